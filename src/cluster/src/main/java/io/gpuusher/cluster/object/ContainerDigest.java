@@ -4,6 +4,7 @@ import io.gpuusher.cluster.json.Field;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.text.Digest;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,8 +26,9 @@ final class ContainerDigest {
       container.get(key).items().forEach(word -> parts.addAll(List.of(key, word.text())));
     }
     for (Field variable : container.get("env").items()) {
-      if (!OURS.contains(variable.get("name").text())) {
-        parts.addAll(List.of("env", variable.get("name").text(), variable.get("value").text()));
+      String name = variable.get("name").text();
+      if (!OURS.contains(name)) {
+        Collections.addAll(parts, "env", name, variable.get("value").text());
         addSources(variable.get("valueFrom"), parts);
       }
     }
@@ -35,6 +37,9 @@ final class ContainerDigest {
   }
 
   private static void addSources(Field sources, List<String> parts) {
+    if (!sources.isPresent()) {
+      return;
+    }
     for (String kind : List.of("configMapKeyRef", "secretKeyRef", "configMapRef", "secretRef")) {
       Field source = sources.get(kind);
       if (source.isPresent()) {

@@ -171,14 +171,13 @@ public final class PodPatch {
       List<List<Requirement>> copies = changes.byTerm().get(i);
       for (int copy = 0; copy < copies.size(); copy++) {
         SelectorTerm added = new SelectorTerm(List.of(), List.of()).and(copies.get(copy));
-        Map<String, List<ObjectNode>> lists =
-            new TreeMap<>(
-                Map.of(
-                    "matchExpressions",
-                    added.expressions().stream().map(PodPatch::expression).toList(),
-                    "matchFields",
-                    added.fields().stream().map(PodPatch::expression).toList()));
-        lists.values().removeIf(List::isEmpty);
+        Map<String, List<ObjectNode>> lists = new TreeMap<>();
+        for (Requirement each : added.expressions()) {
+          lists.computeIfAbsent("matchExpressions", key -> new ArrayList<>()).add(expression(each));
+        }
+        for (Requirement each : added.fields()) {
+          lists.computeIfAbsent("matchFields", key -> new ArrayList<>()).add(expression(each));
+        }
         if (copy == 0 && ownTerms.has(i)) {
           String own = TERMS + "/" + i + "/";
           lists.forEach((list, values) -> patch.append(own + list, values));

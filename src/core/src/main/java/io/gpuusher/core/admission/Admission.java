@@ -9,7 +9,6 @@ import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
-import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.inference.Resolution;
 import io.gpuusher.core.needs.Mode;
@@ -114,9 +113,7 @@ public final class Admission {
             markedContainer(pod, scheduler));
     // CDI gives a container its claimed devices, and the claims' selectors choose them.
     boolean claimed = pod.demand().isAllClaimed();
-    if (!claimed
-        && takesClass(
-            new TrackedPod(mutation.applyTo(pod, fleet.cluster()), needs, true), fleet, filter)) {
+    if (!claimed && takesClass(pod, mutation, fleet, filter)) {
       mutation = mutation.withRuntimeClass(settings.runtimeClass(), confined(pod));
     } else if (hasOurClass(pod)) {
       // The API server calls again after another webhook has added a sidecar.
@@ -133,12 +130,7 @@ public final class Admission {
               .contains(scheduler.isEmpty() ? pod.spec().scheduler() : scheduler);
       AffinityPlan plan = planner.plan(needs, pod, fleet, false);
       if (!hasExtender) {
-        var unfit =
-            new UnfitNodes(
-                new TrackedPod(mutation.applyTo(pod, fleet.cluster()), needs, true),
-                plan,
-                fleet,
-                filter);
+        var unfit = new UnfitNodes(mutation.infoOf(pod, fleet).tracked(), plan, fleet, filter);
         if (planner.mayAddTo(pod, fleet)) {
           plan = plan.and(unfit.exclude());
           preferences = DoubtedNodes.preferences(new Ask(needs, pod.demand(), ""), fleet, filter);
@@ -168,8 +160,7 @@ public final class Admission {
    * The API server rejects a pod whose class is missing or contradicts its selector. Nor may the
    * class take away every node that the pod could have had.
    */
-  private boolean takesClass(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
-    Pod pod = tracked.pod();
+  private boolean takesClass(Pod pod, Mutation mutation, Fleet fleet, NodeFilter filter) {
     RuntimeClass wanted = fleet.cluster().runtimeClasses().get(settings.runtimeClass());
     NodeConstraints own = pod.spec().constraints();
     if (wanted == null
@@ -178,18 +169,18 @@ public final class Admission {
             .allMatch(label -> own.allows(label.getKey(), label.getValue()))) {
       return false;
     }
-    PodInfo info = PodInfo.of(fleet, tracked);
+    Predicate<NodeState> supported = state -> wanted.supports(state.node());
+    PodInfo with = mutation.withRuntimeClass(settings.runtimeClass(), List.of()).infoOf(pod, fleet);
+    if (fleet.gpuNodes().anyMatch(supported.and(it -> filter.fitsWhenEmpty(with, it, fleet)))) {
+      return true;
+    }
+    PodInfo without = mutation.infoOf(pod, fleet);
     Predicate<NodeState> selected =
         state ->
             pod.isBound()
                 ? state.name().equals(pod.spec().nodeName())
                 : own.selects(state.name(), state.node().labels());
-    Predicate<NodeState> fits = state -> filter.fitsWhenEmpty(info, state, fleet);
-    Predicate<NodeState> supported = state -> wanted.supports(state.node());
-    if (fleet.gpuNodes().anyMatch(supported.and(fits))) {
-      return true;
-    }
-    return fleet.gpuNodes().noneMatch(fits)
+    return fleet.gpuNodes().noneMatch(it -> filter.fitsWhenEmpty(without, it, fleet))
         && (fleet.gpuNodes().noneMatch(selected)
             || fleet.gpuNodes().anyMatch(supported.and(selected)));
   }

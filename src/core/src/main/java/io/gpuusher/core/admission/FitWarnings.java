@@ -6,7 +6,6 @@ import io.gpuusher.core.diagnosis.PoolGrowth;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.verdict.Effect;
@@ -52,13 +51,12 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   }
 
   private Stream<String> placement() {
-    var admitted = new TrackedPod(mutation.applyTo(pod, fleet.cluster()), mutation.needs(), true);
-    PodInfo info = PodInfo.of(fleet, admitted);
+    PodInfo info = mutation.infoOf(pod, fleet);
     if (info.enforced()
         && fleet.gpuNodes().anyMatch(node -> filter.fitsWhenEmpty(info, node, fleet))) {
       return Stream.empty();
     }
-    Diagnosis diagnosis = Diagnosis.of(admitted, fleet, filter);
+    Diagnosis diagnosis = Diagnosis.of(info.tracked(), fleet, filter);
     if (diagnosis.nodes(Verdict::fitsWhenEmpty) > 0) {
       return reasons(
           "mode warn lets the pod go where enforce would not",

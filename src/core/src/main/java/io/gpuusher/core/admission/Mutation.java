@@ -1,7 +1,10 @@
 package io.gpuusher.core.admission;
 
 import io.gpuusher.core.affinity.TermChanges;
+import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.ClusterFacts;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.NodeConstraints;
@@ -55,6 +58,10 @@ public record Mutation(
                 .withScheduling(
                     runtimeClass.isEmpty() ? pod.spec().runtimeClassName() : runtimeClass,
                     changed)));
+  }
+
+  PodInfo infoOf(Pod pod, Fleet fleet) {
+    return PodInfo.of(fleet, new TrackedPod(applyTo(pod, fleet.cluster()), needs, true));
   }
 
   /** What is worth writing into a workload's template. */

@@ -41,17 +41,18 @@ public record KnownImage(
     if (OTHER_HARDWARE.matcher(tag).find()) {
       return Optional.empty();
     }
-    return ROWS.stream()
-        .filter(
-            row -> new Glob(row.get(0)).matches(repository) && new Glob(row.get(1)).matches(tag))
-        .findFirst()
-        .map(row -> of(row, tag, true))
-        .or(
-            () ->
-                ROWS.stream()
-                    .filter(row -> variables.containsKey(row.get(2)))
-                    .findFirst()
-                    .map(row -> of(row, variables.getOrDefault(row.get(2), ""), false)));
+    for (List<String> row : ROWS) {
+      if (new Glob(row.get(0)).matches(repository) && new Glob(row.get(1)).matches(tag)) {
+        return Optional.of(of(row, tag, true));
+      }
+    }
+    for (List<String> row : ROWS) {
+      String value = variables.get(row.get(2));
+      if (value != null) {
+        return Optional.of(of(row, value, false));
+      }
+    }
+    return Optional.empty();
   }
 
   private static KnownImage of(List<String> row, String versioned, boolean byName) {

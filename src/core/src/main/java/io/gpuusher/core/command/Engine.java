@@ -46,11 +46,13 @@ public record Engine(
     String program = command.get(0);
     String withVerb =
         command.size() > 1 && command.get(1).equals("serve") ? program + " serve" : program;
-    return ALL.stream()
-        .filter(
-            engine ->
-                engine.programs.stream()
-                    .anyMatch(it -> it.matches(program) || it.matches(withVerb)))
-        .findFirst();
+    for (Engine engine : ALL) {
+      for (Glob known : engine.programs) {
+        if (known.matches(program) || known.matches(withVerb)) {
+          return Optional.of(engine);
+        }
+      }
+    }
+    return Optional.empty();
   }
 }

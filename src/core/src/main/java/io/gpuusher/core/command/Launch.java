@@ -1,17 +1,17 @@
 package io.gpuusher.core.command;
 
 import io.gpuusher.core.text.Words;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,11 +58,18 @@ public record Launch(
         named.put(variable.name(), bounded(value));
       }
     }
-    List<String> line =
-        Stream.concat(command.stream(), args.stream()).map(variables::expand).toList();
+    List<String> line = new ArrayList<>(command);
+    line.addAll(args);
+    line.replaceAll(variables::expand);
     List<List<String>> commands = Shell.commands(line, variables);
-    List<List<String>> engines =
-        commands.stream().filter(it -> Engine.startedBy(it).isPresent()).toList();
+    List<List<String>> engines = new ArrayList<>();
+    List<Install> installs = new ArrayList<>();
+    Set<String> encoders = new HashSet<>();
+    for (List<String> words : commands) {
+      Engine.startedBy(words).ifPresent(engine -> engines.add(words));
+      installs.addAll(Install.in(words));
+      addEncoders(words, encoders);
+    }
     boolean usesEntrypoint = command.isEmpty() && engines.isEmpty();
     Map<Flag, String> flags = new EnumMap<>(Flag.class);
     if (usesEntrypoint && commands.size() == 1 && commands.get(0).size() == line.size()) {
@@ -72,22 +79,25 @@ public record Launch(
     } else {
       readEngine(engines.get(0).subList(1, engines.get(0).size()), flags);
     }
-    if (engines.stream().distinct().count() > 1) {
+    if (Set.copyOf(engines).size() > 1) {
       flags.put(Flag.HIDDEN, "a choice of commands");
     }
-    List<Install> installs = commands.stream().flatMap(it -> Install.in(it).stream()).toList();
+
     return new Launch(
         engines.isEmpty() ? null : Engine.startedBy(engines.get(0)).orElseThrow(),
         usesEntrypoint,
         Map.copyOf(flags),
         Map.copyOf(named),
         List.copyOf(installs.subList(Math.max(0, installs.size() - MAX_INSTALLS), installs.size())),
-        commands.stream()
-            .filter(words -> !words.get(0).equals("grep"))
-            .flatMap(List::stream)
-            .flatMap(word -> ENCODER.matcher(word).results())
-            .map(MatchResult::group)
-            .collect(Collectors.toUnmodifiableSet()));
+        Set.copyOf(encoders));
+  }
+
+  private static void addEncoders(List<String> command, Set<String> encoders) {
+    if (!command.get(0).equals("grep")) {
+      for (Matcher match = ENCODER.matcher(String.join(" ", command)); match.find(); ) {
+        encoders.add(match.group());
+      }
+    }
   }
 
   /** What a line of an image's history installs. Its build arguments come first, as in a shell. */
@@ -118,14 +128,13 @@ public record Launch(
 
   /** The flag, or else the variable that stands for it in this engine. */
   private Optional<String> given(Flag flag, String engineName) {
-    return Optional.ofNullable(flags.get(flag))
-        .or(
-            () ->
-                variables.entrySet().stream()
-                    .filter(
-                        it -> Flag.ofVariable(engineName, it.getKey()).equals(Optional.of(flag)))
-                    .map(Map.Entry::getValue)
-                    .findFirst());
+    if (flags.containsKey(flag) || variables.isEmpty()) {
+      return Optional.ofNullable(flags.get(flag));
+    }
+    return variables.entrySet().stream()
+        .filter(it -> Flag.ofVariable(engineName, it.getKey()).equals(Optional.of(flag)))
+        .map(Map.Entry::getValue)
+        .findFirst();
   }
 
   private static void readEngine(List<String> arguments, Map<Flag, String> flags) {

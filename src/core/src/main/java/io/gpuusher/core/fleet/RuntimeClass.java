@@ -25,6 +25,9 @@ public record RuntimeClass(
   }
 
   NodeConstraints mergedInto(NodeConstraints own) {
+    if (nodeSelector.isEmpty() && tolerations.isEmpty()) {
+      return own;
+    }
     Map<String, String> selector = new HashMap<>(nodeSelector);
     selector.putAll(own.selector());
     return new NodeConstraints(

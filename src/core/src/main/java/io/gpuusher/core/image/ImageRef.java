@@ -1,6 +1,5 @@
 package io.gpuusher.core.image;
 
-import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -55,9 +54,10 @@ public record ImageRef(String registry, String repository, String tag, String di
     if (registry.equals(DOCKER_HUB) && !repository.contains("/")) {
       repository = "library/" + repository;
     }
-    boolean valid =
-        HOST.matcher(registry).matches()
-            && Arrays.stream(repository.split("/", -1)).allMatch(SEGMENT.asMatchPredicate());
+    boolean valid = !hosted || HOST.matcher(registry).matches();
+    for (String segment : repository.split("/", -1)) {
+      valid &= SEGMENT.matcher(segment).matches();
+    }
     return valid ? Optional.of(new ImageRef(registry, repository, tag, digest)) : Optional.empty();
   }
 

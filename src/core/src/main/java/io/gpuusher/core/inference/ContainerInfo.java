@@ -22,12 +22,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * A GPU container, with what has been looked up for it.
  *
+ * @param image empty for a name that no runtime would pull
+ * @param tagCuda the CUDA version that the image's tag names
  * @param declarations the pod's annotations, then the rules that match its image
  * @param engine the one that it starts, by its own command or its image's; null for none
  * @param build the framework whose kernels it runs; null when unknown
  */
 record ContainerInfo(
     Container spec,
+    Optional<ImageRef> image,
+    Optional<Version> tagCuda,
     List<Declaration> declarations,
     Environment ownVariables,
     Environment imageVariables,
@@ -36,6 +40,7 @@ record ContainerInfo(
     @Nullable FoundBuild build) {
   static ContainerInfo of(
       Container spec,
+      Optional<ImageRef> image,
       List<Declaration> declarations,
       Optional<ImageConfig> config,
       Map<String, String> imageEnv,
@@ -51,14 +56,15 @@ record ContainerInfo(
                 .getOrDefault(
                     CudaVariables.DISABLE_REQUIRE,
                     imageEnv.getOrDefault(CudaVariables.DISABLE_REQUIRE, "")));
-    Optional<ImageRef> image = ImageRef.parse(spec.image());
+    Optional<Version> tagCuda = image.flatMap(ImageTags::cuda);
     Optional<KnownImage> known =
         image.flatMap(it -> KnownImage.of(it.repository(), it.tag(), imageEnv));
     Optional<Version> cuda =
-        Version.cuda(imageEnv.getOrDefault(CudaVariables.VERSION, ""))
-            .or(() -> image.flatMap(ImageTags::cuda));
+        Version.cuda(imageEnv.getOrDefault(CudaVariables.VERSION, "")).or(() -> tagCuda);
     return new ContainerInfo(
         spec,
+        image,
+        tagCuda,
         declarations,
         new Environment(spec.env(), required, name -> new Source(Source.Kind.ENV, name)),
         new Environment(inherited, required, name -> new Source(Source.Kind.IMAGE, spec.image())),
@@ -98,7 +104,9 @@ record ContainerInfo(
     if (!launch.usesEntrypoint()) {
       return launch.engine();
     }
-    return Optional.ofNullable(Launch.of(entrypoint, List.of(), List.of()).engine())
+    return Optional.of(entrypoint)
+        .filter(words -> !words.isEmpty())
+        .map(words -> Launch.of(words, List.of(), List.of()).engine())
         .or(
             () ->
                 known

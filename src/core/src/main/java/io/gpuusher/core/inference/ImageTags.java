@@ -9,7 +9,6 @@ import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,13 +19,12 @@ final class ImageTags implements NeedSource {
       Pattern.compile("(?<![a-z])cu(?:da)?[-_]?(\\d{1,2}\\.\\d{1,2})(?!\\d)");
   private static final Pattern PACKED =
       Pattern.compile("(?<![a-z])cu(?:da)?[-_]?(1\\d|[89])(\\d)?(?!\\d)");
-  private static final Set<String> CUDA_IMAGES = Set.of("nvidia/cuda", "nvidia/cudagl");
 
   @Override
   public void read(ContainerInfo container, Evidence evidence) {
     String image = container.spec().image();
-    ImageRef.parse(image)
-        .flatMap(ImageTags::cuda)
+    container
+        .tagCuda()
         .ifPresent(
             version ->
                 evidence.add(Need.of(MinCuda.of(version), new Source(Source.Kind.TAG, image))));
@@ -35,20 +33,22 @@ final class ImageTags implements NeedSource {
   static Optional<Version> cuda(ImageRef image) {
     String tag = image.tag().toLowerCase(Locale.ROOT);
     // A mirror puts its own path in front.
-    boolean cudaImage =
-        CUDA_IMAGES.stream().anyMatch(name -> ("/" + image.repository()).endsWith("/" + name));
+    String path = "/" + image.repository();
+    boolean cudaImage = path.endsWith("/nvidia/cuda") || path.endsWith("/nvidia/cudagl");
     Optional<Version> leading = cudaImage ? first(OF_CUDA_IMAGE, tag) : Optional.empty();
     return leading.or(() -> first(DOTTED, tag)).or(() -> packed(tag));
   }
 
   private static Optional<Version> first(Pattern pattern, String tag) {
     // From 18 on it is more likely an Ubuntu release, as in cuda-22.04.
-    return pattern
-        .matcher(tag)
-        .results()
-        .flatMap(match -> Version.cuda(match.group(1)).stream())
-        .filter(version -> version.major() >= 8 && version.major() < 18)
-        .findFirst();
+    for (Matcher match = pattern.matcher(tag); match.find(); ) {
+      Optional<Version> version =
+          Version.cuda(match.group(1)).filter(it -> it.major() >= 8 && it.major() < 18);
+      if (version.isPresent()) {
+        return version;
+      }
+    }
+    return Optional.empty();
   }
 
   private static Optional<Version> packed(String tag) {

@@ -6,7 +6,6 @@ import io.gpuusher.core.command.Launch;
 import io.gpuusher.core.cuda.Feature;
 import io.gpuusher.core.cuda.MemorySize;
 import io.gpuusher.core.image.CudaVariables;
-import io.gpuusher.core.image.ImageRef;
 import io.gpuusher.core.model.ModelRef;
 import io.gpuusher.core.model.Quantization;
 import io.gpuusher.core.model.Weights;
@@ -104,7 +103,8 @@ final class ModelNeeds implements NeedSource {
         .map(name -> HUB_SCHEME.matcher(name).replaceFirst(""))
         .or(
             () ->
-                ImageRef.parse(container.spec().image())
+                container
+                    .image()
                     .filter(image -> container.runs("nim"))
                     .map(image -> NIM_FOLDER.matcher(image.repository()).replaceFirst("")));
   }

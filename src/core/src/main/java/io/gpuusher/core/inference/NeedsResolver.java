@@ -62,18 +62,18 @@ public record NeedsResolver(
         warnings.add("read only the first " + Needs.MAX + " kinds of GPU container");
         break;
       }
+      Optional<ImageRef> ref = ImageRef.parse(container.image());
       List<Need> own =
           alike.computeIfAbsent(
               kind,
               it ->
                   ContainerNeeds.of(
-                      infoOf(pod, container, annotations),
+                      infoOf(pod, container, ref, annotations),
                       compatibility,
                       runningOn.apply(container.image()),
                       new Evidence(warnings::add, notes::add)));
       own.forEach(need -> add(need, needs, warnings));
-      Optional<ImageRef> unread =
-          ImageRef.parse(container.image()).filter(image -> images.known(image).isEmpty());
+      Optional<ImageRef> unread = ref.filter(image -> images.known(image).isEmpty());
       unread.ifPresent(
           image ->
               notes.add(
@@ -85,7 +85,7 @@ public record NeedsResolver(
           .anyMatch(
               need ->
                   need.condition() instanceof MinCapability features && features.encodesVideo())) {
-        DriverCapabilities.withVideo(container, unread.isEmpty(), imageEnv(pod, container))
+        DriverCapabilities.withVideo(container, unread.isEmpty(), imageEnv(pod, ref))
             .ifPresent(value -> capabilities.put(container, value));
       }
     }
@@ -139,7 +139,8 @@ public record NeedsResolver(
     Declaration none = Declaration.ofAnnotations(Map.of());
     return pod.spec().gpuContainers().stream()
         .limit(Needs.MAX)
-        .flatMap(container -> ModelNeeds.lookedUp(infoOf(pod, container, none)).stream())
+        .flatMap(
+            it -> ModelNeeds.lookedUp(infoOf(pod, it, ImageRef.parse(it.image()), none)).stream())
         .distinct()
         .toList();
   }
@@ -153,25 +154,22 @@ public record NeedsResolver(
         clusterMode, compatibility, rules, images, new Models(models.rules(), hub));
   }
 
-  private ContainerInfo infoOf(Pod pod, Container container, Declaration annotations) {
+  private ContainerInfo infoOf(
+      Pod pod, Container container, Optional<ImageRef> image, Declaration annotations) {
     List<Declaration> declarations = new ArrayList<>(List.of(annotations));
     rules.stream()
         .filter(rule -> rule.matches(container.image()))
         .forEach(rule -> declarations.add(rule.declaration()));
     return ContainerInfo.of(
-        container,
-        declarations,
-        ImageRef.parse(container.image()).flatMap(images::known),
-        imageEnv(pod, container),
-        models);
+        container, image, declarations, image.flatMap(images::known), imageEnv(pod, image), models);
   }
 
   private Mode mode(Declaration annotations, @Nullable Mode namespaceMode) {
     return requireNonNullElse(annotations.mode(), requireNonNullElse(namespaceMode, clusterMode));
   }
 
-  private Map<String, String> imageEnv(Pod pod, Container container) {
-    return ImageRef.parse(container.image())
+  private Map<String, String> imageEnv(Pod pod, Optional<ImageRef> image) {
+    return image
         .flatMap(images::known)
         .map(config -> PlatformEnv.of(config, pod.spec().constraints()))
         .orElse(Map.of());

@@ -1,5 +1,6 @@
 package io.gpuusher.core.needs;
 
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +20,13 @@ public record Needs(List<Need> all, Mode mode, String group) {
   public static final Needs NONE = new Needs(List.of(), Mode.ENFORCE, "");
 
   public <T extends Condition> List<T> of(Class<T> type) {
-    return all.stream().map(Need::condition).filter(type::isInstance).map(type::cast).toList();
+    List<T> found = new ArrayList<>();
+    for (Need need : all) {
+      if (type.isInstance(need.condition())) {
+        found.add(type.cast(need.condition()));
+      }
+    }
+    return found;
   }
 
   /** The strongest, when containers differ. */

@@ -13,6 +13,8 @@ public final class StrayNeeds {
   private static final int LONGEST_KEY = 317;
   private static final String MOVE = ": make it an annotation of the pod template";
 
+  private static final List<String> KEYS =
+      Declaration.ANNOTATION_KEYS.stream().map(Declaration.PREFIX::concat).sorted().toList();
   private static final List<String> NAMES =
       Declaration.ANNOTATION_KEYS.stream().map(Spelling::letters).toList();
   private static final List<String> OWN_NAMES =
@@ -41,10 +43,8 @@ public final class StrayNeeds {
                             + kind
                             + ", and its pods do not inherit it"
                             + MOVE),
-            Declaration.ANNOTATION_KEYS.stream()
-                .map(Declaration.PREFIX::concat)
+            KEYS.stream()
                 .filter(pod.labels()::containsKey)
-                .sorted()
                 .map(key -> key + " is a label, which says nothing" + MOVE),
             onPod.stream()
                 .filter(

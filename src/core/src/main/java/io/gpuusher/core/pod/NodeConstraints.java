@@ -42,10 +42,12 @@ public record NodeConstraints(
   }
 
   public Optional<Taint> untolerated(List<Taint> taints) {
-    return taints.stream()
-        .filter(
-            taint -> taint.repels() && tolerations.stream().noneMatch(own -> own.tolerates(taint)))
-        .findFirst();
+    for (Taint taint : taints) {
+      if (taint.repels() && tolerations.stream().noneMatch(own -> own.tolerates(taint))) {
+        return Optional.of(taint);
+      }
+    }
+    return Optional.empty();
   }
 
   /** Whether some node with this label could be selected, whatever its other labels. */

@@ -16,8 +16,9 @@ public final class Digest {
   public static String of(List<String> texts) {
     try {
       MessageDigest sha = MessageDigest.getInstance("SHA-256");
-      texts.forEach(text -> sha.update((text.length() + ":" + text).getBytes(UTF_8)));
-      return HexFormat.of().formatHex(sha.digest(), 0, BYTES);
+      StringBuilder all = new StringBuilder();
+      texts.forEach(text -> all.append(text.length()).append(':').append(text));
+      return HexFormat.of().formatHex(sha.digest(all.toString().getBytes(UTF_8)), 0, BYTES);
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException(e);
     }

@@ -3,13 +3,18 @@ package io.gpuusher.core.text;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Enum constants as people write them: {@code PCIE_SWITCH} is {@code pcie-switch}. */
 public final class Words {
+  private static final Map<Enum<?>, String> WORDS = new ConcurrentHashMap<>();
+
   private Words() {}
 
   public static String of(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return WORDS.computeIfAbsent(
+        constant, it -> it.name().toLowerCase(Locale.ROOT).replace('_', '-'));
   }
 
   /** Throws {@link IllegalArgumentException} with the accepted words and the nearest of them. */
