@@ -3,21 +3,11 @@
 {{ dig "deviceClasses" (list "gpu.nvidia.com" "mig.nvidia.com") .Values.config | toJson }}
 {{- end -}}
 
-{{/*
-The webhook's entries for DRA. A pod names its claims but not their classes, so its entry has to fail
-open. A generated claim does name them, but not its pod's mode, so it fails by its namespace's.
-*/}}
+{{/* The webhook's entries for generated claims. A claim does not name its pod's mode, so it fails by its namespace's. */}}
 {{- define "usher.claimEntries" -}}
 {{- $classes := include "usher.deviceClasses" . -}}
 {{- if fromJsonArray $classes }}
-- name: pods-with-claims.gpu-usher.io
-  policy: Ignore
-  request: {operation: CREATE, resource: pods}
-  conditions:
-    - name: has-only-claims
-      expression: {{ printf "has(object.spec.resourceClaims) && !(%s)" (include "usher.asksForGpus" (list . "object.spec")) | toJson }}
-{{- range include "usher.policyGroups" . | fromYamlArray }}
-{{- if not (hasSuffix "-pod." .prefix) }}
+{{- range include "usher.namespaceGroups" . | fromYamlArray }}
 - name: {{ .prefix }}claims.gpu-usher.io
   policy: {{ .policy }}
   label: {{ toJson .label }}
@@ -30,7 +20,6 @@ open. A generated claim does name them, but not its pod's mode, so it fails by i
         object.spec.?devices.?requests.orValue([]).exists(request,
         (has(request.exactly) ? [request.exactly] : request.?firstAvailable.orValue([])).exists(way,
         way.?deviceClassName.orValue('') in {{ $classes }} && !way.?adminAccess.orValue(false)))
-{{- end }}
 {{- end }}
 {{- end }}
 {{- end -}}

@@ -1,33 +1,56 @@
 {{/*
-Who shares a failure policy. An entry of the webhook has only one, so `auto` divides the pods as the
-service finds their mode: by their annotation, then their namespace's label, then the setting.
-Each pod is in one group.
+The namespaces that share a failure policy, since an entry of the webhook has only one. `auto` divides
+them as the service finds their mode: by their label, then the setting.
 */}}
-{{- define "usher.policyGroups" -}}
+{{- define "usher.namespaceGroups" -}}
 {{- if ne .Values.webhook.failurePolicy "auto" -}}
 - {prefix: "", policy: {{ .Values.webhook.failurePolicy }}}
 {{- else -}}
-{{- $unannotated := print "!" (include "usher.annotatedAs" "enforce|warn|audit") -}}
 {{- $enforce := include "usher.everyCase" "enforce" -}}
 - prefix: ""
   policy: {{ ternary "Fail" "Ignore" (eq .Values.config.mode "enforce") }}
   label: [{key: gpu-usher.io/mode, operator: DoesNotExist}]
-  annotation: {{ toJson $unannotated }}
 - prefix: enforced-namespace.
   policy: Fail
   label: [{key: gpu-usher.io/mode, operator: In, values: {{ $enforce }}}]
-  annotation: {{ toJson $unannotated }}
 - prefix: unenforced-namespace.
   policy: Ignore
   label: [{key: gpu-usher.io/mode, operator: Exists}, {key: gpu-usher.io/mode, operator: NotIn, values: {{ $enforce }}}]
-  annotation: {{ toJson $unannotated }}
-- prefix: enforced-pod.
-  policy: Fail
-  annotation: {{ include "usher.annotatedAs" "enforce" | toJson }}
-- prefix: unenforced-pod.
-  policy: Ignore
-  annotation: {{ include "usher.annotatedAs" "warn|audit" | toJson }}
 {{- end -}}
+{{- end -}}
+
+{{/*
+The pods that share a failure policy, each with the CEL that takes them. Under `auto` a pod's annotation
+overrules its namespace. A pod names its DRA claims but not their classes, so one with no GPU limit fails open.
+
+The API server converts every new pod for each entry that selects its namespace, twice if it is mutated.
+So no namespace has more than two: one for each policy.
+*/}}
+{{- define "usher.podGroups" -}}
+{{- $limit := include "usher.asksForGpus" (list . "object.spec") | replace "\n" " " -}}
+{{- $claims := include "usher.deviceClasses" . | fromJsonArray -}}
+{{- range $namespaces := include "usher.namespaceGroups" . | fromYamlArray }}
+{{- $fails := eq .policy "Fail" }}
+{{- $other := ternary "Ignore" "Fail" $fails }}
+{{- $takes := dict .policy (list $limit) $other list }}
+{{- if eq $.Values.webhook.failurePolicy "auto" }}
+{{- $overrules := include "usher.annotatedAs" (ternary "warn|audit" "enforce" $fails) }}
+{{- $takes = dict .policy (list (printf "!%s && %s" $overrules $limit)) $other (list (printf "%s && %s" $overrules $limit)) }}
+{{- end }}
+{{- if $claims }}
+{{- $_ := set $takes "Ignore" (append $takes.Ignore (printf "has(object.spec.resourceClaims) && !%s" $limit)) }}
+{{- end }}
+{{- range $policy := list .policy $other }}
+{{- with get $takes $policy }}
+- prefix: {{ print $namespaces.prefix (ternary "" (ternary "unenforced-pod." "enforced-pod." $fails) (ne $policy $other)) | quote }}
+  policy: {{ $policy }}
+  label: {{ toJson $namespaces.label }}
+  conditions:
+    - {name: asks-for-a-gpu-under-this-policy, expression: {{ join " || " . | quote }}}
+    - {name: not-a-mirror-pod, expression: "!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue()"}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- end -}}
 
 {{/*

@@ -9,7 +9,7 @@
 {{- $entries := list }}
 {{- $names := list "workloads.gpu-usher.io" }}
 {{- range $request := $requests }}
-{{- range include "usher.policyGroups" $ | fromYamlArray }}
+{{- range include "usher.podGroups" $ | fromYamlArray }}
 {{- $entry := printf "%s%s.gpu-usher.io" .prefix $request.name }}
 {{- $entries = append $entries (merge (dict "name" $entry "request" $request) .) }}
 {{- $names = append $names $entry }}
@@ -48,19 +48,7 @@ webhooks:
     {{- if and (not .request.group) (or $.Values.webhook.objectSelector .request.labels) }}
     objectSelector: {{ include "usher.narrowed" (list $.Values.webhook.objectSelector (.request.labels | default list)) }}
     {{- end }}
-    matchConditions:
-      {{- with .conditions }}{{ toYaml . | nindent 6 }}{{ else }}
-      - name: asks-for-a-gpu
-        expression: >-
-          {{- include "usher.asksForGpus" (list $ "object.spec") | nindent 10 }}
-      - name: not-a-mirror-pod
-        expression: "!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue()"
-      {{- with .annotation }}
-      - name: has-this-mode
-        expression: >-
-          {{ . }}
-      {{- end }}
-      {{- end }}
+    matchConditions: {{- toYaml .conditions | nindent 6 }}
   {{- end }}
   # It only warns, and adds affinity for Kueue, so no workload ever depends on it.
   {{- $template := "(has(%[1]s.spec.jobTemplate) ? %[1]s.spec.jobTemplate.spec : %[1]s.spec).template" }}
