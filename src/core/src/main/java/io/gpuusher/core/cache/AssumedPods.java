@@ -117,6 +117,7 @@ public final class AssumedPods {
     entry.expectedNode = nodeInfo;
     entry.sharedMiB = SharedMemory.takenMiB(request.tracked(), nodeInfo.state.node().facts());
     nodeInfo.expectedSharedMiB += entry.sharedMiB;
+    nodeInfo.expectedPods.add(entry.request.pod());
     nodeInfo.expect(nodeInfo.expected.plus(entry.request.amounts()));
     related.countExpected(entry.request, nodeInfo, 1);
   }
@@ -127,6 +128,7 @@ public final class AssumedPods {
       entry.expectedNode.expect(entry.expectedNode.expected.minus(entry.request.amounts()));
       related.countExpected(entry.request, entry.expectedNode, -1);
       entry.expectedNode.expectedSharedMiB -= entry.sharedMiB;
+      entry.expectedNode.expectedPods.remove(entry.request.pod());
       entry.expectedNode = null;
     }
   }

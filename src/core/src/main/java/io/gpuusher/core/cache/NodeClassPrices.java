@@ -1,7 +1,6 @@
 package io.gpuusher.core.cache;
 
 import io.gpuusher.core.filter.Occupancy;
-import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
@@ -89,7 +88,7 @@ public final class NodeClassPrices {
             occupancy == null ? null : occupancy.links(),
             occupancy == null
                 ? NO_GPUS
-                : occupancy.free().less(PodInfo.bounded(nodeInfo.expected.totalGpus()))),
+                : occupancy.likelyFree(nodeInfo.state, nodeInfo.expectedPods)),
         node.taints().stream().filter(taint -> !taint.repels()).toList());
   }
 }

@@ -6,10 +6,12 @@ import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.packing.Users;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.topology.Interconnect;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,9 @@ public final class NodeInfo {
 
   /** The requests of the unbound pods that we expect here. */
   Resources expected = Resources.NONE;
+
+  /** Those pods. */
+  final List<Pod> expectedPods = new ArrayList<>(0);
 
   /** The GPUs of all unbound pods that filter let come here. */
   int assumedGpus;

@@ -6,6 +6,7 @@ import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.topology.Claim;
 import io.gpuusher.core.topology.Forecaster;
@@ -72,6 +73,33 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
       }
     }
     return new NodeState(state.node(), staying, free);
+  }
+
+  /**
+   * What is likely free once the expected pods have come too. In a burst, Usher decides long before
+   * the agent reports who holds what.
+   */
+  public FreeGpus likelyFree(NodeState state, List<Pod> expected) {
+    FreeGpus likely = free;
+    for (Pod pod : expected) {
+      likely = withContainers(likely.less(PodInfo.bounded(pod.demand().total())), pod);
+    }
+    for (TrackedPod tracked : state.pods()) {
+      if (likely.held() > 1 && devicesOf(tracked.pod(), state.node()) == 0) {
+        likely = withContainers(likely, tracked.pod());
+      }
+    }
+    return likely;
+  }
+
+  private FreeGpus withContainers(FreeGpus before, Pod pod) {
+    FreeGpus after = before;
+    if (pod.demand().of(GpuResources.WHOLE) > 1) {
+      for (Claim claim : PodInfo.claimsOf(pod)) {
+        after = claim.reusable() ? after : links.withTogether(after, claim.gpus());
+      }
+    }
+    return after;
   }
 
   /** Whether any GPUs of this board meet the need, so that it does not matter which are free. */

@@ -19,12 +19,6 @@ public record Space(Resources free, long users, @Nullable Forecaster links, Free
     if (links == null || size > Topology.MAX_GPUS || taken > Topology.MAX_GPUS) {
       return 0;
     }
-    double scattered = links.nvLinkedGpus(gpus.less((int) taken), (int) size);
-    if (taken < 2) {
-      return scattered;
-    }
-    // The plugin keeps several GPUs together; only a single one lands anywhere.
-    double left = links.nvLinkedGpus(gpus, (int) size) - (double) taken;
-    return Math.max(scattered, Math.floor(left / size) * size);
+    return links.nvLinkedGpus(links.withTogether(gpus.less((int) taken), (int) taken), (int) size);
   }
 }

@@ -1,5 +1,6 @@
 package io.gpuusher.core.topology;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -23,11 +24,14 @@ public final class Forecaster {
   private final PairWeights grades;
   private final LinkedSets nvLinked;
   private final Link weakest;
+  private final boolean linkAware;
   private final boolean uniform;
   private final boolean regular;
   private final boolean hasNvLink;
   private final Memo<Question, Forecast> forecasts = new Memo<>();
   private final Memo<Question, Double> linkedGpus = new Memo<>();
+
+  private final Memo<Question, Integer> picks = new Memo<>();
 
   private record Question(int unclaimed, int held, List<Claim> claims) {}
 
@@ -38,6 +42,7 @@ public final class Forecaster {
     List<PairWeights> points = PluginPoints.of(board);
     var symmetry = new Symmetry(board, points);
     this.board = board;
+    this.linkAware = linkAware;
     this.symmetry = symmetry;
     this.kubelet =
         new Kubelet(
@@ -94,6 +99,27 @@ public final class Forecaster {
       worst = worst.weaker(forecast(free.less(taken), claims).worst());
     }
     return worst;
+  }
+
+  /**
+   * What is likely left if {@code size} of the unknown holders' GPUs are one container's, which the
+   * plugin keeps together. It is a guess, so no promise may rest on it.
+   */
+  public FreeGpus withTogether(FreeGpus free, int size) {
+    if (!linkAware
+        || uniform
+        || size < 2
+        || size > Math.min(free.held(), Integer.bitCount(free.unclaimed()))
+        || !isExact(free.unclaimed(), 1)) {
+      return free;
+    }
+    int unclaimed = symmetry.representative(free.unclaimed());
+    List<Claim> claims = Claim.single(size);
+    int taken =
+        picks.get(
+            new Question(unclaimed, 0, claims),
+            () -> Collections.min(kubelet.outcomes(unclaimed, claims).keySet()));
+    return new FreeGpus(unclaimed & ~taken, free.held() - size);
   }
 
   /** How many free GPUs, on average, pods of {@code size} could get all on NVLink. */

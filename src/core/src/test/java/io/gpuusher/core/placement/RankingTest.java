@@ -8,6 +8,7 @@ import static io.gpuusher.core.placement.Scheduling.running;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures.NodeBuilder;
+import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -15,10 +16,13 @@ import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.topology.Boards;
 import io.gpuusher.core.topology.Link;
+import io.gpuusher.core.topology.Topology;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RankingTest {
   private static NodeBuilder pair(String link) {
@@ -60,6 +64,23 @@ class RankingTest {
             .put(running(pod("v"), "a"), running(pod("w"), "a"), running(pod("x").gpus(2), "b"));
 
     assertThat(stage.scores(pod("p").gpus(2))).containsEntry("b", 10);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 4})
+  void linkedPodsFillABoardBeforeTheAgentHasReportedAny(int gpus) {
+    Topology links = gpus == 2 ? Boards.pairs(8) : Boards.cubeMesh();
+    var stage = new Scheduling(board("a", links), board("b", links));
+    List<PodBuilder> pods =
+        IntStream.range(0, 8 / gpus).mapToObj(at -> pod("p" + at).gpus(gpus)).toList();
+
+    assertThat(stage.burst(pods)).containsOnly("a");
+
+    pods.forEach(pod -> stage.bind(pod, "a"));
+    stage.fleet.removePod("uid-p0");
+    assertThat(stage.scores(pod("next").gpus(gpus)))
+        .as("once they are bound")
+        .containsEntry("a", 10);
   }
 
   @Test

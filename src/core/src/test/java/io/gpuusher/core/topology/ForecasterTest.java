@@ -101,6 +101,16 @@ class ForecasterTest {
   }
 
   @Test
+  void onlyAPluginThatKnowsTheLinksKeepsAContainersGpusTogether() {
+    var twoHeld = new FreeGpus(0b1111, 2);
+    var aware = new Forecaster(Boards.pairs(4), true);
+
+    assertThat(aware.nvLinkedGpus(aware.withTogether(twoHeld, 2), 2)).isEqualTo(2);
+    assertThat(aware.withTogether(twoHeld, 3)).isEqualTo(twoHeld);
+    assertThat(new Forecaster(Boards.pairs(4), false).withTogether(twoHeld, 2)).isEqualTo(twoHeld);
+  }
+
+  @Test
   void foreseesWhatAnExhaustivePluginDoes() {
     List.of(Boards.pairs(8), Boards.pcie(8), Boards.cubeMesh(), Boards.pcie(6))
         .forEach(ForecasterTest::foreseesThePlugin);
