@@ -9,6 +9,7 @@ import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
 import io.gpuusher.sandbox.Tool;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -17,17 +18,28 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The service, the scheduler and the webhook's registration as the chart renders them with Kafka
- * on, moved to loopback. The scheduler's limit on requests is lifted, since it would hide all else.
+ * The service, the scheduler, the webhook's registration and the policy on Events as the chart
+ * renders them with Kafka on, moved to loopback. The scheduler's limit on requests is lifted, since
+ * it would hide all else.
  */
 final class Install {
   static final int QPS = 5000;
+  private static final Map<String, String> POLICIES =
+      Map.of(
+          "ValidatingAdmissionPolicy",
+          "validatingadmissionpolicies",
+          "ValidatingAdmissionPolicyBinding",
+          "validatingadmissionpolicybindings");
+
+  /** The API server looks for changed policies once a second. */
+  private static final Duration POLICY_DELAY = Duration.ofMillis(1200);
 
   final Server service;
   final Server scheduler;
 
   private final Api api;
   private final JsonNode webhook;
+  private final Map<String, JsonNode> policies = new LinkedHashMap<>();
   private final String schedulerName;
 
   Install(Rig rig, Sizes sizes) {
@@ -57,20 +69,29 @@ final class Install {
           .put("url", usher.url("webhook") + "/mutate")
           .put("caBundle", rig.sandbox.authority().caBundle());
     }
+    POLICIES.forEach(
+        (kind, plural) ->
+            policies.put(
+                "/apis/admissionregistration.k8s.io/v1/" + plural,
+                requireNonNull(objects.get(kind))));
     Stream.of(service, scheduler).forEach(Server::freeze);
   }
 
   /** Returns once new pods are routed to the chart's scheduler. */
   void resume() {
     Stream.of(service, scheduler).forEach(Server::thaw);
+    policies.forEach(api::create);
     api.create(Stage.WEBHOOK, webhook);
+    Rounds.pause(POLICY_DELAY);
     Wait.until("pods are routed", this::routes);
     Stream.of(service, scheduler).forEach(Server::settle);
   }
 
   /** Leaves the cluster as it is without Usher. */
   void suspend() {
+    policies.keySet().forEach(api::delete);
     api.delete(Stage.WEBHOOK);
+    Rounds.pause(POLICY_DELAY);
     Wait.until("the webhook is no longer called", () -> !routes());
     service.settle();
     Stream.of(service, scheduler).forEach(Server::freeze);
