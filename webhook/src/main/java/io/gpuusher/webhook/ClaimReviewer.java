@@ -3,7 +3,6 @@ package io.gpuusher.webhook;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.object.ClaimDecoder;
 import io.gpuusher.cluster.patch.ClaimPatch;
-import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.affinity.DeviceSelectors;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
@@ -66,12 +65,7 @@ record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
                     : Future.failedFuture("the claim's pod is not known yet"));
   }
 
-  /** A pod that missed the webhook has the needs of {@code decision}, which knows its images. */
-  ReviewResponse narrow(Field claim, TrackedPod owner, Decision decision, Fleet fleet) {
-    TrackedPod pod =
-        !owner.mutated() && decision instanceof Decision.Admitted admitted
-            ? new TrackedPod(owner.pod(), admitted.mutation().needs(), false)
-            : owner;
+  ReviewResponse narrow(Field claim, TrackedPod pod, Fleet fleet) {
     return ReviewResponse.patched(
         ClaimPatch.of(claim, decoder, DeviceSelectors.of(pod, fleet)), List.of());
   }

@@ -11,17 +11,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * An AdmissionReview's request.
  *
- * @param object null unless it is about a new pod, new ephemeral containers, a new claim or a
- *     workload
+ * @param object null for {@link Subject#OTHER}
  * @param before the object as it was; null for a new one
  */
 record ReviewRequest(
     String uid,
     String namespace,
     String kind,
+    Subject subject,
     boolean dryRun,
     @Nullable Field object,
     @Nullable Field before) {
+  enum Subject {
+    NEW_POD,
+    EPHEMERAL_CONTAINERS,
+    NEW_CLAIM,
+    WORKLOAD,
+    OTHER
+  }
+
   private static final Fields FIELDS =
       Fields.of("apiVersion", "kind")
           .and(
@@ -34,27 +42,41 @@ record ReviewRequest(
   static ReviewRequest decode(byte[] body) {
     Field request = Json.read(body, FIELDS).get("request").required();
     String uid = request.get("uid").required().text();
-    String subResource = request.get("subResource").text();
-    boolean creation = isOrAbsent(request.get("operation"), "CREATE") && subResource.isEmpty();
-    boolean debugging = subResource.equals("ephemeralcontainers");
     Field type = request.get("kind");
     String kind = isOrAbsent(type.get("kind"), "Pod") ? "Pod" : type.get("kind").text();
-    boolean update = request.get("operation").text().equals("UPDATE") && subResource.isEmpty();
-    boolean ours =
-        kind.equals("Pod")
-            ? creation || debugging
-            : kind.equals(ClaimDecoder.CLAIM)
-                ? creation
-                : BuiltInWorkload.GROUPS.containsKey(kind)
-                    && isOrAbsent(type.get("group"), BuiltInWorkload.GROUPS.get(kind))
-                    && (creation || update);
+    boolean creation =
+        isOrAbsent(request.get("operation"), "CREATE")
+            && request.get("subResource").text().isEmpty();
+    Subject subject = subjectOf(request, kind, creation);
+    boolean ours = subject != Subject.OTHER;
     return new ReviewRequest(
         uid,
         request.get("namespace").text(),
         kind,
+        subject,
         request.get("dryRun").bool(false),
         ours ? request.get("object").required() : null,
         ours && !creation ? request.get("oldObject").required() : null);
+  }
+
+  private static Subject subjectOf(Field request, String kind, boolean creation) {
+    String subResource = request.get("subResource").text();
+    if (kind.equals("Pod") && subResource.equals("ephemeralcontainers")) {
+      return Subject.EPHEMERAL_CONTAINERS;
+    }
+    if (creation && kind.equals("Pod")) {
+      return Subject.NEW_POD;
+    }
+    if (creation && kind.equals(ClaimDecoder.CLAIM)) {
+      return Subject.NEW_CLAIM;
+    }
+    String group = BuiltInWorkload.GROUPS.get(kind);
+    boolean update = request.get("operation").text().equals("UPDATE") && subResource.isEmpty();
+    return group != null
+            && isOrAbsent(request.get("kind").get("group"), group)
+            && (creation || update)
+        ? Subject.WORKLOAD
+        : Subject.OTHER;
   }
 
   private static boolean isOrAbsent(Field field, String value) {

@@ -1,5 +1,7 @@
 package io.gpuusher.webhook;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.object.ClaimDecoder;
@@ -11,6 +13,7 @@ import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
+import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.StrayNeeds;
 import io.gpuusher.core.pod.Pod;
 import io.vertx.core.Future;
@@ -62,11 +65,15 @@ public final class Reviewer {
    * shape.
    */
   Future<ReviewResponse> reply(ReviewRequest review, Vertx vertx) {
-    Field json = review.object();
     try {
-      return json == null
-          ? Future.succeededFuture(ReviewResponse.UNTOUCHED)
-          : reply(review, json, vertx);
+      return switch (review.subject()) {
+        case NEW_POD -> pod(review, requireNonNull(review.object()), vertx);
+        case EPHEMERAL_CONTAINERS ->
+            Future.succeededFuture(ephemeralContainers(review, requireNonNull(review.object())));
+        case NEW_CLAIM -> claim(review, requireNonNull(review.object()), vertx);
+        case WORKLOAD -> workload(review, requireNonNull(review.object()), vertx);
+        case OTHER -> Future.succeededFuture(ReviewResponse.UNTOUCHED);
+      };
     } catch (BadInput e) {
       throw e;
     } catch (RuntimeException e) {
@@ -74,31 +81,51 @@ public final class Reviewer {
     }
   }
 
-  private Future<ReviewResponse> reply(ReviewRequest review, Field json, Vertx vertx) {
-    if (review.kind().equals(ClaimDecoder.CLAIM)) {
-      return claims
-          .ownerOf(json, review.namespace(), vertx)
-          .compose(
-              owner ->
-                  owner.isEmpty()
-                      ? Future.succeededFuture(ReviewResponse.UNTOUCHED)
-                      : decide(
-                          review,
-                          owner.get().pod(),
-                          vertx,
-                          (decision, fleet) -> claims.narrow(json, owner.get(), decision, fleet)));
-    }
-    if (!review.kind().equals("Pod")) {
-      var workload =
-          WorkloadReview.of(
-              review,
-              json,
-              decoder,
-              view.current().map(fleet -> fleet.cluster().claims()).orElse(Claims.NONE));
-      return Admission.concerns(workload.pod())
-          ? decide(review, workload.pod(), vertx, workload::reply)
-          : Future.succeededFuture(ReviewResponse.UNTOUCHED);
-    }
+  /** A pod that missed the webhook is decided now, with what its images tell. */
+  private Future<ReviewResponse> claim(ReviewRequest review, Field json, Vertx vertx) {
+    return claims
+        .ownerOf(json, review.namespace(), vertx)
+        .compose(
+            found -> {
+              TrackedPod owner = found.orElse(null);
+              if (owner == null) {
+                return Future.succeededFuture(ReviewResponse.UNTOUCHED);
+              }
+              return owner.mutated()
+                  ? Future.succeededFuture(view.current().orElseThrow())
+                      .map(fleet -> claims.narrow(json, owner, fleet))
+                      .otherwise(failure -> fault(review, failure))
+                  : decide(
+                      review,
+                      owner.pod(),
+                      vertx,
+                      (decision, fleet) ->
+                          claims.narrow(
+                              json,
+                              decision instanceof Decision.Admitted admitted
+                                  ? new TrackedPod(owner.pod(), admitted.mutation().needs(), false)
+                                  : owner,
+                              fleet));
+            });
+  }
+
+  private Future<ReviewResponse> workload(ReviewRequest review, Field json, Vertx vertx) {
+    Claims known = view.current().map(fleet -> fleet.cluster().claims()).orElse(Claims.NONE);
+    var workload = WorkloadReview.of(review, json, decoder, known);
+    return Admission.concerns(workload.pod())
+        ? decide(review, workload.pod(), vertx, workload::reply)
+        : Future.succeededFuture(ReviewResponse.UNTOUCHED);
+  }
+
+  private ReviewResponse ephemeralContainers(ReviewRequest review, Field json) {
+    Pod pod = decoder.decode(json, review.namespace());
+    return Admission.concerns(pod) && confinesEphemeralContainers.test(pod)
+        ? ReviewResponse.patched(
+            PodPatch.ofEphemeralContainers(json, requireNonNull(review.before())), List.of())
+        : ReviewResponse.UNTOUCHED;
+  }
+
+  private Future<ReviewResponse> pod(ReviewRequest review, Field json, Vertx vertx) {
     if (review.dryRun() && !DryRunQuestion.questionIn(json).isEmpty()) {
       return Future.fromCompletionStage(
               explain.apply(review.namespace(), DryRunQuestion.questionIn(json)),
@@ -106,16 +133,8 @@ public final class Reviewer {
           .map(ReviewResponse::answered)
           .otherwise(failure -> fault(review, failure));
     }
-    Pod pod = decoder.decode(json, review.namespace());
-    if (review.before() != null) {
-      return Future.succeededFuture(
-          Admission.concerns(pod) && confinesEphemeralContainers.test(pod)
-              ? ReviewResponse.patched(
-                  PodPatch.ofEphemeralContainers(json, review.before()), List.of())
-              : ReviewResponse.UNTOUCHED);
-    }
     return claims
-        .resolve(pod, vertx)
+        .resolve(decoder.decode(json, review.namespace()), vertx)
         .compose(
             resolved ->
                 Admission.concerns(resolved)

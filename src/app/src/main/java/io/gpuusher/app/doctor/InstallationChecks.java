@@ -9,6 +9,7 @@ import io.gpuusher.cluster.client.ApiRequests;
 import io.gpuusher.cluster.client.Installation;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.json.Field;
+import io.gpuusher.cluster.object.ConstraintsDecoder;
 import io.gpuusher.cluster.object.NeedsJson;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.fleet.Fleet;
@@ -59,7 +60,8 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
   /** A quota or a policy may refuse the pod in one namespace, and tells nothing of us. */
   private Optional<Finding> webhook(List<Field> entries, Fleet fleet) {
     Map<String, String> labels = new HashMap<>();
-    for (Requirement wanted : requirements(entries.get(0).get("objectSelector"))) {
+    for (Requirement wanted :
+        ConstraintsDecoder.labelSelector(entries.get(0).get("objectSelector"))) {
       if (!wanted.matches(labels)) {
         labels.put(wanted.key(), wanted.values().stream().findFirst().orElse("true"));
       }
@@ -100,23 +102,10 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
                 entries.stream()
                     .anyMatch(
                         entry ->
-                            requirements(entry.get("namespaceSelector")).stream()
+                            ConstraintsDecoder.labelSelector(entry.get("namespaceSelector"))
+                                .stream()
                                 .allMatch(it -> it.matches(fleet.cluster().labelsOf(name)))))
         .limit(NAMESPACES_TRIED)
-        .toList();
-  }
-
-  private static List<Requirement> requirements(Field selector) {
-    return Stream.concat(
-            selector.get("matchLabels").textMap().entrySet().stream()
-                .map(it -> new Requirement(it.getKey(), "In", List.of(it.getValue()))),
-            selector.get("matchExpressions").items().stream()
-                .map(
-                    it ->
-                        new Requirement(
-                            it.get("key").text(),
-                            it.get("operator").text(),
-                            it.get("values").map(Field::text))))
         .toList();
   }
 

@@ -108,6 +108,10 @@ public final class FleetAssembler {
         .toList();
   }
 
+  public void claimsListed(boolean templates) {
+    cluster = cluster.withClaims(cluster.claims().listed(templates));
+  }
+
   private List<Change<Node>> readAgain(Stream<String> names) {
     return names.flatMap(name -> Stream.ofNullable(nodes.get(name))).map(this::putNode).toList();
   }

@@ -62,7 +62,7 @@ public record ClaimDecoder(GpuResources resources) {
     Field allocation = status.get("allocation");
     List<ResourceClaim.Request> requests = new ArrayList<>();
     for (Field request : spec.get("devices").get("requests").items()) {
-      List<Field> ways = gpuWays(request);
+      List<Field> alternatives = gpuAlternatives(request);
       String name = request.get("name").text();
       List<String> devices =
           allocation.get("devices").get("results").items().stream()
@@ -73,20 +73,20 @@ public record ClaimDecoder(GpuResources resources) {
               .map(it -> it.get("device").text())
               .toList();
       Set<String> classes =
-          ways.stream()
+          alternatives.stream()
               .map(it -> it.get("deviceClassName").text())
               .collect(Collectors.toUnmodifiableSet());
       long count =
           allocation.isPresent()
               ? devices.size()
-              : ways.stream()
+              : alternatives.stream()
                   .mapToLong(it -> Math.min(MOST_DEVICES, Math.max(1, it.get("count").integer(1))))
                   .min()
                   .orElse(0);
-      if (!ways.isEmpty() && count > 0) {
+      if (!alternatives.isEmpty() && count > 0) {
         boolean selects =
             !GpuResources.DEFAULT.deviceClasses().containsAll(classes)
-                || ways.stream().allMatch(it -> !it.get("selectors").items().isEmpty());
+                || alternatives.stream().allMatch(it -> !it.get("selectors").items().isEmpty());
         requests.add(new ResourceClaim.Request(name, count, classes, selects, devices));
       }
     }
@@ -97,7 +97,7 @@ public record ClaimDecoder(GpuResources resources) {
    * The request's {@code exactly}, or those of its {@code firstAvailable}, that would hold GPUs. In
    * v1beta1, the request itself names the class.
    */
-  public List<Field> gpuWays(Field request) {
+  public List<Field> gpuAlternatives(Field request) {
     return Stream.concat(
             Stream.of(request, request.get("exactly")),
             request.get("firstAvailable").items().stream())
@@ -118,7 +118,7 @@ public record ClaimDecoder(GpuResources resources) {
       String key = pod.namespace() + "/" + Field.root(object).get("metadata").get("name").text();
       ResourceClaim claim = decode(Field.root(object));
       // A claim cannot be changed.
-      all = claim.uid().isEmpty() || !known.claims().containsKey(key) ? all.with(key, claim) : all;
+      all = claim.isTemplate() || !known.claims().containsKey(key) ? all.with(key, claim) : all;
     }
     return all.resolve(pod);
   }

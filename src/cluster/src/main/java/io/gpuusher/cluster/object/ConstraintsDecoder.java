@@ -6,6 +6,7 @@ import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.core.pod.Toleration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Reads what a pod spec says about nodes. */
 public final class ConstraintsDecoder {
@@ -45,6 +46,15 @@ public final class ConstraintsDecoder {
         field.get("value").text(),
         field.get("effect").text(),
         seconds.isPresent() ? seconds.integer(0) : null);
+  }
+
+  /** All that a label selector requires. */
+  public static List<Requirement> labelSelector(Field selector) {
+    return Stream.concat(
+            selector.get("matchLabels").textMap().entrySet().stream()
+                .map(it -> new Requirement(it.getKey(), "In", List.of(it.getValue()))),
+            selector.get("matchExpressions").map(ConstraintsDecoder::requirement).stream())
+        .toList();
   }
 
   private static boolean has(Field affinity, String strength, String... kinds) {

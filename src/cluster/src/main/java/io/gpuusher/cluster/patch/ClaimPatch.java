@@ -21,22 +21,22 @@ public final class ClaimPatch {
     var patch = new PatchWriter(claim.node());
     Field devices = Field.root(claim.node()).get("spec").get("devices");
     for (Field request : devices.get("requests").items()) {
-      for (Field way : decoder.gpuWays(request)) {
+      for (Field asked : decoder.gpuAlternatives(request)) {
         // NVIDIA's driver would not apply a request's config to its alternatives.
         boolean ranked =
             !selectors.preferred().isEmpty()
                 && request.get("exactly").isPresent()
                 && !devices.get("config").isPresent()
-                && !way.get("allocationMode").text().equals("All");
+                && !asked.get("allocationMode").text().equals("All");
         if (ranked) {
           patch.remove(request.pointer().toString(), "exactly");
           patch.append(
               request.pointer() + "/firstAvailable",
               List.of(
-                  alternative("preferred", way, selectors.required(), selectors.preferred()),
-                  alternative("other", way, selectors.required())));
+                  alternative("preferred", asked, selectors.required(), selectors.preferred()),
+                  alternative("other", asked, selectors.required())));
         } else {
-          patch.append(way.pointer() + "/selectors", missing(way, selectors.required()));
+          patch.append(asked.pointer() + "/selectors", missing(asked, selectors.required()));
         }
       }
     }
@@ -50,8 +50,8 @@ public final class ClaimPatch {
     return alternative.without("adminAccess");
   }
 
-  private static List<JsonNode> missing(Field way, String... expressions) {
-    List<JsonNode> own = way.get("selectors").map(Field::node);
+  private static List<JsonNode> missing(Field asked, String... expressions) {
+    List<JsonNode> own = asked.get("selectors").map(Field::node);
     return Stream.of(expressions)
         .filter(it -> !it.isEmpty())
         .<JsonNode>map(it -> Json.object().set("cel", Json.object().put("expression", it)))

@@ -18,10 +18,8 @@ import io.gpuusher.core.fleet.FleetListener;
 import io.gpuusher.core.fleet.FleetView;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -62,7 +60,6 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
         new FleetWriter(
             state, () -> state.reviewLeases(leaseClock.at(clock.instant(), isConnected())));
     InformerSinks sinks = new InformerSinks(readers, writer, publisher::current);
-    Set<Boolean> listedClaims = new HashSet<>();
     Runnable listed = () -> writer.submit(fleet -> fleet.informerListed(clock.instant()));
     record Resource(String path, Fields fields, ResourceInformer.Sink sink, Duration watchLength) {}
     informers =
@@ -95,13 +92,10 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
                 new Resource(
                     DRA + "resourceclaimtemplates",
                     ClaimDecoder.FIELDS,
-                    sinks.claims(true, listedClaims),
+                    sinks.claims(true),
                     OTHER_WATCH),
                 new Resource(
-                    DRA + "resourceclaims",
-                    ClaimDecoder.FIELDS,
-                    sinks.claims(false, listedClaims),
-                    OTHER_WATCH),
+                    DRA + "resourceclaims", ClaimDecoder.FIELDS, sinks.claims(false), OTHER_WATCH),
                 new Resource(
                     POOLS,
                     NodePoolDecoder.FIELDS,

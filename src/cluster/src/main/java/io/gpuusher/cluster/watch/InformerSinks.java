@@ -14,7 +14,6 @@ import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.ResourceClaim;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -99,10 +98,7 @@ record InformerSinks(Readers readers, FleetWriter writer, FleetView view) {
         () -> {});
   }
 
-  /**
-   * {@code listed} is shared by the sinks of claims and of templates: it takes both to know a pod.
-   */
-  ResourceInformer.Sink claims(boolean templates, Set<Boolean> listed) {
+  ResourceInformer.Sink claims(boolean templates) {
     return byKey(
         (key, object) -> {
           ResourceClaim claim = object == null ? null : readers.claims().decode(object);
@@ -112,13 +108,7 @@ record InformerSinks(Readers readers, FleetWriter writer, FleetView view) {
                       key,
                       all -> claim == null ? all.without(key, templates) : all.with(key, claim)));
         },
-        () ->
-            writer.submit(
-                state ->
-                    state.changeClaims(
-                        "",
-                        all ->
-                            listed.add(templates) && listed.size() == 2 ? all.asWatched() : all)));
+        () -> writer.submit(state -> state.update(fleet -> fleet.claimsListed(templates))));
   }
 
   /** A binding is told with its devices, and in its place among the pods' changes. */

@@ -81,62 +81,75 @@ public record DeviceSelectors(String required, String preferred) {
         expression(named(doubted.stream()).toList()));
   }
 
-  /** A device that lacks an attribute passes the clause about it, and none fails to evaluate. */
   private static List<String> required(
       Ask ask, Map<SliceDevice, Verdict> seen, Catalogue catalogue) {
-    Predicate<GpuFacts> unfit = facts -> Rules.judge(ask, facts).provenUnfit();
-    Predicate<Capability> badCapability =
-        it -> unfit.test(GpuFacts.of(new StatedFacts(null, it, null, null, null)));
-    long leastMiB =
-        leastMiB(
-            mib ->
-                unfit.test(
-                    GpuFacts.ofUnit(GpuResources.WHOLE, MemoryRange.exactly(mib), Sharing.NONE)));
-    boolean badMig = unfit.test(GpuFacts.ofUnit(GpuResources.WHOLE, null, Sharing.MIG));
-    List<SliceDevice> fit =
-        seen.keySet().stream().filter(it -> requireNonNull(seen.get(it)).fitsNow()).toList();
-    List<Integer> branches =
-        DriverBranches.known().stream()
-            .filter(
-                branch ->
-                    fit.stream().noneMatch(it -> branchOf(it) == branch)
-                        && refusesEveryCard(ask, branch, catalogue))
-            .toList();
-
-    List<String> clauses = new ArrayList<>();
-    outside(
-            "%1$s.major() * 10 + %1$s.minor()".formatted(CAPABILITY),
-            IntStream.rangeClosed(10, 10 * Capability.MAX_MAJOR + Capability.MAX_MINOR)
-                .boxed()
-                .toList(),
-            it -> badCapability.test(new Capability(it / 10, it % 10)))
-        .ifPresent(clauses::add);
-    outside(DRIVER + ".major()", List.copyOf(DriverBranches.known()), branches::contains)
-        .ifPresent(clauses::add);
-    if (leastMiB > 0) {
-      clauses.add(
-          "device.capacity[device.driver].?memory.orValue(quantity('1Ei')).compareTo(quantity('%dMi')) >= 0"
-              .formatted(leastMiB));
-    }
-    if (badMig) {
-      clauses.add("a.?type.orValue('') != 'mig'");
-    }
+    Map<Boolean, List<SliceDevice>> byFit =
+        seen.keySet().stream()
+            .collect(Collectors.partitioningBy(it -> requireNonNull(seen.get(it)).fitsNow()));
+    List<SliceDevice> fit = byFit.getOrDefault(true, List.of());
+    Bounds bounds = Bounds.of(ask, fit, catalogue);
     // What takes several attributes together, or one that is missing, shows only on the devices
     // there are.
     Set<String> spared = fit.stream().map(DeviceSelectors::excluding).collect(Collectors.toSet());
-    named(
-            seen.keySet().stream()
-                .filter(
-                    it ->
-                        !requireNonNull(seen.get(it)).fitsNow() && !spared.contains(excluding(it)))
-                .filter(it -> !branches.contains(branchOf(it)) && !(badMig && it.isMig()))
-                .filter(
-                    it ->
-                        !it.complete()
-                            || (!badCapability.test(requireNonNull(it.stated().capability()))
-                                && requireNonNull(it.stated().memory()).mostMiB() >= leastMiB)))
-        .forEach(clauses::add);
-    return clauses;
+    Stream<SliceDevice> others =
+        byFit.getOrDefault(false, List.of()).stream()
+            .filter(it -> bounds.pass(it) && !spared.contains(excluding(it)));
+    return Stream.concat(bounds.clauses().stream(), named(others)).toList();
+  }
+
+  /** What the rules refuse for one attribute alone. */
+  private record Bounds(
+      Predicate<Capability> badCapability,
+      List<Integer> badBranches,
+      long leastMiB,
+      boolean badMig) {
+    static Bounds of(Ask ask, List<SliceDevice> fit, Catalogue catalogue) {
+      Predicate<GpuFacts> unfit = facts -> Rules.judge(ask, facts).provenUnfit();
+      return new Bounds(
+          it -> unfit.test(GpuFacts.of(new StatedFacts(null, it, null, null, null))),
+          DriverBranches.known().stream()
+              .filter(
+                  branch ->
+                      fit.stream().noneMatch(it -> branchOf(it) == branch)
+                          && refusesEveryCard(ask, branch, catalogue))
+              .toList(),
+          leastEnough(
+              mib ->
+                  unfit.test(
+                      GpuFacts.ofUnit(GpuResources.WHOLE, MemoryRange.exactly(mib), Sharing.NONE))),
+          unfit.test(GpuFacts.ofUnit(GpuResources.WHOLE, null, Sharing.MIG)));
+    }
+
+    /** A device that lacks an attribute passes the clause about it, and none fails to evaluate. */
+    List<String> clauses() {
+      List<String> clauses = new ArrayList<>();
+      outside(
+              "%1$s.major() * 10 + %1$s.minor()".formatted(CAPABILITY),
+              IntStream.rangeClosed(10, 10 * Capability.MAX_MAJOR + Capability.MAX_MINOR)
+                  .boxed()
+                  .toList(),
+              it -> badCapability.test(new Capability(it / 10, it % 10)))
+          .ifPresent(clauses::add);
+      outside(DRIVER + ".major()", List.copyOf(DriverBranches.known()), badBranches::contains)
+          .ifPresent(clauses::add);
+      if (leastMiB > 0) {
+        clauses.add(
+            "device.capacity[device.driver].?memory.orValue(quantity('1Ei')).compareTo(quantity('%dMi')) >= 0"
+                .formatted(leastMiB));
+      }
+      if (badMig) {
+        clauses.add("a.?type.orValue('') != 'mig'");
+      }
+      return clauses;
+    }
+
+    boolean pass(SliceDevice device) {
+      return !badBranches.contains(branchOf(device))
+          && !(badMig && device.isMig())
+          && (!device.complete()
+              || (!badCapability.test(requireNonNull(device.stated().capability()))
+                  && requireNonNull(device.stated().memory()).mostMiB() >= leastMiB));
+    }
   }
 
   /** Whether an older driver will do depends on the card. */
@@ -160,8 +173,8 @@ public record DeviceSelectors(String required, String preferred) {
                     .anyMatch(it -> it.code().equals(ReasonCode.DRIVER_TOO_OLD)));
   }
 
-  /** Zero where no memory is too little. */
-  private static long leastMiB(LongPredicate tooLittle) {
+  /** In MiB; zero where no memory is too little. */
+  private static long leastEnough(LongPredicate tooLittle) {
     long least = 0;
     for (long step = MOST_MIB; step > 0; step /= 2) {
       least += tooLittle.test(least + step) ? step : 0;

@@ -45,7 +45,7 @@ final class DeviceChoice {
               it ->
                   reasons.add(
                       best.reasons().isEmpty() || (best.fitsNow() && !got.fitsNow())
-                          ? ofSome(it, demand)
+                          ? onSomeGpus(it, demand)
                           : it));
     }
     return Verdict.FITS.and(List.copyOf(reasons));
@@ -95,7 +95,7 @@ final class DeviceChoice {
         .toList();
   }
 
-  private static Reason ofSome(Reason reason, GpuDemand demand) {
+  private static Reason onSomeGpus(Reason reason, GpuDemand demand) {
     return new Reason(
         reason.code(),
         reason.effect(),

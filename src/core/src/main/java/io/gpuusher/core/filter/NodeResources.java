@@ -29,7 +29,7 @@ final class NodeResources {
   static Optional<Reason> notOffered(PodInfo pod, Node node) {
     GpuDemand demand = pod.pod().demand();
     if (node.isGpuNode() && !node.facts().slices().canServe(demand)) {
-      return Optional.of(otherWay(demand, node.facts().slices()));
+      return Optional.of(offeredDifferently(demand, node.facts().slices()));
     }
     if (!node.facts().slices().isEmpty() && demand.of(GpuResources.WHOLE) == demand.total()) {
       return Optional.empty();
@@ -105,7 +105,7 @@ final class NodeResources {
         demand.isAllClaimed() ? Collections.min(demand.claimed().classes()) : resource, 80);
   }
 
-  private static Reason otherWay(GpuDemand demand, Slices slices) {
+  private static Reason offeredDifferently(GpuDemand demand, Slices slices) {
     boolean claims = demand.claimed().count() > 0;
     return Reason.refusal(
         ReasonCode.GPU_RESOURCE_MISSING,

@@ -12,30 +12,40 @@ import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
-/**
- * The cluster's ResourceClaims and their templates, by {@code namespace/name}.
- *
- * @param watched false where the cluster has no such API, or we may not read it
- */
+/** The cluster's ResourceClaims and their templates, by {@code namespace/name}. */
 public record Claims(
-    PMap<String, ResourceClaim> claims, PMap<String, ResourceClaim> templates, boolean watched) {
-  public static final Claims NONE = new Claims(HashTreePMap.empty(), HashTreePMap.empty(), false);
+    PMap<String, ResourceClaim> claims,
+    PMap<String, ResourceClaim> templates,
+    boolean claimsListed,
+    boolean templatesListed) {
+  public static final Claims NONE =
+      new Claims(HashTreePMap.empty(), HashTreePMap.empty(), false, false);
 
-  /** A claim without a UID is a template. */
   public Claims with(String key, ResourceClaim claim) {
-    return claim.uid().isEmpty()
-        ? new Claims(claims, templates.plus(key, claim), watched)
-        : new Claims(claims.plus(key, claim), templates, watched);
+    return claim.isTemplate()
+        ? with(claims, templates.plus(key, claim))
+        : with(claims.plus(key, claim), templates);
   }
 
   public Claims without(String key, boolean template) {
-    return template
-        ? new Claims(claims, templates.minus(key), watched)
-        : new Claims(claims.minus(key), templates, watched);
+    return template ? with(claims, templates.minus(key)) : with(claims.minus(key), templates);
   }
 
-  public Claims asWatched() {
-    return new Claims(claims, templates, true);
+  private Claims with(
+      PMap<String, ResourceClaim> newClaims, PMap<String, ResourceClaim> newTemplates) {
+    return new Claims(newClaims, newTemplates, claimsListed, templatesListed);
+  }
+
+  public Claims listed(boolean ofTemplates) {
+    return new Claims(
+        claims, templates, claimsListed || !ofTemplates, templatesListed || ofTemplates);
+  }
+
+  /**
+   * False where the cluster has no such API, or we may not read it. It takes both to know a pod.
+   */
+  public boolean watched() {
+    return claimsListed && templatesListed;
   }
 
   /** The pod with the GPUs that its claims ask for. One that has them already stays as it is. */
@@ -64,12 +74,12 @@ public record Claims(
 
   /** Whether a claim or template that the pod names may still be on its way to us. */
   public boolean awaitsClaimOf(Pod pod) {
-    return watched && pod.spec().claims().stream().anyMatch(it -> find(pod, it, null) == null);
+    return watched() && pod.spec().claims().stream().anyMatch(it -> find(pod, it, null) == null);
   }
 
   /** The same for the devices of a pod that the scheduler has just bound. */
   public boolean awaitsAllocationOf(Pod pod) {
-    return watched
+    return watched()
         && pod.spec().claims().stream()
             .anyMatch(
                 it -> {
@@ -83,7 +93,7 @@ public record Claims(
   private @Nullable ResourceClaim find(Pod pod, PodClaim named, @Nullable ResourceClaim earlier) {
     ResourceClaim claim = claims.get(pod.namespace() + "/" + named.claimName());
     if (earlier != null
-        && !earlier.uid().isEmpty()
+        && !earlier.isTemplate()
         && (claim == null
             || (pod.isBound()
                 && earlier.isAllocated()

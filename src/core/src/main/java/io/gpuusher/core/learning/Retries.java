@@ -1,9 +1,9 @@
 package io.gpuusher.core.learning;
 
 import io.gpuusher.core.cuda.Truth;
+import io.gpuusher.core.diagnosis.Replicas;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.filter.NodeFilter;
-import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.image.ImageRef;
@@ -57,12 +57,7 @@ public record Retries(Tags tags, NodeFilter filter) {
         || (moved == Truth.UNKNOWN
             && created(waiting).isAfter(learned)
             && now.isAfter(learned.plus(Revision.RETRY))
-            && fitsNowhere(waiting, fleet));
-  }
-
-  private boolean fitsNowhere(TrackedPod waiting, Fleet fleet) {
-    PodInfo pod = PodInfo.of(fleet, waiting);
-    return fleet.gpuNodes().noneMatch(node -> filter.fitsWhenEmpty(pod, node, fleet));
+            && Replicas.noNodeFits(waiting, fleet, filter));
   }
 
   private static Instant created(TrackedPod tracked) {

@@ -33,7 +33,7 @@ public record ClaimedGpus(long count, Set<String> classes, boolean selected, Set
           selected &=
               request.hasSelectors()
                   || !request.devices().isEmpty()
-                  || requireNonNull(found).uid().isEmpty();
+                  || requireNonNull(found).isTemplate();
         }
       }
     }

@@ -21,6 +21,10 @@ public record ResourceClaim(String uid, List<Request> requests, String node) {
   public record Request(
       String name, long count, Set<String> classes, boolean hasSelectors, List<String> devices) {}
 
+  public boolean isTemplate() {
+    return uid.isEmpty();
+  }
+
   public boolean isAllocated() {
     return !node.isEmpty();
   }

@@ -102,7 +102,9 @@ public final class SavedCluster {
       case ClaimDecoder.CLAIM, ClaimDecoder.TEMPLATE -> {
         String key = object.namespace("default") + "/" + object.name();
         ResourceClaim claim = readers.claims().decode(field);
-        others.add(fleet -> fleet.changeClaims(key, all -> all.with(key, claim).asWatched()));
+        others.add(
+            fleet ->
+                fleet.changeClaims(key, all -> all.with(key, claim).listed(true).listed(false)));
       }
       default -> {}
     }
