@@ -8,13 +8,10 @@ import io.gpuusher.cluster.object.PodDecoder;
 import io.gpuusher.cluster.object.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Pod;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -25,19 +22,7 @@ final class CallDecoder {
   private static final Fields VICTIMS =
       Fields.of("NumPDBViolations").and("Pods", Fields.of("UID").and("metadata", Fields.of("uid")));
 
-  private static final int MAX_REMEMBERED_BYTES = 64 << 10;
-
-  /** {@code json} is the pod's part of a body. */
-  private record DecodedPod(ByteBuffer json, Pod pod) {
-    boolean isAt(byte[] body, int start) {
-      return json.equals(ByteBuffer.wrap(body, start, Math.min(json.limit(), body.length - start)));
-    }
-  }
-
   private final Readers readers;
-
-  /** Prioritize repeats the pod of the filter call before it. */
-  private volatile @Nullable DecodedPod last;
 
   CallDecoder(Readers readers) {
     this.readers = readers;
@@ -58,13 +43,12 @@ final class CallDecoder {
       Pod pod = null;
       OfferedNodes nodes = null;
       Map<String, Call.Victims> victims = null;
-      String key;
-      while (!lists.reachedTheEnd() && (key = parser.nextName()) != null) {
+      for (String key = parser.nextName(); key != null; key = parser.nextName()) {
         if (parser.nextToken() == JsonToken.VALUE_NULL) {
           continue;
         }
         switch (key.toLowerCase(Locale.ROOT)) {
-          case "pod" -> pod = pod(body, parser, key, hold);
+          case "pod" -> pod = pod(parser, key, hold);
           case "nodenames" -> nodes = lists.names();
           case "nodes" -> {
             OfferedNodes whole = lists.nodes(fleet, readers);
@@ -74,7 +58,7 @@ final class CallDecoder {
           default -> parser.skipChildren();
         }
       }
-      if (!lists.reachedTheEnd() && parser.nextToken() != null) {
+      if (parser.nextToken() != null) {
         throw new BadInput("invalid JSON: more follows the first value");
       }
       if (pod == null) {
@@ -98,23 +82,11 @@ final class CallDecoder {
     return Field.root(Json.object().set(key, value)).get(key);
   }
 
-  private Pod pod(byte[] body, JsonParser parser, String key, LongConsumer hold) {
-    int start = NodeLists.tokenStart(parser);
-    DecodedPod known = last;
-    if (known != null && known.isAt(body, start)) {
-      parser.skipChildren();
-      return known.pod();
-    }
+  private Pod pod(JsonParser parser, String key, LongConsumer hold) {
     Field field = under(key, PodDecoder.FIELDS.read(parser));
     hold.accept(field.heapBytes());
     field.get("spec").required();
-    Pod pod = readers.pods().decode(field);
-    int end = NodeLists.position(parser);
-    last =
-        end - start > MAX_REMEMBERED_BYTES
-            ? null
-            : new DecodedPod(ByteBuffer.wrap(Arrays.copyOfRange(body, start, end)), pod);
-    return pod;
+    return readers.pods().decode(field);
   }
 
   private static Map<String, Call.Victims> victims(

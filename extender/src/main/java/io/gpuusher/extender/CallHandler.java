@@ -3,7 +3,6 @@ package io.gpuusher.extender;
 import io.gpuusher.cluster.object.PodTracker;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.placement.Candidates;
 import io.gpuusher.core.placement.Filtered;
 import io.gpuusher.core.placement.Placement;
 import io.gpuusher.core.pod.Pod;
@@ -20,8 +19,6 @@ final class CallHandler {
   private final PodTracker tracker;
   private final PodStatusWriter statuses;
   private final ExtenderMetrics metrics;
-  private NameTable names = new NameTable(List.of());
-  private @Nullable Fleet named;
 
   CallHandler(
       Placement placement, PodTracker tracker, PodStatusWriter statuses, ExtenderMetrics metrics) {
@@ -45,7 +42,7 @@ final class CallHandler {
     return placement.shouldWait(
         fleet.cluster().claims().resolve(call.pod()),
         fleet,
-        () -> candidates(call.requireNodes(), fleet));
+        () -> call.requireNodes().candidates(fleet));
   }
 
   void nominateAfter(Call call, Fleet fleet) {
@@ -62,7 +59,7 @@ final class CallHandler {
     if (pod == null) {
       return new FilterReply(offer, Filtered.passingAll(offer.size()));
     }
-    Filtered filtered = placement.filter(pod, candidates(offer, fleet));
+    Filtered filtered = placement.filter(pod, offer.candidates(fleet));
     metrics.filtered(filtered, offer.size());
     return new FilterReply(offer, filtered);
   }
@@ -70,7 +67,7 @@ final class CallHandler {
   private Buffer prioritize(@Nullable TrackedPod pod, OfferedNodes offer, Fleet fleet) {
     return Replies.scores(
         offer,
-        pod == null ? null : placement.prioritize(pod, candidates(offer, fleet)).orElse(null));
+        pod == null ? null : placement.prioritize(pod, offer.candidates(fleet)).orElse(null));
   }
 
   private Buffer preempt(@Nullable TrackedPod pod, Map<String, Call.Victims> victims, Fleet fleet) {
@@ -78,13 +75,5 @@ final class CallHandler {
     victims.forEach((node, entry) -> proposed.put(node, entry.uids()));
     return Replies.victims(
         pod == null ? proposed : placement.preempt(fleet, pod, proposed), victims);
-  }
-
-  private Candidates candidates(OfferedNodes offer, Fleet fleet) {
-    if (named == null || !named.hasSameIndexesAs(fleet)) {
-      names = new NameTable(fleet.nodes());
-    }
-    named = fleet;
-    return offer.candidates(fleet, names);
   }
 }

@@ -8,6 +8,7 @@ import io.gpuusher.cluster.object.NodeDecoder;
 import io.gpuusher.cluster.object.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.Node;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.LongConsumer;
 import tools.jackson.core.JsonParser;
@@ -23,7 +24,6 @@ final class NodeLists {
   private final byte[] body;
   private final JsonParser parser;
   private final LongConsumer hold;
-  private boolean reachedTheEnd;
 
   NodeLists(byte[] body, JsonParser parser, LongConsumer hold) {
     this.hold = hold;
@@ -31,30 +31,23 @@ final class NodeLists {
     this.parser = parser;
   }
 
-  /** Whether the rest of the body has been read behind the parser's back. */
-  boolean reachedTheEnd() {
-    return reachedTheEnd;
-  }
-
   OfferedNodes names() {
     CallDecoder.expect(parser, JsonToken.START_ARRAY, "NodeNames", "a list");
-    OfferedNodes offer = new OfferedNodes(body, false);
-    reachedTheEnd = scanPlainNames(tokenStart(parser) + 1, offer);
-    if (reachedTheEnd) {
-      return offer;
-    }
-    offer = new OfferedNodes(body, false);
+    OfferedNodes offer = new OfferedNodes(false);
     while (parser.nextToken() != JsonToken.END_ARRAY) {
-      CallDecoder.expect(parser, JsonToken.VALUE_STRING, place("NodeNames", offer), "text");
-      parser.finishToken();
-      offer.add(tokenStart(parser), position(parser));
+      if (parser.currentToken() != JsonToken.VALUE_STRING || offer.size() == MAX_NODES) {
+        throw new BadInput(place("NodeNames", offer) + ": expected text");
+      }
+      String name = parser.getString();
+      hold.accept(name.length());
+      offer.add(name);
     }
     return offer;
   }
 
   OfferedNodes nodes(Fleet fleet, Readers readers) {
     CallDecoder.expect(parser, JsonToken.START_OBJECT, "Nodes", "an object");
-    OfferedNodes offer = new OfferedNodes(body, true);
+    OfferedNodes offer = new OfferedNodes(true);
     for (String key = parser.nextName(); key != null; key = parser.nextName()) {
       if (parser.nextToken() == JsonToken.VALUE_NULL || !key.equals("items")) {
         parser.skipChildren();
@@ -80,30 +73,7 @@ final class NodeLists {
       hold.accept(node.heapBytes());
       stranger = readers.node(CallDecoder.under(place, node.node()));
     }
-    offer.add(start, position(parser), name, stranger);
-  }
-
-  /**
-   * kube-scheduler ends its body with the names, written without spaces or escapes. Thousands of
-   * them are most of a call's work, so that form is read here; any other is left to the parser.
-   */
-  private boolean scanPlainNames(int from, OfferedNodes offer) {
-    int at = from;
-    while (at < body.length && body[at] == '"' && offer.size() < MAX_NODES) {
-      int end = at + 1;
-      while (end < body.length && body[end] > '"' && body[end] != '\\') {
-        end++;
-      }
-      if (end + 2 >= body.length || body[end] != '"') {
-        return false;
-      }
-      offer.add(at, end + 1);
-      if (body[end + 1] != ',') {
-        return body[end + 1] == ']' && body[end + 2] == '}' && end + 3 == body.length;
-      }
-      at = end + 2;
-    }
-    return false;
+    offer.add(name, ByteBuffer.wrap(body, start, position(parser) - start), stranger);
   }
 
   private static String place(String list, OfferedNodes offer) {
@@ -113,7 +83,7 @@ final class NodeLists {
     return list + "[" + offer.size() + "]";
   }
 
-  static int tokenStart(JsonParser parser) {
+  private static int tokenStart(JsonParser parser) {
     long offset = parser.currentTokenLocation().getByteOffset();
     if (offset < 0) {
       throw new BadInput("the body is not UTF-8");
@@ -121,7 +91,7 @@ final class NodeLists {
     return (int) offset;
   }
 
-  static int position(JsonParser parser) {
+  private static int position(JsonParser parser) {
     return (int) parser.currentLocation().getByteOffset();
   }
 }

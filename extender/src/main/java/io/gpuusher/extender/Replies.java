@@ -1,6 +1,5 @@
 package io.gpuusher.extender;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuusher.cluster.json.Json;
@@ -8,7 +7,6 @@ import io.gpuusher.core.score.Ranking;
 import io.vertx.core.buffer.Buffer;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -20,11 +18,6 @@ final class Replies {
 
   private static final int RUNNERS_UP = 32;
   private static final int BEST = 10;
-  private static final List<byte[]> SCORES =
-      IntStream.rangeClosed(0, BEST)
-          .mapToObj(score -> (",\"Score\":" + score + "}").getBytes(UTF_8))
-          .toList();
-  private static final byte[] HOST = "{\"Host\":".getBytes(UTF_8);
 
   private Replies() {}
 
@@ -39,14 +32,13 @@ final class Replies {
     if (scores.length > LONGEST_FULL_LIST) {
       shorten(counts, ranking != null && ranking.isDecisive(), scores.length);
     }
-    JsonBuffer out = new JsonBuffer(2048).add('[');
+    ArrayNode reply = Json.array();
     for (int place = 0; place < scores.length; place++) {
       if (counts[scores[place]]-- > 0) {
-        offer.writeName(place, (out.size() > 1 ? out.add(',') : out).add(HOST));
-        out.add(SCORES.get(scores[place]));
+        reply.addObject().put("Host", offer.name(place)).put("Score", scores[place]);
       }
     }
-    return out.add(']').take();
+    return Buffer.buffer(Json.MAPPER.writeValueAsBytes(reply));
   }
 
   static Buffer victims(Map<String, List<String>> accepted, Map<String, Call.Victims> proposed) {
