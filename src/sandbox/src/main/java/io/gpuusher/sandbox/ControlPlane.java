@@ -112,6 +112,10 @@ public final class ControlPlane {
             "--secure-port=0"));
   }
 
+  public synchronized ChildProcess apiServer() {
+    return apiServer;
+  }
+
   /** Kills the API server, as a crash would. etcd keeps its data. */
   public synchronized void stopApiServer() {
     apiServer.kill();

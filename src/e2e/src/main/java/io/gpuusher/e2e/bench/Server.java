@@ -4,7 +4,7 @@ import io.gpuusher.sandbox.ChildProcess;
 import java.time.Duration;
 import javax.net.SocketFactory;
 
-/** A running contender. A scheduler has neither port. */
+/** A running server. Those of Kubernetes have neither port. */
 record Server(ChildProcess process, int extenderPort, int webhookPort) {
   private static final Duration SAMPLE = Duration.ofMillis(250);
   private static final Duration IDLE = Duration.ofMillis(40);

@@ -21,15 +21,21 @@ final class Throughput {
    *     Otherwise it starts with the first pod's creation.
    */
   private record Contender(
-      boolean usher, boolean backlog, Series perSecond, Series cpuMillis, Series searched) {
+      boolean usher,
+      boolean backlog,
+      Series perSecond,
+      Series cpuMillis,
+      Series apiMillis,
+      Series searched) {
     Contender(boolean usher, boolean backlog) {
-      this(usher, backlog, new Series(), new Series(), new Series());
+      this(usher, backlog, new Series(), new Series(), new Series(), new Series());
     }
   }
 
   private final Rig rig;
   private final Sizes sizes;
   private final Server stock;
+  private final Server apiServer;
   private final Install install;
 
   private Throughput(Rig rig, Sizes sizes) {
@@ -37,6 +43,7 @@ final class Throughput {
     this.sizes = sizes;
     rig.populate(sizes.nodes, 0);
     this.stock = rig.startScheduler(STOCK);
+    this.apiServer = new Server(rig.stage.plane().apiServer(), 0, 0);
     this.install = new Install(rig, sizes);
   }
 
@@ -76,6 +83,8 @@ final class Throughput {
         .row("burst, % of pods for which all nodes were scored", burst.searched())
         .row("burst, Usher while warming up", cold.perSecond())
         .row("burst, the service's CPU ms a pod", burst.cpuMillis())
+        .row("burst, the API server's CPU ms a pod, stock", stockBurst.apiMillis())
+        .row("burst, the API server's CPU ms a pod, Usher", burst.apiMillis())
         .atMost("attempts to find the only node that fits", new Series().add(attempts()), 1);
   }
 
@@ -101,10 +110,12 @@ final class Throughput {
     List<byte[]> pods =
         IntStream.range(0, sizes.pods).mapToObj(index -> pod(index, contender.usher())).toList();
     Duration before = install.service.cpu();
+    Duration apiBefore = apiServer.cpu();
     double scored = contender.usher() ? calls("prioritize") : 0;
     double perSecond = schedule(pods, scheduler, contender.backlog());
     contender.perSecond().add(perSecond);
-    contender.cpuMillis().add(install.service.cpu().minus(before).toNanos() / 1e6 / sizes.pods);
+    contender.cpuMillis().add(millisEach(install.service, before));
+    contender.apiMillis().add(millisEach(apiServer, apiBefore));
     Rounds.progress(
         "%s, %s: %.1f"
             .formatted(
@@ -120,6 +131,10 @@ final class Throughput {
       install.suspend();
     }
     stock.settle();
+  }
+
+  private double millisEach(Server server, Duration before) {
+    return server.cpu().minus(before).toNanos() / 1e6 / sizes.pods;
   }
 
   private double calls(String verb) {
