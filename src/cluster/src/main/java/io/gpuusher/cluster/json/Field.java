@@ -30,7 +30,7 @@ public final class Field {
 
   /** The library would compute any power that it is given. */
   private static final Pattern MODEST_QUANTITY =
-      Pattern.compile("(?=.*\\d)[+-]?[\\d.]{1,60}(?:[a-zA-Z]{1,2}|[eE][+-]?\\d{1,2})?");
+      Pattern.compile("[+-]?(?=\\.?\\d)[\\d.]{1,60}+(?:[a-zA-Z]{1,2}|[eE][+-]?\\d{1,2})?");
 
   private final JsonNode node;
   private final @Nullable Field parent;
@@ -166,11 +166,14 @@ public final class Field {
 
   private static long heapBytes(JsonNode value) {
     long bytes = BYTES_PER_VALUE + (value.isString() ? value.stringValue().length() : 0);
-    for (String name : value.propertyNames()) {
-      bytes += name.length();
-    }
-    for (JsonNode child : value) {
-      bytes += heapBytes(child);
+    if (value.isObject()) {
+      for (Map.Entry<String, JsonNode> property : value.properties()) {
+        bytes += property.getKey().length() + heapBytes(property.getValue());
+      }
+    } else {
+      for (int at = 0; at < value.size(); at++) {
+        bytes += heapBytes(value.get(at));
+      }
     }
     return bytes;
   }

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
 
 /** Reads a pod's spec. */
 final class PodSpecDecoder {
@@ -62,12 +61,12 @@ final class PodSpecDecoder {
   }
 
   PodSpec decode(Field spec, Field status) {
-    Stream.of("initContainerStatuses", "containerStatuses")
-        .flatMap(list -> status.get(list).items().stream())
-        .forEach(container -> statuses.put(container.get("name").text(), container));
-    resizeInfeasible =
-        status.get("conditions").items().stream()
-            .anyMatch(it -> it.get("reason").text().equals("Infeasible"));
+    for (String list : List.of("initContainerStatuses", "containerStatuses")) {
+      status.get(list).items().forEach(it -> statuses.put(it.get("name").text(), it));
+    }
+    for (Field condition : status.get("conditions").items()) {
+      resizeInfeasible |= condition.get("reason").text().equals("Infeasible");
+    }
     List<Field> inits = spec.get("initContainers").items();
     for (int i = 0; i < inits.size(); i++) {
       add(

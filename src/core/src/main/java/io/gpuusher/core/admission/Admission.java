@@ -211,9 +211,8 @@ public final class Admission {
   }
 
   private List<Toleration> tolerations(Pod pod) {
-    List<Toleration> own = pod.spec().constraints().tolerations();
-    return settings.tolerations().stream()
-        .filter(wanted -> own.stream().noneMatch(has -> has.covers(wanted)))
-        .toList();
+    List<Toleration> missing = new ArrayList<>(settings.tolerations());
+    pod.spec().constraints().tolerations().forEach(own -> missing.removeIf(own::covers));
+    return List.copyOf(missing);
   }
 }

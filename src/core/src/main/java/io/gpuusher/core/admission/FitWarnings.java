@@ -1,18 +1,22 @@
 package io.gpuusher.core.admission;
 
 import io.gpuusher.core.affinity.AffinityPlan;
+import io.gpuusher.core.cuda.MemorySize;
 import io.gpuusher.core.diagnosis.Diagnosis;
 import io.gpuusher.core.diagnosis.PoolGrowth;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Tells a pod's author, at creation, what will keep it from running. */
@@ -21,33 +25,33 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   private static final int MAX_REASONS = 3;
 
   List<String> all() {
-    return Stream.concat(binaryUnits(), placement()).toList();
+    List<String> warnings = new ArrayList<>();
+    for (MinMemory need : mutation.needs().of(MinMemory.class)) {
+      if (need.modelMiB() == 0) {
+        binaryUnits(need.size()).ifPresent(warnings::add);
+      }
+    }
+    placement().forEach(warnings::add);
+    return warnings;
   }
 
-  private Stream<String> binaryUnits() {
-    return mutation.needs().of(MinMemory.class).stream()
-        .filter(need -> need.modelMiB() == 0)
-        .map(MinMemory::size)
-        .flatMap(
-            size ->
-                fleet.catalogue().models().stream()
-                    .flatMap(
-                        model ->
-                            size
-                                .decimalThatFits(model.memoryMiB())
-                                .map(
-                                    meant ->
-                                        "min-gpu-memory "
-                                            + size
-                                            + " is more than the "
-                                            + model.memoryMiB()
-                                            + " MiB of one "
-                                            + model.name()
-                                            + "; write "
-                                            + meant
-                                            + " to let it in")
-                                .stream())
-                    .limit(1));
+  private Optional<String> binaryUnits(MemorySize size) {
+    for (GpuModel model : fleet.catalogue().models()) {
+      var meant = size.decimalThatFits(model.memoryMiB());
+      if (meant.isPresent()) {
+        return Optional.of(
+            "min-gpu-memory "
+                + size
+                + " is more than the "
+                + model.memoryMiB()
+                + " MiB of one "
+                + model.name()
+                + "; write "
+                + meant.get()
+                + " to let it in");
+      }
+    }
+    return Optional.empty();
   }
 
   private Stream<String> placement() {

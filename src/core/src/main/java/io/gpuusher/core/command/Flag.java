@@ -54,8 +54,8 @@ public enum Flag {
   static Optional<Flag> of(String typed, boolean abbreviated) {
     String flag = typed.replace('_', '-');
     Set<Flag> begun = abbreviated ? BEGINNINGS.getOrDefault(flag, Set.of()) : Set.of();
-    return Optional.ofNullable(SPELLINGS.get(flag))
-        .or(() -> begun.stream().filter(only -> begun.size() == 1).findAny());
+    return Optional.ofNullable(
+        SPELLINGS.getOrDefault(flag, begun.size() == 1 ? begun.iterator().next() : null));
   }
 
   static boolean isVariable(String name) {

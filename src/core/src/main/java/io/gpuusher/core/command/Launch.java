@@ -93,8 +93,9 @@ public record Launch(
   }
 
   private static void addEncoders(List<String> command, Set<String> encoders) {
-    if (!command.get(0).equals("grep")) {
-      for (Matcher match = ENCODER.matcher(String.join(" ", command)); match.find(); ) {
+    String line = String.join(" ", command);
+    if (!command.get(0).equals("grep") && (line.contains("enc") || line.contains("libx"))) {
+      for (Matcher match = ENCODER.matcher(line); match.find(); ) {
         encoders.add(match.group());
       }
     }

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The kernels in an image, as PyTorch, CMake or nvcc name them. */
 public final class CudaArchs {
+  private static final Set<String> NO_TARGET =
+      Set.of("", "native", "all", "all-major", "off", "auto", "common");
   private static final String FORMS =
       "expected a list such as 7.5;8.0;9.0+PTX, 80-real;90a or Ampere";
   private static final Pattern SEPARATOR = Pattern.compile("[;,\\s]+");
@@ -71,8 +73,7 @@ public final class CudaArchs {
 
   /** Whether a build variable leaves the choice to the compiler, and so says nothing. */
   public static boolean namesNothing(String list) {
-    return Set.of("", "native", "all", "all-major", "off", "auto", "common")
-        .contains(Text.fold(list));
+    return NO_TARGET.contains(Text.fold(list));
   }
 
   private static void add(String item, Set<KernelImage> images) {

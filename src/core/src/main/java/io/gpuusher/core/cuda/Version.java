@@ -1,6 +1,6 @@
 package io.gpuusher.core.cuda;
 
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -14,8 +14,11 @@ public record Version(List<Integer> parts, String text) implements Comparable<Ve
     if (!FORM.matcher(text).matches()) {
       return Optional.empty();
     }
-    return Optional.of(
-        new Version(Arrays.stream(text.split("\\.", -1)).map(Integer::valueOf).toList(), text));
+    List<Integer> parts = new ArrayList<>();
+    for (String part : text.split("\\.", -1)) {
+      parts.add(Integer.valueOf(part));
+    }
+    return Optional.of(new Version(List.copyOf(parts), text));
   }
 
   public static Version of(int major, int minor) {

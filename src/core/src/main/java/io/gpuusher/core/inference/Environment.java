@@ -31,6 +31,9 @@ record Environment(
   }
 
   void read(Evidence evidence) {
+    if (variables.isEmpty()) {
+      return;
+    }
     CudaVariables.ARCH_LISTS.stream()
         .filter(name -> !CudaArchs.namesNothing(variables.getOrDefault(name, "")))
         .forEach(name -> need(NeedKind.CUDA_ARCHS, name, evidence).ifPresent(evidence::add));

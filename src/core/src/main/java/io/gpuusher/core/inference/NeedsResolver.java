@@ -127,11 +127,13 @@ public record NeedsResolver(
 
   /** The images whose configs would tell more about the pod. */
   public static List<ImageRef> imagesOf(Pod pod) {
-    return pod.spec().gpuContainers().stream()
-        .flatMap(container -> ImageRef.parse(container.image()).stream())
-        .distinct()
-        .limit(Needs.MAX)
-        .toList();
+    Set<ImageRef> images = new LinkedHashSet<>();
+    for (Container container : pod.spec().gpuContainers()) {
+      if (images.size() < Needs.MAX) {
+        ImageRef.parse(container.image()).ifPresent(images::add);
+      }
+    }
+    return List.copyOf(images);
   }
 
   /** The models whose files would tell more about the pod. Its images may tell which those are. */

@@ -42,19 +42,12 @@ public record OlderDrivers(
   }
 
   Map<String, String> options() {
-    Map<String, String> options =
-        new HashMap<>(
-            Map.of(
-                "checked",
-                checked ? "true" : "",
-                "olderBranches",
-                Objects.toString(branches, ""),
-                "cubins",
-                Objects.toString(cubins, ""),
-                "compat",
-                compat ? "true" : "",
-                "runningOn",
-                String.join(" ", new TreeSet<>(runningOn))));
+    Map<String, String> options = new HashMap<>();
+    options.put("checked", checked ? "true" : "");
+    options.put("olderBranches", Objects.toString(branches, ""));
+    options.put("cubins", Objects.toString(cubins, ""));
+    options.put("compat", compat ? "true" : "");
+    options.put("runningOn", String.join(" ", new TreeSet<>(runningOn)));
     options.values().removeIf(String::isEmpty);
     return options;
   }

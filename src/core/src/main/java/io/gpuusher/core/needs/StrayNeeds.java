@@ -3,9 +3,11 @@ package io.gpuusher.core.needs;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /** Finds needs that are written where, or so that, nothing reads them. */
 public final class StrayNeeds {
@@ -33,33 +35,41 @@ public final class StrayNeeds {
    */
   public static List<String> of(
       Pod pod, Collection<String> onPod, String kind, Collection<String> onWorkload) {
-    return Stream.of(
-            onWorkload.stream()
-                .filter(key -> Declaration.isOurs(key) && !pod.annotations().containsKey(key))
-                .map(
-                    key ->
-                        Text.plain(key, 80)
-                            + " is on the "
-                            + kind
-                            + ", and its pods do not inherit it"
-                            + MOVE),
-            KEYS.stream()
-                .filter(pod.labels()::containsKey)
-                .map(key -> key + " is a label, which says nothing" + MOVE),
-            onPod.stream()
-                .filter(
-                    key ->
-                        key.length() <= LONGEST_KEY
-                            && !Declaration.isOurs(key)
-                            && isMeantForUs(key))
-                .map(
-                    key ->
-                        "the annotation "
-                            + Text.quote(key)
-                            + " says nothing: ours start with "
-                            + Declaration.PREFIX))
-        .flatMap(warnings -> warnings.limit(MAX_WARNINGS))
-        .toList();
+    List<String> warnings = new ArrayList<>();
+    warn(
+        onWorkload,
+        key -> Declaration.isOurs(key) && !pod.annotations().containsKey(key),
+        key ->
+            Text.plain(key, 80) + " is on the " + kind + ", and its pods do not inherit it" + MOVE,
+        warnings);
+    warn(
+        KEYS,
+        pod.labels()::containsKey,
+        key -> key + " is a label, which says nothing" + MOVE,
+        warnings);
+    warn(
+        onPod,
+        key -> key.length() <= LONGEST_KEY && !Declaration.isOurs(key) && isMeantForUs(key),
+        key ->
+            "the annotation "
+                + Text.quote(key)
+                + " says nothing: ours start with "
+                + Declaration.PREFIX,
+        warnings);
+    return warnings;
+  }
+
+  private static void warn(
+      Collection<String> keys,
+      Predicate<String> stray,
+      UnaryOperator<String> words,
+      List<String> warnings) {
+    int limit = warnings.size() + MAX_WARNINGS;
+    for (String key : keys) {
+      if (warnings.size() < limit && stray.test(key)) {
+        warnings.add(words.apply(key));
+      }
+    }
   }
 
   /** One of our names after something like our prefix, or a name that only we use after any. */

@@ -18,7 +18,11 @@ public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus)
   }
 
   public long totalGpus() {
-    return gpus.values().stream().mapToLong(Long::longValue).sum();
+    long total = 0;
+    for (long count : gpus.values()) {
+      total += count;
+    }
+    return total;
   }
 
   /** Whether there is enough of each resource that the request asks for. */

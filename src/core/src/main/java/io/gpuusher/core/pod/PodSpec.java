@@ -51,7 +51,9 @@ public record PodSpec(
   }
 
   public List<Container> gpuContainers() {
-    return containers.stream().filter(Container::usesGpu).toList();
+    List<Container> found = new ArrayList<>(containers);
+    found.removeIf(it -> !it.usesGpu());
+    return found;
   }
 
   public PodSpec withNodeName(String node) {

@@ -1,5 +1,6 @@
 package io.gpuusher.core.pod;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -21,8 +22,9 @@ public record SelectorTerm(List<Requirement> expressions, List<Requirement> fiel
   }
 
   public SelectorTerm and(List<Requirement> more) {
-    return new SelectorTerm(
-        Stream.concat(expressions.stream(), more.stream().filter(it -> !it.isField())).toList(),
-        Stream.concat(fields.stream(), more.stream().filter(Requirement::isField)).toList());
+    List<Requirement> onLabels = new ArrayList<>(expressions);
+    List<Requirement> onFields = new ArrayList<>(fields);
+    more.forEach(it -> (it.isField() ? onFields : onLabels).add(it));
+    return new SelectorTerm(List.copyOf(onLabels), List.copyOf(onFields));
   }
 }

@@ -1,8 +1,8 @@
 package io.gpuusher.core.verdict;
 
 import io.gpuusher.core.verdict.ReasonCode.Distance;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** All that stands against one node for one pod. */
 public record Verdict(List<Reason> reasons) {
@@ -63,8 +63,11 @@ public record Verdict(List<Reason> reasons) {
   }
 
   public Verdict and(List<Reason> more) {
-    return more.isEmpty()
-        ? this
-        : new Verdict(Stream.concat(reasons.stream(), more.stream()).toList());
+    if (more.isEmpty()) {
+      return this;
+    }
+    List<Reason> all = new ArrayList<>(reasons);
+    all.addAll(more);
+    return new Verdict(List.copyOf(all));
   }
 }
