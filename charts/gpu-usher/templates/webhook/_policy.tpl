@@ -35,7 +35,7 @@ So no namespace has more than two: one for each policy.
 {{- $takes := dict .policy (list $limit) $other list }}
 {{- if eq $.Values.webhook.failurePolicy "auto" }}
 {{- $overrules := include "usher.annotatedAs" (ternary "warn|audit" "enforce" $fails) }}
-{{- $takes = dict .policy (list (printf "!%s && %s" $overrules $limit)) $other (list (printf "%s && %s" $overrules $limit)) }}
+{{- $takes = dict .policy (list (printf "%s && !%s" $limit $overrules)) $other (list (printf "%s && %s" $limit $overrules)) }}
 {{- end }}
 {{- if $claims }}
 {{- $_ := set $takes "Ignore" (append $takes.Ignore (printf "has(object.spec.resourceClaims) && !%s" $limit)) }}

@@ -3,6 +3,8 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.gpuusher.cluster.json.Field;
+import io.gpuusher.cluster.object.ConstraintsDecoder;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
@@ -80,6 +82,35 @@ class DefaultInstallIT {
     assertThat(outcomes(annotated("warn"))).isEqualTo(unenforced);
     assertThat(outcomes(PodJson.of("pod", 1).needs("Mode", "AUDIT"))).isEqualTo(unenforced);
     assertThat(outcomes(PodJson.of("cpu", 0).needs("mode", "enforce"))).isEqualTo("-------");
+    String claims = "resourceClaims: [{name: device, resourceClaimTemplateName: any}]";
+    assertThat(outcomes(PodJson.of("claims", 0).needs("mode", "enforce").spec(claims)))
+        .isEqualTo("-------");
+    assertThat(outcomes(PodJson.of("both", 1).spec(claims))).isEqualTo(unannotated);
+  }
+
+  /** The API server converts the pod for each of them, which is a good part of creating it. */
+  @Test
+  @Order(2)
+  void aNewPodIsHeldAgainstTwoEntries() {
+    List<Field> entries =
+        Field.root(release.api.get(Stage.WEBHOOK + "/" + Chart.NAME))
+            .get("webhooks")
+            .items()
+            .stream()
+            .filter(entry -> entry.node().at("/rules/0/resources/0").asString().equals("pods"))
+            .toList();
+    List<Map<String, String>> namespaces = new ArrayList<>(List.of(Map.of()));
+    LABELS.values().forEach(mode -> namespaces.add(Map.of("gpu-usher.io/mode", mode)));
+
+    for (Map<String, String> labels : namespaces) {
+      assertThat(entries)
+          .filteredOn(
+              entry ->
+                  ConstraintsDecoder.labelSelector(entry.get("namespaceSelector")).stream()
+                      .allMatch(it -> it.matches(labels)))
+          .extracting(entry -> entry.get("failurePolicy").text())
+          .containsExactlyInAnyOrder("Fail", "Ignore");
+    }
   }
 
   @Test
