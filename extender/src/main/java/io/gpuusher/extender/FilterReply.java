@@ -8,6 +8,7 @@ import io.vertx.core.http.HttpServerResponse;
 import java.io.ByteArrayOutputStream;
 import java.util.IdentityHashMap;
 import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.io.SerializedString;
 
 /** Sends filter's answer. Whole nodes go back a piece at a time, as fast as they are read. */
 final class FilterReply {
@@ -56,13 +57,14 @@ final class FilterReply {
   }
 
   private void writeRejections(String key, boolean awaitingEvictions) {
-    var texts = new IdentityHashMap<Rejection, String>();
+    var texts = new IdentityHashMap<Rejection, SerializedString>();
     out.writeObjectPropertyStart(key);
     for (int at = 0; at < offer.size(); at++) {
       Rejection rejection = filtered.rejection(at);
       if (rejection != null && rejection.awaitsEvictions() == awaitingEvictions) {
-        out.writeStringProperty(
-            offer.name(at), texts.computeIfAbsent(rejection, Rejection::schedulerText));
+        out.writeName(offer.name(at))
+            .writeString(
+                texts.computeIfAbsent(rejection, it -> new SerializedString(it.schedulerText())));
       }
     }
     out.writeEndObject();

@@ -33,14 +33,13 @@ final class NodeLists {
 
   OfferedNodes names() {
     CallDecoder.expect(parser, JsonToken.START_ARRAY, "NodeNames", "a list");
+    hold.accept(body.length);
     OfferedNodes offer = new OfferedNodes(false);
     while (parser.nextToken() != JsonToken.END_ARRAY) {
       if (parser.currentToken() != JsonToken.VALUE_STRING || offer.size() == MAX_NODES) {
         throw new BadInput(place("NodeNames", offer) + ": expected text");
       }
-      String name = parser.getString();
-      hold.accept(name.length());
-      offer.add(name);
+      offer.add(parser.getString());
     }
     return offer;
   }

@@ -24,6 +24,7 @@ final class OfferedNodes {
   private final List<String> names = new ArrayList<>();
   private final List<ByteBuffer> objects = new ArrayList<>();
   private final Map<String, Node> strangers = new HashMap<>();
+  private long nameLengths;
 
   OfferedNodes(boolean wholeNodes) {
     this.wholeNodes = wholeNodes;
@@ -31,11 +32,12 @@ final class OfferedNodes {
 
   void add(String name) {
     names.add(name);
+    nameLengths += name.length();
   }
 
   /** A whole node, decoded only if the watch has not shown it. */
   void add(String name, ByteBuffer json, @Nullable Node stranger) {
-    names.add(name);
+    add(name);
     objects.add(json);
     if (stranger != null) {
       strangers.put(name, stranger);
@@ -61,9 +63,7 @@ final class OfferedNodes {
   /** About the memory that answering takes. Whole nodes are sent back a few at a time. */
   long answerBytes() {
     long longest = objects.stream().mapToLong(ByteBuffer::remaining).max().orElse(0);
-    return (long) ANSWER_BYTES_PER_NODE * size()
-        + 4 * names.stream().mapToLong(String::length).sum()
-        + 8 * longest;
+    return (long) ANSWER_BYTES_PER_NODE * size() + 4 * nameLengths + 8 * longest;
   }
 
   Candidates candidates(Fleet fleet) {

@@ -14,6 +14,7 @@ import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.needs.StrayNeeds;
 import io.gpuusher.core.pod.Pod;
 import io.vertx.core.Future;
@@ -81,32 +82,33 @@ public final class Reviewer {
     }
   }
 
-  /** A pod that missed the webhook is decided now, with what its images tell. */
   private Future<ReviewResponse> claim(ReviewRequest review, Field json, Vertx vertx) {
     return claims
         .ownerOf(json, review.namespace(), vertx)
         .compose(
-            found -> {
-              TrackedPod owner = found.orElse(null);
-              if (owner == null) {
-                return Future.succeededFuture(ReviewResponse.UNTOUCHED);
-              }
-              return owner.mutated()
-                  ? Future.succeededFuture(view.current().orElseThrow())
-                      .map(fleet -> claims.narrow(json, owner, fleet))
-                      .otherwise(failure -> fault(review, failure))
-                  : decide(
-                      review,
-                      owner.pod(),
-                      vertx,
-                      (decision, fleet) ->
-                          claims.narrow(
-                              json,
-                              decision instanceof Decision.Admitted admitted
-                                  ? new TrackedPod(owner.pod(), admitted.mutation().needs(), false)
-                                  : owner,
-                              fleet));
-            });
+            owner ->
+                owner.isEmpty()
+                    ? Future.succeededFuture(ReviewResponse.UNTOUCHED)
+                    : narrow(review, json, owner.get(), vertx));
+  }
+
+  /** A pod that missed the webhook is decided now, with what its images tell. */
+  private Future<ReviewResponse> narrow(
+      ReviewRequest review, Field claim, TrackedPod owner, Vertx vertx) {
+    if (owner.mutated()) {
+      return Future.succeededFuture(view.current().orElseThrow())
+          .map(fleet -> claims.narrow(claim, owner, fleet))
+          .otherwise(failure -> fault(review, failure));
+    }
+    return decide(
+        review,
+        owner.pod(),
+        vertx,
+        (decision, fleet) -> {
+          Needs needs =
+              decision instanceof Decision.Admitted it ? it.mutation().needs() : owner.needs();
+          return claims.narrow(claim, new TrackedPod(owner.pod(), needs, false), fleet);
+        });
   }
 
   private Future<ReviewResponse> workload(ReviewRequest review, Field json, Vertx vertx) {

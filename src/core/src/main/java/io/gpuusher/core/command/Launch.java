@@ -2,6 +2,7 @@ package io.gpuusher.core.command;
 
 import io.gpuusher.core.text.Words;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -79,7 +80,7 @@ public record Launch(
     } else {
       readEngine(engines.get(0).subList(1, engines.get(0).size()), flags);
     }
-    if (Set.copyOf(engines).size() > 1) {
+    if (engines.size() > 1 && Collections.frequency(engines, engines.get(0)) < engines.size()) {
       flags.put(Flag.HIDDEN, "a choice of commands");
     }
 

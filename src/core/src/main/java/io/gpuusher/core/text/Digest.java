@@ -16,7 +16,7 @@ public final class Digest {
   public static String of(List<String> texts) {
     try {
       MessageDigest sha = MessageDigest.getInstance("SHA-256");
-      StringBuilder all = new StringBuilder(64 * texts.size());
+      StringBuilder all = new StringBuilder(1024);
       texts.forEach(text -> all.append(text.length()).append(':').append(text));
       return HexFormat.of().formatHex(sha.digest(all.toString().getBytes(UTF_8)), 0, BYTES);
     } catch (NoSuchAlgorithmException e) {

@@ -30,7 +30,6 @@ public final class Forecaster {
   private final boolean hasNvLink;
   private final Memo<Question, Forecast> forecasts = new Memo<>();
   private final Memo<Question, Double> linkedGpus = new Memo<>();
-
   private final Memo<Question, Integer> picks = new Memo<>();
 
   private record Question(int unclaimed, int held, List<Claim> claims) {}

@@ -104,6 +104,20 @@ class AdmissionTest {
   }
 
   @Test
+  void givesTheClassWhoseTolerationsOpenItsNodes() {
+    var tolerant =
+        new RuntimeClass("nvidia", Map.of(), List.of(new Toleration("pool", true, "", "", null)));
+    List<Node> nodes =
+        List.of(
+            node("a").handlers("runc").build(),
+            node("b").taint("pool", "gpu", "NoSchedule").build());
+    Fleet fleet = Fixtures.fleet(ClusterFacts.NONE.withRuntimeClass("nvidia", tolerant), nodes);
+
+    assertThat(admit(pod("p"), fleet).mutation().runtimeClass()).isEqualTo("nvidia");
+    assertThat(admit(pod("p"), Fixtures.fleet(CLASS, nodes)).mutation().runtimeClass()).isEmpty();
+  }
+
+  @Test
   void confinesContainersOnlyUnderAClassThatItAdded() {
     PodBuilder pod =
         pod("p")
