@@ -175,12 +175,17 @@ public final class Admission {
       return true;
     }
     PodInfo without = mutation.infoOf(pod, fleet);
+    Predicate<NodeState> fits = state -> filter.fitsWhenEmpty(without, state, fleet);
+    // A node that a failure has closed to the class is to be waited for, not used without it.
+    if (fleet.gpuNodes().anyMatch(supported.and(fits))) {
+      return true;
+    }
     Predicate<NodeState> selected =
         state ->
             pod.isBound()
                 ? state.name().equals(pod.spec().nodeName())
                 : own.selects(state.name(), state.node().labels());
-    return fleet.gpuNodes().noneMatch(it -> filter.fitsWhenEmpty(without, it, fleet))
+    return fleet.gpuNodes().noneMatch(fits)
         && (fleet.gpuNodes().noneMatch(selected)
             || fleet.gpuNodes().anyMatch(supported.and(selected)));
   }
