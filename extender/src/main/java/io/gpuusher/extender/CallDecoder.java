@@ -18,15 +18,9 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JsonNode;
 
 /** Streams a call's JSON, building only the pod. Safe for any thread. Throws {@link BadInput}. */
-final class CallDecoder {
+record CallDecoder(Readers readers) {
   private static final Fields VICTIMS =
       Fields.of("NumPDBViolations").and("Pods", Fields.of("UID").and("metadata", Fields.of("uid")));
-
-  private final Readers readers;
-
-  CallDecoder(Readers readers) {
-    this.readers = readers;
-  }
 
   /**
    * Go writes the keys with a capital, and reads them in any case.

@@ -130,7 +130,7 @@ public final class Admission {
               .contains(scheduler.isEmpty() ? pod.spec().scheduler() : scheduler);
       AffinityPlan plan = planner.plan(needs, pod, fleet, false);
       if (!hasExtender) {
-        var unfit = new UnfitNodes(mutation.infoOf(pod, fleet).tracked(), plan, fleet, filter);
+        var unfit = new UnfitNodes(mutation.admitted(pod, fleet), plan, fleet, filter);
         if (planner.mayAddTo(pod, fleet)) {
           plan = plan.and(unfit.exclude());
           preferences = DoubtedNodes.preferences(new Ask(needs, pod.demand(), ""), fleet, filter);

@@ -60,8 +60,13 @@ public record Mutation(
                     changed)));
   }
 
+  /** The pod as the watch will show it once it is admitted. */
+  public TrackedPod admitted(Pod pod, Fleet fleet) {
+    return new TrackedPod(applyTo(pod, fleet.cluster()), needs, true);
+  }
+
   PodInfo infoOf(Pod pod, Fleet fleet) {
-    return PodInfo.of(fleet, new TrackedPod(applyTo(pod, fleet.cluster()), needs, true));
+    return PodInfo.of(fleet, admitted(pod, fleet));
   }
 
   /** What is worth writing into a workload's template. */

@@ -7,7 +7,6 @@ import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
 import java.util.ArrayList;
@@ -40,8 +39,7 @@ public final class WorkloadWarnings {
       Pod template, int stated, Decision.Admitted decision, Fleet fleet) {
     Mutation mutation = decision.mutation();
     var filter = new NodeFilter();
-    var admitted =
-        new TrackedPod(mutation.applyTo(template, fleet.cluster()), mutation.needs(), true);
+    var admitted = mutation.admitted(template, fleet);
     PodInfo pod = PodInfo.of(fleet, admitted);
     int wanted = Replicas.wanted(template, stated, fleet);
     Replicas replicas =

@@ -92,8 +92,7 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
   }
 
   private TrackedPod tracked(Pod template, Decision.Admitted made) {
-    return new TrackedPod(
-        made.mutation().applyTo(template, fleet.cluster()), made.mutation().needs(), true);
+    return made.mutation().admitted(template, fleet);
   }
 
   private static List<String> names(List<TrackedPod> templates) {

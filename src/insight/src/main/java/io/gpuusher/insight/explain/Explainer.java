@@ -67,7 +67,7 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
   static Report report(
       Question question, Pod pod, Decision.Admitted admitted, Fleet fleet, NodeScores scores) {
     Mutation mutation = admitted.mutation();
-    var mutated = new TrackedPod(mutation.applyTo(pod, fleet.cluster()), mutation.needs(), true);
+    var mutated = mutation.admitted(pod, fleet);
     List<Scored> nodes =
         question.ignoreBusy() ? Room.ignoringBusy(scores.of(mutated)) : scores.of(mutated);
     Room room = Room.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
