@@ -2,7 +2,9 @@ package io.gpuusher.core.fleet;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.core.pod.Pod;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -111,6 +113,11 @@ public final class Fleet {
   /** The models and driver branches, older than its CUDA, on which a pod of the image runs well. */
   public Set<String> runningOn(String image) {
     return requireNonNullElse(runningImages.get(image), Set.of());
+  }
+
+  /** Where the pod's workload and containers have run well before. */
+  public PodHistory historyOf(Pod pod) {
+    return PodHistory.NONE;
   }
 
   /** By the scheduler's name. */

@@ -1,0 +1,15 @@
+package io.gpuusher.core.history;
+
+import java.util.Set;
+
+/**
+ * What earlier pods of the same namespace have shown about one pod.
+ *
+ * @param smallestMemoryMiB the memory of the smallest GPU on which the pod's workload ran well, or
+ *     0 if it has run well nowhere
+ * @param ranWellOn the GPU models and driver branches, as {@code GpuFacts.modelAndBranch()} spells
+ *     them, on which every GPU container of the pod ran well
+ */
+public record PodHistory(long smallestMemoryMiB, Set<String> ranWellOn) {
+  public static final PodHistory NONE = new PodHistory(0, Set.of());
+}

@@ -1,0 +1,5 @@
+/** Which workloads and containers ran well on which GPUs. See docs/history.md. */
+@NullMarked
+package io.gpuusher.core.history;
+
+import org.jspecify.annotations.NullMarked;
