@@ -36,6 +36,25 @@ final class ContainerDigest {
     return Digest.of(parts);
   }
 
+  /**
+   * What makes two containers run the same program: the command, the arguments before the first
+   * long option, and the options that name a model. Other options, such as a learning rate or an
+   * output folder, differ from one run of a program to the next.
+   */
+  static String ofCommand(Field container) {
+    List<String> parts = new ArrayList<>(container.get("command").map(Field::text));
+    String option = "";
+    for (String word : container.get("args").map(Field::text)) {
+      if (word.startsWith("--")) {
+        option = word.split("=", 2)[0];
+      }
+      if (option.isEmpty() || option.startsWith("--model")) {
+        parts.add(word);
+      }
+    }
+    return Digest.of(parts);
+  }
+
   private static void addSources(Field sources, List<String> parts) {
     if (!sources.isPresent()) {
       return;
