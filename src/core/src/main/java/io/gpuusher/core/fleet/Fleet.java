@@ -24,6 +24,7 @@ public final class Fleet {
   private final Catalogue catalogue;
   private final long nodesRevision;
   private final long arrivals;
+  private final int lowestPriority;
   private final Map<String, ? extends Set<String>> runningImages;
   private final Map<String, SchedulerQueue> queues;
   private final Map<String, PMap<String, TrackedPod>> waitingByGroup;
@@ -37,7 +38,9 @@ public final class Fleet {
       Set<NodeProfile> profiles,
       ClusterFacts cluster,
       Catalogue catalogue,
-      long nodesRevision) {
+      long nodesRevision,
+      int lowestPriority) {
+    this.lowestPriority = lowestPriority;
     this.nodesRevision = nodesRevision;
     this.catalogue = catalogue;
     this.nodes = nodes;
@@ -136,6 +139,14 @@ public final class Fleet {
    */
   public long nodesRevision() {
     return nodesRevision;
+  }
+
+  /**
+   * The lowest priority among the pods that hold room on a node, with or without GPUs. It is {@code
+   * Integer.MAX_VALUE} when there are none.
+   */
+  public int lowestPriority() {
+    return lowestPriority;
   }
 
   public ClusterFacts cluster() {

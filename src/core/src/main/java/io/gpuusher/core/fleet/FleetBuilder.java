@@ -24,7 +24,7 @@ import org.pcollections.PMap;
 
 /** Takes changes and gives snapshots. It belongs to one thread. */
 public final class FleetBuilder {
-  private record Booking(String node, Resources request) {}
+  private record Booking(String node, Resources request, int priority) {}
 
   /** What is bound to a node name, whether or not the node is known yet. */
   private static final class Load {
@@ -39,6 +39,10 @@ public final class FleetBuilder {
   private final Map<String, Booking> bookings = new HashMap<>();
   private final Map<NodeProfile, Integer> profileCounts = new HashMap<>();
   private final Set<String> changedNodes = new HashSet<>();
+
+  /** How many bound pods there are of each priority. */
+  private final TreeMap<Integer, Integer> priorityCounts = new TreeMap<>();
+
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
   private final PendingPods pending = new PendingPods();
   private final RunningImages running = new RunningImages();
@@ -100,13 +104,16 @@ public final class FleetBuilder {
   public void book(Pod pod) {
     pending.put(pod);
     Booking booking =
-        pod.holdsResources() ? new Booking(pod.spec().nodeName(), Resources.of(pod.spec())) : null;
+        pod.holdsResources()
+            ? new Booking(pod.spec().nodeName(), Resources.of(pod.spec()), pod.spec().priority())
+            : null;
     if (!pod.isGpuPod() && Objects.equals(booking, bookings.get(pod.uid()))) {
       return;
     }
     release(pod.uid());
     if (booking != null) {
       bookings.put(pod.uid(), booking);
+      priorityCounts.merge(booking.priority(), 1, Integer::sum);
       Load load = loads.computeIfAbsent(booking.node(), name -> new Load());
       load.used = load.used.plus(booking.request());
       load.pods++;
@@ -159,7 +166,8 @@ public final class FleetBuilder {
         profiles,
         cluster,
         catalogue,
-        nodesRevision);
+        nodesRevision,
+        priorityCounts.isEmpty() ? Integer.MAX_VALUE : priorityCounts.firstKey());
   }
 
   private void reindex() {
@@ -186,6 +194,8 @@ public final class FleetBuilder {
     if (booking == null) {
       return;
     }
+    priorityCounts.computeIfPresent(
+        booking.priority(), (priority, count) -> count == 1 ? null : count - 1);
     Load load = requireNonNull(loads.get(booking.node()));
     load.gpuPods.remove(uid);
     load.used = load.used.minus(booking.request());
