@@ -1,6 +1,8 @@
 package io.gpuusher.cluster.object;
 
 import io.gpuusher.cluster.json.Field;
+import io.gpuusher.cluster.json.Fields;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
@@ -13,9 +15,35 @@ public final class ConstraintsDecoder {
   public static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
   public static final String PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
 
+  /** Kinds of volume that only some nodes can mount, or of which a node takes a limited number. */
+  private static final List<String> ATTACHED_VOLUMES =
+      List.of(
+          "persistentVolumeClaim",
+          "ephemeral",
+          "awsElasticBlockStore",
+          "azureDisk",
+          "cinder",
+          "gcePersistentDisk",
+          "iscsi",
+          "rbd");
+
+  private static final Fields CONTAINER =
+      Fields.of("resources").and("ports", Fields.of("hostPort"));
+
+  /** The parts of a spec that only this class reads. */
+  static final Fields FIELDS =
+      Fields.of()
+          .and("volumes", Fields.of(ATTACHED_VOLUMES.toArray(String[]::new)))
+          .and("containers", CONTAINER)
+          .and("initContainers", CONTAINER);
+
   private ConstraintsDecoder() {}
 
   static NodeConstraints decode(Field spec) {
+    return decode(spec, GpuResources.DEFAULT);
+  }
+
+  static NodeConstraints decode(Field spec, GpuResources gpus) {
     Field affinity = spec.get("affinity");
     List<String> spread =
         spec.get("topologySpreadConstraints")
@@ -35,7 +63,49 @@ public final class ConstraintsDecoder {
             .map(ConstraintsDecoder::term),
         spec.get("tolerations").map(ConstraintsDecoder::toleration),
         preferences,
-        otherPods);
+        otherPods,
+        hasUncountedRequests(spec, gpus));
+  }
+
+  private static boolean hasUncountedRequests(Field spec, GpuResources gpus) {
+    for (Field volume : spec.get("volumes").items()) {
+      if (ATTACHED_VOLUMES.stream().anyMatch(kind -> volume.get(kind).isPresent())) {
+        return true;
+      }
+    }
+    for (String list : List.of("initContainers", "containers")) {
+      for (Field container : spec.get(list).items()) {
+        if (hasHostPort(container) || requestsOtherResource(container, gpus)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private static boolean hasHostPort(Field container) {
+    for (Field port : container.get("ports").items()) {
+      if (port.get("hostPort").integer(0) != 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * An amount of zero fits everywhere. The webhook adds one to pods whose GPUs come from claims.
+   */
+  private static boolean requestsOtherResource(Field container, GpuResources gpus) {
+    Field requests = container.get("resources").get("requests");
+    for (String name : requests.keys()) {
+      if (!name.equals("cpu")
+          && !name.equals("memory")
+          && !gpus.includes(name)
+          && !requests.get(name).node().asString("").equals("0")) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public static Toleration toleration(Field field) {

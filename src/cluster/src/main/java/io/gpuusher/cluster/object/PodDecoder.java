@@ -4,6 +4,7 @@ import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Fields;
 import io.gpuusher.core.needs.Declaration;
+import io.gpuusher.core.placement.Nomination;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
@@ -27,7 +28,7 @@ public record PodDecoder(GpuResources resources) {
                   "creationTimestamp",
                   "deletionTimestamp",
                   "deletionGracePeriodSeconds"))
-          .and("spec", PodSpecDecoder.FIELDS)
+          .and("spec", PodSpecDecoder.FIELDS.plus(ConstraintsDecoder.FIELDS))
           .and("status", PodStatusDecoder.FIELDS);
 
   private static final List<String> GROUP_ANNOTATIONS =
@@ -56,16 +57,17 @@ public record PodDecoder(GpuResources resources) {
         metadata.get("resourceVersion").text(),
         SharedValues.of(SharedValues.textMap(metadata.get("labels"), key -> gpuPod)),
         SharedValues.of(
-            SharedValues.textMap(metadata.get("annotations"), key -> gpuPod && isRead(key))),
+            SharedValues.textMap(metadata.get("annotations"), key -> gpuPod && isRead(key, spec))),
         gpuPod ? owner(metadata) : null,
         spec,
         PodStatusDecoder.decode(metadata, pod.get("status"), spec));
   }
 
-  private static boolean isRead(String annotation) {
+  private static boolean isRead(String annotation, PodSpec spec) {
     return Declaration.isOurs(annotation)
         || annotation.equals(NeedsJson.ANNOTATION)
         || annotation.equals(Pod.MIRROR_ANNOTATION)
+        || (annotation.equals(Nomination.ANNOTATION) && spec.nodeName().isEmpty())
         || GROUP_ANNOTATIONS.stream().anyMatch(annotation::startsWith);
   }
 

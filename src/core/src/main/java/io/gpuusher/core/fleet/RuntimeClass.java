@@ -35,6 +35,7 @@ public record RuntimeClass(
         own.terms(),
         Stream.concat(own.tolerations().stream(), tolerations.stream()).distinct().toList(),
         own.hasPreferences(),
-        own.dependsOnOtherPods());
+        own.dependsOnOtherPods(),
+        own.hasUncountedRequests());
   }
 }

@@ -11,15 +11,28 @@ import java.util.Optional;
  * @param hasPreferences it has preferred affinity, anti-affinity or a spread constraint
  * @param dependsOnOtherPods it has required pod affinity, anti-affinity or spread, which only
  *     kube-scheduler judges
+ * @param hasUncountedRequests it asks for something that kube-scheduler checks on each node and
+ *     Usher does not: a persistent volume, a host port, or a resource besides CPU, memory and GPUs
  */
 public record NodeConstraints(
     Map<String, String> selector,
     List<SelectorTerm> terms,
     List<Toleration> tolerations,
     boolean hasPreferences,
-    boolean dependsOnOtherPods) {
+    boolean dependsOnOtherPods,
+    boolean hasUncountedRequests) {
   public static final NodeConstraints NONE =
       new NodeConstraints(Map.of(), List.of(), List.of(), false, false);
+
+  /** For a pod that requests only CPU, memory and GPUs. */
+  public NodeConstraints(
+      Map<String, String> selector,
+      List<SelectorTerm> terms,
+      List<Toleration> tolerations,
+      boolean hasPreferences,
+      boolean dependsOnOtherPods) {
+    this(selector, terms, tolerations, hasPreferences, dependsOnOtherPods, false);
+  }
 
   public boolean selects(String nodeName, Map<String, String> labels) {
     return selectorMatches(labels)
@@ -65,6 +78,11 @@ public record NodeConstraints(
   public NodeConstraints with(
       List<SelectorTerm> changedTerms, List<Toleration> changedTolerations) {
     return new NodeConstraints(
-        selector, changedTerms, changedTolerations, hasPreferences, dependsOnOtherPods);
+        selector,
+        changedTerms,
+        changedTolerations,
+        hasPreferences,
+        dependsOnOtherPods,
+        hasUncountedRequests);
   }
 }
