@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What a pod's claims say of its GPUs.
@@ -22,7 +24,7 @@ public record ClaimedGpus(long count, Set<String> classes, boolean selected, Set
     Set<String> classes = new HashSet<>();
     Set<String> devices = new HashSet<>();
     boolean selected = true;
-    for (PodClaim claim : claims) {
+    for (PodClaim claim : PodClaim.distinct(claims)) {
       ResourceClaim found = claim.found();
       for (ResourceClaim.Request request : claim.requests()) {
         devices.addAll(request.devices());
@@ -38,6 +40,21 @@ public record ClaimedGpus(long count, Set<String> classes, boolean selected, Set
       }
     }
     return new ClaimedGpus(count, Set.copyOf(classes), selected && count > 0, Set.copyOf(devices));
+  }
+
+  ClaimedGpus plus(ClaimedGpus more) {
+    if (equals(NONE)) {
+      return more;
+    }
+    return new ClaimedGpus(
+        count + more.count,
+        union(classes, more.classes),
+        selected && (more.selected || more.count == 0),
+        union(devices, more.devices));
+  }
+
+  private static Set<String> union(Set<String> a, Set<String> b) {
+    return Stream.concat(a.stream(), b.stream()).collect(Collectors.toUnmodifiableSet());
   }
 
   /** A class of the operator's own may hold either kind. */

@@ -53,7 +53,15 @@ public record GpuDemand(
       sum.merge(GpuResources.WHOLE, more.count(), Long::sum);
     }
     return new GpuDemand(
-        Collections.unmodifiableMap(sum), total + more.count(), widestContainer, more);
+        Collections.unmodifiableMap(sum),
+        total + more.count(),
+        widestContainer,
+        claimed.plus(more));
+  }
+
+  /** Marks some of the {@code nvidia.com/gpu} that this already counts as coming through DRA. */
+  public GpuDemand withClaimed(ClaimedGpus some) {
+    return new GpuDemand(byResource, total, widest, some);
   }
 
   /** The units of {@code nvidia.com/gpu} for which no claim names a device. */

@@ -2,6 +2,7 @@ package io.gpuusher.core.pod;
 
 import io.gpuusher.core.text.Glob;
 import java.util.List;
+import java.util.Optional;
 
 /** The resource names, and the DRA device classes, that count as GPUs. */
 public record GpuResources(List<Glob> patterns, List<String> deviceClasses) {
@@ -13,6 +14,10 @@ public record GpuResources(List<Glob> patterns, List<String> deviceClasses) {
   public static final String WHOLE = "nvidia.com/gpu";
   public static final String MIG_PREFIX = "nvidia.com/mig-";
   public static final String SHARED_SUFFIX = ".shared";
+
+  /** With {@code DRAExtendedResource}, this prefix turns any device class into a resource name. */
+  private static final String CLASS_PREFIX = "deviceclass.resource.kubernetes.io/";
+
   public static final GpuResources DEFAULT =
       of(List.of(WHOLE, WHOLE + SHARED_SUFFIX, MIG_PREFIX + "*"));
 
@@ -26,7 +31,16 @@ public record GpuResources(List<Glob> patterns, List<String> deviceClasses) {
         return true;
       }
     }
-    return false;
+    return deviceClassOf(resource).isPresent();
+  }
+
+  /**
+   * The GPU class that a name such as {@code deviceclass.resource.kubernetes.io/CLASS} asks for.
+   */
+  public Optional<String> deviceClassOf(String resource) {
+    return resource.startsWith(CLASS_PREFIX)
+        ? Optional.of(resource.substring(CLASS_PREFIX.length())).filter(deviceClasses::contains)
+        : Optional.empty();
   }
 
   public static boolean isMig(String resource) {

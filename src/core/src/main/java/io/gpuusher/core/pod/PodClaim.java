@@ -1,6 +1,8 @@
 package io.gpuusher.core.pod;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,12 @@ public record PodClaim(
    * @param request empty for all of them
    */
   public record Use(int container, String request) {}
+
+  /** A pod may list one standalone claim under two names, and still holds its devices once. */
+  public static List<PodClaim> distinct(List<PodClaim> claims) {
+    Set<String> seen = new HashSet<>();
+    return claims.stream().filter(it -> !it.isStandalone() || seen.add(it.claimName)).toList();
+  }
 
   /** Other pods may name the same claim. */
   public boolean isStandalone() {
