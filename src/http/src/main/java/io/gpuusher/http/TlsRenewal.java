@@ -8,7 +8,7 @@ import io.vertx.core.net.ServerSSLOptions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,7 +23,7 @@ final class TlsRenewal implements Listener.Certificate {
   private final Vertx vertx;
   private final TlsFiles files;
   private volatile TlsFiles.Identity identity;
-  private TlsFiles.Content inUse;
+  private volatile TlsFiles.Content inUse;
   private volatile String lastProblem = "";
 
   TlsRenewal(Vertx vertx, TlsFiles files) {
@@ -57,36 +57,47 @@ final class TlsRenewal implements Listener.Certificate {
     return vertx.setPeriodic(
         INTERVAL.toMillis(),
         id ->
-            vertx
-                .executeBlocking(this::renewed)
-                .onSuccess(it -> it.ifPresent(next -> use(next, servers))));
+            renew(
+                options ->
+                    Future.all(
+                        servers.stream()
+                            .map(server -> server.updateSSLOptions(options, true))
+                            .toList())));
   }
 
-  private void use(ServerSSLOptions renewed, List<HttpServer> servers) {
-    Future.all(servers.stream().map(server -> server.updateSSLOptions(renewed)).toList())
+  /**
+   * Hands changed files to {@code install}. They count as in use only once that has succeeded, so
+   * the next call tries again after a failure. The result never fails.
+   */
+  Future<Void> renew(Function<ServerSSLOptions, Future<?>> install) {
+    return vertx
+        .executeBlocking(files::read)
+        .compose(
+            content -> content.equals(inUse) ? Future.succeededFuture() : take(content, install))
+        .onSuccess(done -> lastProblem = "")
+        .onFailure(this::report)
+        .otherwiseEmpty();
+  }
+
+  private Future<Void> take(
+      TlsFiles.Content content, Function<ServerSSLOptions, Future<?>> install) {
+    return vertx
+        .executeBlocking(() -> files.load(content, vertx))
+        .compose(next -> install.apply(next.options()).map(next))
         .onSuccess(
-            done ->
-                LOG.atInfo()
-                    .addKeyValue("file", files.certFile())
-                    .log("took a renewed certificate"))
-        .onFailure(failure -> LOG.error("kept the old certificate", failure));
+            next -> {
+              identity = next;
+              inUse = content;
+              LOG.atInfo().addKeyValue("file", files.certFile()).log("took a renewed certificate");
+            })
+        .mapEmpty();
   }
 
-  private synchronized Optional<ServerSSLOptions> renewed() {
-    try {
-      TlsFiles.Content content = files.read();
-      boolean changed = !content.equals(inUse);
-      identity = changed ? files.load(content, vertx) : identity;
-      inUse = content;
-      lastProblem = "";
-      return changed ? Optional.of(identity.options()) : Optional.empty();
-    } catch (IllegalArgumentException e) {
-      String problem = String.valueOf(e.getMessage());
-      if (!problem.equals(lastProblem)) {
-        LOG.atWarn().addKeyValue("cause", problem).log("kept the old certificate");
-      }
-      lastProblem = problem;
-      return Optional.empty();
+  private void report(Throwable failure) {
+    String problem = String.valueOf(failure.getMessage());
+    if (!problem.equals(lastProblem)) {
+      LOG.atWarn().addKeyValue("cause", problem).log("kept the old certificate");
     }
+    lastProblem = problem;
   }
 }
