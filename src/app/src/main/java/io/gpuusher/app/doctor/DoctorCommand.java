@@ -47,11 +47,11 @@ import picocli.CommandLine.Spec;
       "",
       "Examples:",
       "  usher doctor",
-      "  usher doctor --nodes cluster.yaml --ignore ConsumerGpu,DevelImage",
+      "  usher doctor --nodes cluster.yaml --ignore TaintMissing,DriverDrift",
       "  usher doctor --what-if-driver 570 --on pool=canary",
       "  usher doctor --probe --on pool=canary",
       "",
-      "Exit status: 0 no finding, 1 a finding, 2 bad input."
+      "Exit status: 0 no finding but notes, 1 a warning or an error, 2 bad input."
     })
 public final class DoctorCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
@@ -96,7 +96,7 @@ public final class DoctorCommand implements Callable<Integer> {
     spec.commandLine()
         .getOut()
         .print(options.isJson() ? checkup.json(Detail.ALL) + "\n" : checkup.text(options.detail()));
-    return checkup.findings().stream().allMatch(it -> it.code() == Finding.Code.DRIVER_WOULD_FREE)
+    return checkup.findings().stream().allMatch(it -> it.severity() == Finding.Severity.NOTE)
         ? Exit.FINE
         : Exit.FINDING;
   }
