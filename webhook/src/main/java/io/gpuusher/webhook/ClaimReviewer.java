@@ -31,9 +31,13 @@ record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
    * sync.
    */
   Future<Pod> resolve(Pod pod, Vertx vertx) {
+    return resolve(pod, PATIENCE, vertx);
+  }
+
+  Future<Pod> resolve(Pod pod, Duration timeLeft, Vertx vertx) {
     return pod.spec().claims().isEmpty()
         ? Future.succeededFuture(pod)
-        : await(fleet -> !fleet.cluster().claims().awaitsClaimOf(pod), vertx)
+        : await(fleet -> !fleet.cluster().claims().awaitsClaimOf(pod), timeLeft, vertx)
             .map(fleet -> fleet.cluster().claims().resolve(pod));
   }
 
@@ -57,7 +61,7 @@ record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
         fleet -> fleet.pod(uid.get()).filter(it -> it.pod().namespace().equals(namespace));
     Predicate<Fleet> settled =
         fleet -> !fleet.cluster().claims().watched() || owner.apply(fleet).isPresent();
-    return await(settled, vertx)
+    return await(settled, PATIENCE, vertx)
         .compose(
             fleet ->
                 settled.test(fleet)
@@ -70,8 +74,8 @@ record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
         ClaimPatch.of(claim, decoder, DeviceSelectors.of(pod, fleet)), List.of());
   }
 
-  private Future<Fleet> await(Predicate<Fleet> ready, Vertx vertx) {
-    return poll(ready, System.nanoTime() + PATIENCE.toNanos(), vertx);
+  private Future<Fleet> await(Predicate<Fleet> ready, Duration timeLeft, Vertx vertx) {
+    return poll(ready, System.nanoTime() + Math.min(PATIENCE.toNanos(), timeLeft.toNanos()), vertx);
   }
 
   private Future<Fleet> poll(Predicate<Fleet> ready, long deadline, Vertx vertx) {

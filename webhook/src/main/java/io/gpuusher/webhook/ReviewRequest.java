@@ -6,13 +6,15 @@ import io.gpuusher.cluster.json.Fields;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.object.ClaimDecoder;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An AdmissionReview's request.
  *
- * @param object null for {@link Subject#OTHER}
+ * @param object null for {@link Subject#OTHER}, unless it is a ServiceAccount
  * @param before the object as it was; null for a new one
+ * @param deadlineNanos the {@link System#nanoTime} after which the API server is about to give up
  */
 record ReviewRequest(
     String uid,
@@ -21,7 +23,8 @@ record ReviewRequest(
     Subject subject,
     boolean dryRun,
     @Nullable Field object,
-    @Nullable Field before) {
+    @Nullable Field before,
+    long deadlineNanos) {
   enum Subject {
     NEW_POD,
     EPHEMERAL_CONTAINERS,
@@ -30,6 +33,7 @@ record ReviewRequest(
     OTHER
   }
 
+  private static final String ACCOUNT = "ServiceAccount";
   private static final Fields FIELDS =
       Fields.of("apiVersion", "kind")
           .and(
@@ -39,7 +43,7 @@ record ReviewRequest(
                   .and("oldObject", BuiltInWorkload.FIELDS));
 
   /** Throws {@link BadInput}. */
-  static ReviewRequest decode(byte[] body) {
+  static ReviewRequest decode(byte[] body, long deadlineNanos) {
     Field request = Json.read(body, FIELDS).get("request").required();
     String uid = request.get("uid").required().text();
     Field type = request.get("kind");
@@ -55,8 +59,19 @@ record ReviewRequest(
         kind,
         subject,
         request.get("dryRun").bool(false),
-        ours ? request.get("object").required() : null,
-        ours && !creation ? request.get("oldObject").required() : null);
+        ours || kind.equals(ACCOUNT) ? request.get("object").required() : null,
+        ours && !creation ? request.get("oldObject").required() : null,
+        deadlineNanos);
+  }
+
+  /** The chart sends only the account by which a replica marks its release as started. */
+  boolean isOfStartedAccount() {
+    return kind.equals(ACCOUNT);
+  }
+
+  /** How long the reply may still wait for a look-up or for the watch. */
+  Duration timeLeft() {
+    return Duration.ofNanos(Math.max(1, deadlineNanos - System.nanoTime()));
   }
 
   private static Subject subjectOf(Field request, String kind, boolean creation) {

@@ -24,11 +24,7 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
           allowed(List.of("an internal error left this pod unchanged; see the service's log")));
 
   static ReviewResponse patched(ArrayNode patch, List<String> warnings) {
-    ObjectNode response = allowed(warnings);
-    if (!patch.isEmpty()) {
-      response.put("patchType", "JSONPatch").put("patch", Json.MAPPER.writeValueAsBytes(patch));
-    }
-    return new ReviewResponse(Outcome.MUTATED, response);
+    return new ReviewResponse(Outcome.MUTATED, withPatch(allowed(warnings), patch));
   }
 
   /** For a workload, which is mostly only warned of. */
@@ -51,6 +47,24 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
         .put("reason", "BadRequest")
         .put("message", message);
     return new ReviewResponse(Outcome.DENIED, response);
+  }
+
+  /** The same reply, with these operations after those of its own patch. */
+  ReviewResponse andPatch(ArrayNode more) {
+    if (more.isEmpty()) {
+      return this;
+    }
+    ArrayNode patch =
+        response.has("patch")
+            ? (ArrayNode) Json.MAPPER.readTree(response.get("patch").binaryValue())
+            : Json.array();
+    return new ReviewResponse(outcome, withPatch(response.deepCopy(), patch.addAll(more)));
+  }
+
+  private static ObjectNode withPatch(ObjectNode response, ArrayNode patch) {
+    return patch.isEmpty()
+        ? response
+        : response.put("patchType", "JSONPatch").put("patch", Json.MAPPER.writeValueAsBytes(patch));
   }
 
   private static ObjectNode allowed(List<String> warnings) {

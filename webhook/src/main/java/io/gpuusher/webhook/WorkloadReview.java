@@ -4,6 +4,7 @@ import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.cluster.patch.AffinityRecord;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.admission.Decision;
@@ -71,7 +72,9 @@ record WorkloadReview(BuiltInWorkload workload, Pod pod, @Nullable Pod before) {
                 .spec()
                 .constraints()
                 .equals(mutation.applyTo(pod, ClusterFacts.NONE).spec().constraints()))) {
-      for (JsonNode operation : PodPatch.of(workload.template().node(), mutation)) {
+      ArrayNode ofTemplate = PodPatch.of(workload.template().node(), mutation);
+      patch.addAll(AffinityRecord.onJob(workload.object().node(), ofTemplate));
+      for (JsonNode operation : ofTemplate) {
         String path = operation.path("path").asString();
         if (path.startsWith("/spec/")) {
           patch.add(((ObjectNode) operation).put("path", "/spec/template" + path));

@@ -222,9 +222,13 @@ class WebhookTest {
     JsonNode response = respond(review(yaml(POD)));
 
     assertThat(response.path("allowed").asBoolean()).isTrue();
-    assertThat(response.has("patch")).isFalse();
     assertThat(response.at("/warnings/0").asString()).contains("internal error");
     await().until(() -> meters.get("usher.admission").tag("outcome", "fault").timer().count() == 1);
+    JsonNode labelled = yaml(POD);
+    labelled.withObject("/metadata/labels").put("status.gpu-usher.io/reviewed", "true");
+    assertThat(patched(yaml(POD)))
+        .as("the chart's policy lets it in by the label")
+        .isEqualTo(labelled);
   }
 
   @Test

@@ -1,7 +1,7 @@
 package io.gpuusher.app.serve;
 
 import io.gpuusher.cluster.certificate.CertificateSettings;
-import io.gpuusher.cluster.certificate.CertificateSettings.Store;
+import io.gpuusher.cluster.certificate.Purpose;
 import io.gpuusher.cluster.json.BadInput;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,6 +41,11 @@ final class CertificateOptions {
       description = "The MutatingWebhookConfiguration that is to trust its CA.")
   private String webhookConfiguration = "";
 
+  @Option(
+      names = "--tls-pinned",
+      description = "A scheduler holds a copy of its CA, so restore a deleted Secret as it was.")
+  private boolean pinned;
+
   @ArgGroup(exclusive = false)
   private @Nullable Client client;
 
@@ -60,18 +65,22 @@ final class CertificateOptions {
     private Path folder = Path.of("");
   }
 
-  CertificateSettings settings() {
-    return new CertificateSettings(
-        webhookConfiguration,
-        hosts,
-        store(secret, folder),
-        client == null ? null : store(client.secret, client.folder));
+  List<CertificateSettings> settings() {
+    var server =
+        new CertificateSettings(
+            Purpose.SERVER, secret, writable(folder), hosts, webhookConfiguration, pinned);
+    return client == null
+        ? List.of(server)
+        : List.of(
+            server,
+            new CertificateSettings(
+                Purpose.CLIENT, client.secret, writable(client.folder), List.of(), null, true));
   }
 
-  private static Store store(String secret, Path folder) {
+  static Path writable(Path folder) {
     if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
       throw new BadInput(folder + ": expected a folder that can be written");
     }
-    return new Store(secret, folder);
+    return folder;
   }
 }

@@ -7,9 +7,12 @@ import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.app.config.SettingsFile;
 import io.gpuusher.cluster.certificate.CertificateController;
+import io.gpuusher.cluster.certificate.CertificateSettings;
 import io.gpuusher.cluster.client.KubernetesClients;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
@@ -32,13 +35,22 @@ public final class ServeCommand implements Callable<Integer> {
   @ArgGroup(exclusive = false, heading = "To make its own certificates, as under the chart:%n")
   private @Nullable CertificateOptions certificates;
 
+  @ArgGroup(exclusive = false, heading = "To secure the calls of the bundled scheduler:%n")
+  private @Nullable ExtenderCertificateOptions extenderCertificate;
+
+  @ArgGroup(exclusive = false, heading = "To turn the chart's failure policy on:%n")
+  private @Nullable StartedAccount startedAccount;
+
   @ArgGroup(exclusive = false, heading = "To enlarge its volume:%n")
   private @Nullable OutboxClaim claim;
 
   @Override
   public Integer call() throws InterruptedException {
     Logs.start();
-    if (certificates != null || claim != null) {
+    if (certificates != null
+        || extenderCertificate != null
+        || claim != null
+        || startedAccount != null) {
       prepare();
     }
     Settings settings = SettingsFile.read(file, true);
@@ -61,9 +73,18 @@ public final class ServeCommand implements Callable<Integer> {
     Settings settings = SettingsFile.read(file, false);
     KubernetesClient client = KubernetesClients.connect(Runtimes.small());
     String namespace = settings.namespace(client);
+    List<CertificateSettings> generated = new ArrayList<>();
     if (certificates != null) {
-      new CertificateController(client, namespace, certificates.settings(), Clock.systemUTC())
-          .start();
+      generated.addAll(certificates.settings());
+    }
+    if (extenderCertificate != null) {
+      generated.add(extenderCertificate.settings());
+    }
+    for (CertificateSettings certificate : generated) {
+      new CertificateController(client, namespace, certificate, Clock.systemUTC()).start();
+    }
+    if (startedAccount != null) {
+      startedAccount.keepLabelled(client, namespace);
     }
     if (claim != null) {
       claim.enlarge(client, namespace);

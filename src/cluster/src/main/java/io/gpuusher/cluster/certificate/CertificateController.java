@@ -3,7 +3,6 @@ package io.gpuusher.cluster.certificate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhook;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -25,8 +24,8 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Keeps the Secrets, the webhook's CA bundle and this replica's files in step, in that order, so
- * that no certificate is served before it is trusted. Every replica runs one.
+ * Keeps one Secret, the webhook's CA bundle and this replica's files in step, in that order, so
+ * that no certificate is served before it is trusted. Every replica runs one for each certificate.
  */
 public final class CertificateController {
   private static final Logger LOG = LoggerFactory.getLogger(CertificateController.class);
@@ -36,9 +35,8 @@ public final class CertificateController {
   /** Time for every API server to learn of a new CA. */
   private static final Duration PROPAGATION = Duration.ofSeconds(3);
 
-  private final SharedObject<MutatingWebhookConfiguration> webhook;
-  private final CertificateSecret server;
-  private final @Nullable CertificateSecret caller;
+  private final @Nullable SharedObject<MutatingWebhookConfiguration> webhook;
+  private final CertificateSecret secret;
   private final InstantSource clock;
   private final Semaphore changes = new Semaphore(0);
   private final CountDownLatch written = new CountDownLatch(1);
@@ -50,14 +48,13 @@ public final class CertificateController {
       CertificateSettings settings,
       InstantSource clock) {
     this.clock = clock;
+    String configuration = settings.webhookConfiguration();
     webhook =
-        new SharedObject<>(
-            client
-                .resources(MutatingWebhookConfiguration.class)
-                .withName(settings.webhookConfiguration()));
-    server = secret(client, namespace, settings.server(), settings.hosts());
-    caller =
-        settings.client() == null ? null : secret(client, namespace, settings.client(), List.of());
+        configuration == null
+            ? null
+            : new SharedObject<>(
+                client.resources(MutatingWebhookConfiguration.class).withName(configuration));
+    secret = new CertificateSecret(client, namespace, settings);
   }
 
   /** Blocks until the files are there, and then goes on in the background until the JVM ends. */
@@ -66,10 +63,9 @@ public final class CertificateController {
     thread.setDaemon(true);
     thread.start();
     written.await();
-    webhook.watch(changes::release);
-    server.watch(changes::release);
-    if (caller != null) {
-      caller.watch(changes::release);
+    secret.watch(changes::release);
+    if (webhook != null) {
+      webhook.watch(changes::release);
     }
   }
 
@@ -108,24 +104,28 @@ public final class CertificateController {
   }
 
   private void reconcile() throws IOException, InterruptedException {
-    // Read first, so that a bundle made from a Secret that has since changed meets a conflict.
-    var configuration = webhook.get();
-    server.renew(clock.instant());
-    configuration.ifPresent(this::trust);
-    if (server.caHasChanged()) {
-      Thread.sleep(PROPAGATION.toMillis());
+    if (webhook == null) {
+      secret.renew(clock.instant());
+    } else {
+      // The configuration is read first, so that a bundle from an outdated Secret meets a conflict.
+      var configuration = webhook.get();
+      secret.renew(clock.instant());
+      if (configuration.isPresent()) {
+        trust(webhook, configuration.get());
+      }
+      if (secret.caHasChanged()) {
+        Thread.sleep(PROPAGATION.toMillis());
+      }
     }
-    server.copy(Renewal.CERTIFICATE, Renewal.KEY);
-    if (caller != null) {
-      caller.renew(clock.instant());
-      caller.copy(Renewal.CA);
-    }
+    secret.copy();
   }
 
-  private void trust(MutatingWebhookConfiguration configuration) {
+  private void trust(
+      SharedObject<MutatingWebhookConfiguration> object,
+      MutatingWebhookConfiguration configuration) {
     List<String> stored =
         configuration.getWebhooks().stream().map(CertificateController::bundleOf).toList();
-    String wanted = Renewal.bundle(server.ca(), stored, clock.instant());
+    String wanted = Renewal.bundle(secret.ca(), stored, clock.instant());
     if (stored.stream().allMatch(wanted::equals)) {
       return;
     }
@@ -138,21 +138,12 @@ public final class CertificateController {
           .putObject("clientConfig")
           .put("caBundle", wanted.getBytes(UTF_8));
     }
-    webhook.patch(configuration, change);
+    object.patch(configuration, change);
     LOG.info("set the webhook's CA bundle");
   }
 
   private static String bundleOf(MutatingWebhook entry) {
     String encoded = requireNonNullElse(entry.getClientConfig().getCaBundle(), "");
     return new String(Base64.getDecoder().decode(encoded), UTF_8);
-  }
-
-  private static CertificateSecret secret(
-      KubernetesClient client,
-      String namespace,
-      CertificateSettings.Store store,
-      List<String> hosts) {
-    var resource = client.resources(Secret.class).inNamespace(namespace).withName(store.secret());
-    return new CertificateSecret(new SharedObject<>(resource), store, hosts);
   }
 }

@@ -3,7 +3,10 @@ package io.gpuusher.cluster.certificate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.SecretBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,7 +14,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,18 +23,21 @@ import tools.jackson.databind.node.ObjectNode;
 final class CertificateSecret {
   private static final Logger LOG = LoggerFactory.getLogger(CertificateSecret.class);
 
+  private final KubernetesClient client;
+  private final String namespace;
   private final SharedObject<Secret> object;
-  private final CertificateSettings.Store store;
-  private final List<String> hosts;
-  private String uid = "";
+  private final CertificateSettings settings;
+  private ObjectMeta lastSeen = new ObjectMeta();
   private Map<String, String> data = Map.of();
   private Map<String, String> copied = Map.of();
 
-  CertificateSecret(
-      SharedObject<Secret> object, CertificateSettings.Store store, List<String> hosts) {
-    this.object = object;
-    this.store = store;
-    this.hosts = hosts;
+  CertificateSecret(KubernetesClient client, String namespace, CertificateSettings settings) {
+    this.client = client;
+    this.namespace = namespace;
+    this.settings = settings;
+    object =
+        new SharedObject<>(
+            client.resources(Secret.class).inNamespace(namespace).withName(settings.secret()));
   }
 
   void watch(Runnable changed) {
@@ -40,30 +45,55 @@ final class CertificateSecret {
   }
 
   /** Reads the Secret, and fills or renews it if that is due. Of two replicas, the first wins. */
-  void renew(Instant now) throws IOException {
-    Secret secret =
-        object
-            .get()
-            .orElseThrow(
-                () ->
-                    new IOException(
-                        "the Secret " + store.secret() + " is missing; helm upgrade makes it"));
+  void renew(Instant now) {
+    Secret secret = object.get().orElseGet(this::createAgain);
     Map<String, String> stored = new HashMap<>();
     secret
         .getData()
         .forEach(
             (key, value) -> stored.put(key, new String(Base64.getDecoder().decode(value), UTF_8)));
-    // A forced sync empties the Secret. Only deleting it asks for a new CA.
-    boolean emptied = stored.isEmpty() && uid.equals(secret.getMetadata().getUid());
-    Map<String, String> wanted = Renewal.secret(emptied ? data : stored, hosts, now);
+    // A forced sync of Argo CD empties the Secret and keeps its UID. That asks for no new CA.
+    boolean sameSecret = secret.getMetadata().getUid().equals(lastSeen.getUid());
+    boolean restore = stored.isEmpty() && (sameSecret || settings.pinned());
+    Map<String, String> wanted =
+        Renewal.secret(restore ? data : stored, settings.purpose(), settings.hosts(), now);
     if (!wanted.equals(stored)) {
       ObjectNode change = Json.object();
       wanted.forEach(change.putObject("stringData")::put);
       object.patch(secret, change);
-      LOG.atInfo().addKeyValue("secret", store.secret()).log("stored a certificate");
+      LOG.atInfo().addKeyValue("secret", settings.secret()).log("stored a certificate");
     }
-    uid = secret.getMetadata().getUid();
+    lastSeen = secret.getMetadata();
     data = wanted;
+  }
+
+  /**
+   * Creates the deleted Secret again, empty. RBAC can hold a creation to one name only if it is a
+   * server-side apply. Helm's marks of ownership are kept, so that an uninstall removes the Secret.
+   */
+  private Secret createAgain() {
+    Secret empty =
+        new SecretBuilder()
+            .withNewMetadata()
+            .withName(settings.secret())
+            .withLabels(withPrefix("app.kubernetes.io/managed-by", lastSeen.getLabels()))
+            .withAnnotations(withPrefix("meta.helm.sh/", lastSeen.getAnnotations()))
+            .endMetadata()
+            .build();
+    Secret created =
+        client
+            .resource(empty)
+            .inNamespace(namespace)
+            .fieldManager(SharedObject.MANAGER)
+            .serverSideApply();
+    LOG.atWarn().addKeyValue("secret", settings.secret()).log("created a missing Secret again");
+    return created;
+  }
+
+  private static Map<String, String> withPrefix(String prefix, Map<String, String> entries) {
+    Map<String, String> kept = new HashMap<>(entries);
+    kept.keySet().removeIf(key -> !key.startsWith(prefix));
+    return kept;
   }
 
   String ca() {
@@ -75,15 +105,15 @@ final class CertificateSecret {
     return !copied.getOrDefault(Renewal.CA, ca()).equals(ca());
   }
 
-  /** Each file changes at once. */
-  void copy(String... keys) throws IOException {
+  /** Writes this replica's files. Each is replaced by an atomic move. */
+  void copy() throws IOException {
     if (data.equals(copied)) {
       return;
     }
-    for (String key : keys) {
-      Path draft = Files.createTempFile(store.folder(), key, null);
+    for (String key : settings.purpose().files()) {
+      Path draft = Files.createTempFile(settings.folder(), key, null);
       Files.writeString(draft, data.getOrDefault(key, ""));
-      Files.move(draft, store.folder().resolve(key), ATOMIC_MOVE);
+      Files.move(draft, settings.folder().resolve(key), ATOMIC_MOVE);
     }
     copied = data;
   }

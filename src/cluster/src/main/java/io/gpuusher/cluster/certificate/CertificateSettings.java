@@ -5,13 +5,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which certificates the service makes for itself.
+ * One certificate that the service makes for itself, under a CA of its own.
  *
- * @param hosts the DNS names and addresses of the server's certificate
- * @param client where to keep a certificate for the extender's caller, under a CA of its own
+ * @param secret the Secret in which the replicas share it
+ * @param folder where this replica writes the files that its listeners read
+ * @param hosts the DNS names and addresses that it covers
+ * @param webhookConfiguration the MutatingWebhookConfiguration that has to trust the CA, if any
+ * @param pinned whether a scheduler holds a copy of the CA or the certificate. A deleted Secret is
+ *     then restored as it was. Otherwise deleting the Secret asks for a new CA.
  */
 public record CertificateSettings(
-    String webhookConfiguration, List<String> hosts, Store server, @Nullable Store client) {
-  /** A Secret that exists, and the folder to which this replica copies what it needs of that. */
-  public record Store(String secret, Path folder) {}
-}
+    Purpose purpose,
+    String secret,
+    Path folder,
+    List<String> hosts,
+    @Nullable String webhookConfiguration,
+    boolean pinned) {}

@@ -17,11 +17,9 @@ import java.util.List;
 import java.util.Optional;
 import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.x509.BasicConstraints;
-import org.bouncycastle.asn1.x509.ExtendedKeyUsage;
 import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.asn1.x509.GeneralName;
 import org.bouncycastle.asn1.x509.GeneralNames;
-import org.bouncycastle.asn1.x509.KeyPurposeId;
 import org.bouncycastle.asn1.x509.KeyUsage;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
@@ -46,12 +44,13 @@ record Credential(X509Certificate certificate, PrivateKey key) {
   }
 
   static Credential authority(Instant now, Instant end) {
-    return make(null, List.of(), now, end);
+    return make(null, null, List.of(), now, end);
   }
 
-  /** A server's certificate for these DNS names and addresses, or without any a client's. */
-  Credential issue(Collection<GeneralName> names, Instant now, Instant end) {
-    return make(this, names, now, end.isBefore(end()) ? end : end());
+  /** A certificate for these DNS names and addresses, which ends no later than this authority. */
+  Credential issue(Purpose purpose, Collection<GeneralName> names, Instant now) {
+    Instant end = now.plus(purpose.lifetime());
+    return make(this, purpose, names, now, end.isBefore(end()) ? end : end());
   }
 
   static GeneralName name(String host) {
@@ -100,7 +99,11 @@ record Credential(X509Certificate certificate, PrivateKey key) {
   }
 
   private static Credential make(
-      @Nullable Credential issuer, Collection<GeneralName> names, Instant now, Instant end) {
+      @Nullable Credential issuer,
+      @Nullable Purpose purpose,
+      Collection<GeneralName> names,
+      Instant now,
+      Instant end) {
     BigInteger serial = new BigInteger(127, SERIALS);
     // Two authorities stand in one bundle for a while, and are told apart by name.
     var subject =
@@ -123,12 +126,8 @@ record Credential(X509Certificate certificate, PrivateKey key) {
           Extension.keyUsage,
           true,
           new KeyUsage(issuer == null ? KeyUsage.keyCertSign : KeyUsage.digitalSignature));
-      if (issuer != null) {
-        builder.addExtension(
-            Extension.extendedKeyUsage,
-            false,
-            new ExtendedKeyUsage(
-                names.isEmpty() ? KeyPurposeId.id_kp_clientAuth : KeyPurposeId.id_kp_serverAuth));
+      if (purpose != null) {
+        builder.addExtension(Extension.extendedKeyUsage, false, purpose.keyUsage());
       }
       if (!names.isEmpty()) {
         builder.addExtension(

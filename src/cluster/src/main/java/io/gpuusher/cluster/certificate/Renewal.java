@@ -20,8 +20,7 @@ final class Renewal {
   static final String CERTIFICATE = "tls.crt";
   static final String KEY = "tls.key";
 
-  private static final Duration CA_LIFETIME = Duration.ofDays(3650);
-  private static final Duration SERVER_LIFETIME = Duration.ofDays(365);
+  static final Duration CA_LIFETIME = Duration.ofDays(3650);
   private static final Duration RENEW_BEFORE = Duration.ofDays(30);
 
   /** How long the CAs before a new one stay trusted, for replicas that still serve under them. */
@@ -31,12 +30,10 @@ final class Renewal {
 
   /**
    * The Secret's data, which is {@code stored} while that serves. The CA is kept if it can be,
-   * because an external scheduler holds a copy of it.
-   *
-   * @param hosts none for a client's certificate, which is copied by hand and so lasts as its CA
-   *     does
+   * because a scheduler may hold a copy of it.
    */
-  static Map<String, String> secret(Map<String, String> stored, List<String> hosts, Instant now) {
+  static Map<String, String> secret(
+      Map<String, String> stored, Purpose purpose, List<String> hosts, Instant now) {
     Instant due = now.plus(RENEW_BEFORE);
     String ca = stored.getOrDefault(CA, "");
     Set<GeneralName> names = new LinkedHashSet<>(hosts.stream().map(Credential::name).toList());
@@ -55,8 +52,7 @@ final class Renewal {
         Credential.parse(ca, stored.getOrDefault(CA_KEY, ""))
             .filter(pair -> pair.end().isAfter(due))
             .orElseGet(() -> Credential.authority(now, now.plus(CA_LIFETIME)));
-    Credential issued =
-        authority.issue(names, now, now.plus(hosts.isEmpty() ? CA_LIFETIME : SERVER_LIFETIME));
+    Credential issued = authority.issue(purpose, names, now);
     return Map.of(
         CA, Pem.of(authority.certificate()),
         CA_KEY, Pem.of(authority.key()),

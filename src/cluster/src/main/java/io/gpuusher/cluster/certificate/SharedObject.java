@@ -12,7 +12,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** An object that Helm or Argo CD applies, and in which the replicas fill some fields. */
 record SharedObject<T extends HasMetadata>(Resource<T> resource) {
-  private static final String MANAGER = "gpu-usher";
+  static final String MANAGER = "gpu-usher";
 
   Optional<T> get() {
     return Optional.ofNullable(resource.get()).map(this::disown);
@@ -42,7 +42,9 @@ record SharedObject<T extends HasMetadata>(Resource<T> resource) {
                   }
 
                   @Override
-                  public void onDelete(T object, boolean missed) {}
+                  public void onDelete(T object, boolean missed) {
+                    changed.run();
+                  }
                 })
             .start();
   }

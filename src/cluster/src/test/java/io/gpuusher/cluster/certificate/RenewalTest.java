@@ -14,27 +14,34 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RenewalTest {
   private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
   private static final List<String> HOSTS = List.of("usher.test", "127.0.0.1", "fd00::1");
-  private static final Map<String, String> FIRST = Renewal.secret(Map.of(), HOSTS, START);
-  private static final Map<String, String> OTHER = Renewal.secret(Map.of(), HOSTS, START);
+  private static final Map<String, String> FIRST =
+      Renewal.secret(Map.of(), Purpose.SERVER, HOSTS, START);
+  private static final Map<String, String> OTHER =
+      Renewal.secret(Map.of(), Purpose.SERVER, HOSTS, START);
 
   @ParameterizedTest
   @CsvSource({"0, nothing", "334, nothing", "335, certificate", "400, certificate", "3620, CA"})
   void renewsAMonthBeforeTheEnd(int day, String renewed) {
     Instant now = START.plus(Duration.ofDays(day));
 
-    Map<String, String> next = Renewal.secret(FIRST, HOSTS, now);
+    Map<String, String> next = Renewal.secret(FIRST, Purpose.SERVER, HOSTS, now);
 
     assertThat(change(next)).isEqualTo(renewed);
-    assertThat(Renewal.secret(next, HOSTS, now)).as("the next look").isEqualTo(next);
+    assertThat(Renewal.secret(next, Purpose.SERVER, HOSTS, now))
+        .as("the next look")
+        .isEqualTo(next);
   }
 
   @Test
   void aCertificateEndsWithItsCaAtTheLatestAndAClientsLastsThatLong() {
     Instant end = START.plus(Duration.ofDays(3650));
 
-    assertThat(pair(Renewal.secret(FIRST, HOSTS, end.minus(Duration.ofDays(100)))).end())
+    assertThat(
+            pair(Renewal.secret(FIRST, Purpose.SERVER, HOSTS, end.minus(Duration.ofDays(100))))
+                .end())
         .isEqualTo(end);
-    assertThat(pair(Renewal.secret(Map.of(), List.of(), START)).end()).isEqualTo(end);
+    assertThat(pair(Renewal.secret(Map.of(), Purpose.CLIENT, List.of(), START)).end())
+        .isEqualTo(end);
   }
 
   @ParameterizedTest
@@ -58,7 +65,7 @@ class RenewalTest {
           default -> damage;
         });
 
-    Map<String, String> next = Renewal.secret(stored, HOSTS, START);
+    Map<String, String> next = Renewal.secret(stored, Purpose.SERVER, HOSTS, START);
 
     assertThat(change(next)).isEqualTo(renewed);
     assertThat(pair(next).isSignedBy(Pem.certificates(next.get(Renewal.CA)).get(0))).isTrue();
@@ -66,11 +73,11 @@ class RenewalTest {
 
   @Test
   void replicasThatWantDifferentNamesSettleOnBoth() {
-    Map<String, String> next = Renewal.secret(FIRST, List.of("new.test"), START);
+    Map<String, String> next = Renewal.secret(FIRST, Purpose.SERVER, List.of("new.test"), START);
 
     assertThat(change(next)).isEqualTo("certificate");
-    assertThat(Renewal.secret(next, HOSTS, START)).isEqualTo(next);
-    assertThat(Renewal.secret(next, List.of("new.test"), START)).isEqualTo(next);
+    assertThat(Renewal.secret(next, Purpose.SERVER, HOSTS, START)).isEqualTo(next);
+    assertThat(Renewal.secret(next, Purpose.SERVER, List.of("new.test"), START)).isEqualTo(next);
   }
 
   @Test
