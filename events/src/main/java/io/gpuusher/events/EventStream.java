@@ -35,12 +35,14 @@ public final class EventStream implements AutoCloseable {
    *
    * @param cluster its name in {@code source}
    * @param namespace where the Lease lives
+   * @param podWatch the length of each watch of pods
    */
   public record Services(
       Vertx vertx,
       KubernetesClient client,
       String cluster,
       String namespace,
+      Duration podWatch,
       MeterRegistry registry,
       Clock clock) {}
 
@@ -59,7 +61,7 @@ public final class EventStream implements AutoCloseable {
     this.services = services;
     this.recentEvents = recentEvents;
     metrics = new EventMetrics(services.registry());
-    changeQueue = new ChangeQueue(services.clock(), QUEUE);
+    changeQueue = new ChangeQueue(services.clock(), QUEUE, services.podWatch());
     delivery = settings.kafka().isOn() ? delivery() : null;
     recording =
         new RepeatingThread(

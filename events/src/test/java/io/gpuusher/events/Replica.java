@@ -65,7 +65,7 @@ final class Replica {
   Replica start() {
     var metrics = new EventMetrics(meters);
     outbox = new Outbox(dataDir, limitBytes, world, metrics::storeFault);
-    changeQueue = new ChangeQueue(world, queue);
+    changeQueue = new ChangeQueue(world, queue, Duration.ofSeconds(1));
     var options = new BatchBuilder.Options("/clusters/test", new PodDetails(List.of("team")));
     journal = new Journal(changeQueue, outbox, options, (type, json) -> {});
     EventSink sink = world.topic.reachedWhile(() -> reachesKafka);

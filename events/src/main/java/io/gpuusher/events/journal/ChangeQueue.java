@@ -30,11 +30,12 @@ import org.jspecify.annotations.Nullable;
  * journal cannot record, changes are dropped and later made good from the latest snapshot.
  */
 public final class ChangeQueue implements FleetListener {
-  /** A working watch is confirmed more often than this. */
-  private static final Duration LATE = Duration.ofSeconds(5);
-
   private final InstantSource clock;
   private final int capacity;
+
+  /** The last confirmation of a working watch is never older than this. */
+  private final Duration late;
+
   private final Deque<WatchChange> queue = new ArrayDeque<>();
   private final Map<WatchedKind, Long> reached = new EnumMap<>(WatchedKind.class);
   private final Map<WatchedKind, Instant> relistingSince = new EnumMap<>(WatchedKind.class);
@@ -42,7 +43,10 @@ public final class ChangeQueue implements FleetListener {
   private Instant asOf = Instant.EPOCH;
   private boolean dropping;
 
-  public ChangeQueue(InstantSource clock, int capacity) {
+  /** {@code podWatch} is the length of each watch of pods. */
+  public ChangeQueue(InstantSource clock, int capacity, Duration podWatch) {
+    // A watch confirms the time at which it began, and the next confirmation is a watch away.
+    this.late = podWatch.multipliedBy(2).plusSeconds(3);
     this.clock = clock;
     this.capacity = capacity;
   }
@@ -164,7 +168,7 @@ public final class ChangeQueue implements FleetListener {
       Instant now = clock.instant();
       add(
           new WatchChange.PodSeen(
-              tracked, deleted, node, now, now.isAfter(asOf.plus(LATE)) ? asOf : null));
+              tracked, deleted, node, now, now.isAfter(asOf.plus(late)) ? asOf : null));
     }
   }
 

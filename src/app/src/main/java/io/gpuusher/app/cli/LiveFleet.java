@@ -39,7 +39,8 @@ public final class LiveFleet {
                 .thenApply(Optional::of)
                 .completeOnTimeout(Optional.empty(), POLL_MILLIS, TimeUnit.MILLISECONDS)
                 .join();
-        if (fleet.isPresent()) {
+        // The service does without an optional kind, but a command would give a wrong answer.
+        if (fleet.isPresent() && watch.failure().isEmpty()) {
           return fleet.get();
         }
       }

@@ -8,6 +8,9 @@ final class EventsWiring {
   private EventsWiring() {}
 
   static RecentEvents start(Wiring wiring) {
+    if (wiring.settings().events().settings().kafka().isOn()) {
+      wiring.watch().paceForBilling();
+    }
     var recentEvents = new RecentEvents();
     var services =
         new EventStream.Services(
@@ -15,6 +18,7 @@ final class EventsWiring {
             wiring.client(),
             wiring.settings().cluster(),
             wiring.namespace(),
+            wiring.watch().podWatchLength(),
             wiring.meters(),
             wiring.clock());
     var stream = new EventStream(wiring.settings().events().settings(), services, recentEvents);

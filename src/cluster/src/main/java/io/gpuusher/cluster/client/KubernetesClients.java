@@ -9,6 +9,9 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.RequestConfigBuilder;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.fabric8.kubernetes.model.jackson.Jackson2JdkTypesModule;
@@ -94,6 +97,24 @@ public final class KubernetesClients {
     }
   }
 
+  /**
+   * An HTTP client with the same credentials that shares no connection with any other, and that
+   * never repeats a request by itself. The caller closes it.
+   *
+   * @param client from {@link #connect}
+   */
+  public static HttpClient withOwnConnections(KubernetesClient client) {
+    Config config = client.getConfiguration();
+    return ((Interceptor.RequestTags) client.getHttpClient())
+        .getTag(Connections.class)
+        .newBuilder(config)
+        .tag(
+            new RequestConfigBuilder(config.getRequestConfig())
+                .withRequestRetryBackoffLimit(0)
+                .build())
+        .build();
+  }
+
   /** The library ignores a user's {@code as}, and would act with other rights than kubectl. */
   private static void impersonate(Config config, @Nullable String user) {
     for (Document file :
@@ -127,6 +148,14 @@ public final class KubernetesClients {
   private static final class Connections extends Vertx5HttpClientFactory {
     Connections(Vertx vertx) {
       super(vertx);
+    }
+
+    /** The tag lets {@link #withOwnConnections} find the factory that a client came from. */
+    @Override
+    public HttpClient.Builder newBuilder(Config config) {
+      HttpClient.Builder builder = super.newBuilder(config);
+      builder.tag(this);
+      return builder;
     }
 
     @Override

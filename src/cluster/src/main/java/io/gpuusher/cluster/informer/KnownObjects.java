@@ -29,6 +29,7 @@ final class KnownObjects {
   private final Map<String, Identity> identities = new HashMap<>();
   private final ResourceClient source;
   private final ResourceInformer.Sink sink;
+  private volatile long lastArrival = System.nanoTime();
 
   KnownObjects(ResourceClient source, ResourceInformer.Sink sink) {
     this.source = source;
@@ -46,6 +47,11 @@ final class KnownObjects {
             });
     unseen.forEach(key -> remove(key, null));
     return version;
+  }
+
+  /** When an object last arrived, by {@link System#nanoTime}. For any thread. */
+  long lastArrival() {
+    return lastArrival;
   }
 
   void removeAll() {
@@ -82,6 +88,7 @@ final class KnownObjects {
       remove(key, null);
     }
     if (!identity.equals(before)) {
+      lastArrival = System.nanoTime();
       identities.put(key, identity);
       deliver(key, () -> sink.put(object));
     }

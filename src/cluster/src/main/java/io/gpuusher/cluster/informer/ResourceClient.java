@@ -6,27 +6,35 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.utils.URLUtils;
+import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Fields;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.object.LessonsJson;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.HttpURLConnection;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Lists and watches one resource, streaming its objects with only the given fields. Calls block.
+ * Lists and watches one resource, streaming its objects with only the given fields. Calls block,
+ * and one thread makes them.
  *
- * @param path of the collection, such as {@code api/v1/pods}
+ * <p>The requests follow each other over a connection that nobody else uses. Behind a load
+ * balancer, that keeps a consistent read and the watch after it on the same API server.
  */
-public record ResourceClient(KubernetesClient client, String path, Fields fields) {
+public final class ResourceClient {
+  private static final Logger LOG = LoggerFactory.getLogger(ResourceClient.class);
   private static final Fields IDENTITY = Fields.of("namespace", "name", "uid", "resourceVersion");
 
   /** The metadata of a kind of which we read little. */
@@ -47,7 +55,38 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
   private static final String WHOLE = "application/json";
   private static final String METADATA_ONLY =
       "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," + WHOLE;
-  private static final Fields STATUS = Fields.of("code", "message");
+  private static final Fields STATUS = Fields.of("code", "message", "details");
+  private static final int TOO_MANY_REQUESTS = 429;
+  private static final long LONGEST_RETRY_AFTER_SECONDS = 300;
+
+  private final KubernetesClient client;
+  private final String path;
+  private final Fields fields;
+  private @Nullable HttpClient connection;
+  private boolean throttled;
+
+  /**
+   * @param client from {@link KubernetesClients#connect}
+   * @param path of the collection, such as {@code api/v1/pods}
+   */
+  public ResourceClient(KubernetesClient client, String path, Fields fields) {
+    this.client = client;
+    this.path = path;
+    this.fields = fields;
+  }
+
+  /**
+   * The API server answered 429, because Priority and Fairness has no room or its cache is still
+   * starting. Resource versions and continue tokens stay valid.
+   */
+  static final class Throttled extends IOException {
+    private final Duration retryAfter;
+
+    Throttled(String message, long seconds) {
+      super(message);
+      retryAfter = Duration.ofSeconds(Math.max(1, Math.min(seconds, LONGEST_RETRY_AFTER_SECONDS)));
+    }
+  }
 
   /** The API server cannot go on from the version that was asked for. */
   static final class Expired extends IOException {
@@ -79,7 +118,7 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
       Field event = Field.root(fields.readStored(parser));
       Field object = event.get("object");
       if (event.get("type").text().equals("ERROR")) {
-        throw refusal((int) object.get("code").integer(0), object.get("message").text());
+        throw refusal((int) object.get("code").integer(0), object, "");
       }
       return new Change(event.get("type").text(), object);
     }
@@ -90,7 +129,8 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
     }
   }
 
-  String name() {
+  /** The plural name, such as {@code pods}. */
+  public String name() {
     return path.substring(path.lastIndexOf('/') + 1);
   }
 
@@ -105,7 +145,7 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
     pages(query, METADATA_ONLY, Fields.of().and("metadata", IDENTITY), each);
   }
 
-  /** The version that a list would have now. */
+  /** A consistent read of the version that etcd has now. It fails on a server without etcd. */
   String newestVersion() throws IOException {
     ResponseStream body = get("limit=1", METADATA_ONLY, SHORT_SILENCE);
     return page(body, IDENTITY, item -> {}).get("resourceVersion").text();
@@ -117,18 +157,55 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
         "watch=true&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
             .formatted(timeout.toSeconds(), encode(version));
     ResponseStream body = get(query, WHOLE, timeout.plus(SHORT_SILENCE));
-    Fields object = fields.and("code", Fields.ALL).and("message", Fields.ALL);
+    Fields object = fields.plus(STATUS);
     return new Watch(body, Json.storedParser(body), Fields.of("type").and("object", object));
+  }
+
+  /** Sleeps for the server's {@code Retry-After}, with jitter so that clients return apart. */
+  void waitOut(Throttled refusal) throws InterruptedIOException {
+    if (!throttled) {
+      throttled = true;
+      LOG.atWarn()
+          .addKeyValue("resource", name())
+          .addKeyValue("retryAfterSeconds", refusal.retryAfter.toSeconds())
+          .log("the API server has too many requests; waiting as it asks");
+    }
+    try {
+      long millis = refusal.retryAfter.toMillis();
+      Thread.sleep(millis + ThreadLocalRandom.current().nextLong(millis / 4));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
+  }
+
+  /** The next request opens a new connection, which a load balancer may give to another server. */
+  void disconnect() {
+    if (connection != null) {
+      connection.close();
+      connection = null;
+    }
   }
 
   private String pages(String firstQuery, String accept, Fields kept, Consumer<Field> each)
       throws IOException {
-    Field metadata = page(get("limit=" + PAGE + firstQuery, accept, LIST_SILENCE), kept, each);
+    Field metadata = page(getPage("limit=" + PAGE + firstQuery, accept), kept, each);
     while (!metadata.get("continue").text().isEmpty()) {
       String query = "limit=" + PAGE + "&continue=" + encode(metadata.get("continue").text());
-      metadata = page(get(query, accept, LIST_SILENCE), kept, each);
+      metadata = page(getPage(query, accept), kept, each);
     }
     return metadata.get("resourceVersion").text();
+  }
+
+  /** Asks for the same page again after a 429, since starting over would add to the overload. */
+  private ResponseStream getPage(String query, String accept) throws IOException {
+    while (true) {
+      try {
+        return get(query, accept, LIST_SILENCE);
+      } catch (Throttled e) {
+        waitOut(e);
+      }
+    }
   }
 
   /** Returns the list's metadata. */
@@ -157,7 +234,10 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
 
   private ResponseStream get(String query, String accept, Duration silenceLimit)
       throws IOException {
-    HttpClient http = client.getHttpClient();
+    if (connection == null) {
+      connection = KubernetesClients.withOwnConnections(client);
+    }
+    HttpClient http = connection;
     HttpRequest request =
         http.newHttpRequestBuilder()
             .uri(URLUtils.join(client.getMasterUrl().toString(), path) + "?" + query)
@@ -166,25 +246,35 @@ public record ResourceClient(KubernetesClient client, String path, Fields fields
             .build();
     var body = new ResponseStream(http, request, silenceLimit);
     if (body.status() == HttpURLConnection.HTTP_OK) {
+      throttled = false;
       return body;
     }
     try (body) {
-      throw refusal(body.status(), messageIn(body.readNBytes(1 << 16)));
+      throw refusal(body.status(), statusIn(body.readNBytes(1 << 16)), body.header("Retry-After"));
     }
   }
 
   /** What stands in front of the API server may answer with a page in place of a Status. */
-  private static String messageIn(byte[] answer) {
+  private static Field statusIn(byte[] answer) {
     try {
-      return Json.read(answer, STATUS).get("message").text();
+      Field status = Json.read(answer, STATUS);
+      return status.node().isObject() ? status : Field.root(Json.object());
     } catch (BadInput e) {
-      return "";
+      return Field.root(Json.object());
     }
   }
 
-  private static IOException refusal(int code, String message) {
+  /** Inside a watch there is no header, and the Status itself says how long to wait. */
+  private static IOException refusal(int code, Field status, String retryAfter) {
+    String message = status.get("message").text();
     String cause = message.isEmpty() ? "the server answered with status " + code : message;
     return switch (code) {
+      case TOO_MANY_REQUESTS ->
+          new Throttled(
+              cause,
+              retryAfter.matches("\\d{1,9}")
+                  ? Long.parseLong(retryAfter)
+                  : status.node().at("/details/retryAfterSeconds").asLong(0));
       case HttpURLConnection.HTTP_GONE -> new Expired(cause);
       case HttpURLConnection.HTTP_NOT_FOUND, HttpURLConnection.HTTP_FORBIDDEN ->
           new Unavailable(cause, code == HttpURLConnection.HTTP_NOT_FOUND);

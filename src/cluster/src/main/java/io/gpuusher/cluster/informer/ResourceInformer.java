@@ -7,23 +7,31 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lists one resource and then watches it, on a thread of its own. It never gives up, and tells its
- * sink of each change in order.
+ * Lists one resource and then watches it, on a thread of its own. It never gives up, and passes
+ * each change to its sink in order.
  *
  * <p>An open watch proves nothing: a dead connection is as quiet as a quiet cluster. So each watch
- * is short, and one that the server ends on time shows that nothing was missed.
+ * is short, and one that the server ends on time shows that the connection works. That is not yet
+ * enough, because a watch is served from the API server's cache, and a server that has lost etcd
+ * goes on ending empty watches on time. The informer therefore counts as current only up to a
+ * consistent read that was followed by a whole watch on the same connection.
  */
 public final class ResourceInformer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceInformer.class);
 
-  /** Allows for a change's way from etcd to the watch. */
-  private static final Duration DELIVERY = Duration.ofSeconds(1);
+  /**
+   * For a consistent read, the API server waits this long for its cache to catch up and then reads
+   * etcd directly. So a slower answer does not show that the cache, which feeds watches, is fresh.
+   */
+  private static final Duration CACHE_WAIT = Duration.ofSeconds(3);
 
   /** The API server sends a bookmark 2 s before a watch's timeout, so only in one this long. */
   private static final Duration WITH_BOOKMARK = Duration.ofSeconds(3);
@@ -35,6 +43,7 @@ public final class ResourceInformer implements AutoCloseable {
 
   private static final Duration FIRST_RETRY = Duration.ofMillis(200);
   private static final int MOST_DOUBLINGS = 4;
+  private static final int MOST_HISTORY_CHECKS = 3;
   private static final Duration UNAVAILABLE_RETRY = Duration.ofSeconds(15);
 
   /** Called on the informer's thread. */
@@ -53,35 +62,42 @@ public final class ResourceInformer implements AutoCloseable {
   }
 
   private final ResourceClient source;
-  private final Duration watchLength;
+  private final Supplier<Pace> pace;
   private final boolean optional;
   private final Sink sink;
   private final Runnable onFirstList;
   private final Clock clock;
   private final KnownObjects known;
   private final Thread thread;
-  private volatile boolean watching;
+  private volatile boolean listed;
+  private volatile boolean absent;
+
+  /** False from a failure until the version has been checked or a new list is complete. */
+  private volatile boolean versionTrusted;
+
+  private volatile long confirmedAt;
   private volatile @Nullable String failure;
   private @Nullable Instant currentAsOf;
   private @Nullable String version;
   private long versionedAt;
   private long watchedUntil;
+  private boolean mayHaveMissedRestore;
+  private String lastLogged = "";
   private int failures;
-
-  private boolean listedOnce;
+  private int failedHistoryChecks;
 
   /**
    * An {@code optional} resource counts as empty while the cluster lacks it, or we the right to it.
    */
   public ResourceInformer(
       ResourceClient source,
-      Duration watchLength,
+      Supplier<Pace> pace,
       boolean optional,
       Sink sink,
       Runnable onFirstList,
       Clock clock) {
     this.source = source;
-    this.watchLength = watchLength;
+    this.pace = pace;
     this.optional = optional;
     this.sink = sink;
     this.onFirstList = onFirstList;
@@ -102,11 +118,28 @@ public final class ResourceInformer implements AutoCloseable {
     thread.start();
   }
 
-  public boolean isWatching() {
-    return watching;
+  /** The resource's plural name, such as {@code pods}. */
+  public String name() {
+    return source.name();
   }
 
-  /** Why the last list or watch failed, until one succeeds. */
+  /** Whether the sink has had a first whole list, which is empty for an absent resource. */
+  public boolean hasListed() {
+    return listed;
+  }
+
+  /** How long no object has arrived. */
+  public Duration idleFor() {
+    return since(known.lastArrival());
+  }
+
+  /** False after a failure, and while the server does not confirm that the watch is current. */
+  public boolean isCurrent() {
+    return absent
+        || (versionTrusted && since(confirmedAt).compareTo(pace.get().overdueAfter()) < 0);
+  }
+
+  /** Why lists or watches keep failing, until one succeeds. */
   public Optional<String> failure() {
     return Optional.ofNullable(failure);
   }
@@ -120,38 +153,61 @@ public final class ResourceInformer implements AutoCloseable {
     while (!thread.isInterrupted()) {
       try {
         step();
-      } catch (IOException | RuntimeException e) {
+      } catch (ResourceClient.Unavailable e) {
         // A right that we once had may be back in a moment, so the last view stays.
-        if (optional
-            && e instanceof ResourceClient.Unavailable why
-            && (why.absent || currentAsOf == null)) {
-          version = null;
-          known.removeAll();
-          resume();
-          firstList();
-          LockSupport.parkNanos(UNAVAILABLE_RETRY.toNanos());
-          continue;
+        if (optional && (e.absent || currentAsOf == null)) {
+          countAsEmpty();
+        } else {
+          backOff(e);
         }
-        watching = false;
-        if (e instanceof ResourceClient.Expired) {
-          version = null;
-        }
-        if (!thread.isInterrupted()) {
-          report(e);
-          LockSupport.parkNanos(FIRST_RETRY.toNanos() << Math.min(failures++, MOST_DOUBLINGS));
-        }
+      } catch (IOException | RuntimeException e) {
+        backOff(e);
       }
     }
+    source.disconnect();
   }
 
   private void step() throws IOException {
+    if (since(watchedUntil).compareTo(AWAY) > 0) {
+      mayHaveMissedRestore = true;
+    }
     String from = version;
-    if (from == null) {
-      list();
-    } else if (!watching || since(watchedUntil).compareTo(AWAY) > 0) {
-      verify(from);
-    } else {
-      watch(from);
+    try {
+      if (from == null) {
+        list();
+      } else if (!versionTrusted || mayHaveMissedRestore) {
+        verify(from);
+      } else {
+        watch(from);
+      }
+    } catch (ResourceClient.Throttled e) {
+      // The version is still good, so the same step is taken again, with no list and no gap.
+      source.waitOut(e);
+      watchedUntil = System.nanoTime();
+    }
+  }
+
+  private void countAsEmpty() {
+    version = null;
+    known.removeAll();
+    absent = true;
+    failure = null;
+    firstList();
+    LockSupport.parkNanos(UNAVAILABLE_RETRY.toNanos());
+  }
+
+  private void backOff(Exception cause) {
+    versionTrusted = false;
+    absent = false;
+    if (cause instanceof ResourceClient.Expired) {
+      version = null;
+    }
+    if (!thread.isInterrupted()) {
+      report(cause);
+      // The server at the other end may be the only one that is failing.
+      source.disconnect();
+      long pause = FIRST_RETRY.toNanos() << Math.min(failures++, MOST_DOUBLINGS);
+      LockSupport.parkNanos(pause + ThreadLocalRandom.current().nextLong(pause / 4));
     }
   }
 
@@ -161,29 +217,28 @@ public final class ResourceInformer implements AutoCloseable {
       sink.relisting(before);
     }
     Instant asked = clock.instant();
-    String listed = known.list();
-    moveTo(listed);
+    String reached = known.list();
+    moveTo(reached);
     resume();
     current(asked);
-    sink.listed(listed);
+    sink.listed(reached);
     firstList();
   }
 
   private void firstList() {
-    if (!listedOnce) {
-      listedOnce = true;
+    if (!listed) {
+      listed = true;
       onFirstList.run();
     }
   }
 
   private void watch(String from) throws IOException {
-    boolean wantsBookmark = since(versionedAt).compareTo(BOOKMARK_EVERY) > 0;
-    Duration length = watchLength;
-    if (wantsBookmark && length.compareTo(WITH_BOOKMARK) < 0) {
+    Optional<Instant> confirmed = confirm();
+    Duration length = pace.get().watchLength();
+    if (since(versionedAt).compareTo(BOOKMARK_EVERY) > 0 && length.compareTo(WITH_BOOKMARK) < 0) {
       length = WITH_BOOKMARK;
       versionedAt = System.nanoTime();
     }
-    Instant asked = clock.instant();
     long began = System.nanoTime();
     try (ResourceClient.Watch watch = source.watch(from, length)) {
       watchedUntil = System.nanoTime() + length.toNanos();
@@ -197,9 +252,27 @@ public final class ResourceInformer implements AutoCloseable {
       failures = 0;
       // A reader that never had to wait is still working through older changes.
       if (watch.body().waited().compareTo(length.dividedBy(5)) > 0) {
-        current(asked.plus(length).minus(DELIVERY));
+        confirmed.ifPresent(this::current);
       }
     }
+  }
+
+  /**
+   * Returns a time at which the server's cache had every change, if a read was due and shows it.
+   */
+  private Optional<Instant> confirm() throws IOException {
+    if (since(confirmedAt).compareTo(pace.get().confirmAfter()) < 0) {
+      return Optional.empty();
+    }
+    Instant asked = clock.instant();
+    long began = System.nanoTime();
+    source.newestVersion();
+    if (since(began).compareTo(CACHE_WAIT) >= 0) {
+      source.disconnect();
+      return Optional.empty();
+    }
+    confirmedAt = System.nanoTime();
+    return Optional.of(asked);
   }
 
   /**
@@ -210,7 +283,7 @@ public final class ResourceInformer implements AutoCloseable {
     boolean undone = isBefore(source.newestVersion(), from);
     if (!undone) {
       // Most often the server has restarted, which one short watch shows sooner than a list.
-      try (ResourceClient.Watch watch = source.watch(from, DELIVERY)) {
+      try (ResourceClient.Watch watch = source.watch(from, Duration.ofSeconds(1))) {
         watch.next();
       }
     }
@@ -223,14 +296,22 @@ public final class ResourceInformer implements AutoCloseable {
 
   private void resume() {
     watchedUntil = System.nanoTime();
-    watching = true;
+    confirmedAt = watchedUntil;
+    mayHaveMissedRestore = false;
+    failedHistoryChecks = 0;
+    versionTrusted = true;
+    absent = false;
     failure = null;
   }
 
-  private boolean isHistoryKept(String from) throws ResourceClient.Expired {
+  /** Giving the version up costs a whole list and a gap, so a failed check is first repeated. */
+  private boolean isHistoryKept(String from) throws IOException {
     try {
       return known.existedAt(from);
     } catch (IOException e) {
+      if (e instanceof ResourceClient.Expired || ++failedHistoryChecks < MOST_HISTORY_CHECKS) {
+        throw e;
+      }
       throw new ResourceClient.Expired(
           "cannot check version " + from + ": " + KubernetesClients.explain(e));
     }
@@ -248,14 +329,17 @@ public final class ResourceInformer implements AutoCloseable {
 
   private void report(Exception e) {
     String cause = KubernetesClients.explain(e);
-    String message = "cannot watch " + source.name() + ": " + cause;
-    if (!message.equals(failure)) {
+    if (failures == 0 || !cause.equals(lastLogged)) {
+      lastLogged = cause;
       LOG.atWarn()
           .addKeyValue("resource", source.name())
           .addKeyValue("cause", cause)
           .log("watch failed; retrying");
     }
-    failure = message;
+    // A command gives up at a failure, so one that the next attempt mends does not count.
+    if (failures > 0) {
+      failure = "cannot watch " + source.name() + ": " + cause;
+    }
   }
 
   /** Versions are decimal numbers without leading zeros. */

@@ -51,6 +51,11 @@ final class ResponseStream extends InputStream {
     return response.code();
   }
 
+  /** Empty when the response has no such header. */
+  String header(String name) {
+    return response.headers(name).stream().findFirst().orElse("");
+  }
+
   /** How long the reader has had nothing to read. */
   Duration waited() {
     return Duration.ofNanos(waitedNanos);

@@ -22,8 +22,16 @@ public final class FleetMetrics {
   /** Returns what must run before each scrape. */
   public static Runnable register(ClusterWatch watch, MeterRegistry meters) {
     Gauge.builder("usher.watch.connected", () -> watch.isConnected() ? 1 : 0)
-        .description("Whether every watch of the API server is open")
+        .description("Whether the watches of all required kinds are known to be current")
         .register(meters);
+    watch
+        .informers()
+        .forEach(
+            informer ->
+                Gauge.builder("usher.watch.failing", () -> informer.isCurrent() ? 0 : 1)
+                    .description("Whether the watch of one kind is failing or has fallen behind")
+                    .tag("resource", informer.name())
+                    .register(meters));
     Gauge.builder(
             "usher.scheduler.alive",
             () ->

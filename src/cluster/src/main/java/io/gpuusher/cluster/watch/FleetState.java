@@ -10,9 +10,12 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.pod.Pod;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +23,16 @@ import org.jspecify.annotations.Nullable;
 final class FleetState {
   private final FleetAssembler assembler;
   private final SnapshotPublisher publisher;
-  private int unlistedFeeds;
+  private final Predicate<Set<String>> enoughKinds;
+  private final Set<String> listedKinds = new HashSet<>();
   private boolean changed;
 
-  FleetState(FleetAssembler assembler, SnapshotPublisher publisher, int informers) {
+  /** The first snapshot waits until the kinds that have been listed meet {@code enoughKinds}. */
+  FleetState(
+      FleetAssembler assembler, SnapshotPublisher publisher, Predicate<Set<String>> enoughKinds) {
     this.assembler = assembler;
     this.publisher = publisher;
-    this.unlistedFeeds = informers;
+    this.enoughKinds = enoughKinds;
   }
 
   void putPod(Pod pod) {
@@ -128,14 +134,15 @@ final class FleetState {
     publish();
   }
 
-  void informerListed(Instant now) {
-    unlistedFeeds--;
+  void informerListed(String kind, Instant now) {
+    listedKinds.add(kind);
     changed = true;
     reviewLeases(now);
   }
 
   void publish() {
-    boolean complete = publisher.isSynced() || (unlistedFeeds == 0 && !publisher.isListing());
+    boolean complete =
+        publisher.isSynced() || (enoughKinds.test(listedKinds) && !publisher.isListing());
     if (changed && complete) {
       changed = false;
       publisher.publish(assembler.snapshot());

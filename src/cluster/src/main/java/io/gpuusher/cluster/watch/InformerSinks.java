@@ -5,27 +5,16 @@ import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.object.Readers;
 import io.gpuusher.cluster.object.ResourceSlice;
-import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener.Watched;
-import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.ResourceClaim;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes what each informer sees, on the informer's thread, and hands it to the writer. */
-record InformerSinks(Readers readers, FleetWriter writer, FleetView view) {
-  /** For the watch of claims to show what the scheduler wrote before it bound a pod. */
-  private static final Duration ALLOCATION_DELAY = Duration.ofSeconds(1);
-
-  private static final Duration POLL = Duration.ofMillis(2);
-
+record InformerSinks(Readers readers, FleetWriter writer, BindingGate gate) {
   /** Gives the assembler an object's new state, which is null once it is deleted. */
   interface Setter {
     void set(FleetAssembler assembler, String name, @Nullable Field object);
@@ -36,7 +25,7 @@ record InformerSinks(Readers readers, FleetWriter writer, FleetView view) {
       @Override
       public void put(Field object) {
         Pod pod = readers.pods().decode(object);
-        awaitAllocation(pod);
+        gate.await(pod);
         writer.submit(state -> state.putPod(pod));
       }
 
@@ -109,22 +98,6 @@ record InformerSinks(Readers readers, FleetWriter writer, FleetView view) {
                       all -> claim == null ? all.without(key, templates) : all.with(key, claim)));
         },
         () -> writer.submit(state -> state.update(fleet -> fleet.claimsListed(templates))));
-  }
-
-  /** A binding is told with its devices, and in its place among the pods' changes. */
-  private void awaitAllocation(Pod pod) {
-    PodStatus.Scheduled scheduled = pod.status().scheduled();
-    if (pod.spec().claims().isEmpty() || !pod.holdsResources() || scheduled == null) {
-      return;
-    }
-    long deadline = System.nanoTime() + ALLOCATION_DELAY.toNanos();
-    Predicate<Fleet> behind =
-        fleet ->
-            fleet.pod(pod.uid()).filter(it -> it.pod().isBound()).isEmpty()
-                && fleet.cluster().claims().awaitsAllocationOf(pod);
-    while (view.current().filter(behind).isPresent() && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(POLL.toNanos());
-    }
   }
 
   /** {@code set} gets {@code namespace/name}, or the name alone, and null for what is deleted. */

@@ -29,8 +29,8 @@ public interface FleetListener {
   default void listed(Watched what, String resourceVersion, Fleet fleet) {}
 
   /**
-   * Every change to pods before that time has been told. It comes about once a second while the
-   * watch works, and before each list of pods ends.
+   * Every change to pods before that time has been passed on. It comes after each watch of pods
+   * that the API server has confirmed, and before each list of pods ends.
    */
   default void current(Instant asOf, Fleet fleet) {}
 

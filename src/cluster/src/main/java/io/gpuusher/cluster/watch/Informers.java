@@ -1,0 +1,168 @@
+package io.gpuusher.cluster.watch;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.cluster.fleet.FleetAssembler;
+import io.gpuusher.cluster.informer.Pace;
+import io.gpuusher.cluster.informer.ResourceClient;
+import io.gpuusher.cluster.informer.ResourceInformer;
+import io.gpuusher.cluster.json.Fields;
+import io.gpuusher.cluster.object.ClaimDecoder;
+import io.gpuusher.cluster.object.NodeDecoder;
+import io.gpuusher.cluster.object.NodePoolDecoder;
+import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.cluster.object.ResourceSlice;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * The informer of each kind of object. Some kinds are required. The others belong to APIs that a
+ * cluster may lack, DRA and Karpenter, and the service works on while any of those fails.
+ */
+final class Informers {
+  private static final String DRA = "apis/resource.k8s.io/v1/";
+  private static final Fields WRITE_TIMES =
+      Fields.of().and("metadata", Fields.of().and("managedFields", Fields.of("time")));
+
+  /** A pod whose end is missed is billed until the last confirmation, so those come often. */
+  private static final Pace BILLED_PODS = Pace.every(1);
+
+  private static final Pace PODS = Pace.every(10);
+
+  /** A stale watch must be noticed before the scheduler's Lease of 15 s seems to expire. */
+  private static final Pace LEASES = Pace.every(5);
+
+  /** A pod's events name its node, devices and namespace labels as they were at its binding. */
+  private static final Pace BILLED_OTHERS =
+      new Pace(Duration.ofSeconds(10), Duration.ofSeconds(25));
+
+  private static final Pace OTHERS = Pace.every(30);
+
+  /** How long the first snapshot waits for an optional kind that delivers nothing. */
+  private static final Duration OPTIONAL_WAIT = Duration.ofSeconds(5);
+
+  private final KubernetesClient client;
+  private final Consumer<String> onFirstList;
+  private final Clock clock;
+  private final ResourceInformer leases;
+  private final List<ResourceInformer> required;
+  private final List<ResourceInformer> optional;
+  private volatile boolean billing;
+  private long requiredMissingAt = System.nanoTime();
+
+  Informers(
+      KubernetesClient client,
+      InformerSinks sinks,
+      Consumer<String> onFirstList,
+      String namespace,
+      Clock clock) {
+    this.onFirstList = onFirstList;
+    this.client = client;
+    this.clock = clock;
+    var renewals = new ObservedRenewals(clock);
+    leases =
+        required(
+            "apis/coordination.k8s.io/v1/namespaces/" + namespace + "/leases",
+            ResourceClient.LEASE,
+            sinks.byName((fleet, name, lease) -> fleet.setLease(name, renewals.dated(name, lease))),
+            () -> LEASES);
+    required =
+        List.of(
+            leases,
+            required(
+                "api/v1/namespaces",
+                ResourceClient.METADATA,
+                sinks.byName(FleetAssembler::setNamespace),
+                this::otherPace),
+            required(
+                "apis/node.k8s.io/v1/runtimeclasses",
+                ResourceClient.METADATA.and("handler", Fields.ALL).and("scheduling", Fields.ALL),
+                sinks.byName(FleetAssembler::setRuntimeClass),
+                () -> OTHERS),
+            required("api/v1/nodes", NodeDecoder.FIELDS, sinks.nodes(), this::otherPace),
+            required(
+                "api/v1/pods", PodDecoder.FIELDS.plus(WRITE_TIMES), sinks.pods(), this::podPace));
+    optional =
+        List.of(
+            optional(
+                DRA + "deviceclasses",
+                ResourceClient.METADATA.and("spec", Fields.of("extendedResourceName")),
+                sinks.deviceClasses(),
+                () -> OTHERS),
+            optional(DRA + "resourceslices", ResourceSlice.FIELDS, sinks.slices(), this::otherPace),
+            optional(
+                DRA + "resourceclaimtemplates",
+                ClaimDecoder.FIELDS,
+                sinks.claims(true),
+                () -> OTHERS),
+            optional(
+                DRA + "resourceclaims", ClaimDecoder.FIELDS, sinks.claims(false), this::otherPace),
+            optional(
+                "apis/karpenter.sh/v1/nodepools",
+                NodePoolDecoder.FIELDS,
+                sinks.byName(FleetAssembler::setNodePool),
+                () -> OTHERS));
+  }
+
+  void paceForBilling() {
+    billing = true;
+  }
+
+  Pace podPace() {
+    return billing ? BILLED_PODS : PODS;
+  }
+
+  Stream<ResourceInformer> all() {
+    return Stream.concat(required.stream(), optional.stream());
+  }
+
+  boolean requiredAreCurrent() {
+    return required.stream().allMatch(ResourceInformer::isCurrent);
+  }
+
+  boolean leasesAreCurrent() {
+    return leases.isCurrent();
+  }
+
+  /**
+   * Whether the first snapshot may be published once the named kinds are in it. A long list of an
+   * optional kind is waited for, but not one that fails, is throttled or hangs. The writer's thread
+   * asks at least twice a second.
+   */
+  boolean areEnough(Set<String> listed) {
+    if (!required.stream().allMatch(it -> listed.contains(it.name()))) {
+      requiredMissingAt = System.nanoTime();
+      return false;
+    }
+    boolean waited = System.nanoTime() - requiredMissingAt > OPTIONAL_WAIT.toNanos();
+    return optional.stream()
+        .allMatch(
+            it ->
+                listed.contains(it.name())
+                    || (waited && it.idleFor().compareTo(OPTIONAL_WAIT) > 0));
+  }
+
+  private Pace otherPace() {
+    return billing ? BILLED_OTHERS : OTHERS;
+  }
+
+  private ResourceInformer required(
+      String path, Fields fields, ResourceInformer.Sink sink, Supplier<Pace> pace) {
+    return informer(new ResourceClient(client, path, fields), false, sink, pace);
+  }
+
+  private ResourceInformer optional(
+      String path, Fields fields, ResourceInformer.Sink sink, Supplier<Pace> pace) {
+    return informer(new ResourceClient(client, path, fields), true, sink, pace);
+  }
+
+  private ResourceInformer informer(
+      ResourceClient source, boolean isOptional, ResourceInformer.Sink sink, Supplier<Pace> pace) {
+    return new ResourceInformer(
+        source, pace, isOptional, sink, () -> onFirstList.accept(source.name()), clock);
+  }
+}
