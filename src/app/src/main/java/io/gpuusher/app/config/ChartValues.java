@@ -14,7 +14,7 @@ final class ChartValues {
   static final List<String> KEYS =
       List.of(
           ("global image imagePullSecrets fullnameOverride replicas config "
-                  + "registryCredentialsSecret registryCaSecret hubTokenSecret runtimeClass webhook "
+                  + "registryCredentialsSecret registryCaSecret hubTokenSecret readConfigMaps registryCredentialHelpers runtimeClass webhook "
                   + "tls scheduler kafka agent monitoring networkPolicy disruptionBudget "
                   + "priorityClassName resources hostNetwork ports podSecurityContext securityContext"
                   + " topologySpreadConstraints nodeSelector affinity tolerations podLabels "

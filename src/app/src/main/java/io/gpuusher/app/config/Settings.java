@@ -47,7 +47,7 @@ public record Settings(
     Duration shutdownDelay) {
   /** {@code informed} is {@link #resolver}, with any images and models that are known. */
   public Readers readers(NeedsResolver informed) {
-    return Readers.of(resources, nodeReader, informed).avoidingFailures(failures.avoids());
+    return Readers.of(resources, nodeReader, informed).withFailures(failures);
   }
 
   public Admission admission(NeedsResolver informed) {

@@ -163,7 +163,8 @@ final class PodSpecDecoder {
             Map.copyOf(env),
             mayUseGpus ? launch(container) : Launch.NONE,
             mayExceedAllocation,
-            mayUseGpus ? ContainerDigest.of(container, gpus) : ""));
+            mayUseGpus ? ContainerDigest.of(container, gpus) : "",
+            mayUseGpus ? ContainerDigest.ofCommand(container) : ""));
   }
 
   /** During an in-place resize the scheduler counts the larger amount, unless it cannot be had. */

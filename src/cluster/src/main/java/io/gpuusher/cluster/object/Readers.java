@@ -2,6 +2,7 @@ package io.gpuusher.cluster.object;
 
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.learning.FailureSettings;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeReader;
@@ -16,14 +17,19 @@ public record Readers(
     NodeReader nodeReader,
     NeedsResolver resolver,
     PodTracker tracker,
-    boolean avoidsFailures) {
+    FailureSettings failures) {
   public static Readers of(GpuResources resources, NodeReader nodeReader, NeedsResolver resolver) {
-    return new Readers(resources, nodeReader, resolver, new PodTracker(resolver), true);
+    return new Readers(
+        resources, nodeReader, resolver, new PodTracker(resolver), FailureSettings.DEFAULT);
   }
 
-  /** With false, what failures have taught is shown, but keeps no pod away. */
-  public Readers avoidingFailures(boolean avoids) {
-    return new Readers(resources, nodeReader, resolver, tracker, avoids);
+  public Readers withFailures(FailureSettings changed) {
+    return new Readers(resources, nodeReader, resolver, tracker, changed);
+  }
+
+  /** When this is false, lessons are shown but keep no pod away from a node. */
+  public boolean avoidsFailures() {
+    return failures.avoids();
   }
 
   public static Readers defaults() {

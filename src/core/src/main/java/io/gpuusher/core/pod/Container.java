@@ -14,6 +14,8 @@ import java.util.Map;
  * @param mayExceedAllocation under NVIDIA's runtime, its {@code NVIDIA_VISIBLE_DEVICES} could show
  *     it GPUs that it was not allocated
  * @param digest equal for containers with GPUs or claims that run the same; else empty
+ * @param commandDigest equal for containers with GPUs or claims that run the same program; else
+ *     empty
  */
 public record Container(
     String name,
@@ -24,7 +26,8 @@ public record Container(
     Map<String, String> env,
     Launch launch,
     boolean mayExceedAllocation,
-    String digest) {
+    String digest,
+    String commandDigest) {
   public static final String VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES";
 
   /** A sidecar is an init container that keeps running. */
@@ -44,7 +47,21 @@ public record Container(
       Map<String, String> env,
       Launch launch,
       boolean mayExceedAllocation) {
-    this(name, kind, index, image, gpus, env, launch, mayExceedAllocation, "");
+    this(name, kind, index, image, gpus, env, launch, mayExceedAllocation, "", "");
+  }
+
+  /** A container that is known only by the digest of its whole spec. */
+  public Container(
+      String name,
+      Kind kind,
+      int index,
+      String image,
+      Map<String, Long> gpus,
+      Map<String, String> env,
+      Launch launch,
+      boolean mayExceedAllocation,
+      String digest) {
+    this(name, kind, index, image, gpus, env, launch, mayExceedAllocation, digest, "");
   }
 
   public boolean usesGpu() {
@@ -65,6 +82,7 @@ public record Container(
     }
     Map<String, Long> sum = new HashMap<>(gpus);
     sum.merge(GpuResources.WHOLE, claimed, Long::sum);
-    return new Container(name, kind, index, image, Map.copyOf(sum), env, launch, false, digest);
+    return new Container(
+        name, kind, index, image, Map.copyOf(sum), env, launch, false, digest, commandDigest);
   }
 }

@@ -23,6 +23,7 @@ final class Rank implements Comparable<Rank> {
   /** 0 for a node known to fit; see {@link #doubtOf}. */
   final int doubt;
 
+  private final Doubts doubts;
   private final int links;
   private final GroupRank groupRank;
   private final boolean hasAllReplicas;
@@ -40,6 +41,7 @@ final class Rank implements Comparable<Rank> {
     Space space = nodes.space();
     GpuFacts facts = nodes.facts();
     this.doubt = doubtOf(request, nodes, verdict);
+    this.doubts = new Doubts(verdict);
     this.links = (int) Math.round(LINK_STEPS * linkQuality(request, facts, space));
     this.groupRank = GroupRank.NONE;
     this.hasAllReplicas = false;
@@ -53,6 +55,7 @@ final class Rank implements Comparable<Rank> {
   Rank(Rank base, GroupRank groupRank, boolean hasAllReplicas) {
     this.hasAllReplicas = hasAllReplicas;
     this.doubt = base.doubt;
+    this.doubts = base.doubts;
     this.links = base.links;
     this.groupRank = groupRank;
     this.opensBoardNeedlessly = base.opensBoardNeedlessly;
@@ -66,6 +69,10 @@ final class Rank implements Comparable<Rank> {
   int compareTier(Rank other) {
     if (doubt != other.doubt) {
       return Integer.compare(doubt, other.doubt);
+    }
+    int byDoubts = doubts.compareTo(other.doubts);
+    if (byDoubts != 0) {
+      return byDoubts;
     }
     return links != other.links
         ? Integer.compare(other.links, links)

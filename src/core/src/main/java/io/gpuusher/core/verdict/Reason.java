@@ -7,8 +7,15 @@ import io.gpuusher.core.verdict.ReasonCode.Distance;
  *
  * @param need such as {@code needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime)}
  * @param found what follows "the node has", such as {@code driver 525, which supports 12.0}
+ * @param shortfallMiB how much GPU memory the node lacks, or 0 for a reason that is not about
+ *     memory. Among nodes with the same level of doubt, the smaller shortfall ranks first.
  */
-public record Reason(ReasonCode code, Effect effect, String need, String found, String fix) {
+public record Reason(
+    ReasonCode code, Effect effect, String need, String found, String fix, long shortfallMiB) {
+  public Reason(ReasonCode code, Effect effect, String need, String found, String fix) {
+    this(code, effect, need, found, fix, 0);
+  }
+
   public static Reason refusal(ReasonCode code, String need, String found, String fix) {
     return new Reason(code, Effect.REFUSES, need, found, fix);
   }
@@ -24,7 +31,7 @@ public record Reason(ReasonCode code, Effect effect, String need, String found, 
   }
 
   public Reason with(Effect changed) {
-    return new Reason(code, changed, need, found, fix);
+    return new Reason(code, changed, need, found, fix, shortfallMiB);
   }
 
   public Distance distance() {
