@@ -8,8 +8,10 @@ import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.Lessons;
+import io.gpuusher.core.history.History;
 import io.gpuusher.core.learning.Blamed;
 import io.gpuusher.core.learning.FailureSettings;
+import io.gpuusher.core.learning.Learned;
 import io.gpuusher.core.learning.Moves;
 import io.gpuusher.core.learning.Retries;
 import io.gpuusher.core.learning.Revision;
@@ -35,6 +37,13 @@ public final class FailureController implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FailureController.class);
   private static final Duration BETWEEN_MOVES = Duration.ofSeconds(10);
 
+  /**
+   * A new lesson is saved at once. History, and another try at a store that refused, wait so long.
+   */
+  private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
+
+  private static final Duration BETWEEN_HISTORY_CHECKS = Duration.ofSeconds(2);
+
   private final FailureSettings settings;
   private final boolean publishes;
   private final ClusterWatch watch;
@@ -57,6 +66,7 @@ public final class FailureController implements AutoCloseable {
 
   private boolean unreadable;
   private Instant nextMove = Instant.MIN;
+  private Instant nextSave = Instant.MIN;
 
   /** Before the watch starts. It {@code publishes} when events go to Kafka. */
   public FailureController(
@@ -115,8 +125,11 @@ public final class FailureController implements AutoCloseable {
     var revision = new Revision(fleet, settings.forgetAfter(), retries.due(fleet, now), now);
     List<Lesson> learned = unsaved.stream().flatMap(it -> Stream.ofNullable(it.lesson())).toList();
     List<Lesson> revised = revision.apply(known.all(), learned);
-    if (!revised.equals(known.all())) {
-      save(revised, stored -> revision.apply(stored, inMemory ? revised : learned));
+    boolean mustSave = !revised.equals(known.all());
+    if (mustSave
+        || (!unreadable && now.isAfter(nextSave) && (inMemory || historyChanged(fleet, now)))) {
+      nextSave = now.plus(BETWEEN_SAVES);
+      save(revised, stored -> revision.apply(stored, inMemory ? revised : learned), fleet, now);
     }
     Lessons told = Lessons.of(revised, known.images(), settings.avoids(), "");
     for (Blamed blamed : unsaved) {
@@ -132,10 +145,27 @@ public final class FailureController implements AutoCloseable {
     }
   }
 
-  private void save(List<Lesson> revised, UnaryOperator<List<Lesson>> change) {
-    if (store
-        .changeIfUsable(it -> it.withLessons(change.apply(it.lessons())), this::keepInMemory)
-        .isPresent()) {
+  /** Every replica derives the same history, so all but the first find nothing to write. */
+  private boolean historyChanged(Fleet fleet, Instant now) {
+    History stored = fleet.storedHistory();
+    if (!stored.updatedBy(fleet.cluster().history(), settings.forgetAfter(), now).equals(stored)) {
+      return true;
+    }
+    nextSave = now.plus(BETWEEN_HISTORY_CHECKS);
+    return false;
+  }
+
+  private void save(
+      List<Lesson> revised, UnaryOperator<List<Lesson>> change, Fleet fleet, Instant now) {
+    UnaryOperator<Learned> update =
+        stored ->
+            stored
+                .withLessons(change.apply(stored.lessons()))
+                .withHistory(
+                    stored
+                        .history()
+                        .updatedBy(fleet.cluster().history(), settings.forgetAfter(), now));
+    if (store.changeIfUsable(update, this::keepInMemory).isPresent()) {
       inMemory = false;
     } else {
       watch.setLessons(revised);

@@ -79,7 +79,9 @@ public record LessonStore(KubernetesClient client, String namespace) {
   private Update tryChange(UnaryOperator<Learned> change) {
     Lease found = client.leases().inNamespace(namespace).withName(LessonsJson.LEASE).get();
     Learned before = found == null ? Learned.NONE : contentOf(found);
-    Learned after = change.apply(before);
+    // What does not fit is left out in writing, and must not count as a change.
+    String text = LessonsJson.write(change.apply(before));
+    Learned after = LessonsJson.read(text);
     if (after.equals(before)) {
       return new Update(before, after);
     }
@@ -88,7 +90,7 @@ public record LessonStore(KubernetesClient client, String namespace) {
             .editOrNewMetadata()
             .withNamespace(namespace)
             .withName(LessonsJson.LEASE)
-            .addToAnnotations(LessonsJson.ANNOTATION, LessonsJson.write(after))
+            .addToAnnotations(LessonsJson.ANNOTATION, text)
             .endMetadata()
             .build();
     if (found == null) {

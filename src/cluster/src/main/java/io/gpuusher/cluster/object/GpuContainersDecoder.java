@@ -52,7 +52,7 @@ final class GpuContainersDecoder {
         all.stream().filter(it -> names.contains(it.get("name").text())).toList();
     return new GpuContainers(
         withGpus.stream().flatMap(it -> failure(it).stream()).findFirst().orElse(null),
-        withGpus.stream().flatMap(it -> run(it).stream()).toList(),
+        withGpus.stream().flatMap(it -> run(it, status).stream()).toList(),
         !all.isEmpty()
             && all.stream()
                 .allMatch(
@@ -118,7 +118,7 @@ final class GpuContainersDecoder {
             imageId(container)));
   }
 
-  private static Optional<GpuContainers.Run> run(Field container) {
+  private static Optional<GpuContainers.Run> run(Field container, Field status) {
     Field end = container.get("state").get("terminated");
     boolean succeeded = end.isPresent() && end.get("exitCode").integer(0) == 0;
     Instant started =
@@ -128,9 +128,21 @@ final class GpuContainersDecoder {
             new GpuContainers.Run(
                 SharedValues.of(container.get("name").text()),
                 started,
+                readySince(status, started),
                 succeeded,
                 imageId(container)))
         : Optional.empty();
+  }
+
+  /** A container's status has no time of readiness, so that of the pod's condition stands in. */
+  private static Instant readySince(Field status, Instant started) {
+    return status.get("conditions").items().stream()
+        .filter(it -> it.get("type").text().equals("Ready"))
+        .filter(it -> it.get("status").text().equals("True"))
+        .flatMap(it -> Stream.ofNullable(it.get("lastTransitionTime").instant()))
+        .filter(started::isBefore)
+        .findFirst()
+        .orElse(started);
   }
 
   /** Runtimes differ in what they put before the digest. */

@@ -1,10 +1,13 @@
 package io.gpuusher.cluster.object;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.history.History;
 import io.gpuusher.core.image.InspectedImages;
 import io.gpuusher.core.learning.Learned;
 import io.gpuusher.core.text.Text;
@@ -27,6 +30,9 @@ public final class LessonsJson {
   /** It rises with any change that an earlier release would misread, a new cause included. */
   private static final int VERSION = 1;
 
+  /** The API server allows 256 KiB for all the annotations of an object. */
+  private static final int MAX_BYTES = 254 * 1024;
+
   private LessonsJson() {}
 
   /** Empty text holds none. Throws {@link BadInput} for a damaged or a later form. */
@@ -44,6 +50,7 @@ public final class LessonsJson {
       root.get("images").keys().forEach(key -> images.put(key, root.get("images").get(key).text()));
       return new Learned(
           root.get("lessons").required().map(LessonsJson::lesson),
+          HistoryJson.read(root.get("history")),
           new InspectedImages(Collections.unmodifiableMap(images)),
           root.get("inspector").text(),
           Objects.requireNonNullElse(root.get("inspectorUntil").instant(), Instant.EPOCH));
@@ -58,10 +65,22 @@ public final class LessonsJson {
     }
   }
 
+  /** The history gives way if the lessons and the inspections leave too little room for it. */
   public static String write(Learned learned) {
+    String text = toText(learned);
+    History history = learned.history();
+    while (text.getBytes(UTF_8).length > MAX_BYTES && history.size() > 0) {
+      history = history.limitedTo(history.size() * 3 / 4);
+      text = toText(learned.withHistory(history));
+    }
+    return text;
+  }
+
+  private static String toText(Learned learned) {
     ObjectNode root = Json.object().put("version", VERSION);
     ArrayNode list = root.putArray("lessons");
     learned.lessons().forEach(it -> list.add(toJson(it)));
+    root.set("history", HistoryJson.write(learned.history()));
     learned.images().labels().forEach(root.putObject("images")::put);
     return root.put("inspector", learned.inspector())
         .put("inspectorUntil", learned.inspectorUntil().toString())

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.core.binaries.KernelLabel;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.history.GoodRun;
+import io.gpuusher.core.history.History;
 import io.gpuusher.core.image.InspectedImages;
 import io.gpuusher.core.learning.Learned;
 import io.gpuusher.core.learning.Revision;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class LessonsJsonTest {
@@ -34,7 +37,9 @@ class LessonsJsonTest {
     for (int at = 0; at < 1000; at++) {
       images = images.with(digest(at), "amd64", KernelLabel.parse("sm_80,compute_90;cuda=12"));
     }
-    var full = new Learned(Collections.nCopies(Revision.MAX_LESSONS, longest), images, name, NOW);
+    var full =
+        new Learned(
+            Collections.nCopies(Revision.MAX_LESSONS, longest), History.NONE, images, name, NOW);
 
     String stored = LessonsJson.write(full);
     assertThat(LessonsJson.ANNOTATION + stored).hasSizeLessThan(256 * 1024);
@@ -43,6 +48,33 @@ class LessonsJsonTest {
     assertThat(read.images().labels()).containsExactlyEntriesOf(images.labels());
     assertThat(images.has(digest(500), "amd64")).isTrue();
     assertThat(images.has(digest(0), "amd64")).isFalse();
+
+    Learned crowded = LessonsJson.read(LessonsJson.write(full.withHistory(fullHistory())));
+    assertThat(LessonsJson.ANNOTATION + LessonsJson.write(crowded)).hasSizeLessThan(256 * 1024);
+    assertThat(crowded.withHistory(History.NONE)).isEqualTo(full);
+  }
+
+  @Test
+  void theFullestHistoryReadsBack() {
+    Learned stored = Learned.NONE.withHistory(fullHistory());
+
+    assertThat(stored.history().size()).isEqualTo(History.MAX_RUNS);
+    assertThat(LessonsJson.read(LessonsJson.write(stored))).isEqualTo(stored);
+  }
+
+  private static History fullHistory() {
+    History history = History.NONE;
+    for (int team = 0; team < 10; team++) {
+      history =
+          history.with(
+              "team-" + team,
+              IntStream.range(0, 200)
+                  .mapToObj("%012d"::formatted)
+                  .map(it -> new GoodRun.Key(it, it, "NVIDIA-H100-80GB-HBM3@580", 81559))
+                  .map(key -> new GoodRun(key, NOW, key.workload().endsWith("0")))
+                  .toList());
+    }
+    return history.limitedTo(History.MAX_RUNS);
   }
 
   private static String digest(int number) {

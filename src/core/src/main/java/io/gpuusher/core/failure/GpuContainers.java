@@ -20,6 +20,11 @@ public record GpuContainers(
 
   public static final GpuContainers NONE = new GpuContainers(null, List.of(), false, null);
 
-  /** A container that is running and ready, or has {@code succeeded}. */
-  public record Run(String container, Instant started, boolean succeeded, String imageId) {}
+  /**
+   * A container that is running and ready, or has {@code succeeded}.
+   *
+   * @param readySince later than {@code started} if a probe held the pod back
+   */
+  public record Run(
+      String container, Instant started, Instant readySince, boolean succeeded, String imageId) {}
 }

@@ -1,5 +1,7 @@
 package io.gpuusher.core.fleet;
 
+import io.gpuusher.core.history.History;
+import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.ModeLabel;
 import io.gpuusher.core.pod.Pod;
@@ -23,7 +25,8 @@ public record ClusterFacts(
     Set<String> deadAgents,
     Lessons lessons,
     Claims claims,
-    PMap<String, NodePool> pools) {
+    PMap<String, NodePool> pools,
+    History history) {
   public static final ClusterFacts NONE =
       new ClusterFacts(
           HashTreePMap.empty(),
@@ -32,7 +35,8 @@ public record ClusterFacts(
           Set.of(),
           Lessons.NONE,
           Claims.NONE,
-          HashTreePMap.empty());
+          HashTreePMap.empty(),
+          History.NONE);
 
   /** Null removes it. */
   public ClusterFacts withRuntimeClass(String name, @Nullable RuntimeClass value) {
@@ -43,7 +47,8 @@ public record ClusterFacts(
         deadAgents,
         lessons,
         claims,
-        pools);
+        pools,
+        history);
   }
 
   /** Null removes it. */
@@ -55,22 +60,37 @@ public record ClusterFacts(
         deadAgents,
         lessons,
         claims,
-        pools);
+        pools,
+        history);
   }
 
   public ClusterFacts withLeases(boolean schedulerIsAlive, Set<String> dead) {
     return new ClusterFacts(
-        runtimeClasses, namespaceLabels, schedulerIsAlive, dead, lessons, claims, pools);
+        runtimeClasses, namespaceLabels, schedulerIsAlive, dead, lessons, claims, pools, history);
   }
 
   public ClusterFacts withLessons(Lessons changed) {
     return new ClusterFacts(
-        runtimeClasses, namespaceLabels, schedulerAlive, deadAgents, changed, claims, pools);
+        runtimeClasses,
+        namespaceLabels,
+        schedulerAlive,
+        deadAgents,
+        changed,
+        claims,
+        pools,
+        history);
   }
 
   public ClusterFacts withClaims(Claims changed) {
     return new ClusterFacts(
-        runtimeClasses, namespaceLabels, schedulerAlive, deadAgents, lessons, changed, pools);
+        runtimeClasses,
+        namespaceLabels,
+        schedulerAlive,
+        deadAgents,
+        lessons,
+        changed,
+        pools,
+        history);
   }
 
   /** Null removes it. */
@@ -82,7 +102,27 @@ public record ClusterFacts(
         deadAgents,
         lessons,
         claims,
-        pool == null ? pools.minus(name) : pools.plus(name, pool));
+        pool == null ? pools.minus(name) : pools.plus(name, pool),
+        history);
+  }
+
+  public ClusterFacts withHistory(History changed) {
+    return changed.isSameAs(history)
+        ? this
+        : new ClusterFacts(
+            runtimeClasses,
+            namespaceLabels,
+            schedulerAlive,
+            deadAgents,
+            lessons,
+            claims,
+            pools,
+            changed);
+  }
+
+  /** Where the pod's workload and containers have run well before. */
+  public PodHistory historyOf(Pod pod) {
+    return history.of(pod);
   }
 
   public Map<String, String> labelsOf(String namespace) {

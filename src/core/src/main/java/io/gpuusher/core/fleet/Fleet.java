@@ -2,6 +2,7 @@ package io.gpuusher.core.fleet;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.history.History;
 import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.Pod;
@@ -26,6 +27,7 @@ public final class Fleet {
   private final long arrivals;
   private final int lowestPriority;
   private final Map<String, ? extends Set<String>> runningImages;
+  private final History storedHistory;
   private final Map<String, SchedulerQueue> queues;
   private final Map<String, PMap<String, TrackedPod>> waitingByGroup;
 
@@ -35,6 +37,7 @@ public final class Fleet {
       Map<String, TrackedPod> pods,
       PendingPods pending,
       Map<String, ? extends Set<String>> runningImages,
+      History storedHistory,
       Set<NodeProfile> profiles,
       ClusterFacts cluster,
       Catalogue catalogue,
@@ -46,6 +49,7 @@ public final class Fleet {
     this.nodes = nodes;
     this.indexes = indexes;
     this.pods = pods;
+    this.storedHistory = storedHistory;
     this.runningImages = runningImages;
     this.waiting = pending.waiting();
     this.waitingByGroup = pending.byGroup();
@@ -120,7 +124,12 @@ public final class Fleet {
 
   /** Where the pod's workload and containers have run well before. */
   public PodHistory historyOf(Pod pod) {
-    return PodHistory.NONE;
+    return cluster.historyOf(pod);
+  }
+
+  /** The part of the history that a restart of all replicas would not lose. */
+  public History storedHistory() {
+    return storedHistory;
   }
 
   /** By the scheduler's name. */

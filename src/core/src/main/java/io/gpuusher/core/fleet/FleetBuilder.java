@@ -2,10 +2,14 @@ package io.gpuusher.core.fleet;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuusher.core.history.History;
+import io.gpuusher.core.history.HistoryRecorder;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Pod;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -46,6 +50,7 @@ public final class FleetBuilder {
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
   private final PendingPods pending = new PendingPods();
   private final RunningImages running = new RunningImages();
+  private final HistoryRecorder history = new HistoryRecorder();
   private ClusterFacts cluster = ClusterFacts.NONE;
   private List<NodeState> states = List.of();
   private Map<String, Integer> indexes = Map.of();
@@ -92,6 +97,7 @@ public final class FleetBuilder {
     book(tracked.pod());
     pods = pods.plus(tracked.uid(), tracked);
     pending.putGpuPod(tracked);
+    history.put(tracked.pod());
     if (tracked.pod().holdsResources()) {
       requireNonNull(loads.get(tracked.pod().spec().nodeName()))
           .gpuPods
@@ -127,11 +133,46 @@ public final class FleetBuilder {
     release(uid);
     pods = pods.minus(uid);
     pending.remove(uid);
+    if (before != null) {
+      history.remove(before.pod());
+    }
     return before;
   }
 
   public void setCluster(ClusterFacts facts) {
     cluster = facts;
+  }
+
+  /** Takes in the history that the store holds. */
+  public void restoreHistory(History stored) {
+    history.restore(stored);
+  }
+
+  /**
+   * Lets {@link #history} advance to {@code now}, and returns whether that may change it. The
+   * history stays empty until this has been called, since core has no clock.
+   */
+  public boolean reviewHistory(Instant now, Duration forgetAfter) {
+    return history.review(now, forgetAfter);
+  }
+
+  /** What the store holds, and what the pods had shown by the last {@link #reviewHistory}. */
+  public History history() {
+    return history.current(nodes::get);
+  }
+
+  /**
+   * The pods whose needs must be resolved again after the history has changed. A pod that passed
+   * the webhook keeps the needs that are recorded in it.
+   */
+  public List<Pod> podsAffectedBy(History before, History after) {
+    return after.isSameAs(before)
+        ? List.of()
+        : pods.values().stream()
+            .filter(it -> !it.mutated() && !it.pod().status().finished())
+            .map(TrackedPod::pod)
+            .filter(pod -> after.differsFor(pod, before))
+            .toList();
   }
 
   public Fleet snapshot() {
@@ -163,6 +204,7 @@ public final class FleetBuilder {
         pods,
         pending,
         running.kinds(),
+        history.stored(),
         profiles,
         cluster,
         catalogue,

@@ -95,7 +95,7 @@ class LearningTest {
   void aContainerThatRunsWellThereOrANewImageCancels(
       String namespace, String node, int seconds, String image, int left) {
     List<Lesson> lessons = lessonOf(app("a", "x").on("t4"), KERNEL, Origin.CONTAINER, 5);
-    var run = new GpuContainers.Run("gpu", NOW.plusSeconds(1), false, image);
+    var run = new GpuContainers.Run("gpu", NOW.plusSeconds(1), NOW.plusSeconds(1), false, image);
     TrackedPod running =
         app(namespace, "x")
             .on(node)

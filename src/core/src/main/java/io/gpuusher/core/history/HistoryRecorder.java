@@ -1,0 +1,226 @@
+package io.gpuusher.core.history;
+
+import io.gpuusher.core.failure.Failure;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Derives the history from the pods that pass through a fleet, and from what the store holds. It
+ * belongs to one thread.
+ *
+ * <p>A change of a pod only marks its namespace. The marked namespaces are worked out again in the
+ * first call of {@link #current} after {@link #review}, which the service calls twice a second and
+ * a command calls once. So the order in which pods, nodes and the store are read does not matter,
+ * and a burst of pod changes costs one pass.
+ */
+public final class HistoryRecorder {
+  /** How often every namespace is worked out again, which renews and expires entries. */
+  private static final Duration SWEEP = Duration.ofMinutes(10);
+
+  /** A bound GPU pod. */
+  private static final class Observed {
+    Pod pod;
+    boolean deleted;
+
+    /** The failure in its status appeared after the last pass. */
+    boolean justFailed;
+
+    /** Null until the pod's node is known, and again after the pod's containers change. */
+    @Nullable PodEvidence evidence;
+
+    private @Nullable GpuFacts facts;
+
+    Observed(Pod pod) {
+      this.pod = pod;
+    }
+
+    /** A node's labels may come after its pods. What changes after a pod's end is not about it. */
+    void readOn(GpuFacts node) {
+      if (evidence == null || (evidence.running() && !node.equals(facts))) {
+        evidence = PodEvidence.of(pod, node);
+        facts = node;
+      }
+    }
+  }
+
+  /** By namespace, and then by UID. */
+  private final Map<String, Map<String, Observed>> pods = new HashMap<>();
+
+  /** When each namespace must next be worked out. */
+  private final Map<String, Instant> due = new HashMap<>();
+
+  private History stored = History.NONE;
+  private History current = History.NONE;
+  private Instant now = Instant.EPOCH;
+  private Instant nextSweep = Instant.EPOCH;
+  private Duration forgetAfter = Duration.ZERO;
+  private boolean reviewed;
+
+  public void put(Pod pod) {
+    // A program that is told to stop may exit with any status, which says nothing about its GPU.
+    if (!pod.isBound() || pod.status().deletion() != null) {
+      remove(pod);
+      return;
+    }
+    Map<String, Observed> own = pods.computeIfAbsent(pod.namespace(), it -> new HashMap<>());
+    Observed known = own.get(pod.uid());
+    if (known == null) {
+      own.put(pod.uid(), new Observed(pod));
+    } else if (known.pod.status().equals(pod.status()) && known.pod.spec().equals(pod.spec())) {
+      return;
+    } else {
+      known.justFailed |= hasNewFailure(known.pod, pod);
+      known.pod = pod;
+      known.deleted = false;
+      known.evidence = null;
+    }
+    due.put(pod.namespace(), Instant.MIN);
+  }
+
+  private static boolean hasNewFailure(Pod before, Pod after) {
+    Failure was = PodEvidence.failureOf(before);
+    Failure is = PodEvidence.failureOf(after);
+    return is != null && (was == null || !Objects.equals(was.ended(), is.ended()));
+  }
+
+  /** The pod still counts in the next pass, since a Job may be deleted as soon as it succeeds. */
+  public void remove(Pod pod) {
+    Observed known = pods.getOrDefault(pod.namespace(), Map.of()).get(pod.uid());
+    if (known != null) {
+      known.deleted = true;
+      due.put(pod.namespace(), Instant.MIN);
+    }
+  }
+
+  /** Takes in what the store holds. Emptying the store forgets all that no present pod shows. */
+  public void restore(History read) {
+    if (read.equals(stored)) {
+      return;
+    }
+    if (read.namespaces().isEmpty()) {
+      current = History.NONE;
+    }
+    stored = read;
+    nextSweep = Instant.EPOCH;
+  }
+
+  /** Sets the time, and returns whether {@link #current} may now give another history. */
+  public boolean review(Instant time, Duration maxAge) {
+    now = time.truncatedTo(ChronoUnit.SECONDS);
+    forgetAfter = maxAge;
+    reviewed = true;
+    return !now.isBefore(nextSweep) || due.values().stream().anyMatch(it -> !it.isAfter(now));
+  }
+
+  /** The history as the store last had it. */
+  public History stored() {
+    return stored;
+  }
+
+  /** The history as of the last {@link #review}. {@code nodes} gives null for an unknown name. */
+  public History current(Function<String, @Nullable Node> nodes) {
+    if (!reviewed) {
+      return current;
+    }
+    reviewed = false;
+    if (!now.isBefore(nextSweep)) {
+      nextSweep = now.plus(SWEEP);
+      current = current.limitedTo(History.MAX_RUNS);
+      for (Set<String> names : List.of(pods.keySet(), current.namespaces(), stored.namespaces())) {
+        names.forEach(namespace -> due.put(namespace, Instant.MIN));
+      }
+    }
+    for (String namespace : List.copyOf(due.keySet())) {
+      if (!due.getOrDefault(namespace, now).isAfter(now)) {
+        due.remove(namespace);
+        current = current.with(namespace, workOut(namespace, evidenceIn(namespace, nodes)));
+      }
+    }
+    return current;
+  }
+
+  /** Reads the namespace's pods, and lets go of those that have been deleted. */
+  private List<PodEvidence> evidenceIn(String namespace, Function<String, @Nullable Node> nodes) {
+    List<PodEvidence> found = new ArrayList<>();
+    Map<String, Observed> own = pods.getOrDefault(namespace, new HashMap<>());
+    for (Observed observed : own.values()) {
+      Node node = nodes.apply(observed.pod.spec().nodeName());
+      if (node != null) {
+        observed.readOn(node.facts());
+      }
+      if (observed.evidence != null) {
+        // The watch may lag, so the pod may have been recorded as running well after its end.
+        found.add(observed.justFailed ? observed.evidence.failingAt(now) : observed.evidence);
+        observed.justFailed = false;
+      }
+    }
+    own.values().removeIf(observed -> observed.deleted);
+    if (own.isEmpty()) {
+      pods.remove(namespace);
+    }
+    return found;
+  }
+
+  private Set<GoodRun> workOut(String namespace, List<PodEvidence> evidence) {
+    // 1. Start from what is remembered, and add the pods that have succeeded.
+    Map<GoodRun.Key, GoodRun> runs = new HashMap<>();
+    for (History known : List.of(current, stored)) {
+      known.runsIn(namespace).forEach(run -> runs.merge(run.key(), run, GoodRun::later));
+    }
+    Map<GoodRun.Key, Instant> failures = new HashMap<>();
+    Set<GoodRun.Key> succeeded = new HashSet<>();
+    Set<GoodRun.Key> running = new HashSet<>();
+    for (PodEvidence pod : evidence) {
+      Instant wellFrom = pod.wellFrom();
+      Instant failed = pod.failed();
+      if (wellFrom != null && !pod.running()) {
+        succeeded.addAll(pod.keys());
+        pod.keys().forEach(it -> runs.merge(it, new GoodRun(it, wellFrom, false), GoodRun::later));
+      } else if (wellFrom != null && !wellFrom.isAfter(now)) {
+        running.addAll(pod.keys());
+      } else {
+        if (wellFrom != null) {
+          due.merge(namespace, wellFrom, (a, b) -> a.isBefore(b) ? a : b);
+        }
+        if (failed != null) {
+          pod.keys()
+              .forEach(
+                  it -> failures.merge(it.inAnyWorkload(), failed, (a, b) -> a.isAfter(b) ? a : b));
+        }
+      }
+    }
+
+    // 2. A later failure of the same container on the same kind of GPU cancels an entry.
+    runs.replaceAll(
+        (key, run) -> {
+          Instant failed = failures.get(key.inAnyWorkload());
+          return failed == null || failed.isBefore(run.time())
+              ? run
+              : new GoodRun(key, failed, true);
+        });
+
+    // 3. A pod that runs well right now outranks any failure of its siblings.
+    running.forEach(key -> runs.put(key, new GoodRun(key, now, false)));
+
+    // 4. The limits are for what is only remembered. What a present pod shows always counts.
+    runs.values().removeIf(run -> !run.time().plus(forgetAfter).isAfter(now));
+    Set<GoodRun> kept = new HashSet<>(History.mostUseful(runs.values()));
+    runs.values().stream()
+        .filter(run -> running.contains(run.key()) || succeeded.contains(run.key()))
+        .forEach(kept::add);
+    return kept;
+  }
+}
