@@ -22,6 +22,7 @@ import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -136,7 +137,7 @@ public final class Reviewer {
           .otherwise(failure -> fault(review, failure));
     }
     return claims
-        .resolve(decoder.decode(json, review.namespace()), vertx)
+        .resolve(decoder.decode(json, review.namespace()), review.timeLeft(), vertx)
         .compose(
             resolved ->
                 Admission.concerns(resolved)
@@ -160,7 +161,11 @@ public final class Reviewer {
     Future<Void> looked =
         looking.isDone()
             ? Future.succeededFuture()
-            : Future.fromCompletionStage(looking, vertx.getOrCreateContext());
+            : Future.fromCompletionStage(
+                looking
+                    .copy()
+                    .completeOnTimeout(null, review.timeLeft().toNanos(), TimeUnit.NANOSECONDS),
+                vertx.getOrCreateContext());
     return looked
         .map(ready -> view.current().orElseThrow())
         .map(fleet -> respond.apply(admission.apply(pod, fleet), fleet))

@@ -3,6 +3,8 @@ package io.gpuusher.cluster.image;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.image.ImageConfig;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -15,12 +17,7 @@ import java.util.stream.Stream;
  * @param revision of the nodes from which they were taken
  */
 record Architectures(long revision, Set<String> ofGpuNodes) {
-  /** Those for which NVIDIA makes drivers. */
-  static final Set<String> WITH_DRIVERS = Set.of("amd64", "arm64");
-
   static final Architectures NONE = new Architectures(-1, Set.of());
-
-  private static final String LABEL = "kubernetes.io/arch";
 
   Architectures in(Fleet fleet) {
     return revision == fleet.nodesRevision()
@@ -29,19 +26,21 @@ record Architectures(long revision, Set<String> ofGpuNodes) {
             fleet.nodesRevision(),
             fleet
                 .gpuNodes()
-                .map(state -> state.node().labels().get(LABEL))
-                .flatMap(label -> label == null ? WITH_DRIVERS.stream() : Stream.of(label))
+                .map(state -> state.node().labels().get(Node.ARCHITECTURE_LABEL))
+                .flatMap(
+                    label ->
+                        label == null ? ImageConfig.GPU_ARCHITECTURES.stream() : Stream.of(label))
                 .collect(toUnmodifiableSet()));
   }
 
   Set<String> ofAnyPod() {
-    return ofGpuNodes.isEmpty() ? WITH_DRIVERS : ofGpuNodes;
+    return ofGpuNodes.isEmpty() ? ImageConfig.GPU_ARCHITECTURES : ofGpuNodes;
   }
 
   /** Where no GPU node would do, an autoscaler may add one of any kind. */
   Set<String> of(Pod pod) {
     Predicate<String> allowed =
-        architecture -> pod.spec().constraints().allows(LABEL, architecture);
-    return ofGpuNodes.stream().anyMatch(allowed) ? ofGpuNodes : WITH_DRIVERS;
+        architecture -> pod.spec().constraints().allows(Node.ARCHITECTURE_LABEL, architecture);
+    return ofGpuNodes.stream().anyMatch(allowed) ? ofGpuNodes : ImageConfig.GPU_ARCHITECTURES;
   }
 }

@@ -74,10 +74,13 @@ record ImageReader(Vertx vertx, GuardedHttp http) {
   }
 
   private Future<ImageRecord> complete(
-      ImageRecord reading, Repository repository, Set<String> architectures, int depth) {
+      ImageRecord partial, Repository repository, Set<String> architectures, int depth) {
+    ImageRecord reading = partial.withListedArchitectures();
     List<String> missing = reading.missing(architectures);
     if (missing.isEmpty()) {
-      if (reading.config().envByArchitecture().isEmpty()) {
+      // An image that is built only for other CPUs is an answer: the pod cannot run here.
+      if (reading.config().envByArchitecture().isEmpty()
+          && !reading.isOnlyForOtherThan(architectures)) {
         throw LookupFailure.unreadable(
             "the registry holds no Linux image for "
                 + String.join(" or ", new TreeSet<>(architectures))
@@ -158,6 +161,11 @@ record ImageReader(Vertx vertx, GuardedHttp http) {
     boolean addsAmd64 =
         envByArchitecture.containsKey("amd64") && !known.envByArchitecture().containsKey("amd64");
     ImageConfig chosen = first || addsAmd64 ? platform : known;
-    return new ImageConfig(envByArchitecture, chosen.entrypoint(), chosen.cmd(), chosen.installs());
+    return new ImageConfig(
+        envByArchitecture,
+        chosen.entrypoint(),
+        chosen.cmd(),
+        chosen.installs(),
+        known.architectures());
   }
 }

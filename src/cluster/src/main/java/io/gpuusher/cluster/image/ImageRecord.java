@@ -1,6 +1,8 @@
 package io.gpuusher.cluster.image;
 
 import io.gpuusher.core.image.ImageConfig;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,6 +31,27 @@ record ImageRecord(
     return unread.keySet().stream()
         .filter(key -> architectures.contains(key) || key.equals(unread.get(key)))
         .toList();
+  }
+
+  /**
+   * Notes every architecture that has been read or listed so far. A mirror may lack a platform that
+   * its index lists, while the registry from which a node pulls has it.
+   */
+  ImageRecord withListedArchitectures() {
+    Set<String> names = new HashSet<>(config.architectures());
+    names.addAll(config.envByArchitecture().keySet());
+    unread.forEach(
+        (key, manifest) -> {
+          if (!key.equals(manifest)) {
+            names.add(key);
+          }
+        });
+    return new ImageRecord(digest, config.builtFor(names), configDigests, unread, byDockerLogin);
+  }
+
+  boolean isOnlyForOtherThan(Set<String> architectures) {
+    return !config.architectures().isEmpty()
+        && Collections.disjoint(config.architectures(), architectures);
   }
 
   /** A runtime may name an image by its index or by one platform, so this compares platforms. */

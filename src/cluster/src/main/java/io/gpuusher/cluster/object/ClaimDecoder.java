@@ -1,5 +1,7 @@
 package io.gpuusher.cluster.object;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Fields;
@@ -7,6 +9,7 @@ import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.ResourceClaim;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +27,9 @@ public record ClaimDecoder(GpuResources resources) {
 
   public static final Fields FIELDS =
       Fields.of()
-          .and("metadata", Fields.of("namespace", "name", "uid", "resourceVersion"))
+          .and(
+              "metadata",
+              Fields.of("namespace", "name", "uid", "resourceVersion", "creationTimestamp"))
           .and("spec", DEVICES.and("spec", DEVICES))
           .and(
               "status",
@@ -54,7 +59,10 @@ public record ClaimDecoder(GpuResources resources) {
                 .item(0)
                 .get("values")
                 .item(0)
-                .text()));
+                .text()),
+        requireNonNullElse(
+            object.get("metadata").get("creationTimestamp").instant(), Instant.EPOCH),
+        DeviceCapacities.consumed(allocation));
   }
 
   /** Those of a claim's spec that hold GPUs. */
@@ -87,10 +95,28 @@ public record ClaimDecoder(GpuResources resources) {
         boolean selects =
             !GpuResources.DEFAULT.deviceClasses().containsAll(classes)
                 || alternatives.stream().allMatch(it -> !it.get("selectors").items().isEmpty());
-        requests.add(new ResourceClaim.Request(name, count, classes, selects, devices));
+        requests.add(
+            new ResourceClaim.Request(
+                name,
+                count,
+                allocation.isPresent() ? count : mostDevices(alternatives),
+                classes,
+                selects,
+                devices));
       }
     }
     return List.copyOf(requests);
+  }
+
+  private static long mostDevices(List<Field> alternatives) {
+    return alternatives.stream()
+        .mapToLong(
+            it ->
+                it.get("allocationMode").text().equals("All")
+                    ? MOST_DEVICES
+                    : Math.min(MOST_DEVICES, Math.max(1, it.get("count").integer(1))))
+        .max()
+        .orElse(0);
   }
 
   /**

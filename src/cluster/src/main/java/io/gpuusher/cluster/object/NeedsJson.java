@@ -6,6 +6,7 @@ import io.gpuusher.cluster.json.Json;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.MinCapability;
+import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.NeedKind;
 import io.gpuusher.core.needs.Needs;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -76,6 +78,8 @@ public final class NeedsJson {
   public static String annotation(Needs needs) {
     ObjectNode record = Json.object().put("version", VERSION).put("mode", Words.of(needs.mode()));
     record.putArray("needs");
+    new TreeSet<>(needs.ranWellOn())
+        .forEach(kind -> record.withArrayProperty("ranWellOn").add(kind));
     for (Need need : needs.all()) {
       boolean likely = need.certainty() == Certainty.LIKELY;
       ObjectNode entry =
@@ -103,7 +107,7 @@ public final class NeedsJson {
   }
 
   /** Empty for anything that this release could not have written: the pod's author can edit it. */
-  static Optional<List<Need>> recorded(String annotation) {
+  static Optional<Needs> recorded(String annotation) {
     if (annotation.length() > MAX_LENGTH) {
       return Optional.empty();
     }
@@ -126,7 +130,14 @@ public final class NeedsJson {
                   .map(NeedsJson::need)
                   .sorted(Comparator.comparing(Need::kind))
                   .toList())
-          .filter(needs -> needs.stream().mapToInt(Need::length).sum() <= Needs.MAX_LENGTH);
+          .filter(needs -> needs.stream().mapToInt(Need::length).sum() <= Needs.MAX_LENGTH)
+          .map(
+              needs ->
+                  new Needs(
+                      needs,
+                      Mode.ENFORCE,
+                      "",
+                      Set.copyOf(record.get("ranWellOn").map(Field::text))));
     } catch (BadInput | IllegalArgumentException e) {
       return Optional.empty();
     }

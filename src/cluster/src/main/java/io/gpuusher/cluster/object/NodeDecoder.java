@@ -65,6 +65,7 @@ public record NodeDecoder(GpuResources resources) {
             metadata.get("annotations"),
             key ->
                 key.equals(NodeObject.TOPOLOGY_ANNOTATION)
+                    || key.equals(NodeObject.HAMI_ANNOTATION)
                     || key.startsWith(NodeObject.GKE_DRIVER_PREFIX)),
         SharedValues.of(taints(node)),
         offered,

@@ -50,6 +50,7 @@ final class PodSpecDecoder {
   private static final List<String> NO_DEVICES = List.of("void", "none");
 
   private final GpuResources resources;
+  private final DeviceClassRequests byClass;
   private final List<Container> containers = new ArrayList<>();
   private final EffectiveRequest cpu = new EffectiveRequest();
   private final EffectiveRequest memory = new EffectiveRequest();
@@ -58,6 +59,7 @@ final class PodSpecDecoder {
 
   PodSpecDecoder(GpuResources resources) {
     this.resources = resources;
+    this.byClass = new DeviceClassRequests(resources);
   }
 
   PodSpec decode(Field spec, Field status) {
@@ -82,7 +84,7 @@ final class PodSpecDecoder {
     }
     Field own = spec.get("resources").get("requests");
     Field overhead = spec.get("overhead");
-    GpuDemand demand = GpuDemand.of(containers);
+    GpuDemand demand = byClass.mark(GpuDemand.of(containers));
     List<PodClaim> claims = PodClaimsDecoder.decode(spec, status);
     boolean gpuPod = demand.total() > 0 || !claims.isEmpty();
     String nodeName = spec.get("nodeName").text();
@@ -98,7 +100,7 @@ final class PodSpecDecoder {
         SharedValues.of(spec.get("schedulerName").text()),
         SharedValues.of(spec.get("runtimeClassName").text()),
         gpuPod || nodeName.isEmpty()
-            ? SharedValues.of(ConstraintsDecoder.decode(spec))
+            ? SharedValues.of(ConstraintsDecoder.decode(spec, resources))
             : NodeConstraints.NONE,
         !spec.get("schedulingGates").items().isEmpty(),
         podGroup(spec),
@@ -135,6 +137,7 @@ final class PodSpecDecoder {
       }
     }
     gpus.values().removeIf(amount -> amount == 0);
+    byClass.rename(kind, gpus);
 
     boolean mayUseGpus = !gpus.isEmpty() || container.get("resources").get("claims").isPresent();
     Map<String, String> env = new HashMap<>();

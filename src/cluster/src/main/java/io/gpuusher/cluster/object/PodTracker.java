@@ -6,10 +6,8 @@ import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Mode;
-import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Pod;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -20,11 +18,11 @@ public final class PodTracker {
   private static final int REMEMBERED_CHARACTERS = 512 * 1024;
 
   private final NeedsResolver resolver;
-  private final LoadingCache<String, Optional<List<Need>>> records =
+  private final LoadingCache<String, Optional<Needs>> records =
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(REMEMBERED_CHARACTERS)
-          .<String, Optional<List<Need>>>weigher((text, needs) -> text.length() + 64)
+          .<String, Optional<Needs>>weigher((text, needs) -> text.length() + 64)
           .build(NeedsJson::recorded);
 
   public PodTracker(NeedsResolver resolver) {
@@ -34,11 +32,11 @@ public final class PodTracker {
   public TrackedPod track(Pod pod, ClusterFacts cluster) {
     Mode namespaceMode = cluster.modeLabelOf(pod.namespace()).modeUnder(resolver.clusterMode());
     String annotation = pod.annotations().get(NeedsJson.ANNOTATION);
-    Optional<List<Need>> recorded = annotation == null ? Optional.empty() : records.get(annotation);
+    Optional<Needs> recorded = annotation == null ? Optional.empty() : records.get(annotation);
     Needs needs =
         recorded
             .map(known -> resolver.recall(pod, known, namespaceMode))
-            .orElseGet(() -> resolver.resolve(pod, namespaceMode).needs());
+            .orElseGet(() -> resolver.resolve(pod, namespaceMode, cluster.historyOf(pod)).needs());
     return new TrackedPod(
         pod,
         SharedValues.of(needs),

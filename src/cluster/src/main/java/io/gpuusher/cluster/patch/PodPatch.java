@@ -68,6 +68,9 @@ public final class PodPatch {
     patch.append(
         "/spec/tolerations", mutation.tolerations().stream().map(PodPatch::toleration).toList());
     affinity(pod.at(TERMS), mutation.affinity(), patch);
+    if (mutation.needs().enforced()) {
+      AffinityRecord.write(pod, patch);
+    }
     patch.append(
         PREFERRED,
         mutation.preferences().stream()

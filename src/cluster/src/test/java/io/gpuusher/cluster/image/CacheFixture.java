@@ -27,7 +27,7 @@ abstract class CacheFixture {
   final String digest = registry.push("1", "amd64", "PATH=/bin", "CUDA_VERSION=12.4.1");
   final ImageRef app = registry.image("app:1");
   final MeterRegistry meters = new SimpleMeterRegistry();
-  Set<String> architectures = Architectures.WITH_DRIVERS;
+  Set<String> architectures = ImageConfig.GPU_ARCHITECTURES;
   volatile Instant now = Instant.EPOCH;
   ImageCache cache = cache(ImageSettings.of(List.of(registry.url())));
 

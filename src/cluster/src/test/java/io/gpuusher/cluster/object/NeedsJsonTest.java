@@ -44,7 +44,8 @@ class NeedsJsonTest {
   void whatIsRecordedIsReadBack(@ForAll long seed) {
     Needs needs = NeedsResolver.DEFAULT.resolve(AffinityCase.of(seed).pod(), null).needs();
 
-    assertThat(NeedsJson.recorded(NeedsJson.annotation(needs))).contains(needs.all());
+    assertThat(NeedsJson.recorded(NeedsJson.annotation(needs)).map(Needs::all))
+        .contains(needs.all());
   }
 
   /** Pods keep this annotation through upgrades, so this text must always open. */
@@ -72,6 +73,7 @@ class NeedsJsonTest {
                         RequireExpression.parse("driver>=470,driver<471"),
                         null,
                         false,
+                        false,
                         Set.of())),
                 new Source(Source.Kind.IMAGE, "a.test/b:1")));
   }
@@ -81,7 +83,8 @@ class NeedsJsonTest {
   void keepsWhatIsNewApartAndSkipsWhatIsLater() {
     var likely =
         new Need(
-            new MinMemory(MemorySize.parse("40G"), 80_000),
+            new MinMemory(
+                MemorySize.parse("40G"), new MinMemory.Estimate(80_000, 50_000, 90, 30_000, 1024)),
             new Source(Source.Kind.ARGUMENT, "m"),
             Certainty.LIKELY);
     String record = NeedsJson.annotation(new Needs(List.of(likely), Mode.ENFORCE, ""));
@@ -90,6 +93,7 @@ class NeedsJsonTest {
     assertThat(
             NeedsJson.recorded(
                 record.replace("\"moreNeeds\":[", "\"moreNeeds\":[{\"name\":\"later\"},")))
+        .map(Needs::all)
         .contains(List.of(likely));
   }
 

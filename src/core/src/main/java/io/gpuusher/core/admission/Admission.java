@@ -54,7 +54,7 @@ public final class Admission {
     }
     ModeLabel label = fleet.cluster().modeLabelOf(pod.namespace());
     Mode namespaceMode = label.modeUnder(resolver.clusterMode());
-    Resolution resolution = resolver.resolve(pod, namespaceMode, fleet::runningOn);
+    Resolution resolution = resolver.resolve(pod, namespaceMode, fleet.historyOf(pod));
     Needs needs = resolution.needs();
     if (needs.enforced() && !resolution.errors().isEmpty()) {
       return new Decision.Denied(resolution.errors());

@@ -50,8 +50,7 @@ final class DoubtedNodes {
   }
 
   /** By the label values that only doubted nodes have, and by name unless Karpenter would mind. */
-  private static List<Requirement> avoiding(
-      List<Node> nodes, boolean named, Predicate<Node> doubted) {
+  static List<Requirement> avoiding(List<Node> nodes, boolean named, Predicate<Node> doubted) {
     List<Node> left =
         nodes.stream().filter(doubted).collect(Collectors.toCollection(ArrayList::new));
     List<Requirement> terms = new ArrayList<>();

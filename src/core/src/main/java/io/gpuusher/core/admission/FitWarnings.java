@@ -27,7 +27,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   List<String> all() {
     List<String> warnings = new ArrayList<>();
     for (MinMemory need : mutation.needs().of(MinMemory.class)) {
-      if (need.modelMiB() == 0) {
+      if (!need.isOfModel()) {
         binaryUnits(need.size()).ifPresent(warnings::add);
       }
     }

@@ -37,6 +37,7 @@ public record Routing(
         && cluster.schedulerAlive()
         && !pod.isBound()
         && pod.spec().podGroup().isEmpty()
-        && (podsWithClaims || pod.spec().claims().isEmpty());
+        && (podsWithClaims
+            || (pod.spec().claims().isEmpty() && pod.demand().claimed().count() == 0));
   }
 }

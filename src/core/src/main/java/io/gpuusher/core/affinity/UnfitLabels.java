@@ -6,10 +6,12 @@ import io.gpuusher.core.cuda.Version;
 import io.gpuusher.core.filter.Ask;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.NodeProfile;
+import io.gpuusher.core.image.ImageConfig;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.GpuResources;
@@ -45,8 +47,12 @@ final class UnfitLabels {
     this.fit = seen.stream().filter(profile -> !unfit(profile.facts().inService())).toList();
   }
 
+  /** A capability is spared where the pod's containers have run well on a GPU that has it. */
   boolean unfit(Capability capability) {
-    return unfit(GpuFacts.of(new StatedFacts(null, capability, null, null, null)));
+    return unfit(GpuFacts.of(new StatedFacts(null, capability, null, null, null)))
+        && fit.stream()
+            .map(NodeProfile::facts)
+            .noneMatch(it -> ask.needs().ranWellOn(it) && it.capabilities().contains(capability));
   }
 
   /** One {@code NotIn} for each label that can prove anything, other than the capability's two. */
@@ -65,6 +71,12 @@ final class UnfitLabels {
         .filter(resource -> resource.startsWith("nvidia.com/"))
         .limit(4)
         .forEach(resource -> excludeByResource(resource, exclusions));
+    exclude(
+        Node.ARCHITECTURE_LABEL,
+        ImageConfig.GPU_ARCHITECTURES.stream()
+            .sorted()
+            .filter(name -> unfit(GpuFacts.of(StatedFacts.NONE, name))),
+        exclusions);
     for (String key : catalogue.labelKeys()) {
       exclude(
           key,

@@ -111,11 +111,6 @@ public record Build(
     return new Build(name, cuda, kernels, traits, false);
   }
 
-  /** It fails on a GPU without bf16, where later releases fall back. */
-  public boolean lacksBf16Fallback() {
-    return traits.contains("no-bf16-fallback");
-  }
-
   /** It turns CUDA's forward compatibility on by itself. */
   public boolean enablesCompat() {
     return traits.contains("compat");

@@ -28,7 +28,7 @@ public record KnownImage(
           .filter(name -> !name.isEmpty())
           .collect(Collectors.toUnmodifiableSet());
   private static final Pattern VERSION =
-      Pattern.compile("(?:^|[-_])v?(?<!cuda-)(\\d{1,4}\\.\\d{1,4})");
+      Pattern.compile("(?:^|[-_])v?(?!(?<=cuda-)(?:[89]|1\\d)\\.)(\\d{1,4}\\.\\d{1,4})");
   private static final Pattern OTHER_HARDWARE =
       Pattern.compile("rocm|(?<![a-z])(?:cpu|xpu|tpu|intel|gaudi|neuron|jp\\d)");
 
@@ -59,7 +59,9 @@ public record KnownImage(
     Matcher version = VERSION.matcher(versioned);
     return new KnownImage(
         row.get(3),
-        version.find() ? Version.parse(version.group(1)).orElse(null) : null,
+        !row.get(5).equals("unversioned") && version.find()
+            ? Version.parse(version.group(1)).orElse(null)
+            : null,
         row.get(4),
         row.get(5).isEmpty(),
         byName);

@@ -19,9 +19,14 @@ import org.jspecify.annotations.Nullable;
  * @param version null unless it is pinned
  * @param cuda that of the build, where the version, an extra or the index tells it
  * @param replaces it leaves no other build in place: it is pinned, upgraded or forced
+ * @param certain false where the command may not run
  */
 public record Install(
-    String name, @Nullable Version version, @Nullable Version cuda, boolean replaces) {
+    String name,
+    @Nullable Version version,
+    @Nullable Version cuda,
+    boolean replaces,
+    boolean certain) {
   /** Those that bring kernels of their own. */
   private static final Set<String> PACKAGES =
       Set.of("torch", "vllm", "sglang", "tensorflow", "jax");
@@ -36,7 +41,7 @@ public record Install(
   private static final Pattern NO_CUDA =
       Pattern.compile("(?:\\+|/whl/(?:nightly/)?)(?:cpu|rocm|xpu)|^cpuonly$");
 
-  static List<Install> in(List<String> command) {
+  static List<Install> in(List<String> command, boolean certain) {
     if (!INSTALLER.matcher(command.get(0)).matches() || !command.contains("install")) {
       return List.of();
     }
@@ -66,7 +71,7 @@ public record Install(
     for (String word : command) {
       Matcher match = REQUIREMENT.matcher(word.toLowerCase(Locale.ROOT));
       if (word.equals("-r") || word.startsWith("--requirement")) {
-        installs.add(new Install("", null, null, false));
+        installs.add(new Install("", null, null, false, certain));
       } else if (match.matches() && PACKAGES.contains(match.group(1))) {
         Matcher release = RELEASE.matcher(requireNonNullElse(match.group(4), ""));
         boolean pinned =
@@ -83,7 +88,8 @@ public record Install(
                 match.group(1),
                 pinned && !foreign ? Version.parse(release.group()).orElse(null) : null,
                 foreign ? null : cuda.orElse(null),
-                forced || foreign || match.group(3) != null));
+                forced || foreign || match.group(3) != null,
+                certain));
       }
     }
     return installs;

@@ -9,6 +9,9 @@ import java.util.regex.Pattern;
 
 /** An amount of GPU memory as it was written, and rounded down to MiB. */
 public record MemorySize(long mib, String text) {
+  /** Far above any GPU, and small enough to be written back. */
+  public static final int MOST_GIB = 1 << 20;
+
   private static final Pattern FORM = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,6})?)([mgt])(i?)b?");
   private static final BigDecimal MIB = BigDecimal.valueOf(1 << 20);
 
@@ -32,9 +35,14 @@ public record MemorySize(long mib, String text) {
         "expected a size with its unit, such as 80G, 80GB or 40Gi" + hint);
   }
 
-  /** Rounded down to a tenth. */
+  /** Such as {@code 14.9 GiB}. */
+  public static String describeGib(double gib) {
+    return String.format(Locale.ROOT, "%.1f GiB", gib);
+  }
+
+  /** Rounded down to a tenth, but never to nothing. */
   public static MemorySize ofGib(double gib) {
-    long tenths = (long) (gib * 10);
+    long tenths = Math.max(1, (long) (Math.min(MOST_GIB, gib) * 10));
     return new MemorySize(tenths * 1024 / 10, tenths / 10.0 + "Gi");
   }
 

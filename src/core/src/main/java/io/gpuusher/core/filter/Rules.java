@@ -6,6 +6,7 @@ import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.needs.SeparateGpus;
 import io.gpuusher.core.node.GpuFacts;
@@ -38,11 +39,19 @@ public final class Rules {
       return DeviceChoice.judge(ask, node);
     }
     Set<Reason> reasons = new LinkedHashSet<>();
-    ask.needs().all().forEach(need -> reasons.addAll(need.check(ask.demand(), node)));
+    // What has really run outranks what we infer.
+    boolean ranWellHere = ask.needs().ranWellOn(node);
+    for (Need need : ask.needs().all()) {
+      if (!(ranWellHere && need.yieldsToHistory())) {
+        reasons.addAll(need.check(ask.demand(), node));
+      }
+    }
     if (ask.needs().of(SeparateGpus.class).isEmpty()) {
       separateGpus(ask.demand(), node, reasons);
     }
-    unknownBuild(ask, node, reasons);
+    if (!ranWellHere) {
+      unknownBuild(ask, node, reasons);
+    }
     inService(ask.runtimeHandler(), node, reasons);
     reasons.addAll(FailureRule.check(ask, node));
     return Verdict.FITS.and(List.copyOf(reasons));

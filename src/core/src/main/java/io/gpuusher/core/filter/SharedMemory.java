@@ -22,7 +22,7 @@ public final class SharedMemory {
    * What the pod is sure to take of a shared card on the node; zero where it has a card to itself.
    */
   public static long takenMiB(TrackedPod pod, GpuFacts node) {
-    return need(pod, node).map(need -> ((MinMemory) need.condition()).size().mib()).orElse(0L);
+    return need(pod, node).map(need -> ((MinMemory) need.condition()).takenMiB()).orElse(0L);
   }
 
   /**
@@ -57,6 +57,6 @@ public final class SharedMemory {
                 need.condition() instanceof MinMemory
                     && need.certainty() != Certainty.LIKELY
                     && node.sharingOf(pod.pod().demand().mainResource()).isReplicated())
-        .max(Comparator.comparingLong(need -> ((MinMemory) need.condition()).size().mib()));
+        .max(Comparator.comparingLong(need -> ((MinMemory) need.condition()).takenMiB()));
   }
 }

@@ -16,7 +16,8 @@ public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
           DiscoveryLabels.CAPABILITY_MAJOR,
           DiscoveryLabels.CAPABILITY_MINOR,
           DiscoveryLabels.DRIVER_BRANCH,
-          DiscoveryLabels.OLD_DRIVER_BRANCH);
+          DiscoveryLabels.OLD_DRIVER_BRANCH,
+          Node.ARCHITECTURE_LABEL);
 
   /** Those by which nodes are excluded where no extender sees the pod. */
   private static final Set<String> NAMING_KEYS =

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -15,17 +16,32 @@ import java.util.regex.Pattern;
  *     label's key.
  * @param entrypoint this and the following are those of amd64, or else of any platform
  * @param installs the lines of its history that {@link #isInstall} keeps, oldest first
+ * @param architectures all those for which the image is built, whether or not they were read; empty
+ *     when unknown
  */
 public record ImageConfig(
     Map<String, Map<String, String>> envByArchitecture,
     List<String> entrypoint,
     List<String> cmd,
-    List<String> installs) {
+    List<String> installs,
+    Set<String> architectures) {
+  /** The CPU architectures for which NVIDIA makes drivers. */
+  public static final Set<String> GPU_ARCHITECTURES = Set.of("amd64", "arm64");
+
   private static final Pattern INSTALL =
       Pattern.compile("\\b(?:pip[\\d.]*|conda|mamba|micromamba) .{0,80}?\\b(?:un)?install ");
 
   public ImageConfig {
     envByArchitecture = Map.copyOf(envByArchitecture);
+  }
+
+  /** One whose index has not been read to its end. */
+  public ImageConfig(
+      Map<String, Map<String, String>> envByArchitecture,
+      List<String> entrypoint,
+      List<String> cmd,
+      List<String> installs) {
+    this(envByArchitecture, entrypoint, cmd, installs, Set.of());
   }
 
   /** One with only variables. */
@@ -39,7 +55,11 @@ public record ImageConfig(
     kernels.ifPresent(label -> env.put(KernelLabel.KEY, label.toString()));
     Map<String, Map<String, String>> all = new HashMap<>(envByArchitecture);
     all.put(architecture, Map.copyOf(env));
-    return new ImageConfig(all, entrypoint, cmd, installs);
+    return new ImageConfig(all, entrypoint, cmd, installs, architectures);
+  }
+
+  public ImageConfig builtFor(Set<String> names) {
+    return new ImageConfig(envByArchitecture, entrypoint, cmd, installs, Set.copyOf(names));
   }
 
   /** Whether a {@code created_by} line may install Python packages. */

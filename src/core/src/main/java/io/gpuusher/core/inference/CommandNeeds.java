@@ -1,12 +1,13 @@
 package io.gpuusher.core.inference;
 
 import io.gpuusher.core.command.Flag;
+import io.gpuusher.core.command.Launch;
 import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.cuda.Feature;
+import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.SeparateGpus;
-import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.text.Text;
 import java.util.List;
 import java.util.Set;
@@ -31,35 +32,41 @@ final class CommandNeeds implements NeedSource {
     boolean fp8 = dtype.startsWith("fp8") || dtype.startsWith("float8");
     if (fp8 || dtype.equals("bfloat16") || dtype.equals("bf16")) {
       add(
+          container,
           fp8 ? Feature.FP8 : Feature.BF16,
           "--dtype " + container.flag(Flag.DTYPE).orElseThrow(),
           !container.runs("sglang"),
           evidence);
     }
     if (TRUE.contains(given.apply(Flag.TF32))) {
-      add(Feature.TF32, "--tf32", true, evidence);
+      add(container, Feature.TF32, "--tf32", true, evidence);
     }
     if (Set.of("e4m3", "hybrid").contains(given.apply(Flag.FP8))
         || given.apply(Flag.PRECISION).startsWith("transformer-engine")) {
-      add(Feature.FP8, "for FP8 training", true, evidence);
+      add(container, Feature.FP8, "for FP8 training", true, evidence);
     }
     // Later PyTorch releases emulate it, slowly.
     if (TRUE.contains(given.apply(Flag.BF16)) || given.apply(Flag.PRECISION).startsWith("bf16")) {
-      add(Feature.BF16, "for bf16 training", container.lacksBf16Fallback("torch"), evidence);
+      add(
+          container,
+          Feature.BF16,
+          "for bf16 training",
+          container.hasTrait("torch", "no-bf16-fallback"),
+          evidence);
     }
-    video(container.spec().launch().encoders(), evidence);
+    video(container, evidence);
     boolean several =
         Stream.of(Flag.TENSOR, Flag.PIPELINE, Flag.PROCESSES)
             .map(given)
             .anyMatch(SEVERAL.asMatchPredicate());
     if (several && container.spec().gpuCount() > 1) {
-      evidence.add(
-          Need.of(new SeparateGpus(), new Source(Source.Kind.ARGUMENT, "for several processes")));
+      evidence.add(need(container, new SeparateGpus(), "for several processes", true));
     }
   }
 
   /** A line that also names a software encoder may fall back to it. */
-  private static void video(Set<String> encoders, Evidence evidence) {
+  private static void video(ContainerInfo container, Evidence evidence) {
+    Set<String> encoders = container.launch().encoders();
     boolean certain = encoders.stream().noneMatch(name -> name.startsWith("lib"));
     encoders.stream()
         .filter(name -> !name.startsWith("lib"))
@@ -67,20 +74,29 @@ final class CommandNeeds implements NeedSource {
         .findFirst()
         .ifPresent(
             name -> {
-              add(Feature.NVENC, name, certain, evidence);
+              add(container, Feature.NVENC, name, certain, evidence);
               if (name.contains("av1")) {
                 evidence.add(
-                    Need.inferred(
+                    need(
+                        container,
                         new MinCapability(LEAST_FOR_AV1, List.of()),
-                        new Source(Source.Kind.ARGUMENT, name),
+                        name,
                         certain && encoders.size() == 1));
               }
             });
   }
 
-  private static void add(Feature feature, String detail, boolean certain, Evidence evidence) {
-    evidence.add(
-        Need.inferred(
-            MinCapability.of(List.of(feature)), new Source(Source.Kind.ARGUMENT, detail), certain));
+  private static void add(
+      ContainerInfo container, Feature feature, String detail, boolean certain, Evidence evidence) {
+    evidence.add(need(container, MinCapability.of(List.of(feature)), detail, certain));
+  }
+
+  /** Only a command that surely runs, with arguments that cannot change, proves a need. */
+  private static Need need(
+      ContainerInfo container, Condition condition, String detail, boolean certain) {
+    return Need.inferred(
+        condition,
+        container.argument(detail),
+        certain && container.launch().trust() == Launch.Trust.CERTAIN);
   }
 }

@@ -33,12 +33,7 @@ final class ContainerNeeds {
 
   private ContainerNeeds() {}
 
-  /** {@code runningOn} is as in {@link OlderDrivers}. */
-  static List<Need> of(
-      ContainerInfo container,
-      CudaCompatibility fallback,
-      Set<String> runningOn,
-      Evidence evidence) {
+  static List<Need> of(ContainerInfo container, CudaCompatibility fallback, Evidence evidence) {
     NeedSource.ALL.forEach(source -> source.read(container, evidence));
     CudaCompatibility compatibility =
         container.declarations().stream()
@@ -77,12 +72,27 @@ final class ContainerNeeds {
                 new MinCuda(
                     cuda.version(),
                     applied,
-                    older(cuda.version(), applied, required, container, evidence, runningOn))));
+                    older(need, cuda.version(), applied, required, container, evidence))));
       } else {
         needs.add(need);
       }
     }
+    if (container.launch().ownEnvironment()) {
+      needs.replaceAll(need -> isOfImagesBuild(need) ? need.asLikely() : need);
+    }
     return needs;
+  }
+
+  /**
+   * Whether a need holds only for the packages in the image, which a pod's own virtual environment
+   * replaces. What the container toolkit checks before the container starts holds either way.
+   */
+  private static boolean isOfImagesBuild(Need need) {
+    boolean ofImage =
+        need.source().kind() == Source.Kind.IMAGE || need.source().kind() == Source.Kind.TAG;
+    return ofImage
+        && (need.condition() instanceof Kernels
+            || (need.condition() instanceof MinCuda cuda && !cuda.older().checked()));
   }
 
   /** The usual expression says a CUDA version. A wheel of an older one does not turn it off. */
@@ -104,17 +114,17 @@ final class ContainerNeeds {
 
   /** The older branches count only if the image lists them for this CUDA version or a later one. */
   private static OlderDrivers older(
+      Need need,
       Version version,
       CudaCompatibility compatibility,
       Optional<RequireExpression> required,
       ContainerInfo container,
-      Evidence evidence,
-      Set<String> runningOn) {
+      Evidence evidence) {
     Optional<RequireExpression> checked =
         required.filter(it -> it.cudaFloor().filter(floor -> floor.atLeast(version)).isPresent());
     RequireExpression branches = checked.flatMap(RequireExpression::olderBranches).orElse(null);
     if (compatibility != CudaCompatibility.AUTO) {
-      return new OlderDrivers(checked.isPresent(), branches, null, false, Set.of());
+      return new OlderDrivers(checked.isPresent(), branches, null, false, false, Set.of());
     }
     boolean compat = container.build() != null && container.build().build().enablesCompat();
     CudaArchs cubins =
@@ -124,6 +134,11 @@ final class ContainerNeeds {
             .map(it -> ((Kernels) it).archs())
             .findFirst()
             .orElse(null);
-    return new OlderDrivers(checked.isPresent(), branches, cubins, compat, runningOn);
+    boolean onlyByTag =
+        need.source().kind() == Source.Kind.TAG
+            && checked.isEmpty()
+            && (container.build() != null
+                || (container.engine() != null && container.engine().kind().servesOneModel()));
+    return new OlderDrivers(checked.isPresent(), branches, cubins, compat, onlyByTag, Set.of());
   }
 }

@@ -28,6 +28,10 @@ final class Evidence {
    * A need of a kind that is settled is dropped, but a likely one may stand beside a proven one.
    */
   void add(Need need) {
+    // Whoever declares the memory has said all there is to say about it.
+    if (need.kind() == NeedKind.PREFERRED_GPU_MEMORY && has(NeedKind.MIN_GPU_MEMORY)) {
+      return;
+    }
     boolean settled =
         needs.stream()
             .filter(known -> known.kind() == need.kind())
@@ -49,6 +53,10 @@ final class Evidence {
   /** Tells whoever asks what could not be known. */
   void note(String text) {
     note.accept(text);
+  }
+
+  boolean has(NeedKind kind) {
+    return needs.stream().anyMatch(need -> need.kind() == kind);
   }
 
   List<Need> needs() {

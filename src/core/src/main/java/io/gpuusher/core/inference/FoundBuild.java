@@ -84,6 +84,9 @@ record FoundBuild(Build build, Source source, boolean installed) {
       } else if (bringsTorch) {
         found = found.map(FoundBuild::inDoubt);
       }
+      if (!install.certain()) {
+        found = found.map(FoundBuild::inDoubt);
+      }
     }
     return found;
   }

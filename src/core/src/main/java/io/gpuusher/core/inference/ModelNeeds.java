@@ -3,212 +3,142 @@ package io.gpuusher.core.inference;
 import io.gpuusher.core.command.Engine;
 import io.gpuusher.core.command.Flag;
 import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.cuda.Feature;
 import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.image.CudaVariables;
-import io.gpuusher.core.model.ModelRef;
 import io.gpuusher.core.model.Quantization;
 import io.gpuusher.core.model.Weights;
+import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.MinCapability;
-import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Need;
+import io.gpuusher.core.needs.NeedKind;
+import io.gpuusher.core.needs.PreferredMemory;
 import io.gpuusher.core.needs.Source;
-import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Text;
-import io.gpuusher.core.text.Words;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
-/** What the model that an engine loads needs: memory for its weights, and their number format. */
+/**
+ * What a container needs for the model that it serves or trains: memory, and a GPU that has the
+ * model's number format. Where the model cannot be sized, the container prefers a roomy GPU, since
+ * packing would otherwise take an unknown need for none and choose the smallest.
+ */
 final class ModelNeeds implements NeedSource {
-  /** Room for activations and a small cache beside the weights. */
-  private static final double WORKING_SHARE = 1.1;
-
-  private static final double WORKING_GIB = 1;
-  private static final int MOST_GIB = 1 << 20;
-  private static final Set<String> OFFLINE = Set.of("1", "on", "yes", "true");
-  private static final Pattern HUB_SCHEME = Pattern.compile("^hf://");
-  private static final Pattern NIM_FOLDER = Pattern.compile("^(?:.*/)?nim/");
-  private static final Pattern FOLDERS = Pattern.compile("^.*/(?=[^/])");
-  private static final Pattern NUMBER = Pattern.compile("\\d{1,9}(?:\\.\\d{0,9})?|\\.\\d{1,9}");
-
-  /** The repository that a hub could be asked about. */
-  static Optional<ModelRef> lookedUp(ContainerInfo container) {
-    boolean offline =
-        CudaVariables.HUB_OFFLINE.stream()
-            .anyMatch(
-                name -> OFFLINE.contains(Text.fold(container.spec().env().getOrDefault(name, ""))));
-    return modelOf(container)
-        .filter(model -> !offline && container.flag(Flag.MODEL).isPresent())
-        .flatMap(model -> repositoryOf(model, container));
-  }
+  private static final Engine ANY_SERVER = Engine.named("llm-server").orElseThrow();
+  private static final Engine ANY_TRAINER = Engine.named("training").orElseThrow();
+  private static final Capability AMPERE = new Capability(8, 0);
 
   @Override
   public void read(ContainerInfo container, Evidence evidence) {
-    Engine engine = container.engine();
-    String model = modelOf(container).orElse(null);
-    if (engine == null || model == null) {
+    Engine engine = engineOf(container).orElse(null);
+    if (engine == null) {
       return;
     }
-    if (model.equals(Launch.UNKNOWN)) {
-      evidence.note(
-          "no memory is inferred: the model's name is not known until the container starts");
+    Consumer<String> unknown = why -> unknownMemory(container, engine, why, evidence);
+    if (engine.kind() == Engine.Kind.HOSTS
+        || (engine.kind().servesOneModel() && !engine.equals(container.engine()))) {
+      unknown.accept("the command line does not show which model is loaded");
       return;
     }
-    Optional<ModelRef> repository = repositoryOf(model, container);
-    repository
-        .flatMap(container.models().hub()::failure)
-        .ifPresent(
-            why -> evidence.note("the hub told nothing of " + Text.quote(model) + ": " + why));
-    Weights found = container.models().weightsOf(model, repository).orElse(null);
-    if (found == null) {
-      evidence.note(
-          "no memory is inferred: the name "
-              + Text.quote(model)
-              + " tells no size; set models.hub or models.rules");
-      return;
+    LoadedModel model = LoadedModel.of(container, evidence, unknown).orElse(null);
+    try {
+      if (model != null && engine.kind() == Engine.Kind.TRAINS) {
+        evidence.add(TrainingMemory.of(container, model));
+      } else if (model != null) {
+        served(container, engine, model, evidence);
+      }
+    } catch (IllegalArgumentException e) {
+      unknown.accept(String.valueOf(e.getMessage()));
     }
-    Weights weights = container.flag(Flag.QUANTIZATION).map(found::quantizedBy).orElse(found);
+  }
+
+  /** The program that loads a model, or the kind of program that the container shows signs of. */
+  private static Optional<Engine> engineOf(ContainerInfo container) {
+    // KServe's transformers backend spills to the CPU, as llama.cpp does.
+    if (container.runs("kserve")
+        && container.flag(Flag.BACKEND).equals(Optional.of("huggingface"))) {
+      return Engine.named("llama.cpp");
+    }
+    boolean trains =
+        Stream.of(Flag.TRAINED_MODEL, Flag.NODES, Flag.PROCESSES)
+            .anyMatch(flag -> container.flag(flag).isPresent());
+    boolean namesModel =
+        container.flag(Flag.MODEL_SOURCE).isPresent()
+            || container
+                .flag(Flag.MODEL_VARIABLE)
+                .filter(name -> container.isLargeModel(name))
+                .isPresent();
+    return Optional.ofNullable(container.engine())
+        .or(() -> Optional.of(ANY_TRAINER).filter(it -> trains))
+        .or(container::engineOfImage)
+        .or(() -> Optional.of(ANY_SERVER).filter(it -> namesModel));
+  }
+
+  private static void served(
+      ContainerInfo container, Engine engine, LoadedModel model, Evidence evidence) {
     Optional<String> hidden = container.flag(Flag.HIDDEN);
     hidden.ifPresent(
         what ->
             evidence.note(
                 "the model's size gives no bound, as " + what + " may change what is loaded"));
-    boolean certain = hidden.isEmpty() && engine.whenShort() == Engine.WhenShort.FAILS;
-    try {
-      memory(container, engine, model, weights, certain, evidence);
-    } catch (IllegalArgumentException e) {
-      evidence.note("no memory is inferred: " + e.getMessage());
-    }
+    boolean certain =
+        hidden.isEmpty()
+            && engine.kind() == Engine.Kind.FAILS
+            && container.launch().trust() == Launch.Trust.CERTAIN;
     if (container.runs("vllm", "kserve")) {
-      formats(container, new Source(Source.Kind.ARGUMENT, model), weights, certain, evidence);
+      formats(container, model, certain, evidence);
+      if (model.size().cache() == null) {
+        evidence.note(
+            "the KV cache is not counted, as the architecture of "
+                + Text.quote(model.shortName())
+                + " is not known; set models.hub");
+      }
     }
+    new ServingMemory(container, engine, model).needs(certain).forEach(evidence::add);
   }
 
-  /**
-   * Empty for an engine that runs on the CPU what does not fit. A NIM image is named for its model.
-   */
-  private static Optional<String> modelOf(ContainerInfo container) {
-    Engine engine = container.engine();
-    if (engine == null
-        || engine.whenShort() == Engine.WhenShort.SPILLS
-        || container.flag(Flag.BACKEND).equals(Optional.of("huggingface"))) {
-      return Optional.empty();
+  private static void unknownMemory(
+      ContainerInfo container, Engine engine, String why, Evidence evidence) {
+    MemorySize roomy = engine.roomy();
+    if (evidence.has(NeedKind.MIN_GPU_MEMORY)) {
+      return;
     }
-    return container
-        .flag(Flag.MODEL)
-        .map(name -> HUB_SCHEME.matcher(name).replaceFirst(""))
-        .or(
-            () ->
-                container
-                    .image()
-                    .filter(image -> container.runs("nim"))
-                    .map(image -> NIM_FOLDER.matcher(image.repository()).replaceFirst("")));
-  }
-
-  private static Optional<ModelRef> repositoryOf(String model, ContainerInfo container) {
-    return ModelRef.parse(model, container.flag(Flag.REVISION).orElse(""));
-  }
-
-  private static void memory(
-      ContainerInfo container,
-      Engine engine,
-      String model,
-      Weights weights,
-      boolean certain,
-      Evidence evidence) {
-    double gpusInFlags =
-        number(container, Flag.TENSOR, 1, 1, 4096)
-            * number(container, Flag.PIPELINE, 1, 1, 4096)
-            * number(container, Flag.DATA, 1, 1, 4096);
-    double gpusAtMost = Math.max(gpusInFlags, (double) container.spec().gpuCount());
-    double gpusLikely = engine.usesAllGpus() || !certain ? gpusAtMost : gpusInFlags;
-    double share = number(container, Flag.MEMORY_SHARE, engine.memoryShare(), 0.01, 1);
-    double offload = number(container, Flag.OFFLOAD, 0, 0, MOST_GIB);
-    double likelyWhole = WORKING_SHARE * weights.likelyGib() / share;
-    String rest =
-        (offload > 0 ? ", less " + gib(offload) + " offloaded" : "")
-            + (share < 1 ? ", in " + share + " of a GPU" : "");
-    String name =
-        Text.plain(FOLDERS.matcher(model).replaceFirst(""), 48) + " " + weights.basis() + ": ";
-    if (certain) {
-      add(
-          (weights.leastGib() / gpusAtMost - offload) / share,
-          likelyWhole,
-          name
-              + "at least "
-              + gib(weights.leastGib())
-              + " over "
-              + Phrases.count((long) gpusAtMost, "GPU")
-              + rest,
-          true,
-          evidence);
-    }
-    if (weights.likelyGib() / gpusLikely > offload) {
-      add(
-          likelyWhole / gpusLikely - offload / share + WORKING_GIB,
-          likelyWhole,
-          name
-              + gib(weights.likelyGib())
-              + " and room to work over "
-              + Phrases.count((long) gpusLikely, "GPU")
-              + rest,
-          false,
-          evidence);
-    }
-  }
-
-  private static void add(
-      double gib, double wholeGib, String arithmetic, boolean proven, Evidence evidence) {
-    if (gib >= 1 && gib < MOST_GIB) {
+    evidence.note("its GPU memory need is not known: " + why);
+    if (roomy != null) {
+      String sign =
+          engine.kind() == Engine.Kind.TRAINS
+              ? "that launches a training run"
+              : "that serves a model";
       evidence.add(
-          Need.inferred(
-              new MinMemory(MemorySize.ofGib(gib), (long) (wholeGib * 1024)),
-              new Source(Source.Kind.ARGUMENT, arithmetic),
-              proven));
+          new Need(
+              new PreferredMemory(roomy, PreferredMemory.Basis.UNKNOWN),
+              container.argument(sign),
+              Certainty.LIKELY));
     }
   }
 
   private static void formats(
-      ContainerInfo container, Source source, Weights weights, boolean certain, Evidence evidence) {
+      ContainerInfo container, LoadedModel model, boolean certain, Evidence evidence) {
+    Weights weights = model.size().weights();
+    Source source = container.argument(model.name());
     if (weights.bf16() && container.flag(Flag.DTYPE).orElse("auto").equals("auto")) {
       evidence.add(
           Need.inferred(
               MinCapability.of(List.of(Feature.BF16)),
               source,
-              certain && container.lacksBf16Fallback("vllm")));
+              certain && container.hasTrait("vllm", "no-bf16-fallback")));
     }
     Quantization quantization = weights.quantization();
     if (quantization != null && quantization.leastCapability() != null) {
+      boolean needsAmpere =
+          quantization.isFloatingPoint() && container.hasTrait("vllm", "fp8-from-ampere");
       evidence.add(
           Need.inferred(
-              new MinCapability(quantization.leastCapability(), List.of()), source, certain));
+              new MinCapability(needsAmpere ? AMPERE : quantization.leastCapability(), List.of()),
+              source,
+              certain));
     }
-  }
-
-  private static double number(
-      ContainerInfo container, Flag flag, double fallback, double least, double most) {
-    String text = container.flag(flag).orElse(null);
-    if (text == null) {
-      return fallback;
-    }
-    double value = NUMBER.matcher(text).matches() ? Double.parseDouble(text) : -1;
-    if (value < least || value > most) {
-      throw new IllegalArgumentException(
-          "its "
-              + Words.of(flag)
-              + " size "
-              + (text.equals(Launch.UNKNOWN)
-                  ? "is not known until the container starts"
-                  : Text.quote(text) + " is no such number"));
-    }
-    return value;
-  }
-
-  private static String gib(double amount) {
-    return String.format(Locale.ROOT, "%.1f GiB", amount);
   }
 }

@@ -16,7 +16,8 @@ interface NeedSource {
           (container, evidence) -> container.ownVariables().read(evidence),
           (container, evidence) -> container.imageVariables().read(evidence),
           BuildNeeds::afterVariables,
-          new ImageTags());
+          new ImageTags(),
+          new ImagePlatforms());
 
   void read(ContainerInfo container, Evidence evidence);
 }

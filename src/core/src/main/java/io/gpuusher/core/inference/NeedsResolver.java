@@ -2,6 +2,8 @@ package io.gpuusher.core.inference;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.cuda.MemorySize;
+import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.image.ImageConfigs;
 import io.gpuusher.core.image.ImageRef;
 import io.gpuusher.core.model.ModelHub;
@@ -13,7 +15,10 @@ import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.Need;
+import io.gpuusher.core.needs.NeedKind;
 import io.gpuusher.core.needs.Needs;
+import io.gpuusher.core.needs.PreferredMemory;
+import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
@@ -26,7 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what a pod needs: what all its GPU containers need. */
@@ -43,12 +47,10 @@ public record NeedsResolver(
   private static final int MAX_WARNINGS = 8;
 
   public Resolution resolve(Pod pod, @Nullable Mode namespaceMode) {
-    return resolve(pod, namespaceMode, image -> Set.of());
+    return resolve(pod, namespaceMode, PodHistory.NONE);
   }
 
-  /** {@code runningOn} tells the models and driver branches on which pods of an image run. */
-  public Resolution resolve(
-      Pod pod, @Nullable Mode namespaceMode, Function<String, Set<String>> runningOn) {
+  public Resolution resolve(Pod pod, @Nullable Mode namespaceMode, PodHistory history) {
     Declaration annotations = Declaration.ofAnnotations(pod.annotations());
     Set<String> warnings = new LinkedHashSet<>();
     List<Need> needs = new ArrayList<>();
@@ -66,12 +68,12 @@ public record NeedsResolver(
       List<Need> own =
           alike.computeIfAbsent(
               kind,
-              it ->
-                  ContainerNeeds.of(
-                      infoOf(pod, container, ref, annotations),
-                      compatibility,
-                      runningOn.apply(container.image()),
-                      new Evidence(warnings::add, notes::add)));
+              it -> {
+                ContainerInfo info = infoOf(pod, container, ref, annotations);
+                ParallelSizeWarning.of(pod, info).ifPresent(warnings::add);
+                return ContainerNeeds.of(
+                    info, compatibility, new Evidence(warnings::add, notes::add));
+              });
       own.forEach(need -> add(need, needs, warnings));
       Optional<ImageRef> unread = ref.filter(image -> images.known(image).isEmpty());
       unread.ifPresent(
@@ -89,9 +91,14 @@ public record NeedsResolver(
             .ifPresent(value -> capabilities.put(container, value));
       }
     }
+    addHistory(history, needs, warnings);
     needs.sort(Comparator.comparing(Need::kind));
     return new Resolution(
-        new Needs(List.copyOf(needs), mode(annotations, namespaceMode), annotations.group()),
+        new Needs(
+            List.copyOf(needs),
+            mode(annotations, namespaceMode),
+            annotations.group(),
+            history.ranWellOn()),
         annotations.errors(),
         warnings.stream().limit(MAX_WARNINGS).toList(),
         notes.stream().limit(MAX_WARNINGS).toList(),
@@ -99,10 +106,31 @@ public record NeedsResolver(
   }
 
   /**
+   * Keeps a workload to the size of GPU on which it ran well, unless a person has declared its
+   * memory. That is better evidence than the roomy GPU that an unsized model prefers.
+   */
+  private static void addHistory(PodHistory history, List<Need> needs, Set<String> warnings) {
+    boolean declared =
+        needs.stream()
+            .anyMatch(it -> it.kind() == NeedKind.MIN_GPU_MEMORY && it.source().declared());
+    if (history.smallestMemoryMiB() > 0 && !declared) {
+      needs.removeIf(
+          it ->
+              it.condition() instanceof PreferredMemory preferred
+                  && preferred.basis() == PreferredMemory.Basis.UNKNOWN);
+      var memory =
+          new PreferredMemory(
+              MemorySize.parse(history.smallestMemoryMiB() + "Mi"), PreferredMemory.Basis.HISTORY);
+      add(new Need(memory, new Source(Source.Kind.HISTORY, ""), Certainty.LIKELY), needs, warnings);
+    }
+  }
+
+  /**
    * The needs of a pod that passed the webhook, which may have known more of its image than we do.
    * Anyone can edit that record, so it never overrules the pod's annotations.
    */
-  public Needs recall(Pod pod, List<Need> recorded, @Nullable Mode namespaceMode) {
+  public Needs recall(Pod pod, Needs record, @Nullable Mode namespaceMode) {
+    List<Need> recorded = record.all();
     Declaration annotations = Declaration.ofAnnotations(pod.annotations());
     List<Need> needs = new ArrayList<>(recorded);
     annotations
@@ -122,7 +150,8 @@ public record NeedsResolver(
     return new Needs(
         needs.equals(recorded) ? recorded : List.copyOf(needs),
         mode(annotations, namespaceMode),
-        annotations.group());
+        annotations.group(),
+        record.ranWellOn());
   }
 
   /** The images whose configs would tell more about the pod. */
@@ -142,7 +171,7 @@ public record NeedsResolver(
     return pod.spec().gpuContainers().stream()
         .limit(Needs.MAX)
         .flatMap(
-            it -> ModelNeeds.lookedUp(infoOf(pod, it, ImageRef.parse(it.image()), none)).stream())
+            it -> LoadedModel.lookedUp(infoOf(pod, it, ImageRef.parse(it.image()), none)).stream())
         .distinct()
         .toList();
   }
@@ -163,7 +192,13 @@ public record NeedsResolver(
         .filter(rule -> rule.matches(container.image()))
         .forEach(rule -> declarations.add(rule.declaration()));
     return ContainerInfo.of(
-        container, image, declarations, image.flatMap(images::known), imageEnv(pod, image), models);
+        container,
+        container.gpuCount() + pod.spec().furtherGpusOf(container),
+        image,
+        declarations,
+        image.flatMap(images::known),
+        imageEnv(pod, image),
+        models);
   }
 
   private Mode mode(Declaration annotations, @Nullable Mode namespaceMode) {

@@ -5,6 +5,7 @@ import io.gpuusher.core.cuda.CudaArchs;
 import io.gpuusher.core.cuda.Version;
 import io.gpuusher.core.image.CudaVariables;
 import io.gpuusher.core.image.ImageConfig;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,14 +14,13 @@ import java.util.TreeMap;
 
 /** Chooses among the platforms of an image: the one that the pod pins, else the looser. */
 final class PlatformEnv {
-  private static final String ARCH_LABEL = "kubernetes.io/arch";
 
   private PlatformEnv() {}
 
   static Map<String, String> of(ImageConfig config, NodeConstraints constraints) {
     return new TreeMap<>(config.envByArchitecture())
         .entrySet().stream()
-            .filter(platform -> constraints.allows(ARCH_LABEL, platform.getKey()))
+            .filter(platform -> constraints.allows(Node.ARCHITECTURE_LABEL, platform.getKey()))
             .map(Map.Entry::getValue)
             .reduce(PlatformEnv::looser)
             .orElse(Map.of());

@@ -28,6 +28,11 @@ public record Quantization(
                       !row.get(3).isEmpty()))
           .toList();
 
+  /** Whether it is FP8 or FP4, which vLLM emulates on GPUs that lack the format. */
+  public boolean isFloatingPoint() {
+    return words.contains("fp8") || words.contains("fp4");
+  }
+
   public static Optional<Quantization> among(Collection<String> words) {
     return ALL.stream().filter(it -> !Collections.disjoint(it.words, words)).findFirst();
   }

@@ -6,22 +6,21 @@ import io.gpuusher.core.text.Glob;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How large a model's weights are.
  *
- * @param leastGib zero where nothing proves a size
- * @param bits their width; zero when unknown
- * @param bf16 the model's own type is known to be bfloat16
+ * @param leastGib what an engine surely loads; 0 where nothing proves a size
+ * @param fullWidth whether the likely size is that of 16-bit weights, which a flag may still
+ *     quantize
+ * @param bf16 whether the model's own type is known to be bfloat16
  * @param basis such as {@code by its name}
  */
 public record Weights(
     double leastGib,
     double likelyGib,
-    int bits,
+    boolean fullWidth,
     boolean bf16,
     @Nullable Quantization quantization,
     String basis) {
@@ -30,97 +29,102 @@ public record Weights(
   /** An engine may leave draft and vision layers unloaded. */
   private static final double LOADED = 0.85;
 
-  /** Embeddings and scales stay wide. */
-  private static final double FOUR_BIT_OVERHEAD = 1.15;
+  /** Where a name has no mark of its precision, a bound must allow for this one. */
+  private static final int NARROWEST_USUAL_BITS = 4;
 
-  /** The experts of an 8x7B share their attention layers. */
-  private static final double EXPERTS_SHARE = 0.7;
+  /** Four-bit formats keep a scale for each group of weights. */
+  private static final double FOUR_BIT_SCALES = 1.08;
 
-  private static final Pattern COUNT =
-      Pattern.compile("(?<![a-z\\d.])(?:(\\d{1,3})x)?(\\d{1,4}(?:\\.\\d{1,3})?)([bt])(?![a-z\\d])");
-  private static final Pattern WORD_BREAK = Pattern.compile("[^a-z\\d]+");
-  private static final List<List<String>> ROWS = DataFile.rows(Weights.class, "models.txt");
+  /** Embeddings stay at 16 bits. They take about this much, or this share of a small model. */
+  private static final double EMBEDDINGS_GIB = 2.3;
 
-  public static Weights stated(MemorySize size) {
-    return new Weights(size.mib() / 1024.0, size.mib() / 1024.0, 0, false, null, "by models.rules");
+  private static final double EMBEDDINGS_SHARE = 0.2;
+
+  private static final List<Glob> BF16_PUBLISHERS =
+      DataFile.rows(Weights.class, "bf16-publishers.txt").stream()
+          .map(row -> new Glob(row.get(0)))
+          .toList();
+
+  static Weights stated(MemorySize size) {
+    return new Weights(
+        size.mib() / 1024.0, size.mib() / 1024.0, false, false, null, "by models.rules");
   }
 
-  /** An engine loads 32-bit files at 16. */
-  public static Weights of(ModelFiles files) {
-    double gib =
-        files.bytes()
-            / GIB
-            / (files.dtype().equals("f32") && files.quantization().isEmpty() ? 2 : 1);
+  /** An engine loads 32-bit files at 16 bits. */
+  static Weights of(ModelFiles files) {
+    boolean fullWidth = files.quantization().isEmpty();
+    double gib = files.bytes() / GIB / (fullWidth && files.dtype().equals("f32") ? 2 : 1);
     return new Weights(
         LOADED * gib,
         gib,
-        files.quantization().isEmpty() ? 16 : 0,
+        fullWidth,
         files.dtype().equals("bf16"),
         Quantization.among(List.of(files.quantization())).orElse(null),
         "by the hub");
   }
 
-  /** The name of a repository proves a size, and that of a folder only suggests one. */
-  public static Optional<Weights> named(String model, boolean repository) {
-    String name = model.toLowerCase(Locale.ROOT);
-    String last = name.substring(name.lastIndexOf('/', name.length() - 2) + 1);
-    Quantization marked = Quantization.among(WORD_BREAK.splitAsStream(last).toList()).orElse(null);
-    List<String> row =
-        ROWS.stream()
-            .filter(it -> new Glob(it.get(0)).matches(name))
-            .findFirst()
-            .orElse(List.of("", "", "0", ""));
-    int published = Integer.parseInt(row.get(2));
-    int bits = marked != null ? marked.bits() : published;
-    double gibPerBit =
-        row.get(1).isEmpty()
-            ? parameters(last) / 8 / GIB
-            : Double.parseDouble(row.get(1)) / published;
-    if (gibPerBit == 0 || (marked != null && bits == 0)) {
-      return Optional.empty();
-    }
-    double likely =
-        gibPerBit * (bits == 0 ? 16 : bits) * (bits == 4 && published != 4 ? FOUR_BIT_OVERHEAD : 1);
-    return Optional.of(
-        new Weights(
-            repository ? LOADED * gibPerBit * (bits == 0 ? 4 : bits) : 0,
-            likely,
-            bits,
-            repository && bits >= 8 && row.get(3).equals("bf16"),
-            repository
-                ? Optional.ofNullable(marked)
-                    .or(() -> Quantization.among(List.of(row.get(3))))
-                    .orElse(null)
-                : null,
-            "by its name"));
+  static Weights of(KnownModel model) {
+    return new Weights(
+        LOADED * model.gib(),
+        model.gib(),
+        model.bits() == 16,
+        model.bf16(),
+        model.quantization(),
+        "as published");
   }
 
   /**
-   * As an engine's flag leaves them. A method that we do not know may make them as small as 4 bits.
+   * Estimates a model that no row names exactly. The parameter count in a repository's name proves
+   * a bound. A family's row and a folder's name give only a likely size.
+   *
+   * @param repository in lower case; empty for a folder
    */
+  static Optional<Weights> estimated(
+      ModelName name, Optional<KnownModel> family, String repository) {
+    Quantization marked = name.quantization().orElse(null);
+    int publishedBits = family.map(KnownModel::bits).orElse(16);
+    double publishedGib =
+        family.map(KnownModel::gib).orElseGet(() -> gibOf(name.likelyParameters(), 16));
+    if (publishedGib == 0 || (marked != null && marked.bits() == 0)) {
+      return Optional.empty();
+    }
+    int bits = marked == null ? publishedBits : marked.bits();
+    double likely =
+        bits == publishedBits ? publishedGib : narrowed(publishedGib * 16 / publishedBits, bits);
+    String basis = family.isPresent() ? "by its family" : "by its name";
+    if (repository.isEmpty()) {
+      return Optional.of(new Weights(0, likely, bits == 16, false, null, basis));
+    }
+    double least =
+        LOADED * gibOf(name.provenParameters(), marked == null ? NARROWEST_USUAL_BITS : bits);
+    boolean bf16 = bits >= 8 && BF16_PUBLISHERS.stream().anyMatch(it -> it.matches(repository));
+    return Optional.of(
+        new Weights(Math.min(least, likely), likely, bits == 16, bf16, marked, basis));
+  }
+
+  /** The weights as an engine's flag leaves them. A method that we do not know may use 4 bits. */
   public Weights quantizedBy(String method) {
-    Quantization flag = Quantization.among(List.of(method.toLowerCase(Locale.ROOT))).orElse(null);
-    if (quantization != null || (bits > 0 && bits < 16)) {
+    if (!fullWidth) {
       return this;
     }
-    double scale = (flag == null ? 4 : flag.bits()) / 16.0;
-    boolean full = bits == 16 || basis.equals("by its name");
+    Quantization flag = Quantization.among(List.of(method.toLowerCase(Locale.ROOT))).orElse(null);
+    int bits = flag == null ? NARROWEST_USUAL_BITS : flag.bits();
     return new Weights(
-        bits == 16 ? leastGib * scale : scale == 0 ? 0 : leastGib,
-        full ? likelyGib * scale * (scale == 0.25 ? FOUR_BIT_OVERHEAD : 1) : likelyGib,
-        0,
+        Math.min(leastGib, LOADED * likelyGib * bits / 16),
+        bits == 0 ? 0 : narrowed(likelyGib, bits),
+        false,
         bf16 && flag != null && flag.onLoad(),
         flag,
         basis);
   }
 
-  /** The first count in the name is the total, as in 30B-A3B. */
-  private static double parameters(String name) {
-    Matcher count = COUNT.matcher(name);
-    if (!count.find()) {
-      return 0;
-    }
-    double each = Double.parseDouble(count.group(2)) * (count.group(3).equals("t") ? 1e12 : 1e9);
-    return count.group(1) == null ? each : EXPERTS_SHARE * Integer.parseInt(count.group(1)) * each;
+  static double gibOf(double parameters, int bits) {
+    return parameters * bits / 8 / GIB;
+  }
+
+  private static double narrowed(double fullGib, int bits) {
+    double scale = bits / 16.0;
+    double embeddings = Math.min(EMBEDDINGS_GIB, EMBEDDINGS_SHARE * fullGib);
+    return fullGib * scale * (bits == 4 ? FOUR_BIT_SCALES : 1) + embeddings * (1 - scale);
   }
 }

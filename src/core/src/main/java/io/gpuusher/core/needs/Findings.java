@@ -17,11 +17,18 @@ public final class Findings {
   }
 
   void unmet(ReasonCode code, String found, String fix) {
-    add(
-        code,
-        need.certainty() == Certainty.LIKELY ? Effect.HIGH_DOUBT : Effect.REFUSES,
-        found,
-        fix);
+    add(code, effectOfUnmet(), found, fix);
+  }
+
+  /** A guess may rank a node, and only proof or a person's word may refuse it. */
+  Effect effectOfUnmet() {
+    return need.certainty() == Certainty.LIKELY ? Effect.HIGH_DOUBT : Effect.REFUSES;
+  }
+
+  void lacksMemory(Effect effect, String found, String fix, long shortfallMiB) {
+    reasons.add(
+        new Reason(
+            ReasonCode.GPU_MEMORY_TOO_SMALL, effect, need.describe(), found, fix, shortfallMiB));
   }
 
   boolean isDeclared() {

@@ -6,11 +6,13 @@ import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.cuda.Feature;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuDemand;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.ReasonCode;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 
 /** A least compute capability, given as a number or through the features that take it. */
@@ -70,6 +72,19 @@ public record MinCapability(Capability capability, List<Feature> features) imple
                     ReasonCode.NO_VIDEO_ENCODER,
                     "compute capability " + gpu + ", whose GPUs have no NVENC",
                     "use a GPU such as an L4 or an A10, or a software encoder"));
+    if (encodesVideo() && isSliceWithoutMediaEngines(demand, node)) {
+      findings.unmet(
+          ReasonCode.NO_VIDEO_ENCODER,
+          "MIG slices without media engines",
+          "use a MIG profile that does not end in -me, or a software encoder");
+    }
+  }
+
+  /** The profile shows in the resource's name or, under MIG's single strategy, in the product's. */
+  private static boolean isSliceWithoutMediaEngines(GpuDemand demand, GpuFacts node) {
+    String resource = GpuResources.unshared(demand.mainResource());
+    String profile = GpuResources.isMig(resource) ? resource : Objects.toString(node.model(), "");
+    return profile.endsWith("gb-me") || profile.endsWith("gb-me-SHARED");
   }
 
   public boolean encodesVideo() {

@@ -119,6 +119,13 @@ public record MinCuda(Version version, CudaCompatibility compatibility, OlderDri
           Effect.LOW_DOUBT,
           found + evidence.map(why -> ", but " + why).orElse(""),
           fix);
+    } else if (behind == 0 && older.onlyByTag()) {
+      // Minor-version compatibility runs compiled kernels, but not those that come as PTX.
+      findings.add(
+          ReasonCode.DRIVER_TOO_OLD,
+          older.cubins() == null ? Effect.MEDIUM_DOUBT : Effect.HIGH_DOUBT,
+          found + ", and the framework's own kernels may still run there",
+          fix);
     } else if (behind == 0 && !older.shutsOut(node)) {
       findings.unmet(
           ReasonCode.DRIVER_TOO_OLD,

@@ -5,26 +5,62 @@ import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.pod.GpuResources;
-import io.gpuusher.core.verdict.ReasonCode;
+import io.gpuusher.core.verdict.Effect;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 
 /**
  * The least memory of each GPU or MIG slice.
  *
- * @param modelMiB what the whole model is likely to take over all its GPUs; zero where no model
- *     tells
+ * @param estimate how the size follows from a model; {@link Estimate#NONE} for a declared size
  */
-public record MinMemory(MemorySize size, long modelMiB) implements Condition {
-  private static final String MODEL = "modelMiB";
+public record MinMemory(MemorySize size, Estimate estimate) implements Condition {
+  /** A shorter context than this is of little use, and not worth advising. */
+  private static final long CONTEXT_STEP = 1024;
+
+  /**
+   * What a model's arithmetic tells beside the size. Each figure is 0 where it does not apply.
+   *
+   * @param modelMiB what the whole model is likely to take over all its GPUs
+   * @param comfortableMiB below this the fit is tight, and a roomier GPU is preferred
+   * @param sharePercent the part of the GPU that the engine takes, and to which the size is scaled
+   * @param fixedMiB the likely size without the part of the KV cache that grows with the context
+   * @param bytesPerToken what each token of vLLM's context adds to that
+   */
+  public record Estimate(
+      long modelMiB, long comfortableMiB, long sharePercent, long fixedMiB, long bytesPerToken) {
+    public static final Estimate NONE = new Estimate(0, 0, 0, 0, 0);
+  }
+
+  public MinMemory(MemorySize size) {
+    this(size, Estimate.NONE);
+  }
 
   static MinMemory read(String value, Map<String, String> options) {
-    return new MinMemory(MemorySize.parse(value), Long.parseLong(options.getOrDefault(MODEL, "0")));
+    ToLongFunction<String> number =
+        key -> Math.max(0, Long.parseLong(options.getOrDefault(key, "0")));
+    return new MinMemory(
+        MemorySize.parse(value),
+        new Estimate(
+            number.applyAsLong("modelMiB"),
+            number.applyAsLong("comfortableMiB"),
+            Math.min(100, number.applyAsLong("sharePercent")),
+            number.applyAsLong("fixedMiB"),
+            number.applyAsLong("bytesPerToken")));
   }
 
   @Override
   public Map<String, String> options() {
-    return modelMiB == 0 ? Map.of() : Map.of(MODEL, String.valueOf(modelMiB));
+    Map<String, String> options = new HashMap<>();
+    options.put("modelMiB", String.valueOf(estimate.modelMiB()));
+    options.put("comfortableMiB", String.valueOf(estimate.comfortableMiB()));
+    options.put("sharePercent", String.valueOf(estimate.sharePercent()));
+    options.put("fixedMiB", String.valueOf(estimate.fixedMiB()));
+    options.put("bytesPerToken", String.valueOf(estimate.bytesPerToken()));
+    options.values().removeIf("0"::equals);
+    return options;
   }
 
   @Override
@@ -37,46 +73,78 @@ public record MinMemory(MemorySize size, long modelMiB) implements Condition {
     return size.text();
   }
 
+  /** Whether the size was worked out from a model, and not written by a person. */
+  public boolean isOfModel() {
+    return estimate.modelMiB() > 0;
+  }
+
+  /** What the pod surely takes of a card. An engine that keeps to a share leaves the rest free. */
+  public long takenMiB() {
+    return estimate.sharePercent() == 0 ? size.mib() : size.mib() * estimate.sharePercent() / 100;
+  }
+
   @Override
   public String what() {
-    return size + " of GPU memory" + (modelMiB == 0 ? ", which is " + size.mib() + " MiB" : "");
+    return size + " of GPU memory" + (isOfModel() ? "" : ", which is " + size.mib() + " MiB");
   }
 
   @Override
   public void check(GpuDemand demand, GpuFacts node, Findings findings) {
     for (String resource : demand.byResource().keySet()) {
       MemoryRange memory = node.memoryOf(resource).orElse(null);
+      String unit = GpuResources.isMig(resource) ? " a slice" : " a GPU";
       if (memory != null && memory.mostMiB() < size.mib()) {
-        Optional<MemorySize> meant =
-            size.decimalThatFits(memory.leastMiB()).filter(it -> modelMiB == 0);
-        findings.unmet(
-            ReasonCode.GPU_MEMORY_TOO_SMALL,
-            memory
-                + (GpuResources.isMig(resource) ? " a slice" : " a GPU")
-                + meant.map(it -> ", enough for " + it).orElse(""),
-            meant
-                .map(it -> "write " + it + ": " + size + " is more than such a card has")
-                .orElse(fix(memory)));
+        tooSmall(memory, unit, findings);
       } else if (memory == null || memory.leastMiB() < size.mib()) {
         findings.unknown("GPUs of unknown memory");
+      } else if (memory.mostMiB() < estimate.comfortableMiB()) {
+        findings.lacksMemory(
+            Effect.LOW_DOUBT,
+            memory + unit + ", which leaves little room for activations and longer requests",
+            "if it runs out of memory there, use a larger GPU",
+            estimate.comfortableMiB() - memory.mostMiB());
       } else if (!GpuResources.isMig(resource)) {
         findings.unlessAllGpusKnown(node);
       }
     }
   }
 
-  @Override
-  public boolean covers(Condition other) {
-    return other instanceof MinMemory less && size.mib() >= less.size.mib();
+  private void tooSmall(MemoryRange memory, String unit, Findings findings) {
+    Optional<MemorySize> meant = size.decimalThatFits(memory.leastMiB()).filter(it -> !isOfModel());
+    findings.lacksMemory(
+        findings.effectOfUnmet(),
+        memory + unit + meant.map(it -> ", enough for " + it).orElse(""),
+        meant
+            .map(it -> "write " + it + ": " + size + " is more than such a card has")
+            .orElse(fix(memory)),
+        size.mib() - memory.mostMiB());
   }
 
-  /** Tensor parallel sizes are powers of two. */
+  @Override
+  public boolean covers(Condition other) {
+    return other instanceof MinMemory less
+        && size.mib() >= less.size.mib()
+        && Math.max(size.mib(), estimate.comfortableMiB()) >= less.estimate.comfortableMiB();
+  }
+
   private String fix(MemoryRange memory) {
-    long gpus = 2 * Long.highestOneBit(Math.max(1, modelMiB / memory.mostMiB()));
-    return modelMiB == 0
-        ? "use a larger GPU, or lower gpu-usher.io/min-gpu-memory"
-        : "it needs "
-            + gpus
-            + " GPUs of this kind, as its tensor parallel size too; or use a larger GPU, or quantized weights";
+    if (!isOfModel()) {
+      return "use a larger GPU, or lower gpu-usher.io/min-gpu-memory";
+    }
+    String overrule = "; if it does fit, declare gpu-usher.io/min-gpu-memory";
+    long spareBytes = (memory.leastMiB() - estimate.fixedMiB()) << 20;
+    long tokens = estimate.bytesPerToken() == 0 ? 0 : spareBytes / estimate.bytesPerToken();
+    if (tokens >= CONTEXT_STEP) {
+      return "set --max-model-len="
+          + tokens / CONTEXT_STEP * CONTEXT_STEP
+          + ", which this GPU would hold, or use a larger GPU"
+          + overrule;
+    }
+    // Tensor parallel sizes are powers of two.
+    long gpus = 2 * Long.highestOneBit(Math.max(1, estimate.modelMiB() / memory.mostMiB()));
+    return "spread the model over "
+        + gpus
+        + " GPUs of this kind, use a larger GPU, or quantize the weights"
+        + overrule;
   }
 }

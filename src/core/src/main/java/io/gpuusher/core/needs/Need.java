@@ -44,6 +44,21 @@ public record Need(Condition condition, Source source, Certainty certainty) {
     return findings.reasons();
   }
 
+  /**
+   * Whether a good run of the same container on a GPU model disproves this need there. It does not
+   * overrule a person, tell how a node shares its cards, or cover a ConfigMap that has changed
+   * since.
+   */
+  public boolean yieldsToHistory() {
+    return certainty != Certainty.DECLARED
+        && kind() != NeedKind.SEPARATE_GPUS
+        && source.kind() != Source.Kind.CONFIGMAP;
+  }
+
+  public Need asLikely() {
+    return new Need(condition, source, Certainty.LIKELY);
+  }
+
   public Need with(Condition changed) {
     return new Need(changed, source, certainty);
   }

@@ -13,9 +13,11 @@ public enum NeedKind {
   MIN_CUDA(MinCuda::read),
   MIN_DRIVER((value, options) -> MinDriver.read(value)),
   MIN_GPU_MEMORY(MinMemory::read),
+  PREFERRED_GPU_MEMORY(PreferredMemory::read),
   INTERCONNECT((value, options) -> new MinInterconnect(Words.parse(Interconnect.class, value))),
   NVIDIA_REQUIRE(Requires::read),
-  SEPARATE_GPUS((value, options) -> new SeparateGpus());
+  SEPARATE_GPUS((value, options) -> new SeparateGpus()),
+  CPU_ARCHITECTURE((value, options) -> CpuArchitectures.read(value));
 
   private static final int MAX_VALUE = 1024;
 
@@ -28,7 +30,10 @@ public enum NeedKind {
 
   /** False for a kind that is only ever inferred. */
   boolean isDeclarable() {
-    return this != NVIDIA_REQUIRE && this != SEPARATE_GPUS;
+    return this != NVIDIA_REQUIRE
+        && this != SEPARATE_GPUS
+        && this != PREFERRED_GPU_MEMORY
+        && this != CPU_ARCHITECTURE;
   }
 
   /** Throws {@link IllegalArgumentException} with the accepted forms, as does the other. */

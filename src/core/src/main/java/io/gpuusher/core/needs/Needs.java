@@ -1,16 +1,20 @@
 package io.gpuusher.core.needs;
 
+import io.gpuusher.core.node.GpuFacts;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * All that a pod needs.
  *
  * @param group the {@code group} annotation in lower case, or empty
+ * @param ranWellOn the {@link GpuFacts#modelAndBranch} of the nodes on which the pod's very
+ *     containers have run well
  */
-public record Needs(List<Need> all, Mode mode, String group) {
+public record Needs(List<Need> all, Mode mode, String group, Set<String> ranWellOn) {
   /** Bounds the work that one pod can cause. */
   public static final int MAX = 32;
 
@@ -18,6 +22,16 @@ public record Needs(List<Need> all, Mode mode, String group) {
   public static final int MAX_LENGTH = 12_000;
 
   public static final Needs NONE = new Needs(List.of(), Mode.ENFORCE, "");
+
+  /** The needs of a pod that has run nowhere yet. */
+  public Needs(List<Need> all, Mode mode, String group) {
+    this(all, mode, group, Set.of());
+  }
+
+  /** Whether the pod's very containers have run well on this node's GPU model and driver branch. */
+  public boolean ranWellOn(GpuFacts node) {
+    return !ranWellOn.isEmpty() && ranWellOn.contains(node.modelAndBranch());
+  }
 
   public <T extends Condition> List<T> of(Class<T> type) {
     List<T> found = new ArrayList<>();
@@ -46,13 +60,14 @@ public record Needs(List<Need> all, Mode mode, String group) {
   public Needs anonymous() {
     return new Needs(
         all.stream()
-            .map(need -> new Need(need.condition(), Source.ANONYMOUS, need.certainty()))
+            .map(need -> new Need(need.condition(), need.source().anonymous(), need.certainty()))
             .toList(),
         mode,
-        "");
+        "",
+        ranWellOn);
   }
 
   public Needs withMode(Mode changed) {
-    return new Needs(all, changed, group);
+    return new Needs(all, changed, group, ranWellOn);
   }
 }

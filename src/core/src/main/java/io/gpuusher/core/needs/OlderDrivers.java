@@ -20,15 +20,19 @@ import org.jspecify.annotations.Nullable;
  *     branches}
  * @param cubins the kernels of its build, where those are known
  * @param compat it turns forward compatibility on by itself, as NGC's framework images do
- * @param runningOn the {@link GpuFacts#modelAndBranch} of nodes on which a pod of its image runs
+ * @param onlyByTag nothing but its image's tag names the CUDA version, and it runs a framework that
+ *     ships its own kernels
+ * @param runningOn the {@link GpuFacts#modelAndBranch} of nodes on which a pod of its image ran.
+ *     Only a needs record that release 0.2.0 stored has any.
  */
 public record OlderDrivers(
     boolean checked,
     @Nullable RequireExpression branches,
     @Nullable CudaArchs cubins,
     boolean compat,
+    boolean onlyByTag,
     Set<String> runningOn) {
-  static final OlderDrivers NONE = new OlderDrivers(false, null, null, false, Set.of());
+  static final OlderDrivers NONE = new OlderDrivers(false, null, null, false, false, Set.of());
 
   static OlderDrivers read(Map<String, String> options) {
     return new OlderDrivers(
@@ -38,6 +42,7 @@ public record OlderDrivers(
             .orElse(null),
         Optional.ofNullable(options.get("cubins")).map(CudaArchs::parse).orElse(null),
         options.containsKey("compat"),
+        options.containsKey("onlyByTag"),
         Set.copyOf(DataFile.words(options.getOrDefault("runningOn", ""))));
   }
 
@@ -47,6 +52,7 @@ public record OlderDrivers(
     options.put("olderBranches", Objects.toString(branches, ""));
     options.put("cubins", Objects.toString(cubins, ""));
     options.put("compat", compat ? "true" : "");
+    options.put("onlyByTag", onlyByTag ? "true" : "");
     options.put("runningOn", String.join(" ", new TreeSet<>(runningOn)));
     options.values().removeIf(String::isEmpty);
     return options;
@@ -69,14 +75,15 @@ public record OlderDrivers(
    */
   Optional<String> evidenceFor(GpuFacts node, int majorsBehind) {
     boolean dataCentre = Boolean.FALSE.equals(node.consumer());
-    if (runningOn.contains(node.modelAndBranch())) {
-      return Optional.of("a pod of the image runs on such a node");
-    }
+
     if (letsIn(node) && (majorsBehind == 0 || dataCentre)) {
       return Optional.of("the image lets that branch in");
     }
     if (shutsOut(node)) {
       return Optional.empty();
+    }
+    if (runningOn.contains(node.modelAndBranch())) {
+      return Optional.of("a pod of the image runs on such a node");
     }
     if (compat && dataCentre && majorsBehind <= 1) {
       return Optional.of("the image brings forward compatibility");

@@ -12,10 +12,15 @@ import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** GPU models, and the labels by which clouds name them. */
 public final class Catalogue {
   private static final Pattern WORD_BREAK = Pattern.compile("[^a-z0-9]+");
+
+  /** A vGPU profile names its gigabytes, as in {@code A10-4Q} or {@code A100D-20C}. */
+  private static final Pattern VGPU_PROFILE = Pattern.compile("[1-9]\\d{0,2}[qc]");
+
   private static final Set<String> FILLER =
       Set.of("", "nvidia", "tesla", "geforce", "generation", "edition");
 
@@ -70,8 +75,17 @@ public final class Catalogue {
     return Collections.unmodifiableMap(factsByLabel);
   }
 
+  public boolean knowsInstanceType(String name) {
+    return modelsByLabel.getOrDefault(InstanceType.LABEL, Map.of()).containsKey(name);
+  }
+
   public Set<String> labelKeys() {
     return Collections.unmodifiableSet(modelsByLabel.keySet());
+  }
+
+  /** The catalogue's name for a product, such as T4 for Tesla-T4; else the product itself. */
+  public String nameOf(String product) {
+    return match(product).agreed(GpuModel::name).orElse(product);
   }
 
   public boolean knows(String product) {
@@ -94,7 +108,7 @@ public final class Catalogue {
   }
 
   /** The longest name among the product's words, then the variants that share most with it. */
-  ModelMatch match(String product) {
+  public ModelMatch match(String product) {
     Set<String> words = words(product);
     List<Entry> named =
         best(
@@ -111,7 +125,19 @@ public final class Catalogue {
                             word -> entry.name().contains(word) || entry.variant().contains(word)))
             .toList();
     return new ModelMatch(
-        (exact.isEmpty() ? nearest : exact).stream().map(Entry::model).toList(), !exact.isEmpty());
+        (exact.isEmpty() ? nearest : exact).stream().map(Entry::model).toList(),
+        !exact.isEmpty(),
+        vgpuMemory(words));
+  }
+
+  private static @Nullable MemoryRange vgpuMemory(Set<String> words) {
+    return words.stream()
+        .filter(VGPU_PROFILE.asMatchPredicate())
+        .findFirst()
+        .map(
+            profile ->
+                MemoryRange.nominal(Long.parseLong(profile.substring(0, profile.length() - 1))))
+        .orElse(null);
   }
 
   private static List<Entry> best(List<Entry> entries, ToLongFunction<Entry> measure) {
@@ -119,7 +145,7 @@ public final class Catalogue {
     return entries.stream().filter(entry -> measure.applyAsLong(entry) == most).toList();
   }
 
-  private static Set<String> words(String text) {
+  public static Set<String> words(String text) {
     return WORD_BREAK
         .splitAsStream(text.toLowerCase(Locale.ROOT))
         .filter(word -> !FILLER.contains(word))

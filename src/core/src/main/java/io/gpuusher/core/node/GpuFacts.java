@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  *     empty
  * @param withdrawn the units that the device plugin has taken off offer
  * @param lessons what failures have taught of this very node
+ * @param architecture that of the node's CPU, as its label {@code kubernetes.io/arch} has it
  * @param slices its DRA devices, each of which has facts of its own: see {@link #ofDevice}
  */
 public record GpuFacts(
@@ -49,11 +50,17 @@ public record GpuFacts(
     long withdrawn,
     Set<String> runtimeHandlers,
     List<Lesson> lessons,
+    String architecture,
     Slices slices) {
   public static final GpuFacts UNKNOWN = of(StatedFacts.NONE);
 
   /** A healthy node of which nothing else is known. */
   public static GpuFacts of(StatedFacts stated) {
+    return of(stated, "");
+  }
+
+  /** The same for a node whose CPU architecture is known. */
+  public static GpuFacts of(StatedFacts stated, String architecture) {
     Version driver = stated.driver();
     Version cuda =
         stated.cuda() != null || driver == null
@@ -75,6 +82,7 @@ public record GpuFacts(
         0,
         Set.of(),
         List.of(),
+        architecture,
         Slices.NONE);
   }
 
@@ -99,6 +107,7 @@ public record GpuFacts(
         0,
         Set.of(),
         List.of(),
+        "",
         Slices.NONE);
   }
 
@@ -147,6 +156,7 @@ public record GpuFacts(
         0,
         Set.of(),
         List.of(),
+        architecture,
         slices);
   }
 
@@ -168,6 +178,7 @@ public record GpuFacts(
         withdrawn,
         runtimeHandlers,
         List.of(),
+        architecture,
         slices);
   }
 
@@ -188,6 +199,7 @@ public record GpuFacts(
         withdrawn,
         runtimeHandlers,
         changed,
+        architecture,
         slices);
   }
 
@@ -209,6 +221,7 @@ public record GpuFacts(
         0,
         runtimeHandlers,
         lessons,
+        architecture,
         Slices.NONE);
   }
 

@@ -32,18 +32,22 @@ public record InstanceType(Map<String, String> labels, long gpus) {
         .toList();
   }
 
+  /** The GPUs of a type that the catalogue names. */
+  public static long gpusOf(String name) {
+    return COUNTS.stream()
+        .filter(row -> name.matches(row.get(1).replace(' ', '|')))
+        .mapToLong(row -> Long.parseLong(row.get(0)))
+        .findFirst()
+        .orElse(1);
+  }
+
   private static InstanceType describe(
       Catalogue.ModelLabel type, String group, Catalogue catalogue) {
     String name = type.value();
-    String gpus =
-        COUNTS.stream()
-            .filter(row -> name.matches(row.get(1).replace(' ', '|')))
-            .map(row -> row.get(0))
-            .findFirst()
-            .orElse("1");
+    String gpus = String.valueOf(gpusOf(name));
     Map<String, String> labels = new HashMap<>();
     labels.put(LABEL, name);
-    labels.put("kubernetes.io/arch", ARM.matcher(name).matches() ? "arm64" : "amd64");
+    labels.put(Node.ARCHITECTURE_LABEL, ARM.matcher(name).matches() ? "arm64" : "amd64");
     Matcher aws = AWS.matcher(name);
     String prefix = group + (aws.matches() ? "/instance-" : "/sku-");
     if (aws.matches()) {

@@ -24,14 +24,18 @@ public record MemoryRange(long leastMiB, long mostMiB) {
     return mib >= 256 && mib <= MOST_PLAUSIBLE_MIB ? Optional.of(exactly(mib)) : Optional.empty();
   }
 
-  /** From a name that holds a MIG profile. A slice has somewhat less than its name says. */
+  /** From a name that holds a MIG profile. */
   static Optional<MemoryRange> ofMigProfile(String name) {
     Matcher match = PROFILE.matcher(name);
     if (!match.find()) {
       return Optional.empty();
     }
-    long nominal = Long.parseLong(match.group(1)) * 1024;
-    return Optional.of(new MemoryRange(nominal * 85 / 100, nominal));
+    return Optional.of(nominal(Long.parseLong(match.group(1))));
+  }
+
+  /** A card, a MIG slice or a vGPU has somewhat less than the size that it is sold as. */
+  static MemoryRange nominal(long gb) {
+    return new MemoryRange(gb * 1024 * 85 / 100, gb * 1024);
   }
 
   MemoryRange span(MemoryRange other) {

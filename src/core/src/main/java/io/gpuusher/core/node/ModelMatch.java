@@ -3,15 +3,17 @@ package io.gpuusher.core.node;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The variants that a product name could mean.
  *
  * @param exact false when the name has words that no variant has, as a vGPU's or a laptop card's
  *     does
+ * @param fraction the memory of a fraction of such a card, where that is known
  */
-record ModelMatch(List<GpuModel> variants, boolean exact) {
-  static final ModelMatch NONE = new ModelMatch(List.of(), false);
+public record ModelMatch(List<GpuModel> variants, boolean exact, @Nullable MemoryRange fraction) {
+  static final ModelMatch NONE = new ModelMatch(List.of(), false, null);
 
   /** What holds whichever variant it is. */
   StatedFacts facts() {
@@ -21,7 +23,7 @@ record ModelMatch(List<GpuModel> variants, boolean exact) {
                 .map(model -> MemoryRange.exactly(model.memoryMiB()))
                 .reduce(MemoryRange::span)
                 .orElse(null)
-            : null;
+            : fraction;
     return new StatedFacts(null, agreed(GpuModel::capability).orElse(null), memory, null, null);
   }
 
@@ -32,7 +34,11 @@ record ModelMatch(List<GpuModel> variants, boolean exact) {
             .filter(
                 model -> Math.abs(model.memoryMiB() - nominal.mostMiB()) <= nominal.mostMiB() / 8)
             .toList();
-    return near.isEmpty() ? new ModelMatch(variants, false) : new ModelMatch(near, exact);
+    if (!near.isEmpty()) {
+      return new ModelMatch(near, exact, fraction);
+    }
+    boolean isFraction = variants.stream().allMatch(model -> nominal.mostMiB() < model.memoryMiB());
+    return new ModelMatch(variants, false, fraction == null && isFraction ? nominal : fraction);
   }
 
   <T> Optional<T> agreed(Function<GpuModel, T> fact) {

@@ -29,8 +29,17 @@ public record Node(
     List<Device> devices,
     List<String> findings,
     String setup) {
-  /** True also while the device plugin is down and offers none. */
+  public static final String ARCHITECTURE_LABEL = "kubernetes.io/arch";
+
+  /**
+   * True also while the device plugin is down and offers none. A host that the GPU Operator has set
+   * up for virtual machines has no GPU for containers, by design.
+   */
   public boolean isGpuNode() {
+    if (allocatable.totalGpus() == 0
+        && labels.getOrDefault("nvidia.com/gpu.workload.config", "").startsWith("vm-")) {
+      return false;
+    }
     return allocatable.totalGpus() > 0
         || facts.model() != null
         || !facts.capabilities().isEmpty()

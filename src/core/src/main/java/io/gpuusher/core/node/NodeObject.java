@@ -36,6 +36,7 @@ public record NodeObject(
     List<String> problems) {
   public static final String TOPOLOGY_ANNOTATION = "gpu-usher.io/topology";
   public static final String DEVICES_ANNOTATION = "gpu-usher.io/devices";
+  public static final String HAMI_ANNOTATION = "hami.io/node-nvidia-register";
   public static final String GKE_DRIVER_PREFIX = "cloud.google.com/cuda.driver-version.";
 
   /**

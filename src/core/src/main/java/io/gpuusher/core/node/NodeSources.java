@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.cuda.Version;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.text.Text;
 import io.gpuusher.core.topology.Topology;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -57,7 +58,8 @@ final class NodeSources {
             .reduce(
                 published.stream().findFirst().orElse(StatedFacts.NONE).or(discovery.facts()),
                 StatedFacts::or)
-            .or(gke());
+            .or(gke())
+            .or(VendorFacts.of(node, catalogue));
     String cloudModel = catalogue.modelOf(node.labels()).orElse(null);
     ModelMatch named = direct.model() == null ? ModelMatch.NONE : catalogue.match(direct.model());
     ModelMatch byCloud =
@@ -128,6 +130,7 @@ final class NodeSources {
         node.withdrawn() + slices.tainted(),
         node.runtimeHandlers(),
         List.of(),
+        Text.plain(node.labels().getOrDefault(Node.ARCHITECTURE_LABEL, ""), 63),
         slices);
   }
 

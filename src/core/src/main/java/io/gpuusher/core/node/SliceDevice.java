@@ -2,6 +2,7 @@ package io.gpuusher.core.node;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param consumer a GeForce or Titan card; null when unknown
  * @param profile that of a MIG device; else empty
  * @param taint the key of a taint that keeps new claims off it; else empty
+ * @param capacity what claims can take shares of; empty unless the device allows multiple
+ *     allocations
  */
 public record SliceDevice(
     String name,
@@ -18,7 +21,19 @@ public record SliceDevice(
     boolean complete,
     @Nullable Boolean consumer,
     String profile,
-    String taint) {
+    String taint,
+    Map<String, Long> capacity) {
+  /** A device that one claim takes whole. */
+  public SliceDevice(
+      String name,
+      StatedFacts stated,
+      boolean complete,
+      @Nullable Boolean consumer,
+      String profile,
+      String taint) {
+    this(name, stated, complete, consumer, profile, taint, Map.of());
+  }
+
   /** The catalogue fills in what the slice does not state. */
   public static SliceDevice of(
       String name, StatedFacts stated, String profile, String taint, Catalogue catalogue) {
@@ -32,6 +47,10 @@ public record SliceDevice(
         model.agreed(GpuModel::consumer).orElse(null),
         profile,
         taint);
+  }
+
+  public SliceDevice withCapacity(Map<String, Long> offered) {
+    return new SliceDevice(name, stated, complete, consumer, profile, taint, offered);
   }
 
   public boolean isMig() {

@@ -56,6 +56,16 @@ public record PodSpec(
     return found;
   }
 
+  /** How many more GPUs than its {@link Container#gpuCount} a container's claims may give it. */
+  public long furtherGpusOf(Container container) {
+    int index = claims.isEmpty() ? -1 : containers.indexOf(container);
+    return claims.stream()
+        .filter(claim -> claim.uses().stream().anyMatch(use -> use.container() == index))
+        .flatMap(claim -> claim.requests().stream())
+        .mapToLong(request -> request.mostCount() - request.count())
+        .sum();
+  }
+
   public PodSpec withNodeName(String node) {
     return new PodSpec(
         containers,

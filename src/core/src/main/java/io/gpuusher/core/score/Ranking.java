@@ -68,6 +68,11 @@ public final class Ranking {
     return decisive && score == ScoreNormalizer.BEST && place != winner ? score - 1 : score;
   }
 
+  /** Whether the node is as good as the winner in certainty, links and group. */
+  public boolean isInBestTier(int place) {
+    return ranks[place].compareTier(ranks[winner]) == 0;
+  }
+
   public int winner() {
     return winner;
   }

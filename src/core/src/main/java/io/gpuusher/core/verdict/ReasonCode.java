@@ -21,6 +21,7 @@ public record ReasonCode(String name, Distance distance) {
 
   public static final ReasonCode COMPUTE_CAPABILITY_TOO_LOW = unfit("ComputeCapabilityTooLow");
   public static final ReasonCode NO_KERNEL_IMAGE = unfit("NoKernelImage");
+  public static final ReasonCode IMAGE_ARCHITECTURE_MISMATCH = unfit("ImageArchitectureMismatch");
   public static final ReasonCode DRIVER_TOO_OLD = unfit("DriverTooOld");
   public static final ReasonCode GPU_MEMORY_TOO_SMALL = unfit("GpuMemoryTooSmall");
   public static final ReasonCode GPU_MEMORY_IN_USE = unfit("GpuMemoryInUse");
@@ -44,6 +45,7 @@ public record ReasonCode(String name, Distance distance) {
       List.of(
           COMPUTE_CAPABILITY_TOO_LOW,
           NO_KERNEL_IMAGE,
+          IMAGE_ARCHITECTURE_MISMATCH,
           DRIVER_TOO_OLD,
           GPU_MEMORY_TOO_SMALL,
           GPU_MEMORY_IN_USE,

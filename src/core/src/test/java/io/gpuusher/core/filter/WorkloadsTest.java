@@ -75,7 +75,9 @@ class WorkloadsTest {
     Fleet fleet = Fixtures.fleet(List.of(node.build()), others);
     var tracked =
         new TrackedPod(
-            pod.build(), resolver.resolve(pod.build(), null, fleet::runningOn).needs(), true);
+            pod.build(),
+            resolver.resolve(pod.build(), null, fleet.historyOf(pod.build())).needs(),
+            true);
     return new NodeFilter()
         .check(PodInfo.of(fleet, tracked), fleet.nodes().get(0), fleet).reasons().stream()
             .max(Comparator.comparing(Reason::effect))

@@ -274,7 +274,10 @@ class NeedsResolverTest {
 
     assertThat(
             NeedsResolver.DEFAULT
-                .recall(pod("p").needs("features", "fp8").build(), forged, null)
+                .recall(
+                    pod("p").needs("features", "fp8").build(),
+                    new Needs(forged, Mode.ENFORCE, ""),
+                    null)
                 .all())
         .extracting(Need::value)
         .containsExactlyInAnyOrder("fp8", "12.8");

@@ -50,7 +50,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     DriverDrift.check(nodes, findings);
     NodePools.check(nodes, fleet.cluster().pools(), findings);
     runtimeClass(fleet, findings);
-    EnforcePreview enforcement = new EnforcePreview(resolver, fleet::runningOn);
+    EnforcePreview enforcement = new EnforcePreview(resolver, fleet::historyOf);
     new MisplacedPods(enforcement, findings).check(fleet);
     new StuckPods(fleet, findings).check(settings.routing().schedulerName(), now);
     UnreadImages unread = new UnreadImages(resolver, lookups, findings);
@@ -69,7 +69,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
   /** Only what the change would do, and the images for which that cannot be told. */
   public Checkup whatIf(Fleet fleet, DriverChange change) {
     FindingCollector findings = new FindingCollector();
-    change.check(fleet, new EnforcePreview(resolver, fleet::runningOn), findings);
+    change.check(fleet, new EnforcePreview(resolver, fleet::historyOf), findings);
     active(fleet).forEach(new UnreadImages(resolver, lookups, findings)::images);
     return new Checkup(NodeGroup.of(fleet), findings.ranked());
   }

@@ -68,7 +68,7 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
         "dormant workload",
         DormantWorkloads::names,
         fleet,
-        new EnforcePreview(resolver, fleet::runningOn));
+        new EnforcePreview(resolver, fleet::historyOf));
   }
 
   /** As everywhere in doctor, only the pod's own annotation exempts it from the rules. */

@@ -3,6 +3,7 @@ package io.gpuusher.insight.doctor;
 import io.gpuusher.core.filter.Ask;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.image.ImageRef;
 import io.gpuusher.core.inference.ImageRule;
 import io.gpuusher.core.inference.NeedsResolver;
@@ -20,7 +21,6 @@ import io.gpuusher.core.verdict.Reason;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -29,17 +29,19 @@ final class EnforcePreview {
 
   /** All of a pod that its needs depend on. */
   private record Shape(
-      List<Container> containers, Map<String, String> annotations, NodeConstraints constraints) {}
+      List<Container> containers,
+      Map<String, String> annotations,
+      NodeConstraints constraints,
+      PodHistory history) {}
 
   private final NeedsResolver resolver;
-  private final Function<String, Set<String>> runningOn;
+  private final Function<Pod, PodHistory> histories;
   private final Map<Shape, Resolution> resolutions = new HashMap<>();
   private final NodeFilter filter = new NodeFilter();
   private final Map<GpuFacts, GpuFacts> inService = new HashMap<>();
 
-  /** {@code runningOn} is as in {@link NeedsResolver#resolve}. */
-  EnforcePreview(NeedsResolver resolver, Function<String, Set<String>> runningOn) {
-    this.runningOn = runningOn;
+  EnforcePreview(NeedsResolver resolver, Function<Pod, PodHistory> histories) {
+    this.histories = histories;
     this.resolver = resolver;
   }
 
@@ -52,7 +54,7 @@ final class EnforcePreview {
             Stream.concat(Stream.of(rule), resolver.rules().stream()).toList(),
             resolver.images(),
             resolver.models()),
-        runningOn);
+        histories);
   }
 
   /** Whether its own annotation keeps a pod out of the rules, whatever the cluster's mode. */
@@ -64,13 +66,16 @@ final class EnforcePreview {
     return resolve(pod).errors();
   }
 
-  /** What the webhook read from an image counts while we cannot read that image ourselves. */
+  /** What the webhook read from a ConfigMap counts, and so does an image that we cannot read. */
   Needs needs(TrackedPod tracked) {
     Needs fresh = resolve(tracked.pod()).needs();
     List<Need> recalled =
         tracked.needs().all().stream()
             .filter(
-                need -> need.source().kind() == Source.Kind.IMAGE && isUnread(need, tracked.pod()))
+                need ->
+                    need.source().kind() == Source.Kind.CONFIGMAP
+                        || (need.source().kind() == Source.Kind.IMAGE
+                            && isUnread(need, tracked.pod())))
             .filter(need -> fresh.all().stream().noneMatch(it -> outranks(it, need)))
             .toList();
     if (recalled.isEmpty()) {
@@ -78,7 +83,11 @@ final class EnforcePreview {
     }
     Stream<Need> kept =
         fresh.all().stream().filter(need -> recalled.stream().noneMatch(it -> outranks(it, need)));
-    return new Needs(Stream.concat(kept, recalled.stream()).toList(), fresh.mode(), fresh.group());
+    return new Needs(
+        Stream.concat(kept, recalled.stream()).toList(),
+        fresh.mode(),
+        fresh.group(),
+        fresh.ranWellOn());
   }
 
   /** For the pod's needs alone, and not for what is wrong with the node whichever pod comes. */
@@ -105,7 +114,11 @@ final class EnforcePreview {
     Map<String, String> annotations = new HashMap<>(pod.annotations());
     annotations.keySet().removeIf(key -> !Declaration.isOurs(key));
     return resolutions.computeIfAbsent(
-        new Shape(pod.spec().gpuContainers(), annotations, pod.spec().constraints()),
-        shape -> resolver.resolve(pod, Mode.ENFORCE, runningOn));
+        new Shape(
+            pod.spec().gpuContainers(),
+            annotations,
+            pod.spec().constraints(),
+            histories.apply(pod)),
+        shape -> resolver.resolve(pod, Mode.ENFORCE, shape.history()));
   }
 }

@@ -102,7 +102,8 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
     Pod pod = known.pod();
     // More may be known of its images by now.
     TrackedPod tracked = known.mutated() ? known : readers.tracker().track(pod, fleet.cluster());
-    Resolution resolution = readers.resolver().resolve(pod, tracked.needs().mode());
+    Resolution resolution =
+        readers.resolver().resolve(pod, tracked.needs().mode(), fleet.historyOf(pod));
     List<String> warnings = new ArrayList<>(resolution.errors());
     warnings.addAll(resolution.warnings());
     warnings.addAll(Cautions.ofExisting(tracked, fleet, now));

@@ -70,6 +70,10 @@ record GpuRequests(Template template, GpuResources resources) {
     if (amount.text().strip().startsWith("-")) {
       throw amount.bad("expected zero or more GPUs, found " + Text.quote(amount.text()));
     }
+    // Kubernetes takes a name under kubernetes.io for a native resource, which needs no limit.
+    if (resources.deviceClassOf(name).isPresent()) {
+      return;
+    }
     Field limit = all.get("limits").get(name);
     if (isPod() && amount.isPresent() && (!limit.isPresent() || limit.count() != count)) {
       throw amount.bad(

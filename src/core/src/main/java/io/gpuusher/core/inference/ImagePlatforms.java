@@ -1,0 +1,23 @@
+package io.gpuusher.core.inference;
+
+import io.gpuusher.core.image.ImageConfig;
+import io.gpuusher.core.needs.CpuArchitectures;
+import io.gpuusher.core.needs.Need;
+import io.gpuusher.core.needs.Source;
+import java.util.Set;
+
+/**
+ * Reads the CPU architectures for which an image is built, where it lacks one that GPU nodes have.
+ */
+final class ImagePlatforms implements NeedSource {
+  @Override
+  public void read(ContainerInfo container, Evidence evidence) {
+    Set<String> built = container.architectures();
+    if (!built.isEmpty() && !built.containsAll(ImageConfig.GPU_ARCHITECTURES)) {
+      evidence.add(
+          Need.of(
+              new CpuArchitectures(built.stream().sorted().toList()),
+              new Source(Source.Kind.IMAGE, container.spec().image())));
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package io.gpuusher.core.inference;
+
+import io.gpuusher.core.command.Flag;
+import io.gpuusher.core.cuda.MemorySize;
+import io.gpuusher.core.model.Weights;
+import io.gpuusher.core.needs.Certainty;
+import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.needs.Need;
+import io.gpuusher.core.needs.PreferredMemory;
+import io.gpuusher.core.needs.Source;
+import io.gpuusher.core.text.Text;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Estimates the GPU memory of a fine-tuning run whose model and method are on its command line.
+ * Batch sizes and offloading change it a great deal, so it never refuses a node.
+ */
+final class TrainingMemory {
+  /**
+   * The peak, as a multiple of the 16-bit weights. The likely figures of the first two were
+   * measured on an H100 with gradient checkpointing and short sequences.
+   */
+  private enum Method {
+    /** AdamW takes 8 bytes a parameter in pure bf16, and 16 where it keeps its states in fp32. */
+    FULL("full fine-tuning", 4, 8),
+    LORA("LoRA", 1.1, 1.6),
+    QLORA("4-bit LoRA", 0.35, 0.8),
+    /** An optimizer with 8-bit or factored states leaves the weights and their gradients. */
+    LEAN("full fine-tuning with a lean optimizer", 2, 6);
+
+    final String words;
+    final double likely;
+    final double comfortable;
+
+    Method(String words, double likely, double comfortable) {
+      this.words = words;
+      this.likely = likely;
+      this.comfortable = comfortable;
+    }
+  }
+
+  private static final Set<String> OFF = Set.of("false", "0", "no", "none");
+  private static final Pattern FULL_ADAM =
+      Pattern.compile("adamw?(?:_hf|_torch|_torch_fused|_apex_fused)?");
+
+  private TrainingMemory() {}
+
+  /** Throws {@link IllegalArgumentException} where the command line does not tell the method. */
+  static Need of(ContainerInfo container, LoadedModel model) {
+    Method method =
+        methodOf(container)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "the command line does not tell the training method"));
+    // A checkpoint that is quantized already is trained at about its own size.
+    Weights weights = model.size().weights();
+    double gib = weights.likelyGib() * (weights.fullWidth() || method != Method.QLORA ? 1 : 3);
+    double nodes =
+        container
+            .flag(Flag.NODES)
+            .filter(it -> it.matches("[1-9]\\d{0,3}"))
+            .map(Double::parseDouble)
+            .orElse(0.0);
+    double gpus = container.spec().gpuCount() * Math.max(1, nodes);
+    boolean sharded = isOn(container, Flag.SHARDED);
+    double comfortable = gib * method.comfortable / (sharded ? gpus : 1);
+    Source source =
+        container.argument(
+            model.shortName()
+                + " "
+                + weights.basis()
+                + ": "
+                + method.words
+                + " of "
+                + MemorySize.describeGib(gib)
+                + " of weights");
+    // A launcher's config file can shard a run over more pods than we see, or offload to the CPU.
+    if (sharded || gpus > 1) {
+      return new Need(
+          new PreferredMemory(MemorySize.ofGib(comfortable), PreferredMemory.Basis.ESTIMATE),
+          source,
+          Certainty.LIKELY);
+    }
+    double likely = gib * method.likely;
+    return new Need(
+        new MinMemory(
+            MemorySize.ofGib(likely),
+            new MinMemory.Estimate(
+                (long) Math.ceil(likely * 1024), (long) (comfortable * 1024), 0, 0, 0)),
+        source,
+        Certainty.LIKELY);
+  }
+
+  private static Optional<Method> methodOf(ContainerInfo container) {
+    String named = Text.fold(container.flag(Flag.METHOD).orElse(""));
+    if (isOn(container, Flag.FOUR_BIT) || named.equals("qlora")) {
+      return Optional.of(Method.QLORA);
+    }
+    if (isOn(container, Flag.LORA) || named.equals("lora")) {
+      return Optional.of(Method.LORA);
+    }
+    // TRL trains every weight unless it is told otherwise, which its config file may do.
+    boolean fullByDefault = container.runs("trl") && container.flag(Flag.CONFIG_FILE).isEmpty();
+    if (named.equals("full")
+        || container.flag(Flag.LORA).isPresent()
+        || (named.isEmpty() && fullByDefault)) {
+      return Optional.of(
+          FULL_ADAM.matcher(container.flag(Flag.OPTIMIZER).orElse("adamw")).matches()
+              ? Method.FULL
+              : Method.LEAN);
+    }
+    return Optional.empty();
+  }
+
+  private static boolean isOn(ContainerInfo container, Flag flag) {
+    return container.flag(flag).filter(value -> !OFF.contains(Text.fold(value))).isPresent();
+  }
+}

@@ -1,0 +1,82 @@
+package io.gpuusher.core.needs;
+
+import io.gpuusher.core.cuda.MemorySize;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.MemoryRange;
+import io.gpuusher.core.pod.GpuDemand;
+import io.gpuusher.core.text.Words;
+import io.gpuusher.core.verdict.Effect;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * GPU memory that a pod is better off with, though nothing shows that it fails with less. It only
+ * ranks nodes, and never counts as a high doubt.
+ */
+public record PreferredMemory(MemorySize size, Basis basis) implements Condition {
+  private static final String BASIS = "basis";
+
+  /** Labels and the agent differ by a few percent on the memory of one card. */
+  private static final double SAME_CARD = 0.93;
+
+  /** Why the pod prefers this much. */
+  public enum Basis {
+    /** The smallest GPU on which its workload ran well had this much. */
+    HISTORY,
+    /** It serves or trains a model that cannot be sized. */
+    UNKNOWN,
+    /**
+     * Its model would take this much, unless it is spilled to the CPU or spread over other pods.
+     */
+    ESTIMATE
+  }
+
+  static PreferredMemory read(String value, Map<String, String> options) {
+    return new PreferredMemory(
+        MemorySize.parse(value), Words.parse(Basis.class, options.getOrDefault(BASIS, "")));
+  }
+
+  @Override
+  public NeedKind kind() {
+    return NeedKind.PREFERRED_GPU_MEMORY;
+  }
+
+  @Override
+  public String value() {
+    return size.text();
+  }
+
+  @Override
+  public Map<String, String> options() {
+    return Map.of(BASIS, Words.of(basis));
+  }
+
+  @Override
+  public String what() {
+    return switch (basis) {
+      case HISTORY -> size + " of GPU memory, the least with which its workload has run well";
+      case UNKNOWN -> "a roomy GPU, since its model cannot be sized";
+      case ESTIMATE -> size + " of GPU memory to hold its whole model";
+    };
+  }
+
+  @Override
+  public void check(GpuDemand demand, GpuFacts node, Findings findings) {
+    Optional<MemoryRange> memory = node.memoryOf(demand.mainResource());
+    long offeredMiB = memory.map(MemoryRange::mostMiB).orElse(0L);
+    if (offeredMiB < size.mib() * (basis == Basis.HISTORY ? SAME_CARD : 1)) {
+      findings.lacksMemory(
+          basis == Basis.HISTORY ? Effect.MEDIUM_DOUBT : Effect.LOW_DOUBT,
+          memory.map(it -> it + " a GPU").orElse("GPUs of unknown memory"),
+          "to let it onto smaller GPUs, declare gpu-usher.io/min-gpu-memory",
+          size.mib() - offeredMiB);
+    }
+  }
+
+  @Override
+  public boolean covers(Condition other) {
+    return other instanceof PreferredMemory less
+        && basis == less.basis
+        && size.mib() >= less.size.mib();
+  }
+}
