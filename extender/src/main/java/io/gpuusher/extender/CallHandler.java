@@ -8,9 +8,11 @@ import io.gpuusher.core.placement.Placement;
 import io.gpuusher.core.pod.Pod;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Puts decoded calls to {@link Placement}, on the extender's one event loop. */
@@ -28,21 +30,25 @@ final class CallHandler {
     this.metrics = metrics;
   }
 
-  void answer(Verb verb, Call call, Fleet fleet, HttpServerResponse response) {
+  /**
+   * Sends the reply, unless placement puts it off.
+   *
+   * @param waited how long ago the call arrived
+   * @return false, having sent nothing, if the call is to be put again in a moment
+   */
+  boolean answer(Verb verb, Call call, Fleet fleet, Duration waited, HttpServerResponse response) {
     Pod resolved = fleet.cluster().claims().resolve(call.pod());
     TrackedPod pod = resolved.isGpuPod() ? tracker.track(resolved, fleet.cluster()) : null;
     switch (verb) {
-      case FILTER -> filter(pod, call.requireNodes(), fleet).send(response);
+      case FILTER -> {
+        Optional<Filtered> filtered = filter(pod, call.requireNodes(), fleet, waited);
+        filtered.ifPresent(it -> new FilterReply(call.requireNodes(), it).send(response));
+        return filtered.isPresent();
+      }
       case PRIORITIZE -> response.end(prioritize(pod, call.requireNodes(), fleet));
       case PREEMPT -> response.end(preempt(pod, call.requireVictims(), fleet));
     }
-  }
-
-  boolean shouldWait(Call call, Fleet fleet) {
-    return placement.shouldWait(
-        fleet.cluster().claims().resolve(call.pod()),
-        fleet,
-        () -> call.requireNodes().candidates(fleet));
+    return true;
   }
 
   void nominateAfter(Call call, Fleet fleet) {
@@ -55,13 +61,14 @@ final class CallHandler {
     metrics.inFlight(placement.podsInFlight());
   }
 
-  private FilterReply filter(@Nullable TrackedPod pod, OfferedNodes offer, Fleet fleet) {
+  private Optional<Filtered> filter(
+      @Nullable TrackedPod pod, OfferedNodes offer, Fleet fleet, Duration waited) {
     if (pod == null) {
-      return new FilterReply(offer, Filtered.passingAll(offer.size()));
+      return Optional.of(Filtered.passingAll(offer.size()));
     }
-    Filtered filtered = placement.filter(pod, offer.candidates(fleet));
-    metrics.filtered(filtered, offer.size());
-    return new FilterReply(offer, filtered);
+    Optional<Filtered> filtered = placement.filterOrWait(pod, offer.candidates(fleet), waited);
+    filtered.ifPresent(it -> metrics.filtered(it, offer.size()));
+    return filtered;
   }
 
   private Buffer prioritize(@Nullable TrackedPod pod, OfferedNodes offer, Fleet fleet) {

@@ -13,6 +13,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import java.time.Duration;
 import java.util.function.LongConsumer;
 
 /** {@code POST /filter}, {@code /prioritize} and {@code /preempt}, on exactly one event loop. */
@@ -85,16 +86,16 @@ public final class Extender {
   }
 
   private void answer(Verb verb, Call call, RoutingContext http, long start) {
-    if (verb == Verb.FILTER && answers.shouldWait(call, view.current().orElseThrow())) {
+    http.response().putHeader(HttpHeaders.CONTENT_TYPE, "application/json");
+    Fleet fleet = view.current().orElseThrow();
+    Duration waited = Duration.ofNanos(System.nanoTime() - start);
+    if (!answers.answer(verb, call, fleet, waited, http.response())) {
       http.vertx()
           .timer(POLL_MILLIS)
-          .andThen(waited -> answer(verb, call, http, start))
+          .andThen(elapsed -> answer(verb, call, http, start))
           .onFailure(http::fail);
       return;
     }
-    http.response().putHeader(HttpHeaders.CONTENT_TYPE, "application/json");
-    Fleet fleet = view.current().orElseThrow();
-    answers.answer(verb, call, fleet, http.response());
     metrics.answered(verb, start);
     answers.nominateAfter(call, fleet);
   }

@@ -76,8 +76,16 @@ public final class PodStatusPatcher implements PodStatusWriter {
   @Override
   public void nominate(Nomination nomination) {
     ObjectNode patch = Json.object();
-    patch.putObject("metadata").put("resourceVersion", nomination.pod().resourceVersion());
-    patch.putObject("status").put("nominatedNodeName", nomination.node());
+    ObjectNode metadata =
+        patch.putObject("metadata").put("resourceVersion", nomination.pod().resourceVersion());
+    boolean withdraws = nomination.node().isEmpty();
+    metadata
+        .putObject("annotations")
+        .put(Nomination.ANNOTATION, withdraws ? null : nomination.node());
+    // A nomination that the scheduler has written over Usher's comes from preemption, and stays.
+    if (!withdraws || Nomination.isUshers(nomination.pod())) {
+      patch.putObject("status").put("nominatedNodeName", nomination.node());
+    }
     send(nomination.pod(), patch, nominations);
   }
 

@@ -32,16 +32,12 @@ public final class ConstraintsDecoder {
 
   /** The parts of a spec that only this class reads. */
   static final Fields FIELDS =
-      Fields.of()
+      Fields.of("preemptionPolicy")
           .and("volumes", Fields.of(ATTACHED_VOLUMES.toArray(String[]::new)))
           .and("containers", CONTAINER)
           .and("initContainers", CONTAINER);
 
   private ConstraintsDecoder() {}
-
-  static NodeConstraints decode(Field spec) {
-    return decode(spec, GpuResources.DEFAULT);
-  }
 
   static NodeConstraints decode(Field spec, GpuResources gpus) {
     Field affinity = spec.get("affinity");
@@ -64,7 +60,7 @@ public final class ConstraintsDecoder {
         spec.get("tolerations").map(ConstraintsDecoder::toleration),
         preferences,
         otherPods,
-        hasUncountedRequests(spec, gpus));
+        spec.get("preemptionPolicy").text().equals("Never") || hasUncountedRequests(spec, gpus));
   }
 
   private static boolean hasUncountedRequests(Field spec, GpuResources gpus) {

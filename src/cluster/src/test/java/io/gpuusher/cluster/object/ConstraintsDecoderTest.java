@@ -34,8 +34,9 @@ class ConstraintsDecoderTest {
           volumes: [{name: a, emptyDir: {}}, {name: b, configMap: {name: b}}]             | false
           volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]                     | true
           volumes: [{name: a, ephemeral: {volumeClaimTemplate: {}}}]                      | true
+          preemptionPolicy: Never                                                         | true
           """)
-  void notesRequestsThatOnlyTheSchedulerCounts(String spec, boolean uncounted) {
-    assertThat(decode(spec).spec().constraints().hasUncountedRequests()).isEqualTo(uncounted);
+  void notesThePodsThatOnlyTheSchedulerCanPlace(String spec, boolean needsSearch) {
+    assertThat(decode(spec).spec().constraints().needsSearch()).isEqualTo(needsSearch);
   }
 }

@@ -11,7 +11,10 @@ import java.time.Instant;
 public final class Arrivals {
   private static final long QUIET_MILLIS = 100;
 
-  /** Well below the scheduler's time-out for a call. */
+  /** Pods that follow each other more closely belong to one burst, or to an endless stream. */
+  private static final long PAUSE_MILLIS = 500;
+
+  /** Arrivals that go on for longer are not waited for. */
   private static final long LONGEST_WAIT_MILLIS = 750;
 
   /** A creation time has whole seconds, by another clock. */
@@ -23,7 +26,7 @@ public final class Arrivals {
 
   public void update(Fleet fleet, long now) {
     if (fleet.arrivals() != seen && seen >= 0) {
-      firstMillis = now < lastMillis + 2 * QUIET_MILLIS ? firstMillis : now;
+      firstMillis = now < lastMillis + PAUSE_MILLIS ? firstMillis : now;
       lastMillis = now;
     }
     seen = fleet.arrivals();

@@ -25,15 +25,17 @@ public final class NodeClassPrices {
   private Prices current = Prices.NONE;
   private int podsUntilRepricing;
   private int nodesPriced;
+  private String lastRecorded = "";
 
   public NodeClassPrices(Packing packing) {
     this.packing = packing;
   }
 
-  /** Notes that a pod is being scheduled. */
+  /** Notes that a pod is being scheduled. A call that filter puts off and repeats counts once. */
   public void record(Fleet fleet, TrackedPod pod) {
     packing.learn(fleet, pod);
-    podsUntilRepricing--;
+    podsUntilRepricing -= pod.uid().equals(lastRecorded) ? 0 : 1;
+    lastRecorded = pod.uid();
   }
 
   /** Prices move fast while little is known, and in a small fleet. */

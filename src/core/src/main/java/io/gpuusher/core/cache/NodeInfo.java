@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One node as placement sees it: what the watch says, and what is on its way there. */
@@ -40,12 +41,13 @@ public final class NodeInfo {
   /** How many unbound pods were promised links here. */
   int promises;
 
-  /** When the node last changed so that other schedulers try their waiting pods on it again. */
-  long openedMillis;
-
-  /** What those pods will take of its shared cards. */
+  /** What the expected pods will take of its shared cards. */
   long expectedSharedMiB;
 
+  /** A change after which other schedulers try their parked pods on this node again. */
+  private record Opening(long millis, Resources freeBefore) {}
+
+  private List<Opening> openings = List.of();
   private final String name;
   private long reservedUntilMillis;
   private boolean unevenLinks;
@@ -92,6 +94,25 @@ public final class NodeInfo {
 
   public boolean isReserved(long nowMillis) {
     return promises > 0 || nowMillis < reservedUntilMillis;
+  }
+
+  /**
+   * Notes that the node has gained room.
+   *
+   * @param freeBefore none for a node that is new or that now suits other pods
+   */
+  void open(Resources freeBefore, long now) {
+    openings = Stream.concat(recentOpenings(now), Stream.of(new Opening(now, freeBefore))).toList();
+  }
+
+  /** Whether a pod with this request did not fit here until a moment ago. */
+  boolean hasJustOpenedFor(Resources request, long now) {
+    return !openings.isEmpty()
+        && recentOpenings(now).anyMatch(it -> !it.freeBefore().holds(request));
+  }
+
+  private Stream<Opening> recentOpenings(long now) {
+    return openings.stream().filter(it -> now < it.millis() + OtherSchedulers.REACTION_MILLIS);
   }
 
   public void expect(Resources total) {

@@ -5,6 +5,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.packing.Packing;
 import io.gpuusher.core.packing.Users;
 import java.util.List;
@@ -73,7 +74,9 @@ public final class NodeInfoCache {
     for (int at = 0; at < moved.length; at++) {
       if (moved[at] == null) {
         moved[at] = unlisted(next.nodes().get(at).node());
-        moved[at].openedMillis = now;
+        if (fleet != null) {
+          moved[at].open(Resources.NONE, now);
+        }
       }
     }
     nodeInfos = moved;
@@ -90,9 +93,10 @@ public final class NodeInfoCache {
 
   private void update(NodeInfo nodeInfo, NodeState state, long now) {
     Node before = nodeInfo.state.node();
-    if (!nodeInfo.state.free().holds(state.free())
-        || (before != state.node() && !before.suitsTheSamePodsAs(state.node()))) {
-      nodeInfo.openedMillis = now;
+    if (before != state.node() && !before.suitsTheSamePodsAs(state.node())) {
+      nodeInfo.open(Resources.NONE, now);
+    } else if (!nodeInfo.state.free().holds(state.free())) {
+      nodeInfo.open(nodeInfo.state.free(), now);
     }
     nodeInfo.state.pods().forEach(pod -> related.count(pod, nodeInfo, -1));
     state.pods().forEach(pod -> related.count(pod, nodeInfo, 1));

@@ -19,19 +19,16 @@ import java.util.function.BiPredicate;
  */
 public final class UnschedulablePods {
   private static final long FIRST_LOOK_MILLIS = 50;
-  private static final long BRIEF_LOOK_MILLIS = 200;
+  private static final long RESERVED_LOOK_MILLIS = 200;
   private static final long SLOWEST_LOOK_MILLIS = 5_000;
   private static final int MAX_LOOKS_AT_ONCE = 16;
   private static final int MAX_PODS = 512;
 
-  /** Never due again: the pod has been named as ready, and nothing would name it a second time. */
-  private static final long NAMED = Long.MAX_VALUE;
+  /** The due time of a pod whose retry has been requested, so that it is not requested twice. */
+  private static final long RETRY_REQUESTED = Long.MAX_VALUE;
 
-  /** How long a pod that waits only for a reservation is kept from evicting others. */
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
-
-  /** How long a pod waits for other schedulers' pods that are only expected. */
-  private static final Duration BURST_PATIENCE = Duration.ofSeconds(10);
+  /** The scheduler calls preempt within this time of filter, if it does so in the same attempt. */
+  private static final Duration ONE_ATTEMPT = Duration.ofSeconds(5);
 
   /** By then the scheduler has retried by itself. */
   private static final Duration LIMIT = Duration.ofMinutes(6);
@@ -41,29 +38,29 @@ public final class UnschedulablePods {
   private static final class Entry {
     final String uid;
     final List<String> nodes;
-    final boolean brief;
+    final boolean reserved;
     final long refusedMillis;
-    long sinceMillis;
     long dueMillis;
-    boolean keptFromEvicting;
+    boolean preemptCalled;
 
-    Entry(String uid, List<String> nodes, boolean brief, long now) {
+    Entry(String uid, List<String> nodes, boolean reserved, long now) {
       this.uid = uid;
       this.nodes = nodes;
-      this.brief = brief;
+      this.reserved = reserved;
       this.refusedMillis = now;
-      this.sinceMillis = now;
       this.dueMillis = now + FIRST_LOOK_MILLIS;
     }
   }
 
-  public void add(TrackedPod pod, List<String> nodes, boolean brief, long now) {
-    var entry = new Entry(pod.uid(), nodes, brief, now);
-    Entry before = entries.remove(pod.uid());
-    if (before != null && before.brief) {
-      entry.sinceMillis = before.sinceMillis;
-    }
-    entries.put(pod.uid(), entry);
+  /**
+   * Notes that filter has refused every node for the pod.
+   *
+   * @param nodes the nodes on which the scheduler found room for the pod
+   * @param reserved filter refused one of them only because Usher is holding that room
+   */
+  public void add(TrackedPod pod, List<String> nodes, boolean reserved, long now) {
+    entries.remove(pod.uid());
+    entries.put(pod.uid(), new Entry(pod.uid(), nodes, reserved, now));
     if (entries.size() > MAX_PODS) {
       entries.remove(entries.keySet().iterator().next());
     }
@@ -73,23 +70,27 @@ public final class UnschedulablePods {
     entries.remove(uid);
   }
 
-  public boolean expectsBursts(String uid, long now) {
+  /** Whether this replica is still going to ask for the pod's retry when a node opens. */
+  public boolean isWatching(String uid) {
     Entry entry = entries.get(uid);
-    return entry == null || !entry.brief || now < entry.sinceMillis + BURST_PATIENCE.toMillis();
+    return entry != null && entry.dueMillis != RETRY_REQUESTED;
   }
 
-  /** Whether the pod should wait for a reservation to end instead of evicting. */
+  /**
+   * Whether the scheduler wants to evict for a pod that, in this same attempt, had room that Usher
+   * is holding. An earlier attempt does not count: when the scheduler's own filters find no room,
+   * it does not call ours, and a pod that we then kept from evicting could not be woken.
+   */
   public boolean keepFromEvicting(String uid, long now) {
     Entry entry = entries.get(uid);
-    if (entry == null) {
+    if (entry == null || entry.preemptCalled) {
       return false;
     }
-    entry.keptFromEvicting =
-        entry.brief && entry.dueMillis != NAMED && now < entry.sinceMillis + PATIENCE.toMillis();
-    return entry.keptFromEvicting;
+    entry.preemptCalled = true;
+    return entry.reserved && now < entry.refusedMillis + ONE_ATTEMPT.toMillis();
   }
 
-  /** The pods that are worth another try. Each is named once for each time it was refused. */
+  /** The pods that are worth another try. Each is returned once for each time it was refused. */
   public List<Pod> ready(
       Fleet fleet, long now, BiPredicate<TrackedPod, List<String>> passesAnywhere) {
     entries.values().removeIf(entry -> now - entry.refusedMillis > LIMIT.toMillis());
@@ -101,14 +102,13 @@ public final class UnschedulablePods {
             .limit(MAX_LOOKS_AT_ONCE)
             .toList()) {
       long age = now - entry.refusedMillis;
-      entry.dueMillis = now + Math.min(age, entry.brief ? BRIEF_LOOK_MILLIS : SLOWEST_LOOK_MILLIS);
+      entry.dueMillis =
+          now + Math.min(age, entry.reserved ? RESERVED_LOOK_MILLIS : SLOWEST_LOOK_MILLIS);
       Optional<TrackedPod> waiting = fleet.pod(entry.uid).filter(it -> it.pod().isWaiting());
       if (waiting.isEmpty() && age > SLOWEST_LOOK_MILLIS) {
         remove(entry.uid);
-      } else if (waiting.isPresent()
-          && ((entry.keptFromEvicting && now >= entry.sinceMillis + PATIENCE.toMillis())
-              || passesAnywhere.test(waiting.get(), entry.nodes))) {
-        entry.dueMillis = NAMED;
+      } else if (waiting.isPresent() && passesAnywhere.test(waiting.get(), entry.nodes)) {
+        entry.dueMillis = RETRY_REQUESTED;
         ready.add(waiting.get().pod());
       }
     }

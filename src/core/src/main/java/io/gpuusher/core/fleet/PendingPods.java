@@ -46,7 +46,7 @@ final class PendingPods {
     } else if (!pod.holdsResources()) {
       dequeue(pod.uid());
     } else if (queue.unbound().containsKey(pod.uid())) {
-      set(scheduler, queue.bound(pod.uid()));
+      set(scheduler, queue.bound(pod.uid(), pod.spec().nodeName()));
     }
   }
 

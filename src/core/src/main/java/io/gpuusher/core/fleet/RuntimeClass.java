@@ -36,6 +36,6 @@ public record RuntimeClass(
         Stream.concat(own.tolerations().stream(), tolerations.stream()).distinct().toList(),
         own.hasPreferences(),
         own.dependsOnOtherPods(),
-        own.hasUncountedRequests());
+        own.needsSearch());
   }
 }

@@ -17,8 +17,8 @@ import org.pcollections.PMap;
  * @param unbound by UID. An entry keeps its identity until it changes.
  * @param lastBound the last pods that it bound, while they exist, the newest at the end
  */
-public record SchedulerQueue(PMap<String, Entry> unbound, List<Entry> lastBound) {
-  static final SchedulerQueue EMPTY = new SchedulerQueue(HashTreePMap.empty(), List.of());
+public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBound) {
+  public static final SchedulerQueue EMPTY = new SchedulerQueue(HashTreePMap.empty(), List.of());
 
   private static final int LAST_BOUND = 64;
 
@@ -29,6 +29,9 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Entry> lastBound)
    */
   public record Entry(
       String uid, Resources request, NodeConstraints constraints, boolean unschedulable) {}
+
+  /** A pod that has left the queue for this node. */
+  public record Binding(Entry pod, String node) {}
 
   SchedulerQueue with(Pod pod) {
     var entry =
@@ -42,15 +45,17 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Entry> lastBound)
         : new SchedulerQueue(unbound.plus(pod.uid(), entry), lastBound);
   }
 
-  SchedulerQueue bound(String uid) {
-    List<Entry> last =
-        new ArrayList<>(lastBound.subList(lastBound.size() / LAST_BOUND, lastBound.size()));
-    last.add(requireNonNull(unbound.get(uid)));
+  SchedulerQueue bound(String uid, String node) {
+    List<Binding> last = new ArrayList<>(lastBound);
+    if (last.size() == LAST_BOUND) {
+      last.remove(0);
+    }
+    last.add(new Binding(requireNonNull(unbound.get(uid)), node));
     return new SchedulerQueue(unbound.minus(uid), Collections.unmodifiableList(last));
   }
 
   SchedulerQueue without(String uid) {
     return new SchedulerQueue(
-        unbound.minus(uid), lastBound.stream().filter(it -> !it.uid().equals(uid)).toList());
+        unbound.minus(uid), lastBound.stream().filter(it -> !it.pod().uid().equals(uid)).toList());
   }
 }

@@ -6,11 +6,13 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.pod.Taint;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** The nodes that the scheduler offers, in its order. */
 public final class Candidates {
@@ -71,6 +73,12 @@ public final class Candidates {
 
   public String name(int place) {
     return node(place).name();
+  }
+
+  /** Whether pods without GPUs can use one of the nodes too. */
+  boolean hasUntaintedNode() {
+    return IntStream.range(0, size)
+        .anyMatch(place -> node(place).taints().stream().noneMatch(Taint::repels));
   }
 
   /** Whether only its name is known, because the scheduler's watch is ahead of ours. */

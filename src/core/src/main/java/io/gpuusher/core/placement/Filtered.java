@@ -48,7 +48,7 @@ public final class Filtered {
     places.forEach(passed::set);
   }
 
-  boolean hasBriefRejection() {
-    return Arrays.stream(rejections).anyMatch(it -> it != null && it.isBrief());
+  boolean hasReservation() {
+    return Arrays.stream(rejections).anyMatch(it -> it != null && it.isReservation());
   }
 }

@@ -2,6 +2,7 @@ package io.gpuusher.core.placement;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.cache.AssumedPods;
 import io.gpuusher.core.cache.NodeInfo;
 import io.gpuusher.core.cache.SelectedNodes;
 import io.gpuusher.core.filter.PodInfo;
@@ -20,13 +21,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses nodes for the pods that are next in the scheduler's queue. kube-scheduler runs its
  * filters and ours on a pod's nominated node first, and searches the fleet only if they refuse it.
+ *
+ * <p>The scheduler also keeps a nominated pod's room from all pods of the same or a lower priority,
+ * and never tells the extender about the nodes that it rules out that way. A wrong nomination
+ * cannot be put right in time, so only pods for which it is harmless get one.
  */
 final class Nominator {
   /** How far to stay ahead of the scheduler. */
@@ -35,13 +39,8 @@ final class Nominator {
   /** The fewest nominations for which the queue is looked through again. */
   private static final int BATCH = 8;
 
-  /** A pod that has not had its turn by then is held back for a reason that we cannot see. */
-  private static final long LIMIT_MILLIS = 30_000;
-
   /** An API server that takes longer is not worth waiting for. */
   private static final long LONGEST_WAIT_MILLIS = 200;
-
-  private static final long WITHDRAW_AGAIN_MILLIS = 1_000;
 
   private static final Comparator<Pod> BY_PRIORITY =
       Comparator.comparingLong(pod -> -(long) pod.spec().priority());
@@ -54,21 +53,13 @@ final class Nominator {
   private static final Comparator<TrackedPod> QUEUE_ORDER =
       Comparator.comparing(
           TrackedPod::pod,
-          BY_PRIORITY
-              .thenComparingInt((Pod pod) -> pod.resourceVersion().length())
-              .thenComparing(Pod::resourceVersion)
-              .thenComparing(BY_PRIORITY_AND_AGE));
-
-  private record Entry(String node, long sentMillis, boolean withdrawn) {}
+          BY_PRIORITY.thenComparing(AssumedPods.BY_VERSION).thenComparing(BY_PRIORITY_AND_AGE));
 
   private final SchedulerCache cache;
   private final SelectedNodes selectedNodes = new SelectedNodes();
 
-  /**
-   * By UID and in order, until the scheduler has a node for the pod or the watch shows the
-   * nomination gone.
-   */
-  private final Map<String, Entry> entries = new LinkedHashMap<>();
+  /** When each pod was nominated, by UID and in order, until the scheduler has tried the pod. */
+  private final Map<String, Long> entries = new LinkedHashMap<>();
 
   /** The last look at the queue ended at a pod that the scheduler has to search for. */
   private boolean stopped;
@@ -91,7 +82,10 @@ final class Nominator {
     List<Nomination> nominations = new ArrayList<>();
     for (TrackedPod pod : next(current, fleet, wanted)) {
       PodInfo request = PodInfo.of(fleet, pod);
-      NodeInfo best = isOursToChoose(pod) ? best(request, fleet, beingCleared, now) : null;
+      NodeInfo best =
+          isOursToChoose(pod) && !mayCauseEviction(pod.pod(), fleet)
+              ? best(request, fleet, beingCleared, now)
+              : null;
       if (best == null) {
         stopped = true;
         break;
@@ -101,7 +95,7 @@ final class Nominator {
       if (!entries.isEmpty()) {
         nominations.add(new Nomination(pod.pod(), best.name()));
       }
-      entries.put(pod.uid(), new Entry(best.name(), now, false));
+      entries.put(pod.uid(), now);
     }
     return nominations;
   }
@@ -116,9 +110,7 @@ final class Nominator {
         .filter(it -> !it.getKey().equals(current.uid()))
         .limit(BATCH)
         .anyMatch(
-            it ->
-                now < it.getValue().sentMillis() + LONGEST_WAIT_MILLIS
-                    && isOnItsWay(it.getKey(), fleet));
+            it -> now < it.getValue() + LONGEST_WAIT_MILLIS && isOnItsWay(it.getKey(), fleet));
   }
 
   /** From here on the scheduler looks after the pod's nomination. */
@@ -126,30 +118,27 @@ final class Nominator {
     entries.remove(uid);
   }
 
-  /**
-   * The scheduler can leave a nomination on a pod that fits nowhere. It would keep other pods off
-   * that node, and autoscalers would add none for it.
-   */
-  List<Nomination> withdrawals(Fleet fleet, long now) {
-    List<Nomination> withdrawals = new ArrayList<>();
+  /** Stops expecting the pods that found no node, or whose turn has not come in time. */
+  void forgetSettled(Fleet fleet, long now) {
     Map.copyOf(entries)
         .forEach(
-            (uid, entry) -> {
+            (uid, sentMillis) -> {
               Pod pod = fleet.pod(uid).map(TrackedPod::pod).filter(Pod::isWaiting).orElse(null);
-              long limit = entry.withdrawn() ? WITHDRAW_AGAIN_MILLIS : LIMIT_MILLIS;
-              if (pod != null
-                  && now < entry.sentMillis() + limit
-                  && (entry.withdrawn() || !pod.status().unschedulable())) {
-                return;
-              }
-              cache.assumed.forget(uid);
-              entries.remove(uid);
-              if (pod != null && pod.status().nominatedNode().equals(entry.node())) {
-                entries.put(uid, new Entry(entry.node(), now, true));
-                withdrawals.add(new Nomination(pod, ""));
+              if (pod == null
+                  || pod.status().unschedulable()
+                  || now >= sentMillis + Leftovers.LIMIT_MILLIS) {
+                cache.assumed.forget(uid);
+                entries.remove(uid);
               }
             });
-    return withdrawals;
+  }
+
+  /**
+   * Whether a pod that this pod's nomination keeps from its room could evict others instead. Such a
+   * pod has at most the same priority, so it finds victims only if a bound pod's priority is lower.
+   */
+  static boolean mayCauseEviction(Pod pod, Fleet fleet) {
+    return pod.spec().priority() > fleet.lowestPriority();
   }
 
   /**
@@ -197,29 +186,36 @@ final class Nominator {
         .collect(Collectors.toSet());
   }
 
-  /** Only the scheduler can weigh a pod's own preferences, and judge its affinity to other pods. */
+  /**
+   * Only the scheduler can judge a pod's preferences, its affinity to other pods or its volumes.
+   */
   private static boolean isOursToChoose(TrackedPod pod) {
     NodeConstraints own = pod.pod().spec().constraints();
-    return pod.needs().mode() != Mode.AUDIT && !own.hasPreferences() && !own.dependsOnOtherPods();
+    return pod.needs().mode() != Mode.AUDIT
+        && !own.hasPreferences()
+        && !own.dependsOnOtherPods()
+        && !own.needsSearch();
   }
 
   private @Nullable NodeInfo best(
       PodInfo request, Fleet fleet, Set<NodeInfo> beingCleared, long now) {
     CycleState cycle = cache.cycle(fleet, request, now);
-    Function<NodeInfo, @Nullable Rejection> rejections =
-        cache.rejections(fleet, request, cycle, now);
     BitSet selected = selectedNodes.of(request.pod().spec().constraints(), fleet);
     List<NodeInfo> passed = new ArrayList<>();
     for (int at = selected.nextSetBit(0); at >= 0; at = selected.nextSetBit(at + 1)) {
       NodeInfo nodeInfo = cache.nodeInfos()[at];
       if (cycle.hasRoom(nodeInfo)
           && nodeInfo.state().node().facts().slices().canServe(request.pod().demand())
-          && rejections.apply(nodeInfo) == null) {
+          && cycle.rejection(nodeInfo) == null) {
         passed.add(nodeInfo);
       }
     }
     if (!beingCleared.isEmpty()) {
       passed.removeAll(beingCleared);
+    }
+    var guard = new Guard(cache, fleet, request, cycle, now);
+    if (!guard.isIdle()) {
+      passed.removeIf(guard.nodesToAvoid(passed).orElse(nodeInfo -> true));
     }
     return passed.isEmpty() ? null : passed.get(cache.rank(fleet, request, passed, cycle).winner());
   }

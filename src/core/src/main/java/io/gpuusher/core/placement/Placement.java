@@ -2,21 +2,23 @@ package io.gpuusher.core.placement;
 
 import io.gpuusher.core.cache.Arrivals;
 import io.gpuusher.core.cache.NodeInfo;
+import io.gpuusher.core.cache.WaitBudget;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.SchedulerQueue;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.score.Ranking;
+import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /**
  * The extender's decisions. It learns from the pods it is asked about and keeps track of those that
@@ -26,69 +28,119 @@ public final class Placement {
   private static final Rejection UNSEEN =
       Rejection.reserved("needs a node whose GPUs are known", "only just joined");
 
+  private static final Rejection CONTENDED =
+      Rejection.reserved(
+          "needs free room", "some that another scheduler may be giving to its own pods");
+
   private final PlacementSettings settings;
   private final InstantSource clock;
   private final SchedulerCache cache;
   private final Nominator nominator;
+  private final WaitBudget budget;
   private final Arrivals arrivals = new Arrivals();
+  private final Leftovers leftovers = new Leftovers();
 
   public Placement(PlacementSettings settings, InstantSource clock) {
     this.settings = settings;
     this.clock = clock;
     this.cache = new SchedulerCache(settings.groupLevels());
     this.nominator = new Nominator(cache);
+    this.budget = new WaitBudget(cache.assumed);
   }
 
   /**
-   * Whether to put {@link #filter} off for a moment: while the next pods' nominations are on their
-   * way, or while the pod's burst is still arriving and nodes without a taint are on offer.
+   * Filters as {@link #filter} does, unless the answer would be better in a moment. The caller then
+   * asks again with a newer snapshot, while the scheduler waits.
+   *
+   * @param waited how long ago the scheduler's call arrived
+   * @return empty to wait
    */
-  public boolean shouldWait(Pod pod, Fleet fleet, Supplier<Candidates> offered) {
+  public Optional<Filtered> filterOrWait(TrackedPod pod, Candidates candidates, Duration waited) {
+    Fleet fleet = candidates.fleet();
     long now = clock.millis();
     arrivals.update(fleet, now);
-    if (nominator.isBehind(pod, fleet, now)) {
-      return true;
+    if (nominator.isBehind(pod.pod(), fleet, now)) {
+      return Optional.empty();
     }
-    if (!pod.isGpuPod() || !arrivals.inBurstOf(pod, now)) {
-      return false;
-    }
-    Candidates candidates = offered.get();
-    return IntStream.range(0, candidates.size())
-        .anyMatch(place -> candidates.node(place).taints().stream().noneMatch(Taint::repels));
+    SchedulerQueue queue =
+        fleet.queues().getOrDefault(pod.pod().spec().scheduler(), SchedulerQueue.EMPTY);
+    return filter(pod, candidates, () -> budget.tryWait(pod.uid(), queue, waited, now));
   }
 
   /**
    * From now on the pod counts against every node passed, until the watch shows it bound or gone.
    */
   public Filtered filter(TrackedPod pod, Candidates candidates) {
+    return filter(pod, candidates, () -> false).orElseThrow();
+  }
+
+  private Optional<Filtered> filter(
+      TrackedPod pod, Candidates candidates, BooleanSupplier tryWait) {
     Fleet fleet = candidates.fleet();
     long now = clock.millis();
     cache.assumed.forget(pod.uid());
     cache.prices.record(fleet, pod);
     cache.update(fleet, now);
     PodInfo request = PodInfo.of(fleet, pod);
+
+    // 1. The rest of a burst may be another scheduler's, and a replica's node may not be known yet.
+    boolean early =
+        (arrivals.inBurstOf(pod.pod(), now) && candidates.hasUntaintedNode())
+            || cache.awaitsReplica(request, now);
+    if (early && tryWait.getAsBoolean()) {
+      return Optional.empty();
+    }
+
+    // 2. Refuse the nodes that do not suit the pod, are reserved, or have just been filled.
     CycleState cycle = cache.cycle(fleet, request, now);
+    var guard = new Guard(cache, fleet, request, cycle, now);
     List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
-    Function<NodeInfo, @Nullable Rejection> rejections =
-        cache.rejections(fleet, request, cycle, now);
     var filtered = new Filtered(nodeInfos.size());
     boolean hasNeeds = request.enforced() && !pod.needs().all().isEmpty();
     for (int place = 0; place < nodeInfos.size(); place++) {
-      Rejection rejection = rejections.apply(nodeInfos.get(place));
-      filtered.set(
-          place, rejection == null && hasNeeds && candidates.isUnseen(place) ? UNSEEN : rejection);
+      Rejection rejection = cycle.rejection(nodeInfos.get(place));
+      if (rejection == null && guard.isTaken(nodeInfos.get(place))) {
+        rejection = Rejection.TAKEN;
+      } else if (rejection == null && hasNeeds && candidates.isUnseen(place)) {
+        rejection = UNSEEN;
+      }
+      filtered.set(place, rejection);
     }
+
+    // 3. Avoid the nodes that another scheduler may be filling, or wait if there are no others.
+    if (!avoidContention(guard, nodeInfos, filtered) && tryWait.getAsBoolean()) {
+      return Optional.empty();
+    }
+    budget.endWait(now);
+
+    // 4. Remember where the pod may go, or that it has to be woken.
     if (filtered.passedCount() == 0) {
       List<String> names = nodeInfos.stream().map(NodeInfo::name).toList();
-      cache.unschedulable.add(pod, names, filtered.hasBriefRejection(), now);
-      return filtered;
+      cache.unschedulable.add(pod, names, filtered.hasReservation(), now);
+      return Optional.of(filtered);
     }
     cache.unschedulable.remove(pod.uid());
     nominator.handOver(pod.uid());
     var narrowing = new FilterNarrowing(cache, request, candidates, nodeInfos, filtered);
     narrowing.narrow(settings.shortlist(), cycle);
     narrowing.record(now);
-    return filtered;
+    return Optional.of(filtered);
+  }
+
+  /** Returns false, and refuses nothing, if none of the pod's best nodes is safe. */
+  private static boolean avoidContention(Guard guard, List<NodeInfo> nodeInfos, Filtered filtered) {
+    if (guard.isIdle()) {
+      return true;
+    }
+    int[] passed = filtered.passedPlaces();
+    Optional<Predicate<NodeInfo>> toAvoid =
+        guard.nodesToAvoid(Arrays.stream(passed).mapToObj(nodeInfos::get).toList());
+    for (int place : passed) {
+      if (toAvoid.isPresent() && toAvoid.get().test(nodeInfos.get(place))) {
+        filtered.set(place, CONTENDED);
+      }
+    }
+    return toAvoid.isPresent();
   }
 
   /**
@@ -128,9 +180,13 @@ public final class Placement {
     return nominator.after(pod, fleet, now);
   }
 
-  /** The nominations to take back, since the scheduler has found no node for their pods. */
+  /** The nominations to take back, whichever replica wrote them. */
   public List<Nomination> withdrawals(Fleet fleet) {
-    return nominator.withdrawals(fleet, clock.millis());
+    long now = clock.millis();
+    nominator.forgetSettled(fleet, now);
+    return leftovers.staleNominations(fleet, now).stream()
+        .map(pod -> new Nomination(pod, ""))
+        .toList();
   }
 
   /**
@@ -148,15 +204,10 @@ public final class Placement {
       return Map.of();
     }
     PodInfo request = PodInfo.of(fleet, pod);
-    Map<String, List<String>> accepted =
-        request.enforced()
-            ? new Preemption(cache, request, cache.cycle(fleet, request, now))
-                .review(cache.nodesOf(Candidates.named(fleet, proposed.keySet())), proposed)
-            : proposed;
-    if (!accepted.isEmpty()) {
-      nominator.handOver(pod.uid());
-    }
-    return accepted;
+    return request.enforced()
+        ? new Preemption(cache, request, cache.cycle(fleet, request, now))
+            .review(cache.nodesOf(Candidates.named(fleet, proposed.keySet())), proposed)
+        : proposed;
   }
 
   /**
@@ -170,17 +221,20 @@ public final class Placement {
     cache.update(fleet, now);
     cache.others.update(fleet, now);
     arrivals.update(fleet, now);
-    return cache.unschedulable.ready(
-        fleet,
-        now,
-        (pod, nodes) -> {
-          PodInfo request = PodInfo.of(fleet, pod);
-          Function<NodeInfo, @Nullable Rejection> rejections =
-              cache.rejections(fleet, request, cache.cycle(fleet, request, now), now);
-          return nodes.stream()
-              .mapToInt(fleet::indexOf)
-              .anyMatch(index -> index >= 0 && rejections.apply(cache.nodeInfos()[index]) == null);
-        });
+    List<Pod> ready =
+        new ArrayList<>(leftovers.refusedElsewhere(fleet, cache.unschedulable::isWatching, now));
+    ready.addAll(
+        cache.unschedulable.ready(
+            fleet,
+            now,
+            (pod, nodes) -> {
+              CycleState cycle = cache.cycle(fleet, PodInfo.of(fleet, pod), now);
+              return nodes.stream()
+                  .mapToInt(fleet::indexOf)
+                  .anyMatch(
+                      index -> index >= 0 && cycle.rejection(cache.nodeInfos()[index]) == null);
+            }));
+    return ready;
   }
 
   public int podsInFlight() {

@@ -28,7 +28,7 @@ record Preemption(SchedulerCache cache, PodInfo request, CycleState cycle) {
               });
     }
     if (!promised.isEmpty()) {
-      cache.nominations.offer(request.uid(), promised);
+      cache.offers.offer(request.uid(), promised);
     }
     return accepted;
   }

@@ -13,13 +13,17 @@ import java.util.List;
  *     scheduler should keep its nomination
  */
 public record Rejection(List<Reason> refusals, boolean awaitsEvictions) {
+  /** The node has no room left, although the scheduler does not know it yet. */
+  static final Rejection TAKEN =
+      reserved("needs free room", "just been filled by another scheduler");
+
   static Rejection reserved(String need, String found) {
     return new Rejection(List.of(Reason.reserved(need, found)), false);
   }
 
-  /** Whether it passes by itself in a moment. */
-  public boolean isBrief() {
-    return refusals.get(0).code().equals(ReasonCode.NODE_RESERVED);
+  /** Whether the node may have room for the pod, which Usher is holding back for now. */
+  boolean isReservation() {
+    return refusals.get(0).code().equals(ReasonCode.NODE_RESERVED) && !equals(TAKEN);
   }
 
   public String schedulerText() {

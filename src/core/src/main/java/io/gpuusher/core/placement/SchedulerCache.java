@@ -4,33 +4,22 @@ import io.gpuusher.core.cache.AssumedPods;
 import io.gpuusher.core.cache.NodeClassPrices;
 import io.gpuusher.core.cache.NodeInfo;
 import io.gpuusher.core.cache.NodeInfoCache;
-import io.gpuusher.core.cache.Nominations;
 import io.gpuusher.core.cache.OtherSchedulers;
+import io.gpuusher.core.cache.PreemptionOffers;
 import io.gpuusher.core.cache.RelatedPods;
 import io.gpuusher.core.cache.UnschedulablePods;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.packing.Packing;
-import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.score.GroupAffinity;
 import io.gpuusher.core.score.Ranking;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** All that placement remembers between requests. */
 final class SchedulerCache {
-  private static final Rejection AWAITS_REPLICA =
-      Rejection.reserved(
-          "needs a node apart from another replica", "perhaps just been given that replica");
-  private static final Rejection CONTENDED =
-      Rejection.reserved(
-          "needs free room", "some that another scheduler may be giving to its own pods");
-
   final NodeFilter filter = new NodeFilter();
   private final Packing packing = new Packing(filter);
   private final RelatedPods related = new RelatedPods();
@@ -39,7 +28,7 @@ final class SchedulerCache {
 
   final NodeClassPrices prices = new NodeClassPrices(packing);
   final AssumedPods assumed = new AssumedPods(related);
-  final Nominations nominations = new Nominations();
+  final PreemptionOffers offers = new PreemptionOffers();
   final UnschedulablePods unschedulable = new UnschedulablePods();
   final OtherSchedulers others = new OtherSchedulers();
 
@@ -50,7 +39,7 @@ final class SchedulerCache {
   void update(Fleet fleet, long now) {
     nodeInfos.update(fleet, now);
     assumed.update(fleet, now);
-    nominations.update(fleet);
+    offers.update(fleet);
     prices.refresh(fleet, nodeInfos.all());
   }
 
@@ -74,39 +63,18 @@ final class SchedulerCache {
         filter,
         prices,
         now,
-        nominations.reservedAgainst(request.pod(), fleet, nodeInfos.all()),
-        nominations.victimsOf(request.pod()));
+        offers.reservedAgainst(request.pod(), fleet, nodeInfos.all()),
+        offers.victimsOf(request.pod()));
   }
 
   /**
-   * The filter's answer for each node, or else the reason to wait a moment. Null where the pod may
-   * come.
+   * Whether the pod is to be kept apart from a replica whose node is not known yet. That replica
+   * has preferences of its own, so the scheduler may not have taken the node that we expected.
    */
-  Function<NodeInfo, @Nullable Rejection> rejections(
-      Fleet fleet, PodInfo request, CycleState cycle, long now) {
-    Predicate<NodeInfo> contended =
-        others.contended(
-            request,
-            fleet,
-            now,
-            assumed::unpredictable,
-            unschedulable.expectsBursts(request.uid(), now));
-    boolean awaitsReplica =
-        request.hasPreferences()
-            && related.nodesOfReplicas(request.tracked()).size() < 2
-            && assumed.hasNewReplicaOf(request.tracked(), now);
-    // The pods evicted for it come back as another scheduler's, and would take the room for ever.
-    PodStatus status = request.pod().status();
-    String preemptedOn = status.unschedulable() ? status.nominatedNode() : "";
-    return nodeInfo -> {
-      Rejection rejection = cycle.rejection(nodeInfo);
-      if (rejection != null
-          || !(awaitsReplica || contended.test(nodeInfo))
-          || nodeInfo.name().equals(preemptedOn)) {
-        return rejection;
-      }
-      return awaitsReplica ? AWAITS_REPLICA : CONTENDED;
-    };
+  boolean awaitsReplica(PodInfo request, long now) {
+    return request.hasPreferences()
+        && related.nodesOfReplicas(request.tracked()).size() < 2
+        && assumed.hasNewReplicaOf(request.tracked(), now);
   }
 
   Ranking rank(Fleet fleet, PodInfo request, List<NodeInfo> candidates, CycleState cycle) {

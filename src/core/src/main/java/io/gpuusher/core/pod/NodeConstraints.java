@@ -11,8 +11,9 @@ import java.util.Optional;
  * @param hasPreferences it has preferred affinity, anti-affinity or a spread constraint
  * @param dependsOnOtherPods it has required pod affinity, anti-affinity or spread, which only
  *     kube-scheduler judges
- * @param hasUncountedRequests it asks for something that kube-scheduler checks on each node and
- *     Usher does not: a persistent volume, a host port, or a resource besides CPU, memory and GPUs
+ * @param needsSearch Usher must not nominate a node for it. Either it asks for something that only
+ *     kube-scheduler counts (a persistent volume, a host port, a resource besides CPU, memory and
+ *     GPUs), or it may not preempt, in which case kube-scheduler never clears a wrong nomination.
  */
 public record NodeConstraints(
     Map<String, String> selector,
@@ -20,11 +21,11 @@ public record NodeConstraints(
     List<Toleration> tolerations,
     boolean hasPreferences,
     boolean dependsOnOtherPods,
-    boolean hasUncountedRequests) {
+    boolean needsSearch) {
   public static final NodeConstraints NONE =
       new NodeConstraints(Map.of(), List.of(), List.of(), false, false);
 
-  /** For a pod that requests only CPU, memory and GPUs. */
+  /** For a pod that needs no search. */
   public NodeConstraints(
       Map<String, String> selector,
       List<SelectorTerm> terms,
@@ -83,6 +84,6 @@ public record NodeConstraints(
         changedTolerations,
         hasPreferences,
         dependsOnOtherPods,
-        hasUncountedRequests);
+        needsSearch);
   }
 }

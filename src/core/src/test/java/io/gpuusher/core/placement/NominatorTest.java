@@ -12,6 +12,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.topology.Boards;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -102,6 +103,11 @@ class NominatorTest {
         argumentSet(
             "affinity to pods",
             pod("x").constraints(new NodeConstraints(Map.of(), List.of(), List.of(), false, true))),
+        argumentSet(
+            "a volume or a host port",
+            pod("x")
+                .constraints(
+                    new NodeConstraints(Map.of(), List.of(), List.of(), false, false, true))),
         argumentSet("audit mode", pod("x").needs("mode", "audit")),
         argumentSet("no room", pod("x").gpus(4)),
         argumentSet("no node that fits", pod("x").needs("features", "fp8")));
@@ -164,7 +170,11 @@ class NominatorTest {
     PodBuilder next = pod("next");
     nominate(next);
     BooleanSupplier waits =
-        () -> stage.placement.shouldWait(pod("second").build(), stage.fleet.snapshot(), stage::all);
+        () ->
+            stage
+                .placement
+                .filterOrWait(pod("second").tracked(), stage.all(), Duration.ZERO)
+                .isEmpty();
     assertThat(waits.getAsBoolean()).isTrue();
 
     stage.put(next.status(status(2, "n", null)));
@@ -176,36 +186,55 @@ class NominatorTest {
   }
 
   @Test
-  void withdrawsTheNominationOfAPodWithoutANodeUntilItIsGone() {
+  void aPodThatOutranksABoundOneIsNotNominated() {
+    stage.fleet.book(pod("bound").gpus(0).priority(99).on("n").build());
+
+    assertThat(nominate(pods(3))).isEmpty();
+  }
+
+  @Test
+  void stopsExpectingAPodThatFoundNoNode() {
     PodBuilder pod = pod("p").gpus(4);
     nominate(pod);
-    stage.put(pod.status(status(2, "n", null)));
-    assertThat(withdrawals()).isEmpty();
-
     stage.put(pod.status(status(2, "n", NO_NODE)));
+    withdrawals();
+
+    assertThat(stage.placement.podsInFlight()).as("first and second").isEqualTo(2);
+  }
+
+  /** A pod as some replica, which may be dead by now, has left it. */
+  private static PodBuilder nominated(String name, PodStatus.Scheduled scheduled) {
+    return pod(name).annotation(Nomination.ANNOTATION, "n").status(status(2, "n", scheduled));
+  }
+
+  @Test
+  void withdrawsTheNominationOfAPodWithoutANodeUntilItIsGone() {
+    stage.put(nominated("p", NO_NODE));
     assertThat(withdrawals()).containsOnly(entry("p", ""));
     assertThat(withdrawals()).isEmpty();
-    assertThat(stage.placement.podsInFlight()).as("first and second").isEqualTo(2);
 
     stage.now = stage.now.plusSeconds(1);
     assertThat(withdrawals()).containsOnlyKeys("p");
 
-    stage.put(pod.status(status(2, "", NO_NODE)));
+    stage.put(pod("p").status(status(2, "", NO_NODE)));
     stage.now = stage.now.plusSeconds(1);
     assertThat(withdrawals()).isEmpty();
   }
 
   @Test
-  void withdrawsFromAPodThatIsNeverTriedButNotFromOneThatIsBindingOrHasPreempted() {
-    PodBuilder[] pods = pods(3);
-    nominate(pods);
-    Stream.of(pods).forEach(pod -> stage.put(pod.status(status(2, "n", null))));
-    schedule(pods[1], "n");
-    stage.preempt(pods[2], "n", "victim");
-    stage.put(pods[2].status(status(2, "n", NO_NODE)));
+  void withdrawsFromAPodThatIsNeverTriedButNotFromOneThatHasPreempted() {
+    stage.put(nominated("untried", null), pod("preemptor").status(status(2, "n", NO_NODE)));
+    assertThat(withdrawals()).isEmpty();
 
-    stage.now = stage.now.plusSeconds(30);
+    stage.now = stage.now.plusSeconds(15);
+    assertThat(withdrawals()).containsOnlyKeys("untried");
+  }
 
-    assertThat(withdrawals()).containsOnlyKeys("p0");
+  @Test
+  void withdrawsWhenAPodOfALowerPriorityIsBound() {
+    stage.put(nominated("p", null));
+    stage.fleet.book(pod("low").gpus(0).priority(-1).on("n").build());
+
+    assertThat(withdrawals()).containsOnlyKeys("p");
   }
 }

@@ -114,6 +114,7 @@ class PreemptTest {
     Scheduling stage = fullNode(0, 0, 0, 0).put(board("empty", Boards.pairs(4)));
     stage.filter(linkedPair("first"));
     stage.filter(urgent);
+    assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
     stage.fleet.removePod("uid-first");
     assertThat(stage.woken()).containsExactly("urgent");
 
@@ -121,15 +122,25 @@ class PreemptTest {
   }
 
   @Test
-  void aLongReservationEndsThePatience() {
+  void noReservationIsSoLongThatThePodEvictsInstead() {
+    Scheduling stage = fullNode(0, 0, 0, 0).put(board("empty", Boards.pairs(4)));
+    stage.filter(linkedPair("first"));
+
+    for (int minute = 0; minute < 10; minute++) {
+      stage.filter(urgent);
+      assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
+      stage.now = stage.now.plusSeconds(60);
+    }
+  }
+
+  @Test
+  void aReservationThatEndsWithinTheAttemptCausesNoEviction() {
     Scheduling stage = fullNode(0, 0, 0, 0).put(board("empty", Boards.pairs(4)));
     stage.filter(linkedPair("first"));
     stage.filter(urgent);
-    assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
-
-    stage.now = stage.now.plusSeconds(30);
+    stage.fleet.removePod("uid-first");
     assertThat(stage.woken()).containsExactly("urgent");
-    stage.filter(urgent);
-    assertThat(stage.preempt(urgent, "n", "a", "b")).containsKey("n");
+
+    assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
   }
 }

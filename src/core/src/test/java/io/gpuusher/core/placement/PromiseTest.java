@@ -8,6 +8,8 @@ import static io.gpuusher.core.placement.Scheduling.linkedPair;
 import static io.gpuusher.core.placement.Scheduling.running;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.core.Fixtures.PodBuilder;
+import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.topology.Boards;
 import io.gpuusher.core.topology.Topology;
 import java.time.Duration;
@@ -75,6 +77,43 @@ class PromiseTest {
     stage.fleet.removePod("uid-p");
 
     assertThat(stage.filter(pod("q"))).containsEntry("pairs", "passes");
+  }
+
+  @Test
+  void aFailedBindingOpensTheNode() {
+    stage.filter(linkedPair("p"));
+    stage.put(failed(linkedPair("p"), "SchedulerError", "running PreBind plugin"));
+
+    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "passes");
+  }
+
+  @Test
+  void theFailureOfAnEarlierAttemptKeepsTheNodeClosedAndALaterOneOpensIt() {
+    stage.filter(linkedPair("p"));
+    stage.put(failed(linkedPair("p"), "Unschedulable", "Insufficient cpu"));
+    stage.woken();
+    stage.now = stage.now.plusSeconds(60);
+    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "NodeReserved");
+
+    stage.put(failed(linkedPair("p"), "Unschedulable", "rejected by a Permit plugin"));
+    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "passes");
+  }
+
+  @Test
+  void aPodThatAnotherReplicaRefusedForAReservationIsWoken() {
+    stage.put(
+        failed(pod("reserved"), "Unschedulable", "1 node(s) NodeReserved: pod needs free GPUs"));
+    stage.put(failed(pod("full"), "Unschedulable", "1 Insufficient nvidia.com/gpu"));
+    assertThat(stage.woken()).isEmpty();
+
+    stage.now = stage.now.plusSeconds(15);
+    assertThat(stage.woken()).containsExactly("reserved");
+    assertThat(stage.woken()).isEmpty();
+  }
+
+  private static PodBuilder failed(PodBuilder pod, String reason, String message) {
+    var condition = new PodStatus.Scheduled(false, reason, message, null);
+    return pod.status(new PodStatus("Pending", "", condition, null, null, null, null, null));
   }
 
   @Test

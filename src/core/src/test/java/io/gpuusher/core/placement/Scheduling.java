@@ -18,12 +18,14 @@ import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.score.Ranking;
 import io.gpuusher.core.topology.Topology;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -101,7 +103,31 @@ final class Scheduling {
   Map<String, String> filter(PodBuilder pod) {
     put(pod);
     Candidates nodes = all();
-    Filtered filtered = placement.filter(pod.tracked(), nodes);
+    return describe(placement.filter(pod.tracked(), nodes), nodes);
+  }
+
+  /** Filters as the extender does, moving the clock for as long as the answer is put off. */
+  Map<String, String> filterPatiently(PodBuilder pod) {
+    return filterPatiently(pod, () -> {});
+  }
+
+  /** {@code meanwhile} runs after every 100 ms of waiting. */
+  Map<String, String> filterPatiently(PodBuilder pod, Runnable meanwhile) {
+    put(pod);
+    Instant called = now;
+    while (true) {
+      Candidates nodes = all();
+      Optional<Filtered> filtered =
+          placement.filterOrWait(pod.tracked(), nodes, Duration.between(called, now));
+      if (filtered.isPresent()) {
+        return describe(filtered.get(), nodes);
+      }
+      now = now.plusMillis(100);
+      meanwhile.run();
+    }
+  }
+
+  private static Map<String, String> describe(Filtered filtered, Candidates nodes) {
     Map<String, String> answer = new TreeMap<>();
     for (int place = 0; place < nodes.size(); place++) {
       Rejection rejection = filtered.rejection(place);

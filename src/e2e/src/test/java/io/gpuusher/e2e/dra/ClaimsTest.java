@@ -17,6 +17,7 @@ import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.learning.Blamed;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.placement.Candidates;
+import io.gpuusher.core.placement.Filtered;
 import io.gpuusher.core.placement.Nomination;
 import io.gpuusher.core.placement.Placement;
 import io.gpuusher.core.placement.PlacementSettings;
@@ -33,11 +34,13 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.insight.simulate.Policy;
 import io.gpuusher.insight.simulate.Scenario;
 import io.gpuusher.insight.simulate.Trace;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntSupplier;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -218,18 +221,18 @@ class ClaimsTest {
   }
 
   @Test
-  void aPodKeepsOffDevicesThatAnotherSchedulerIsChoosingAmong() {
+  void aPodWaitsForDevicesThatAnotherSchedulerIsChoosingAmong() {
     TrackedPod ours =
         world.track(PodJson.of("ours", 0).claimFrom("one").spec("schedulerName: usher"));
-    IntSupplier passed =
+    Supplier<Optional<Filtered>> answer =
         () ->
             new Placement(PlacementSettings.DEFAULT, InstantSource.fixed(Instant.EPOCH))
-                .filter(ours, Candidates.named(world.fleet(), List.of("mixed")))
-                .passedCount();
+                .filterOrWait(
+                    ours, Candidates.named(world.fleet(), List.of("mixed")), Duration.ZERO);
 
-    assertThat(passed.getAsInt()).isOne();
+    assertThat(answer.get().map(Filtered::passedCount)).contains(1);
     world.pod(PodJson.of("theirs", 0).claimFrom("one"));
-    assertThat(passed.getAsInt()).isZero();
+    assertThat(answer.get()).isEmpty();
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.gpuusher.e2e.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
+import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.topology.Boards;
@@ -14,6 +15,7 @@ import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Sandbox;
+import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -113,40 +115,37 @@ class NominationIT {
     assertThat(calls("prioritize")).as("only the pod with a preference").isEqualTo(scored + 1);
   }
 
-  /** Usher does not read host ports. */
+  /** Usher does not read the anti-affinity of running pods. */
   @Test
-  void aPodThatTheSchedulerKeepsOffItsNominatedNodeGoesElsewhereOrLosesTheNomination() {
+  void aWrongNominationIsPassedOverOrWithdrawnEvenAfterItsReplicaHasDied() {
     stage.addNodes(NodeJson.a100("small", 4), NodeJson.h100("large", 8));
-    stage
-        .api()
-        .create(
-            "/apis/scheduling.k8s.io/v1/priorityclasses",
-            Api.yaml("{metadata: {name: patient}, value: 0, preemptionPolicy: Never}"));
-    stage.submit(withPort(Pods.on("small", "holder", 1)));
+    stage.submit(
+        Pods.on("small", "holder", 1)
+            .spec(
+                """
+                affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
+                  {topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}"""));
     Pods.awaitPlaced(stage, 1);
-    // For a pod that may not preempt, the scheduler itself leaves the nomination in place.
-    PodJson tied =
-        withPort(PodJson.of("c-tied", 1))
-            .spec("{priorityClassName: patient, nodeSelector: {kubernetes.io/hostname: small}}");
-
-    assertThat(queue(2, withPort(PodJson.of("b-free", 1)), tied))
+    PodJson tied = PodJson.of("c-tied", 1).spec("nodeSelector: {kubernetes.io/hostname: small}");
+    assertThat(queue(2, PodJson.of("b-free", 1), tied))
         .isEqualTo(Map.of("b-free", "small", "c-tied", "small"));
 
-    try (var scheduler = startScheduler()) {
+    stage.usher().process().kill();
+    // Without its preemption plugin, the scheduler leaves the nomination in place.
+    try (var scheduler =
+        stage
+            .plane()
+            .startScheduler(
+                "profiles: [{schedulerName: default-scheduler, plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}}]")) {
       assertThat(stage.outcome("b-free")).isEqualTo("large");
       assertThat(stage.outcome("c-tied")).isEmpty();
-      Wait.until(
-          "the nomination is withdrawn",
-          () -> !byPod("/status/nominatedNodeName").containsKey("c-tied"));
+      assertThat(byPod("/status/nominatedNodeName")).containsKey("c-tied");
+    } finally {
+      stage.usher().start();
     }
-  }
-
-  private static PodJson withPort(PodJson pod) {
-    pod.json()
-        .withArray("/spec/containers/0/ports")
-        .addObject()
-        .put("containerPort", 80)
-        .put("hostPort", 80);
-    return pod;
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .untilAsserted(
+            () -> assertThat(byPod("/status/nominatedNodeName")).doesNotContainKey("c-tied"));
   }
 }

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The victims that preempt has offered for each pod with a promise, until that pod has a node. */
-public final class Nominations {
+public final class PreemptionOffers {
   private static final int MAX_PODS = 1024;
 
   private final Map<String, Map<String, List<String>>> offers = new LinkedHashMap<>();
