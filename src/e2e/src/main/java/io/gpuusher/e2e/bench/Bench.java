@@ -27,6 +27,7 @@ public final class Bench implements Callable<Integer> {
     STEPS,
     HEAP,
     RESIDENT,
+    DIFFERENTIAL,
     USAGE,
     INSPECT,
     SLICES,
@@ -37,7 +38,7 @@ public final class Bench implements Callable<Integer> {
   @Parameters(
       paramLabel = "MEASURE",
       description =
-          "Any of throughput, latency, admission, steps, heap, resident, usage, inspect, slices, claims and soak; without any, the first six.")
+          "Any of throughput, latency, admission, steps, heap, resident, differential, usage, inspect, slices, claims and soak; without any, the first seven.")
   private List<Measure> measures = new ArrayList<>();
 
   @Mixin private Sizes sizes;
@@ -68,7 +69,7 @@ public final class Bench implements Callable<Integer> {
     sizes.check();
     Set<Measure> chosen =
         measures.isEmpty()
-            ? EnumSet.range(Measure.THROUGHPUT, Measure.RESIDENT)
+            ? EnumSet.range(Measure.THROUGHPUT, Measure.DIFFERENTIAL)
             : EnumSet.copyOf(measures);
     System.out.printf(
         "Java %s, %d cores, shared by every process. Median, then least to most, of %d rounds.%n",
@@ -92,6 +93,7 @@ public final class Bench implements Callable<Integer> {
         new Resident(rig, sizes).run().print(System.out);
       }
     }
+    boolean rulesHeld = !chosen.contains(Measure.DIFFERENTIAL) || Seeds.run(sizes, System.out);
     if (chosen.contains(Measure.USAGE)) {
       UsageSum.measure(sizes).print(System.out);
     }
@@ -104,7 +106,7 @@ public final class Bench implements Callable<Integer> {
     if (chosen.contains(Measure.CLAIMS)) {
       ClaimsBenchmark.burst(sizes).print(System.out);
     }
-    return chosen.contains(Measure.SOAK) ? soak() : 0;
+    return Math.max(chosen.contains(Measure.SOAK) ? soak() : 0, rulesHeld ? 0 : 1);
   }
 
   private int soak() {

@@ -1,5 +1,6 @@
 package io.gpuusher.e2e.bench;
 
+import io.gpuusher.e2e.differential.Batch;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -63,8 +64,14 @@ final class Sizes {
   @Option(
       names = "--seed",
       paramLabel = "N",
-      description = "soak: chooses the pods and the faults.")
+      description = "soak: chooses the pods and the faults. differential: the first seed.")
   long seed = 1;
+
+  @Option(
+      names = "--seeds",
+      paramLabel = "N",
+      description = "differential: how many seeds, in batches of ten.")
+  int seeds = 200;
 
   @Option(names = "--events", paramLabel = "N", description = "usage: events in the topic.")
   int events = 1_000_000;
@@ -99,6 +106,9 @@ final class Sizes {
     require(
         soakPods >= 1 && soakRate >= 1 && events >= 2,
         "--soak-pods and --soak-rate must be at least 1, and --events 2");
+    require(
+        seeds > 0 && seeds % Batch.SEEDS == 0,
+        "--seeds must be a multiple of " + Batch.SEEDS + ", such as 200");
     require(pods >= 20, "--pods must be at least 20");
     require(heapPods >= 0 && lifetimes >= 0, "--heap-pods and --lifetimes cannot be negative");
   }
