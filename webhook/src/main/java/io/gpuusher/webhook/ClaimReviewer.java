@@ -30,10 +30,6 @@ record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
    * The pod with the GPUs of its claims, as far as they are known in time. Fails before the first
    * sync.
    */
-  Future<Pod> resolve(Pod pod, Vertx vertx) {
-    return resolve(pod, PATIENCE, vertx);
-  }
-
   Future<Pod> resolve(Pod pod, Duration timeLeft, Vertx vertx) {
     return pod.spec().claims().isEmpty()
         ? Future.succeededFuture(pod)

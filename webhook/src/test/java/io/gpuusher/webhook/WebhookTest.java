@@ -36,6 +36,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -72,6 +73,8 @@ class WebhookTest {
   private volatile BiFunction<Pod, Fleet, Decision> admission =
       new Admission(AdmissionSettings.DEFAULT, NeedsResolver.DEFAULT, Catalogue.BUILT_IN)::decide;
 
+  private volatile CompletableFuture<Void> lookUp = CompletableFuture.completedFuture(null);
+  private String timeout = "5s";
   private int port;
 
   @BeforeEach
@@ -83,7 +86,7 @@ class WebhookTest {
                 (pod, view) -> admission.apply(pod, view),
                 pod -> true,
                 () -> Optional.ofNullable(fleet),
-                (pod, view) -> CompletableFuture.completedFuture(null),
+                (pod, view) -> lookUp,
                 (namespace, question) ->
                     CompletableFuture.completedFuture(namespace + " asks " + question)),
             meters);
@@ -116,7 +119,8 @@ class WebhookTest {
 
   private HttpResponse<String> post(String body) {
     return HTTP.sendAsync(
-            HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/mutate?timeout=5s"))
+            HttpRequest.newBuilder(
+                    URI.create("http://127.0.0.1:" + port + "/mutate?timeout=" + timeout))
                 .POST(HttpRequest.BodyPublishers.ofString(body))
                 .build(),
             HttpResponse.BodyHandlers.ofString())
@@ -229,6 +233,16 @@ class WebhookTest {
     assertThat(patched(yaml(POD)))
         .as("the chart's policy lets it in by the label")
         .isEqualTo(labelled);
+  }
+
+  @Test
+  @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aLookUpThatOutlastsTheApiServersTimeoutIsNotWaitedFor() {
+    lookUp = new CompletableFuture<>();
+    timeout = "1s";
+
+    assertThat(patched(yaml(POD)).at("/spec/runtimeClassName").asString()).isEqualTo("nvidia");
+    assertThat(lookUp).as("it goes on for the next pod").isNotDone();
   }
 
   @Test

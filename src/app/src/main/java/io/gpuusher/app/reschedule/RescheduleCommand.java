@@ -3,10 +3,14 @@ package io.gpuusher.app.reschedule;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.cli.ClusterOptions;
 import io.gpuusher.app.cli.Exit;
+import io.gpuusher.app.cli.Notes;
 import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.cluster.reschedule.OffSwitch;
 import io.gpuusher.cluster.reschedule.Planner;
+import io.gpuusher.cluster.reschedule.Planner.Effect;
 import io.gpuusher.cluster.reschedule.Planner.Plan;
+import io.gpuusher.cluster.reschedule.Planner.Scope;
 import io.gpuusher.cluster.reschedule.Rescheduler;
 import io.gpuusher.cluster.reschedule.Step;
 import io.gpuusher.core.pod.PodSpec;
@@ -16,6 +20,7 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -28,19 +33,21 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "reschedule",
     description =
-        "Hands the pods that wait for the bundled scheduler to the default one, once the former is"
-            + " turned off. It first lists those that it cannot save.",
+        "Creates the pods that wait because of GPU Usher again, for the default scheduler. It first"
+            + " lists those that it cannot save.",
     footer = {
       "",
       "Examples:",
       "  usher reschedule --dry-run",
-      "  usher reschedule --force",
+      "  usher reschedule --all --force",
+      "  usher reschedule --switch-off",
       "",
       "Exit status: 0 no pod is left waiting, 1 some are or would be, 2 bad input."
     })
 public final class RescheduleCommand implements Callable<Integer> {
   /**
-   * How often to look again: when Helm returns, a stopping replica still routes for some seconds.
+   * How often to look again. When Helm returns, a stopping replica still answers for some seconds,
+   * and the API server takes a moment to notice a deleted webhook.
    */
   private static final int ROUNDS = 5;
 
@@ -61,6 +68,20 @@ public final class RescheduleCommand implements Callable<Integer> {
   @Option(names = "--force", description = "Also delete the pods that cannot be saved.")
   private boolean force;
 
+  @Option(
+      names = "--all",
+      description =
+          "Beside the pods that wait for the bundled scheduler, take those that wait with node"
+              + " affinity or device selectors that Usher added, as before an uninstall.")
+  private boolean all;
+
+  @Option(
+      names = "--switch-off",
+      description =
+          "For an emergency: first delete the webhook and the policies that refuse pods in an"
+              + " outage, then do as --all does. The next helm upgrade puts them back.")
+  private boolean switchOff;
+
   @Override
   public Integer call() throws InterruptedException {
     if (!scheduler.matches("[a-z0-9][-a-z0-9.]*") || scheduler.equals(PodSpec.DEFAULT_SCHEDULER)) {
@@ -69,11 +90,20 @@ public final class RescheduleCommand implements Callable<Integer> {
               + Text.quote(scheduler));
     }
     try (KubernetesClient client = cluster.connect(Runtimes.small())) {
-      Plan plan = Planner.plan(client, scheduler);
-      for (int round = 0; round < ROUNDS && plan.stillRouted() && !dryRun; round++) {
+      if (switchOff && !dryRun) {
+        OffSwitch.flip(client, name -> spec.commandLine().getOut().println("Deleted " + name));
+      }
+      Plan plan = Planner.plan(client, scheduler, scope());
+      for (int round = 0; round < ROUNDS && obstacle(plan).isPresent() && !dryRun; round++) {
         plan = planAgain(client);
       }
       print(plan.steps());
+      if (scope() == Scope.ROUTED && plan.onNewPods().contains(Effect.ADDS_AFFINITY)) {
+        new Notes(spec)
+            .accept(
+                "the new pods get Usher's node affinity, which outlasts an uninstall; to leave, see"
+                    + " docs/install.md#uninstall");
+      }
       boolean done = dryRun ? plan.steps().stream().allMatch(this::isWanted) : run(client, plan);
       return done ? Exit.FINE : Exit.FINDING;
     }
@@ -81,34 +111,38 @@ public final class RescheduleCommand implements Callable<Integer> {
 
   /** Returns whether no pod is left waiting. */
   private boolean run(KubernetesClient client, Plan plan) throws InterruptedException {
-    if (plan.stillRouted()) {
+    Optional<String> obstacle = obstacle(plan);
+    if (obstacle.isPresent()) {
       throw new BadInput(
-          "nothing was changed, because new pods still go to "
-              + scheduler
-              + ": upgrade the release with --set scheduler.mode=none --wait, and run this again");
+          (switchOff ? "no pod" : "nothing")
+              + " was changed, because "
+              + obstacle.get()
+              + ", and run this again");
     }
-    Rescheduler rescheduler = new Rescheduler(client);
+    Rescheduler rescheduler = new Rescheduler(client, scheduler);
+    boolean replaced = true;
     Set<String> left = new HashSet<>();
     List<Step> steps = plan.steps();
     for (int round = 0; round < ROUNDS && !steps.isEmpty(); round++) {
       for (Step step : steps) {
         if (!isWanted(step) || !apply(rescheduler, step)) {
-          left.add(step.pod());
+          left.add(step.title());
         }
       }
+      replaced &= finish(rescheduler);
       steps =
-          planAgain(client).steps().stream().filter(step -> !left.contains(step.pod())).toList();
+          planAgain(client).steps().stream().filter(step -> !left.contains(step.title())).toList();
       if (!steps.isEmpty()) {
         spec.commandLine().getOut().println("These have come or changed since.");
         print(steps);
       }
     }
-    return left.isEmpty() && steps.isEmpty();
+    return replaced && left.isEmpty() && steps.isEmpty();
   }
 
   private Plan planAgain(KubernetesClient client) throws InterruptedException {
     Thread.sleep(PAUSE.toMillis());
-    return Planner.plan(client, scheduler);
+    return Planner.plan(client, scheduler, scope());
   }
 
   private boolean apply(Rescheduler rescheduler, Step step) throws InterruptedException {
@@ -116,9 +150,52 @@ public final class RescheduleCommand implements Callable<Integer> {
       rescheduler.apply(step);
       return true;
     } catch (IOException e) {
-      spec.commandLine().getErr().println("usher: " + step.pod() + ": " + e.getMessage());
+      spec.commandLine().getErr().println("usher: " + step.title() + ": " + e.getMessage());
       return false;
     }
+  }
+
+  private boolean finish(Rescheduler rescheduler) throws InterruptedException {
+    try {
+      rescheduler.finish();
+      return true;
+    } catch (IOException e) {
+      spec.commandLine().getErr().println("usher: " + e.getMessage());
+      return false;
+    }
+  }
+
+  private Scope scope() {
+    if (switchOff) {
+      return Scope.ALL_WITHOUT_WEBHOOK;
+    }
+    return all ? Scope.ALL : Scope.ROUTED;
+  }
+
+  /** Why new pods would wait just as the old ones do, with what to do about it. */
+  private Optional<String> obstacle(Plan plan) {
+    Set<Effect> effects = plan.onNewPods();
+    if (effects.isEmpty()) {
+      return Optional.empty();
+    }
+    return switch (scope()) {
+      case ROUTED ->
+          Optional.of(
+                  "new pods still go to "
+                      + scheduler
+                      + ": upgrade the release with --set scheduler.mode=none --wait")
+              .filter(text -> effects.contains(Effect.ROUTES));
+      case ALL ->
+          Optional.of(
+              effects.contains(Effect.REFUSES)
+                  ? "no replica answers, so new pods are refused: add --switch-off"
+                  : "new pods still get Usher's scheduler or affinity: upgrade the release with the"
+                      + " chart's leaving.yaml and --wait");
+      case ALL_WITHOUT_WEBHOOK ->
+          Optional.of(
+              "Usher is still in the path of new pods: pause the tool that puts its webhook back,"
+                  + " such as Argo CD");
+    };
   }
 
   private boolean isWanted(Step step) {
@@ -128,7 +205,10 @@ public final class RescheduleCommand implements Callable<Integer> {
   private void print(List<Step> steps) {
     PrintWriter out = spec.commandLine().getOut();
     if (steps.isEmpty()) {
-      out.println("No pod waits for the scheduler " + scheduler + ".");
+      out.println(
+          scope() == Scope.ROUTED
+              ? "No pod waits for the scheduler " + scheduler + "."
+              : "No pod waits because of GPU Usher.");
     }
     String last = "";
     for (Step step : steps) {
@@ -137,13 +217,13 @@ public final class RescheduleCommand implements Callable<Integer> {
             case LEAVE -> "Cannot be saved, and left waiting:";
             case DELETE ->
                 force ? "Cannot be saved, only deleted:" : "Cannot be saved; --force deletes them:";
-            case REPLACE, COPY -> "Can be saved:";
+            case EDIT, REPLACE, COPY -> "Can be saved:";
           };
       if (!heading.equals(last)) {
         out.println(heading);
       }
       last = heading;
-      out.println("  " + step.pod() + ": " + step.reason());
+      out.println("  " + step.title() + ": " + step.reason());
     }
   }
 }

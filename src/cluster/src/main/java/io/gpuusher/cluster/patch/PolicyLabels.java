@@ -12,6 +12,9 @@ public final class PolicyLabels {
   /** On an object that gets no needs record: a generated claim, or a pod that hit a bug of ours. */
   public static final String REVIEWED = "status.gpu-usher.io/reviewed";
 
+  /** The words with which those policies refuse an object that the webhook has not answered for. */
+  public static final String REFUSAL = "GPU Usher did not answer";
+
   private PolicyLabels() {}
 
   /** The JSON Patch that gives the object one of these labels, unless it has that label. */

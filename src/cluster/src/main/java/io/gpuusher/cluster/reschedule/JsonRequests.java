@@ -23,7 +23,7 @@ import tools.jackson.databind.JsonNode;
 /** Requests in plain JSON, so that a copied pod keeps the fields that no model of ours knows. */
 record JsonRequests(KubernetesClient client) {
   private static final Fields OBJECT =
-      Fields.of("spec", "message")
+      Fields.of("spec", "status", "message")
           .and(
               "metadata",
               Fields.of(
@@ -35,6 +35,7 @@ record JsonRequests(KubernetesClient client) {
                   "annotations",
                   "ownerReferences",
                   "finalizers",
+                  "managedFields",
                   "deletionTimestamp",
                   "continue"));
   private static final Fields OBJECT_OR_LIST = OBJECT.and("items", OBJECT);
@@ -45,28 +46,28 @@ record JsonRequests(KubernetesClient client) {
     }
 
     String message() {
-      return Text.plain(body.path("message").asString("status " + status), 300);
+      return Text.plain(body.path("message").asString("status " + status), 600);
     }
   }
 
-  List<JsonNode> pods(String fieldSelector) {
-    List<JsonNode> pods = new ArrayList<>();
+  /** All pages of a collection. {@code query} is URL-encoded. Throws {@link BadInput}. */
+  List<JsonNode> list(String collection, String query) {
+    List<JsonNode> objects = new ArrayList<>();
     String next = "";
     do {
       Answer page =
           send(
               "GET",
-              "/api/v1/pods?limit=500&fieldSelector=%s&continue=%s"
-                  .formatted(
-                      URLEncoder.encode(fieldSelector, UTF_8), URLEncoder.encode(next, UTF_8)),
+              "%s?limit=500&continue=%s&%s"
+                  .formatted(collection, URLEncoder.encode(next, UTF_8), query),
               null);
       if (!page.isOk()) {
-        throw new BadInput("cannot list the pods: " + page.message());
+        throw new BadInput("cannot list " + collection + ": " + page.message());
       }
-      page.body().path("items").forEach(pods::add);
+      page.body().path("items").forEach(objects::add);
       next = page.body().at("/metadata/continue").asString("");
     } while (!next.isEmpty());
-    return pods;
+    return objects;
   }
 
   /** Throws {@link KubernetesClientException} when no answer comes. */

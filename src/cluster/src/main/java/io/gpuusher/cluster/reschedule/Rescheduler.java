@@ -4,12 +4,14 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.json.Json;
+import io.gpuusher.cluster.object.ConstraintsDecoder;
 import io.gpuusher.cluster.reschedule.JsonRequests.Answer;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Carries steps out. A pod that was bound or changed since it was listed is left alone. */
@@ -20,21 +22,59 @@ public final class Rescheduler {
   private static final Duration POLL = Duration.ofMillis(200);
 
   private final JsonRequests api;
+  private final String scheduler;
+  private final Successors successors;
 
-  public Rescheduler(KubernetesClient client) {
+  /** {@code scheduler} is the one that no copy is to name. */
+  public Rescheduler(KubernetesClient client, String scheduler) {
+    this.scheduler = scheduler;
     api = new JsonRequests(client);
+    successors = new Successors(api);
   }
 
   /** Throws {@link IOException} with what went wrong. */
   public void apply(Step step) throws IOException, InterruptedException {
-    if (step.action() == Step.Action.COPY) {
-      copy(step.waiting());
-    } else {
-      delete(step.waiting());
+    switch (step.action()) {
+      case COPY -> copy(new WaitingPod(step.object()));
+      case REPLACE -> replace(new WaitingPod(step.object()));
+      case DELETE -> delete(new WaitingPod(step.object()));
+      case EDIT -> editTemplate(step.object());
+      case LEAVE -> {}
     }
   }
 
-  private void delete(WaitingPod pod) throws IOException {
+  /** Waits for the pods that controllers make in place of the deleted ones, and completes them. */
+  public void finish() throws IOException, InterruptedException {
+    successors.await();
+  }
+
+  private void replace(WaitingPod pod) throws IOException {
+    successors.rememberNeighboursOf(pod);
+    if (delete(pod)) {
+      successors.expectFor(pod);
+    }
+  }
+
+  private void editTemplate(JsonNode job) throws IOException {
+    JsonNode metadata = job.path("metadata");
+    JsonNode required =
+        AuthoredAffinity.ofTemplate(job)
+            .orElseThrow()
+            .at("/spec/affinity/nodeAffinity/" + ConstraintsDecoder.REQUIRED);
+    ObjectNode change = Json.object();
+    change.putObject("metadata").set("resourceVersion", metadata.get("resourceVersion"));
+    // In a merge patch, null removes the field.
+    change
+        .withObject("/spec/template/spec/affinity/nodeAffinity")
+        .set(ConstraintsDecoder.REQUIRED, required.isMissingNode() ? change.nullNode() : required);
+    String path =
+        "/apis/batch/v1/namespaces/%s/jobs/%s"
+            .formatted(metadata.path("namespace").asString(), metadata.path("name").asString());
+    succeeds(api.send("PATCH", path, change));
+  }
+
+  /** Returns false for a pod that has changed or gone. */
+  private boolean delete(WaitingPod pod) throws IOException {
     ObjectNode options = unchanged(pod);
     if (pod.finalizers().contains(WaitingPod.JOB_TRACKING)) {
       ObjectNode change = Json.object();
@@ -42,17 +82,17 @@ public final class Rescheduler {
           change.putObject("metadata").put("resourceVersion", pod.metadata("resourceVersion"));
       pod.finalizersButJobTracking().forEach(metadata.putArray("finalizers")::add);
       if (!succeeds(api.send("PATCH", pod.path(), change))) {
-        return;
+        return false;
       }
       // Its Job would never learn how it ended, so now it has to go whatever else happens to it.
       options.withObjectProperty("preconditions").remove("resourceVersion");
     }
-    succeeds(api.send("DELETE", pod.path(), options));
+    return succeeds(api.send("DELETE", pod.path(), options));
   }
 
   /** The copy is in a file for as long as it is in no cluster. */
   private void copy(WaitingPod pod) throws IOException, InterruptedException {
-    ObjectNode copy = pod.copy();
+    ObjectNode copy = pod.copy(scheduler);
     Path file =
         Files.writeString(Files.createTempFile("usher-pod-", ".json"), copy.toPrettyString());
     // What the pod owns, such as the ConfigMap that it mounts, has to outlast it.
@@ -97,7 +137,7 @@ public final class Rescheduler {
   }
 
   /** False for a pod that has changed or gone. */
-  private static boolean succeeds(Answer answer) throws IOException {
+  static boolean succeeds(Answer answer) throws IOException {
     if (!answer.isOk()
         && answer.status() != HttpURLConnection.HTTP_CONFLICT
         && answer.status() != HttpURLConnection.HTTP_NOT_FOUND) {

@@ -1,25 +1,28 @@
 package io.gpuusher.cluster.reschedule;
 
-/** What is to become of one pod. */
-public record Step(WaitingPod waiting, Action action, String reason) {
+import tools.jackson.databind.JsonNode;
+
+/** What is to become of one waiting pod, or of one Job whose template the webhook changed. */
+public record Step(JsonNode object, String title, Action action, String reason) {
   /** In the order in which they are listed. */
   public enum Action {
-    /** Something else has to change first, and deleting it would not help. */
+    /** Something else has to change first, and deleting the pod would not help. */
     LEAVE,
-    /** It can only be deleted, and may then count as failed or be gone for good. */
+    /** The pod can only be deleted, and may then count as failed or be gone for good. */
     DELETE,
-    /** Its controller makes another, and counts no failure. */
+    /** The Job has not started, so the added affinity can be taken out of its template. */
+    EDIT,
+    /** The pod's controller makes another, and counts no failure. */
     REPLACE,
-    /** It has no controller, so a copy takes its place. */
+    /** The pod has no controller, so a copy takes its place. */
     COPY;
 
     public boolean saves() {
-      return this == REPLACE || this == COPY;
+      return this != LEAVE && this != DELETE;
     }
   }
 
-  /** The pod's namespace and name. */
-  public String pod() {
-    return waiting.title();
+  Step(WaitingPod pod, Action action, String reason) {
+    this(pod.json(), pod.title(), action, reason);
   }
 }

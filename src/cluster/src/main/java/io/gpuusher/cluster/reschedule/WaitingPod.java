@@ -1,6 +1,8 @@
 package io.gpuusher.cluster.reschedule;
 
 import io.gpuusher.cluster.json.Json;
+import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.text.Text;
 import java.util.List;
@@ -9,10 +11,13 @@ import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An unbound pod, as the API server has it. */
+/** A pod as the API server has it, which is unbound unless it is the successor of a waiting one. */
 record WaitingPod(JsonNode json) {
   /** A Job counts the end of a pod only while that has this finalizer. */
   static final String JOB_TRACKING = "batch.kubernetes.io/job-tracking";
+
+  /** The annotations in which the service keeps what it found out about one pod. */
+  private static final String STATUS_PREFIX = "status.gpu-usher.io/";
 
   /** The controllers that are known to replace a deleted pod, with their collections. */
   private static final Map<String, String> REPLACING =
@@ -28,7 +33,7 @@ record WaitingPod(JsonNode json) {
    *
    * @param path empty for a kind that is not known to replace its pods
    */
-  record Controller(String title, Optional<String> path) {}
+  record Controller(String uid, String title, Optional<String> path) {}
 
   String metadata(String key) {
     return json.path("metadata").path(key).asString("");
@@ -56,6 +61,7 @@ record WaitingPod(JsonNode json) {
               String kind = owner.path("kind").asString("");
               String name = owner.path("name").asString("");
               return new Controller(
+                  owner.path("uid").asString(""),
                   Text.plain(kind + " " + name, 300),
                   Optional.ofNullable(
                           REPLACING.get(owner.path("apiVersion").asString("") + " " + kind))
@@ -80,15 +86,56 @@ record WaitingPod(JsonNode json) {
             .anyMatch(claim -> claim.has("resourceClaimTemplateName"));
   }
 
-  /** The same pod for the default scheduler, with all that admission has added to it. */
-  ObjectNode copy() {
+  String scheduler() {
+    return json.at("/spec/schedulerName").asString("");
+  }
+
+  List<JsonNode> tolerations() {
+    return json.at("/spec/tolerations").valueStream().toList();
+  }
+
+  boolean passedTheWebhook() {
+    return json.at("/metadata/annotations").has(NeedsJson.ANNOTATION)
+        || json.at("/metadata/labels").has(NeedsJson.OMITTED_LABEL);
+  }
+
+  /** The runtime class that the webhook gave the pod, if any. */
+  Optional<String> addedRuntimeClass() {
+    return json.at("/spec/runtimeClassName")
+        .stringValueOpt()
+        .filter(name -> json.at("/metadata/labels").has(Mutation.CLASS_ADDED_LABEL));
+  }
+
+  /** The pod without the node affinity that Usher added. Empty if that cannot be told apart. */
+  Optional<JsonNode> withAuthoredAffinity() {
+    // Only the mode enforce adds affinity. The needs record begins with its version and mode.
+    String needs = json.at("/metadata/annotations").path(NeedsJson.ANNOTATION).asString("");
+    boolean mayHaveOurs =
+        needs.isEmpty() ? passedTheWebhook() : needs.contains("\"mode\":\"enforce\"");
+    return mayHaveOurs ? AuthoredAffinity.ofPod(json) : Optional.of(json);
+  }
+
+  /**
+   * The same pod without what could keep it waiting: Usher's affinity, and the scheduler {@code
+   * from}. It keeps its runtime class and tolerations.
+   */
+  ObjectNode copy(String from) {
+    JsonNode authored = withAuthoredAffinity().orElse(json);
     ObjectNode copy = Json.object().put("apiVersion", "v1").put("kind", "Pod");
-    copy.setAll((ObjectNode) json.deepCopy());
-    copy.withObjectProperty("metadata").remove(List.of("uid", "resourceVersion"));
+    ObjectNode metadata = copy.putObject("metadata").setAll((ObjectNode) authored.get("metadata"));
+    metadata.remove(List.of("uid", "resourceVersion", "managedFields"));
+    ObjectNode annotations = metadata.putObject("annotations");
+    authored
+        .at("/metadata/annotations")
+        .propertyStream()
+        .filter(annotation -> !annotation.getKey().startsWith(STATUS_PREFIX))
+        .forEach(annotation -> annotations.set(annotation.getKey(), annotation.getValue()));
+    ObjectNode spec = copy.putObject("spec").setAll((ObjectNode) authored.get("spec"));
     // Admission works these out again, and refuses a pod that brings other values.
-    copy.withObjectProperty("spec")
-        .put("schedulerName", PodSpec.DEFAULT_SCHEDULER)
-        .remove(List.of("priority", "preemptionPolicy", "overhead", "ephemeralContainers"));
+    spec.remove(List.of("priority", "preemptionPolicy", "overhead", "ephemeralContainers"));
+    if (scheduler().equals(from)) {
+      spec.put("schedulerName", PodSpec.DEFAULT_SCHEDULER);
+    }
     return copy;
   }
 }

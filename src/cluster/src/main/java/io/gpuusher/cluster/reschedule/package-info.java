@@ -1,4 +1,4 @@
-/** Hands the pods that wait for a removed scheduler to the default one. */
+/** Frees the pods that wait for Usher's scheduler, or because of what its webhook added to them. */
 @NullMarked
 package io.gpuusher.cluster.reschedule;
 
