@@ -11,6 +11,7 @@ imagePullSecrets: []
 # Replaces the name that every object starts with.
 fullnameOverride: ""
 
+# Of the service, and of the bundled scheduler.
 replicas: 2
 
 # The service's own settings (docs/settings.md). The chart sets listeners, certificates,
@@ -19,7 +20,7 @@ replicas: 2
 config:
   # enforce, warn or audit. A namespace label or pod annotation gpu-usher.io/mode overrides it.
   mode: enforce
-  # What counts as a GPU. The webhook is sent only pods with one of these limits.
+  # What counts as a GPU. The webhook is sent only pods that ask for one of these.
   resources: [nvidia.com/gpu, nvidia.com/gpu.shared, nvidia.com/mig-*]
   # The same for DRA claims. [] leaves them alone, and takes no rights to them.
   deviceClasses: [gpu.nvidia.com, mig.nvidia.com]
@@ -38,8 +39,17 @@ config:
   # Seconds that a stopping replica keeps serving, so that the Service can drop it first.
   shutdownDelay: 5
 
+# Read the ConfigMaps that a GPU pod names, for its model and its engine's flags. It grants the replicas
+# `get` on every ConfigMap of the cluster.
+readConfigMaps: true
+
 # A kubernetes.io/dockerconfigjson Secret, for reading the configs of private images.
 registryCredentialsSecret: ""
+registryCredentialHelpers:
+  # An image with the docker-credential-* programs that the Secret's credHelpers name. It needs `cp`.
+  image: ""
+  # Their folder in that image.
+  path: /helpers
 # A Secret whose ca.crt signed the certificates of your registries, model hub or proxy.
 registryCaSecret: ""
 # A Secret whose key "token" opens the private models of config.models.hub.
@@ -55,8 +65,10 @@ runtimeClass:
 webhook:
   # What happens to a GPU pod while no replica answers. Fail refuses it, and Ignore admits it
   # unchanged. auto is Fail for a pod whose mode is enforce, and Ignore for the others.
+  # Nothing is refused before the API server has reached a replica of this release for the first time.
   failurePolicy: auto
-  # A first look-up of an image may take 2 of these seconds.
+  # A first look-up of an image may take 2 of these seconds. A pod whose DRA claims are not named like
+  # GPUs gets a fifth of them, and at least one.
   timeoutSeconds: 5
   # Never sent to the webhook, beside kube-system and the release's namespace.
   excludedNamespaces: [gpu-operator, gpu-operator-resources, nvidia-gpu-operator, nvidia-device-plugin]
@@ -82,11 +94,12 @@ tls:
     caBundle: ""
 
 scheduler:
-  # bundled: a stock kube-scheduler runs beside each replica, and GPU pods are routed to it.
+  # bundled: a stock kube-scheduler runs as a Deployment of its own, and GPU pods are routed to it.
   # external: the cluster's own scheduler calls the extender over mutual TLS.
   # none: the webhook alone.
   mode: bundled
   # For one call to the extender. A hung extender costs twice this for each pod.
+  # Keep it at 2s or more, since filter may wait 1.5 s for another scheduler's bindings.
   httpTimeout: 2s
   bundled:
     # The schedulerName of routed pods.
@@ -170,8 +183,8 @@ agent:
   # The agent mounts a host folder, which Pod Security allows only at `privileged`. Name an
   # existing namespace to keep that out of the release's own.
   namespace: ""
-  # How it gets the GPUs and nvidia-smi: runtimeClass, nri, gke or eks. auto goes by the GPU
-  # Operator's ClusterPolicy, and else by the cluster's version. See docs/agent.md.
+  # How it gets the GPUs and nvidia-smi: runtimeClass, nri, gke, eks or bottlerocket. auto goes by the
+  # GPU Operator's ClusterPolicy, and else by the cluster's version and nodes. See docs/agent.md.
   gpuAccess: auto
   # Under runtimeClass, the class that puts nvidia-smi in the container. "" where that is the default runtime.
   runtimeClassName: nvidia
@@ -215,7 +228,7 @@ monitoring:
 networkPolicy:
   # Limits who may connect to the replicas. Each list holds NetworkPolicy peers; empty is anyone.
   enabled: false
-  # The API server's addresses, for the webhook and the extender.
+  # The API server's addresses, for the webhook, and an external scheduler's, for the extender.
   controlPlaneFrom: []
   metricsFrom: []
 
@@ -235,7 +248,7 @@ resources:
   limits: {memory: 768Mi}
 
 # For clusters whose API server cannot reach pod addresses. Pod Security allows it only at
-# `privileged`, and the extender and console then listen on the node's loopback.
+# `privileged`, and the console then listens on the node's loopback.
 hostNetwork: false
 ports:
   webhook: 8443
@@ -255,13 +268,15 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
-# Empty spreads the replicas over nodes where it can.
-topologySpreadConstraints: []
+# These hold for the replicas and the bundled scheduler. Of affinity, the scheduler takes only nodeAffinity.
 nodeSelector: {kubernetes.io/os: linux}
 affinity: {}
 tolerations: []
 podLabels: {}
 podAnnotations: {}
+
+# These hold for the replicas alone. Without constraints, the replicas spread over nodes where they can.
+topologySpreadConstraints: []
 serviceAccountAnnotations: {}
 extraEnv: []
 extraVolumes: []

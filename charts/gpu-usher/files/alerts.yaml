@@ -13,6 +13,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.pod }} has lost the API server, and answers from an old view."
+      - alert: GpuUsherOptionalApiFailing
+        expr: max by (resource) (usher_watch_failing{job="gpu-usher"}) == 1 unless on () usher_watch_connected{job="gpu-usher"} == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The API server fails to serve {{ $labels.resource }}, so Usher works from an old view of them, or none."
       - alert: GpuUsherSchedulerDown
         expr: max(usher_scheduler_alive{job="gpu-usher"}) == 0
         for: 5m

@@ -9,9 +9,12 @@
       "ops" (dict "address" "0.0.0.0" "port" $ports.ops)
       "console" (dict "address" "127.0.0.1" "port" $ports.console)) -}}
 {{- $_ := set $config "runtimeClass" .Values.runtimeClass.name -}}
+{{- if not (include "usher.readsConfigMaps" .) }}{{ $_ := set $config "readConfigMaps" false }}{{ end -}}
 {{- if eq .Values.scheduler.mode "bundled" -}}
   {{- $_ := set $config "schedulerName" .Values.scheduler.bundled.name -}}
   {{- $_ := set $config "schedulerLease" (include "usher.schedulerLease" .) -}}
+  {{- $_ := mergeOverwrite $config.extender (dict "address" "0.0.0.0" "certFile" "/etc/usher/extender/tls.crt"
+        "keyFile" "/etc/usher/extender/tls.key" "clientCaFile" "/etc/usher/extender/ca.crt") -}}
   {{- if not (hasKey $config.extender "alwaysPack") }}{{ $_ := set $config.extender "alwaysPack" true }}{{ end -}}
   {{- if not (hasKey $config "routePodsWithClaims") }}{{ $_ := set $config "routePodsWithClaims" (include "usher.schedulerAllocatesClaims" . | eq "true") }}{{ end -}}
 {{- else if eq .Values.scheduler.mode "none" -}}
@@ -38,6 +41,11 @@
   {{- if not (hasKey $config.events "outboxMiB") }}{{ $_ := set $config.events "outboxMiB" (include "usher.outboxMiB" . | int) }}{{ end -}}
 {{- end -}}
 {{- toYaml $config -}}
+{{- end -}}
+
+{{/* Non-empty unless the value, or the setting of the same name under config, is false. */}}
+{{- define "usher.readsConfigMaps" -}}
+{{ if not (has false (list .Values.readConfigMaps .Values.config.readConfigMaps)) }}true{{ end }}
 {{- end -}}
 
 {{/* Producer properties. Credentials are references to mounted files. */}}
@@ -75,7 +83,9 @@ sasl.oauthbearer.scope: {{ quote . }}
 {{/* The Secrets that a replica has under /etc/usher, by folder. Never by subPath, which is not renewed. */}}
 {{- define "usher.secretMounts" -}}
 tls: {secretName: {{ include "usher.tlsSecret" . | quote }}}
-{{- if eq .Values.scheduler.mode "external" }}
+{{- if eq .Values.scheduler.mode "bundled" }}
+extender: {secretName: {{ include "usher.extenderSecret" . | quote }}}
+{{- else if eq .Values.scheduler.mode "external" }}
 client-ca: {secretName: {{ include "usher.clientCaSecret" . | quote }}, items: [{key: ca.crt, path: ca.crt}]}
 {{- end }}
 {{- with .Values.registryCredentialsSecret }}

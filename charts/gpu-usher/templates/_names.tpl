@@ -4,7 +4,7 @@
 {{- .Values.fullnameOverride | default $release | trunc 47 | trimSuffix "-" -}}
 {{- end -}}
 
-{{/* Labels of one component: (list $ "service") or (list $ "agent"). */}}
+{{/* Labels of one component, such as (list $ "service"). */}}
 {{- define "usher.selector" -}}
 app.kubernetes.io/name: gpu-usher
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
@@ -21,9 +21,10 @@ helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" 
 
 {{/* Metadata of a cluster-wide object: (list $ "-suffix"). */}}
 {{- define "usher.clusterMetadata" -}}
+{{- $components := dict "-agent" "agent" "-scheduler" "scheduler" "-started" "started" -}}
 name: {{ include "usher.name" (first .) }}{{ last . }}
 labels:
-  {{- include "usher.labels" (list (first .) (ternary "agent" "service" (eq (last .) "-agent"))) | nindent 2 }}
+  {{- include "usher.labels" (list (first .) (get $components (last .) | default "service")) | nindent 2 }}
 {{- end -}}
 
 {{/* Metadata of an object in the release's namespace. Labels come last, so more may follow. */}}
@@ -47,10 +48,26 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{- .Values.agent.namespace | default .Release.Namespace -}}
 {{- end -}}
 
+{{/* An account of the release's namespace as the subject of a binding: (list $ "-suffix"). */}}
 {{- define "usher.subject" -}}
 - kind: ServiceAccount
-  name: {{ include "usher.name" . }}
-  namespace: {{ .Release.Namespace | quote }}
+  name: {{ include "usher.name" (first .) }}{{ last . }}
+  namespace: {{ (first .).Release.Namespace | quote }}
+{{- end -}}
+
+{{/* The same account as admission sees it. */}}
+{{- define "usher.username" -}}
+system:serviceaccount:{{ (first .).Release.Namespace }}:{{ include "usher.name" (first .) }}{{ last . }}
+{{- end -}}
+
+{{/* Puts the ValidatingAdmissionPolicy of the same name into force: (list $ "-suffix"). */}}
+{{- define "usher.policyBinding" -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {{- include "usher.clusterMetadata" . | nindent 2 }}
+spec:
+  policyName: {{ include "usher.name" (first .) }}{{ last . }}
+  validationActions: [Deny]
 {{- end -}}
 
 {{- define "usher.agentSubject" -}}

@@ -1,50 +1,38 @@
 {{/* One replica, in the Deployment or the StatefulSet. */}}
 {{- define "usher.pod" -}}
 {{- $name := include "usher.name" . -}}
-{{- $bundled := eq .Values.scheduler.mode "bundled" -}}
 {{- $secrets := include "usher.secretMounts" . | fromYaml -}}
 {{- $generated := include "usher.generatedSecrets" . | fromJsonArray -}}
 {{- $libraries := include "usher.librariesImage" . -}}
+{{- $helpers := (.Values.registryCredentialHelpers | default dict).image -}}
 metadata:
   labels:
     {{- merge (include "usher.labels" (list . "service") | fromYaml) .Values.podLabels | toYaml | nindent 4 }}
   annotations:
-    kubectl.kubernetes.io/default-container: usher
-    checksum/config: {{ include (print .Template.BasePath "/configmap.yaml") . | sha256sum }}
+    checksum/config: {{ include "usher.config" . | sha256sum }}
     {{- with .Values.podAnnotations }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
   serviceAccountName: {{ $name }}
-  priorityClassName: {{ include "usher.priorityClass" . }}
-  enableServiceLinks: false
+  {{- include "usher.podSettings" . | nindent 2 }}
   terminationGracePeriodSeconds: {{ add .Values.config.shutdownDelay 30 }}
   {{- if .Values.hostNetwork }}
   hostNetwork: true
   dnsPolicy: ClusterFirstWithHostNet
   {{- end }}
-  securityContext: {{- toYaml .Values.podSecurityContext | nindent 4 }}
-  {{- range $key := list "imagePullSecrets" "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" }}
-  {{- with index $.Values $key }}
-  {{ $key }}: {{- toYaml . | nindent 4 }}
+  {{- with .Values.affinity }}
+  affinity: {{- toYaml . | nindent 4 }}
   {{- end }}
-  {{- end }}
-  {{- if not .Values.topologySpreadConstraints }}
   topologySpreadConstraints:
-    - topologyKey: kubernetes.io/hostname
-      maxSkew: 1
-      whenUnsatisfiable: ScheduleAnyway
-      labelSelector:
-        matchLabels: {{- include "usher.selector" (list . "service") | nindent 10 }}
-  {{- end }}
-  {{- if $libraries }}
+    {{- with .Values.topologySpreadConstraints }}{{ toYaml . | nindent 4 }}
+    {{- else }}{{ include "usher.spreadOverNodes" (list . "service") | nindent 4 }}{{ end }}
+  {{- if or $libraries $helpers }}
   initContainers:
-    - name: libraries
-      image: {{ quote $libraries }}
-      command: [cp, -RL, {{ print (.Values.kafka.libraries.path | default "/libraries") "/." | quote }}, /etc/usher/libraries]
-      resources: {{- toYaml .Values.resources | nindent 8 }}
-      securityContext: {{- toYaml .Values.securityContext | nindent 8 }}
-      terminationMessagePolicy: FallbackToLogsOnError
-      volumeMounts:
-        - {name: libraries, mountPath: /etc/usher/libraries}
+    {{- if $libraries }}
+    {{- include "usher.copier" (list . "libraries" $libraries (.Values.kafka.libraries.path | default "/libraries")) | nindent 4 }}
+    {{- end }}
+    {{- if $helpers }}
+    {{- include "usher.copier" (list . "credential-helpers" $helpers (.Values.registryCredentialHelpers.path | default "/helpers")) | nindent 4 }}
+    {{- end }}
   {{- end }}
   containers:
     - name: usher
@@ -53,18 +41,24 @@ spec:
       args:
         - serve
         - --config=/etc/usher/config/usher.yaml
-        {{- if $generated }}{{ include "usher.certificateArgs" . | nindent 8 }}{{ end }}
+        - --started-account={{ $name }}-started
+        - --started-account-owner={{ $name }}
+        {{- if $generated }}{{ include "usher.certificateArgs" . | trim | nindent 8 }}{{ end }}
         {{- if .Values.kafka.bootstrapServers }}
         - --outbox-claim=data-$(POD_NAME)
         - --outbox-claim-size={{ .Values.kafka.outbox.size }}
         {{- end }}
       env:
         - {name: POD_NAME, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}
+        {{- if $helpers }}
+        # The credential helpers cache their tokens under the home folder.
+        - {name: HOME, value: /tmp}
+        {{- end }}
         {{- with .Values.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
       ports:
         - {name: webhook, containerPort: {{ .Values.ports.webhook }}}
         - {name: ops, containerPort: {{ .Values.ports.ops }}}
-        {{- if eq .Values.scheduler.mode "external" }}
+        {{- if ne .Values.scheduler.mode "none" }}
         - {name: extender, containerPort: {{ .Values.ports.extender }}}
         {{- end }}
       startupProbe:
@@ -93,8 +87,11 @@ spec:
         {{- if $libraries }}
         - {name: libraries, mountPath: /etc/usher/libraries, readOnly: true}
         {{- end }}
+        {{- if $helpers }}
+        # This folder is on the PATH of every common base image, and empty there.
+        - {name: credential-helpers, mountPath: /usr/local/sbin, readOnly: true}
+        {{- end }}
         {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
-    {{- if $bundled }}{{ include "usher.schedulerContainer" . | nindent 4 }}{{ end }}
   volumes:
     - {name: config, configMap: {name: {{ $name }}}}
     - {name: tmp, emptyDir: {sizeLimit: 128Mi}}
@@ -109,5 +106,38 @@ spec:
     {{- if $libraries }}
     - {name: libraries, emptyDir: {sizeLimit: 512Mi}}
     {{- end }}
+    {{- if $helpers }}
+    - {name: credential-helpers, emptyDir: {sizeLimit: 256Mi}}
+    {{- end }}
     {{- with .Values.extraVolumes }}{{ toYaml . | nindent 4 }}{{ end }}
+{{- end -}}
+
+{{/* The part of a pod spec that the replicas and the bundled scheduler share. */}}
+{{- define "usher.podSettings" -}}
+priorityClassName: {{ include "usher.priorityClass" . }}
+enableServiceLinks: false
+securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- with pick .Values "imagePullSecrets" "nodeSelector" "tolerations" }}{{ toYaml . | nindent 0 }}{{ end }}
+{{- end -}}
+
+{{/* A constraint that spreads the pods of a component where it can: (list $ "component"). */}}
+{{- define "usher.spreadOverNodes" -}}
+- topologyKey: kubernetes.io/hostname
+  maxSkew: 1
+  whenUnsatisfiable: ScheduleAnyway
+  labelSelector:
+    matchLabels: {{- include "usher.selector" . | nindent 6 }}
+{{- end -}}
+
+{{/* An init container that copies a folder of an image into the volume of its name: (list $ name image folder). */}}
+{{- define "usher.copier" -}}
+{{- $name := index . 1 -}}
+- name: {{ $name }}
+  image: {{ index . 2 | quote }}
+  command: [cp, -RL, {{ print (last .) "/." | quote }}, /etc/usher/{{ $name }}]
+  resources: {{- toYaml (first .).Values.resources | nindent 4 }}
+  securityContext: {{- toYaml (first .).Values.securityContext | nindent 4 }}
+  terminationMessagePolicy: FallbackToLogsOnError
+  volumeMounts:
+    - {name: {{ $name }}, mountPath: /etc/usher/{{ $name }}}
 {{- end -}}

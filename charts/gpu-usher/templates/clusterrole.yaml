@@ -9,6 +9,10 @@ rules:
   {{- if include "usher.deviceClasses" . | fromJsonArray }}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices], verbs: [list, watch]}
   {{- end }}
+  {{- if include "usher.readsConfigMaps" . }}
+  # A ConfigMap that a GPU pod names may hold its model and its engine's flags.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get]}
+  {{- end }}
   # Tells a waiting pod's author the real reason.
   - {apiGroups: [""], resources: [events], verbs: [create]}
   # A missing runtime handler shows only in the kubelet's Events.
@@ -25,10 +29,12 @@ rules:
   # With Kafka, records a pod's failure, so that every replica derives its event.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   {{- end }}
-  {{- if eq .Values.tls.source "generated" }}
-  # Tells the API server which CA to trust.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
-    verbs: [get, list, watch, patch]
     resourceNames: [{{ include "usher.name" . }}]
-  {{- end }}
+    {{- if eq .Values.tls.source "generated" }}
+    # The replicas tell the API server which CA to trust. An admission policy holds the patch to the caBundle.
+    verbs: [get, list, watch, patch]
+    {{- else }}
+    verbs: [get]
+    {{- end }}

@@ -15,6 +15,13 @@ spec:
       {{- with .Values.networkPolicy.controlPlaneFrom }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if eq .Values.scheduler.mode "bundled" }}
+    - ports:
+        - port: {{ .Values.ports.extender }}
+      from:
+        - podSelector:
+            matchLabels: {{- include "usher.selector" (list . "scheduler") | nindent 14 }}
+    {{- end }}
     - ports:
         - port: {{ .Values.ports.ops }}
       {{- with .Values.networkPolicy.metricsFrom }}

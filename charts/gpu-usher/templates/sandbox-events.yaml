@@ -17,9 +17,4 @@ spec:
       expression: >-
         authorizer.group('').resource('pods').subresource('status').namespace(request.namespace).check('patch').allowed()
 ---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {{- include "usher.clusterMetadata" (list . "-events") | nindent 2 }}
-spec:
-  policyName: {{ include "usher.name" . }}-events
-  validationActions: [Deny]
+{{ include "usher.policyBinding" (list . "-events") }}

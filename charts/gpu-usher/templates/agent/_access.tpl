@@ -11,10 +11,19 @@
   runtimeClass
 {{- else if contains "-gke." $version -}}
   gke
+{{- else if include "usher.hasBottlerocketGpus" . -}}
+  bottlerocket
 {{- else if contains "-eks-" $version -}}
   eks
 {{- else -}}
   runtimeClass
+{{- end -}}
+{{- end -}}
+
+{{/* Non-empty if a node runs an NVIDIA variant of Bottlerocket. `helm template` sees no nodes. */}}
+{{- define "usher.hasBottlerocketGpus" -}}
+{{- range (lookup "v1" "Node" "" "").items -}}
+  {{- if regexMatch "(?i)bottlerocket.*nvidia" (dig "status" "nodeInfo" "osImage" "" .) }}true{{ end -}}
 {{- end -}}
 {{- end -}}
 
@@ -24,10 +33,11 @@
 {{- $context := deepCopy .Values.agent.securityContext -}}
 {{- if eq $access "gke" -}}
   {{- $_ := set $context "privileged" true -}}
-{{- else if eq $access "eks" -}}
+{{- else if eq $access "bottlerocket" -}}
+  {{- /* Bottlerocket's toolkit ignores NVIDIA_VISIBLE_DEVICES in a container without this capability. */ -}}
   {{- $added := append (dig "capabilities" "add" list $context) "SYS_ADMIN" | uniq -}}
   {{- $_ := mergeOverwrite $context (dict "capabilities" (dict "add" $added)) -}}
 {{- end -}}
 {{- /* The API server refuses to forbid escalation beside either. */ -}}
-{{- has $access (list "gke" "eks") | ternary (omit $context "allowPrivilegeEscalation") $context | toYaml -}}
+{{- has $access (list "gke" "bottlerocket") | ternary (omit $context "allowPrivilegeEscalation") $context | toYaml -}}
 {{- end -}}

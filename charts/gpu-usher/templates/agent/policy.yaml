@@ -48,4 +48,6 @@ spec:
         variables.before.all(key, key in variables.ours || key in variables.after) &&
         variables.after.all(key, key in variables.ours ||
           key in variables.before && variables.before[key] == variables.after[key]))
+---
+{{ include "usher.policyBinding" (list . "-agent") }}
 {{- end }}

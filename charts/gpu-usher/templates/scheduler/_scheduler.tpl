@@ -2,6 +2,10 @@
 {{ include "usher.name" . }}-scheduler
 {{- end -}}
 
+{{- define "usher.extenderHost" -}}
+{{ include "usher.name" . }}-extender.{{ .Release.Namespace }}.svc
+{{- end -}}
+
 {{- define "usher.schedulerTag" -}}
 {{- $cluster := semver .Capabilities.KubeVersion.Version -}}
 {{ .Values.scheduler.bundled.image.tag | default (printf "v%d.%d.%d" $cluster.Major $cluster.Minor $cluster.Patch) }}
@@ -46,10 +50,16 @@ percentageOfNodesToScore: 100
 profiles: {{- set $profile "schedulerName" $bundled.name | list | toYaml | nindent 2 }}
 extenders:
   # No managedResources: only GPU pods are routed here, and MIG names cannot be listed in full.
-  - urlPrefix: http://127.0.0.1:{{ .Values.ports.extender }}
+  - urlPrefix: https://{{ include "usher.extenderHost" . }}:{{ .Values.ports.extender }}
     {{- include "usher.extenderVerbs" . | nindent 4 }}
     weight: {{ $bundled.weight }}
     ignorable: false
+    enableHTTPS: true
+    tlsConfig:
+      serverName: {{ include "usher.extenderHost" . }}
+      caFile: /etc/usher/extender/ca.crt
+      certFile: /etc/usher/extender/tls.crt
+      keyFile: /etc/usher/extender/tls.key
 {{- end -}}
 
 {{- define "usher.externalScheduler" -}}
@@ -93,39 +103,4 @@ extenders:
       - name: {{ . }}
       {{- end }}
       {{- end }}
-{{- end -}}
-
-{{/* No readiness probe: the webhook should not wait for these caches too. */}}
-{{- define "usher.schedulerContainer" -}}
-{{- $bundled := .Values.scheduler.bundled -}}
-- name: scheduler
-  image: {{ $bundled.image.repository }}:{{ include "usher.schedulerTag" . }}
-  command: [kube-scheduler]
-  args:
-    - --config=/etc/usher/config/scheduler.yaml
-    - --bind-address=0.0.0.0
-    - --secure-port={{ .Values.ports.scheduler }}
-    # Spares a RoleBinding in kube-system. Probes need no client certificate.
-    - --authentication-skip-lookup
-    {{- with include "usher.schedulerEmulates" . }}
-    - --emulated-version={{ . }}
-    {{- end }}
-    {{- if .Capabilities.APIVersions.Has "resource.k8s.io/v1" }}
-    {{- if lookup "resource.k8s.io/v1" "DeviceClass" "" "gpu.nvidia.com" | dig "spec" "extendedResourceName" "" }}
-    # The API server has this gate, or it would have dropped the class's field.
-    - --feature-gates=DRAExtendedResource=true
-    {{- end }}
-    {{- end }}
-    {{- with $bundled.extraArgs }}{{ toYaml . | nindent 4 }}{{ end }}
-  ports:
-    - {name: scheduler, containerPort: {{ .Values.ports.scheduler }}}
-  livenessProbe:
-    httpGet: {path: /healthz, port: scheduler, scheme: HTTPS}
-    timeoutSeconds: 5
-    failureThreshold: 6
-  resources: {{- toYaml $bundled.resources | nindent 4 }}
-  securityContext: {{- toYaml .Values.securityContext | nindent 4 }}
-  terminationMessagePolicy: FallbackToLogsOnError
-  volumeMounts:
-    - {name: config, mountPath: /etc/usher/config, readOnly: true}
 {{- end -}}

@@ -1,9 +1,9 @@
-{{- if eq .Values.scheduler.mode "external" }}
+{{- if ne .Values.scheduler.mode "none" }}
 apiVersion: v1
 kind: Service
 metadata: {{- include "usher.metadata" (list . "-extender") | nindent 2 }}
 spec:
-  {{- with .Values.scheduler.external.clusterIP }}
+  {{- with and (eq .Values.scheduler.mode "external") .Values.scheduler.external.clusterIP }}
   clusterIP: {{ quote . }}
   {{- end }}
   # One replica has to see all of a scheduler's calls to know which pods are in flight.

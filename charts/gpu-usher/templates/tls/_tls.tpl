@@ -24,6 +24,15 @@
 {{- end -}}
 {{- end -}}
 
+{{/*
+The certificate that the bundled scheduler and the extender show each other. The replicas make it under
+every tls.source, with a CA of its own: kube-scheduler reads its CA only when it starts, so a new CA
+for the webhook would otherwise cut it off.
+*/}}
+{{- define "usher.extenderSecret" -}}
+{{ include "usher.name" . }}-extender-tls
+{{- end -}}
+
 {{- define "usher.certificateNames" -}}
 {{- $dns := list (printf "%s.%s.svc" (include "usher.name" .) .Release.Namespace) -}}
 {{- $ips := list -}}
@@ -40,21 +49,32 @@
   {{- $secrets = list (include "usher.tlsSecret" .) -}}
   {{- if include "usher.issuesClient" . }}{{ $secrets = append $secrets (include "usher.clientCaSecret" .) }}{{ end -}}
 {{- end -}}
+{{- if eq .Values.scheduler.mode "bundled" }}{{ $secrets = append $secrets (include "usher.extenderSecret" .) }}{{ end -}}
 {{- toJson $secrets -}}
 {{- end -}}
 
 {{/* What tells a replica to make the certificates itself. */}}
 {{- define "usher.certificateArgs" -}}
-{{- $names := include "usher.certificateNames" . | fromYaml -}}
+{{- if eq .Values.tls.source "generated" }}
+{{- $names := include "usher.certificateNames" . | fromYaml }}
 - --webhook-configuration={{ include "usher.name" . }}
 - --tls-secret={{ include "usher.tlsSecret" . }}
 - --tls-folder=/etc/usher/tls
 {{- range concat $names.dnsNames $names.ipAddresses }}
 - {{ print "--tls-name=" . | quote }}
 {{- end }}
+{{- if eq .Values.scheduler.mode "external" }}
+- --tls-pinned
+{{- end }}
 {{- if include "usher.issuesClient" . }}
 - --client-secret={{ include "usher.clientCaSecret" . }}
 - --client-folder=/etc/usher/client-ca
+{{- end }}
+{{- end }}
+{{- if eq .Values.scheduler.mode "bundled" }}
+- --extender-secret={{ include "usher.extenderSecret" . }}
+- --extender-folder=/etc/usher/extender
+- --extender-name={{ include "usher.extenderHost" . }}
 {{- end }}
 {{- end -}}
 
@@ -70,7 +90,7 @@ without one. Either would stop admissions, so in those two cases the cluster's o
 {{- else if eq $.Values.tls.source "generated" -}}
   {{- $stored := lookup "admissionregistration.k8s.io/v1" "MutatingWebhookConfiguration" "" (include "usher.name" $) -}}
   {{- $new := last . -}}
-  {{- range $stored.webhooks }}{{ $new = without $new .name }}{{ end -}}
+  {{- range $stored.webhooks }}{{ $new = without $new (trimSuffix ".gpu-usher.io" .name) }}{{ end -}}
   {{- if and $stored.webhooks (or $new (not (dig "metadata" "annotations" "gpu-usher.io/ca-bundle" "" $stored))) -}}
     {{- dig "clientConfig" "caBundle" "" (first $stored.webhooks) -}}
   {{- end -}}

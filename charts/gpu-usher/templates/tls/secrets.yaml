@@ -1,4 +1,4 @@
-{{- /* Empty, so that every render is the same. The replicas fill them, and need no right to create one. */}}
+{{- /* The Secrets are empty, so that every render is the same. The replicas fill them. */}}
 {{- range include "usher.generatedSecrets" . | fromJsonArray }}
 ---
 apiVersion: v1

@@ -1,27 +1,15 @@
 {{- $name := include "usher.name" . }}
-{{- $excluded := concat (list "kube-system" .Release.Namespace) .Values.webhook.excludedNamespaces | uniq }}
-{{- $exclusion := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded }}
-{{- /* Under the runtime class that we add, a container of `kubectl debug` would see every GPU. */}}
-{{- $requests := list
-      (dict "name" "pods" "operation" "CREATE" "resource" "pods" "labels" list)
-      (dict "name" "ephemeral-containers" "operation" "UPDATE" "resource" "pods/ephemeralcontainers"
-        "labels" (list (dict "key" "status.gpu-usher.io/runtime-class" "operator" "Exists"))) }}
-{{- $entries := list }}
-{{- $names := list "workloads.gpu-usher.io" }}
-{{- range $request := $requests }}
-{{- range include "usher.podGroups" $ | fromYamlArray }}
-{{- $entry := printf "%s%s.gpu-usher.io" .prefix $request.name }}
-{{- $entries = append $entries (merge (dict "name" $entry "request" $request) .) }}
-{{- $names = append $names $entry }}
-{{- end }}
-{{- end }}
-{{- range include "usher.claimEntries" . | fromYamlArray }}
-{{- $entries = append $entries . }}
-{{- $names = append $names .name }}
-{{- end }}
-{{- $caBundle := include "usher.caBundle" (list . $names) }}
+{{- $dra := include "usher.deviceClasses" . | fromJsonArray }}
+{{- $timeout := .Values.webhook.timeoutSeconds }}
+{{- $namespaces := include "usher.namespaceSelector" . }}
+{{- $entries := list "pods" "ephemeral-containers" "workloads" "started" }}
+{{- if $dra }}{{ $entries = concat $entries (list "other-devices.pods" "claims") }}{{ end }}
+{{- $caBundle := include "usher.caBundle" (list . $entries) }}
 {{- $client := dict "service" (dict "namespace" .Release.Namespace "name" $name "port" .Values.webhook.servicePort "path" "/mutate") }}
-{{- with $caBundle }}{{ $_ := set $client "caBundle" . }}{{ end -}}
+{{- with $caBundle }}{{ $_ := set $client "caBundle" . }}{{ end }}
+{{- $common := dict "admissionReviewVersions" (list "v1") "sideEffects" "None" "failurePolicy" "Ignore" "clientConfig" $client | toYaml -}}
+# Every entry fails open. Under webhook.failurePolicy, a ValidatingAdmissionPolicy then refuses the
+# GPU pods that no replica has answered for.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {{- include "usher.clusterMetadata" (list . "") | nindent 2 }}
@@ -33,47 +21,103 @@ metadata: {{- include "usher.clusterMetadata" (list . "") | nindent 2 }}
     gpu-usher.io/ca-bundle: left-to-the-replicas
   {{- end }}
 webhooks:
-  {{- range $entries }}
-  - name: {{ .name }}
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    failurePolicy: {{ .policy }}
-    timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}
-    # So that sidecars injected after us are hidden from the GPUs too.
-    reinvocationPolicy: IfNeeded
-    clientConfig: {{ toJson $client }}
+  # New GPU pods get their runtime class, tolerations, node affinity and scheduler.
+  - name: pods.gpu-usher.io
     rules:
-      - {operations: [{{ .request.operation }}], apiGroups: [{{ .request.group | default "" | quote }}], apiVersions: [v1], resources: [{{ .request.resource }}], scope: Namespaced}
-    namespaceSelector: {{ include "usher.narrowed" (list $.Values.webhook.namespaceSelector (prepend (.label | default list) $exclusion)) }}
-    {{- if and (not .request.group) (or $.Values.webhook.objectSelector .request.labels) }}
-    objectSelector: {{ include "usher.narrowed" (list $.Values.webhook.objectSelector (.request.labels | default list)) }}
-    {{- end }}
-    matchConditions: {{- toYaml .conditions | nindent 6 }}
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
+    namespaceSelector: {{ $namespaces }}
+    objectSelector: {{ include "usher.podSelector" . }}
+    matchConditions:
+      - name: asks-for-a-gpu
+        expression: |-
+          {{- include "usher.podAsksForGpus" . | nindent 10 }}
+          {{- if $dra }} ||{{ include "usher.claimIsNamedLikeAGpu" . | nindent 10 }}{{ end }}
+      {{- include "usher.notAMirrorPod" . | nindent 6 }}
+    # A second call hides the GPUs from the sidecars that later webhooks inject.
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: {{ $timeout }}
+    {{- $common | nindent 4 }}
+  {{- if $dra }}
+
+  # Any other DRA claim may still ask for a GPU, which only the service can tell. Most ask for a NIC
+  # or the like, so the timeout is short: a frozen replica delays these pods by no more than that.
+  - name: other-devices.pods.gpu-usher.io
+    rules:
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
+    namespaceSelector: {{ $namespaces }}
+    objectSelector: {{ include "usher.podSelector" . }}
+    matchConditions:
+      - name: has-only-other-claims
+        expression: |-
+          has(object.spec.resourceClaims) &&
+          !{{ include "usher.claimIsNamedLikeAGpu" . | indent 10 | trim }} &&
+          !{{ include "usher.podAsksForGpus" . | indent 10 | trim }}
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: {{ div $timeout 5 | max 1 }}
+    {{- $common | nindent 4 }}
+
+  # A generated GPU claim gets a selector for the devices that its pod can use.
+  - name: claims.gpu-usher.io
+    rules:
+      - {operations: [CREATE], apiGroups: [resource.k8s.io], apiVersions: [v1], resources: [resourceclaims], scope: Namespaced}
+    namespaceSelector: {{ $namespaces }}
+    matchConditions: {{- include "usher.generatedGpuClaim" . | nindent 6 }}
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: {{ $timeout }}
+    {{- $common | nindent 4 }}
   {{- end }}
-  # It only warns, and adds affinity for Kueue, so no workload ever depends on it.
+
+  # Under the runtime class that Usher adds, a container of `kubectl debug` would see every GPU.
+  - name: ephemeral-containers.gpu-usher.io
+    rules:
+      - {operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [pods/ephemeralcontainers], scope: Namespaced}
+    namespaceSelector: {{ $namespaces }}
+    objectSelector: {{ include "usher.ourClassSelector" . }}
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: {{ $timeout }}
+    {{- $common | nindent 4 }}
+
+  # A GPU workload gets warnings, and a Job of Kueue its affinity. No workload is ever refused.
   {{- $template := "(has(%[1]s.spec.jobTemplate) ? %[1]s.spec.jobTemplate.spec : %[1]s.spec).template" }}
   - name: workloads.gpu-usher.io
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    failurePolicy: Ignore
-    timeoutSeconds: {{ min 3 .Values.webhook.timeoutSeconds }}
-    # Kueue may add its default queue's label after us.
-    reinvocationPolicy: IfNeeded
-    clientConfig: {{ toJson $client }}
     rules:
       - {operations: [CREATE, UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets, daemonsets], scope: Namespaced}
       - {operations: [CREATE, UPDATE], apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], scope: Namespaced}
-    namespaceSelector: {{ include "usher.narrowed" (list .Values.webhook.namespaceSelector (list $exclusion)) }}
+    namespaceSelector: {{ $namespaces }}
     matchConditions:
       - name: asks-for-a-gpu
-        expression: >-
-          has({{ printf $template "object" }}.spec.resourceClaims) ||
-          {{- include "usher.asksForGpus" (list . (printf (print $template ".spec") "object")) | nindent 10 }}
+        expression: |-
+          [{{ printf $template "object" }}.spec].exists(pod,
+            {{- if $dra }}
+            has(pod.resourceClaims) ||
+            {{- end }}
+            {{- include "usher.asksForGpus" (list . "pod" "limits") | nindent 12 }} ||
+            {{- include "usher.asksForGpus" (list . "pod" "requests") | nindent 12 }})
       - name: has-a-new-template
-        expression: >-
-          oldObject == null || {{ printf $template "object" }} != {{ printf $template "oldObject" }}
+        expression: |-
+          oldObject == null ||
+          {{ printf $template "object" }} !=
+          {{ printf $template "oldObject" }}
       {{- with .Values.webhook.objectSelector }}
       - name: its-pods-are-selected
-        expression: >-
-          [{{ printf $template "object" }}.?metadata.?labels.orValue({})].all(labels, {{ include "usher.selects" . }})
+        expression: |-
+          [{{ printf $template "object" }}.?metadata.?labels.orValue({})].all(labels,
+            {{ include "usher.selects" . }})
       {{- end }}
+    # Kueue may add its default queue's label after the first call.
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: {{ min 3 $timeout }}
+    {{- $common | nindent 4 }}
+
+  # A replica patches the ServiceAccount {{ $name }}-started, and the webhook answers
+  # with a label. The label so proves that the API server has reached a ready replica.
+  - name: started.gpu-usher.io
+    rules:
+      - {operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [serviceaccounts], scope: Namespaced}
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ quote .Release.Namespace }}}}
+    objectSelector: {matchLabels: {app.kubernetes.io/component: started}}
+    matchConditions:
+      - name: from-a-replica
+        expression: request.userInfo.username == '{{ include "usher.username" (list . "") }}'
+    timeoutSeconds: {{ $timeout }}
+    {{- $common | nindent 4 }}

@@ -19,6 +19,15 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 10m
         exp_samples: [{labels: '{alertname="GpuUsherDown"}', value: 1}]
+  - name: an optional API fails, and the required ones work
+    interval: 1m
+    input_series:
+      - {series: 'usher_watch_connected{job="gpu-usher"}', values: 1x30}
+      - {series: 'usher_watch_failing{job="gpu-usher",resource="nodepools"}', values: 1x30}
+    promql_expr_test:
+      - expr: count by (alertname, resource) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{alertname="GpuUsherOptionalApiFailing",resource="nodepools"}', value: 1}]
   - name: everything else goes wrong
     interval: 1m
     input_series:

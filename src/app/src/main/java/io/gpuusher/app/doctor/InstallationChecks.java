@@ -11,6 +11,7 @@ import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.object.ConstraintsDecoder;
 import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Requirement;
@@ -75,7 +76,9 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
       if (run.pod().at("/metadata/annotations").has(NeedsJson.ANNOTATION)) {
         return Optional.empty();
       }
-      if (refusal.isEmpty() || refusal.contains("pods.gpu-usher.io")) {
+      if (refusal.isEmpty()
+          || refusal.contains("pods.gpu-usher.io")
+          || refusal.contains(PolicyLabels.REFUSAL)) {
         return Optional.of(
             Finding.of(
                 Finding.Code.WEBHOOK_BROKEN,

@@ -1,24 +1,23 @@
 package io.gpuusher.e2e.bench;
 
-import static java.util.Objects.requireNonNull;
-
+import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.cluster.yaml.Documents;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.sandbox.CertifiedKey;
+import io.gpuusher.sandbox.Loopback;
 import io.gpuusher.sandbox.Tool;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The service, the scheduler, the webhook's registration and the policy on Events as the chart
+ * The service, the scheduler, the webhook's registration and the admission policies as the chart
  * renders them with Kafka on, moved to loopback. The scheduler's limit on requests is lifted, since
  * it would hide all else.
  */
@@ -39,17 +38,21 @@ final class Install {
 
   private final Api api;
   private final JsonNode webhook;
-  private final Map<String, JsonNode> policies = new LinkedHashMap<>();
+  private final List<JsonNode> policies;
   private final String schedulerName;
 
   Install(Rig rig, Sizes sizes) {
     Usher usher = rig.stage.usher();
-    Map<String, JsonNode> objects = render(rig, sizes);
-    JsonNode files = requireNonNull(objects.get("ConfigMap")).path("data");
+    List<JsonNode> objects = render(rig, sizes);
+    JsonNode files = first("ConfigMap", objects).path("data");
 
     ObjectNode settings = Api.yaml(files.path("usher.yaml").asString());
     settings.remove(List.of("webhook", "ops", "console"));
     settings.withObject("/events").remove("dataDir");
+    String ca = rig.sandbox.authority().certFile().toString();
+    withPair(settings.withObject("/extender"), usher.certificate())
+        .put("address", Loopback.HOST)
+        .put("clientCaFile", ca);
     this.api = rig.stage.api();
     this.schedulerName = settings.path("schedulerName").asString();
     this.service = rig.startUsher(settings.toString());
@@ -60,27 +63,35 @@ final class Install {
         .withObject("/leaderElection")
         .put("leaseDuration", "2h")
         .put("renewDeadline", "1h");
+    ObjectNode extender = configuration.withObject("/extenders/0");
+    extender.put("urlPrefix", "https://" + Loopback.HOST + ":" + usher.port("extender"));
+    withPair(extender.putObject("tlsConfig"), rig.sandbox.authority().client("kube-scheduler"))
+        .put("caFile", ca);
     this.scheduler = rig.startScheduler(configuration.toString());
 
-    this.webhook = requireNonNull(objects.get("MutatingWebhookConfiguration"));
+    this.webhook = first("MutatingWebhookConfiguration", objects);
     for (JsonNode entry : webhook.path("webhooks")) {
       ((ObjectNode) entry)
           .putObject("clientConfig")
           .put("url", usher.url("webhook") + "/mutate")
           .put("caBundle", rig.sandbox.authority().caBundle());
     }
-    POLICIES.forEach(
-        (kind, plural) ->
-            policies.put(
-                "/apis/admissionregistration.k8s.io/v1/" + plural,
-                requireNonNull(objects.get(kind))));
+    this.policies =
+        objects.stream().filter(it -> POLICIES.containsKey(it.path("kind").asString())).toList();
+    // With this account, the policy for an outage examines every pod, as in a release that has
+    // started.
+    api.create(
+        Api.NAMESPACES + "/" + Rig.NAMESPACE + "/serviceaccounts",
+        Api.yaml(
+            "metadata: {generateName: started-, labels: {%s: 'true'}}"
+                .formatted(PolicyLabels.STARTED)));
     Stream.of(service, scheduler).forEach(Server::freeze);
   }
 
   /** Returns once new pods are routed to the chart's scheduler. */
   void resume() {
     Stream.of(service, scheduler).forEach(Server::thaw);
-    policies.forEach(api::create);
+    policies.forEach(policy -> api.create(collectionOf(policy), policy));
     api.create(Stage.WEBHOOK, webhook);
     Rounds.pause(POLICY_DELAY);
     Wait.until("pods are routed", this::routes);
@@ -89,7 +100,8 @@ final class Install {
 
   /** Leaves the cluster as it is without Usher. */
   void suspend() {
-    policies.keySet().forEach(api::delete);
+    policies.forEach(
+        policy -> api.delete(collectionOf(policy) + "/" + policy.at("/metadata/name").asString()));
     api.delete(Stage.WEBHOOK);
     Rounds.pause(POLICY_DELAY);
     Wait.until("the webhook is no longer called", () -> !routes());
@@ -104,8 +116,24 @@ final class Install {
         .equals(schedulerName);
   }
 
-  /** The first object of each kind. */
-  private static Map<String, JsonNode> render(Rig rig, Sizes sizes) {
+  private static ObjectNode withPair(ObjectNode settings, CertifiedKey pair) {
+    return settings
+        .put("certFile", pair.certFile().toString())
+        .put("keyFile", pair.keyFile().toString());
+  }
+
+  private static String collectionOf(JsonNode policy) {
+    return "/apis/admissionregistration.k8s.io/v1/" + POLICIES.get(policy.path("kind").asString());
+  }
+
+  private static JsonNode first(String kind, List<JsonNode> objects) {
+    return objects.stream()
+        .filter(it -> it.path("kind").asString().equals(kind))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static List<JsonNode> render(Rig rig, Sizes sizes) {
     Stream<String> values =
         Stream.of(
             "image.repository=example.test/gpu-usher",
@@ -119,9 +147,6 @@ final class Install {
             .withAll(Stream.concat(values, sizes.values.stream()).map("--set="::concat).toList())
             .run(Duration.ofMinutes(1))
             .orThrow();
-    return Documents.parse(manifests).stream()
-        .map(document -> document.root().node())
-        .collect(
-            Collectors.toMap(it -> it.path("kind").asString(), it -> it, (first, other) -> first));
+    return Documents.parse(manifests).stream().map(document -> document.root().node()).toList();
   }
 }

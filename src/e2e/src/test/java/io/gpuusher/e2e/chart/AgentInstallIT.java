@@ -23,7 +23,10 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
@@ -32,6 +35,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * The agent's DaemonSet, in a namespace of its own, with the token that its pod on node "own" gets.
  */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class AgentInstallIT {
   private static final String LEASES =
       "/apis/coordination.k8s.io/v1/namespaces/" + Chart.NAMESPACE + "/leases";
@@ -110,7 +114,8 @@ class AgentInstallIT {
     "v1.34.3, /spec/runtimeClassName, nvidia",
     "v1.33.4-gke.1415000, /spec/containers/0/securityContext/privileged, true",
     "v1.33.4-gke.1415000, /spec/containers/0/args/2, --nvidia-smi=/usr/local/nvidia/bin/nvidia-smi",
-    "v1.33.5-eks-113cf36, /spec/containers/0/securityContext/capabilities/add/0, SYS_ADMIN",
+    "v1.33.5-eks-113cf36, /spec/containers/0/securityContext/capabilities/add/0, ''",
+    "v1.33.5-eks-113cf36, /spec/containers/0/securityContext/allowPrivilegeEscalation, false",
     "v1.33.5-eks-113cf36, /spec/runtimeClassName, ''"
   })
   void eachPlatformGetsItsWayToTheGpus(String version, String field, String value) {
@@ -125,6 +130,34 @@ class AgentInstallIT {
         release.api.send("POST", Api.pods("agents") + "?dryRun=All", template).orThrow();
 
     assertThat(accepted.at(field).asString("")).isEqualTo(value);
+  }
+
+  /** It runs before the ClusterPolicy exists, which would decide instead. */
+  @Test
+  @Order(1)
+  void onlyBottlerocketGetsSysAdmin() {
+    ObjectNode node = NodeJson.t4("bottlerocket", 1).json();
+    node.withObject("/status/nodeInfo")
+        .put("osImage", "Bottlerocket OS 1.42.0 (aws-k8s-1.33-nvidia)");
+    release.api.create(Api.NODES, node);
+
+    List<JsonNode> objects =
+        Chart.objects(
+            "--dry-run=server",
+            "--kubeconfig",
+            release.plane.kubeconfig(),
+            "--set",
+            "agent.enabled=true,agent.namespace=agents");
+
+    ObjectNode template = (ObjectNode) Chart.only("DaemonSet", objects).at("/spec/template");
+    template.withObject("/metadata").put("name", "tried");
+    assertThat(
+            release
+                .api
+                .send("POST", Api.pods("agents") + "?dryRun=All", template)
+                .orThrow()
+                .at("/spec/containers/0/securityContext/capabilities/add"))
+        .hasToString("[\"SYS_ADMIN\"]");
   }
 
   @Test

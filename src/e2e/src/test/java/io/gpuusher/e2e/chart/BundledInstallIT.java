@@ -90,19 +90,16 @@ class BundledInstallIT {
   @Order(1)
   void withEveryReplicaDeadOnlyGpuPodsOfUsersAreRefused() {
     release.api.create(Api.NAMESPACES, Api.yaml("metadata: {name: gpu-operator}"));
-    await()
-        .until(
-            () ->
-                release
-                    .dryRun("default", PodJson.of("gpu", 1))
-                    .message()
-                    .contains("failed calling webhook"));
+    release.simulateOutage();
     String init =
         "initContainers: [{name: init, image: x, resources: {limits: {nvidia.com/gpu.shared: \"1\"}}}]";
 
     for (PodJson pod :
-        List.of(PodJson.of("mig", 0).limit(MIG, 1), PodJson.of("init", 0).spec(init))) {
-      assertThat(release.dryRun("default", pod).message()).contains("failed calling webhook");
+        List.of(
+            PodJson.of("mig", 0).limit(MIG, 1),
+            PodJson.of("class", 0).limit("deviceclass.resource.kubernetes.io/gpu.nvidia.com", 1),
+            PodJson.of("init", 0).spec(init))) {
+      assertThat(release.dryRun("default", pod).message()).contains(Release.OUTAGE);
     }
     for (PodJson pod :
         List.of(
@@ -130,7 +127,7 @@ class BundledInstallIT {
     replica = new Replica(release, "gpu-usher-0").launch().awaitReady();
     assertThat(schedulerOfANewPod()).isEqualTo("default-scheduler");
 
-    scheduler = replica.startScheduler();
+    scheduler = BundledScheduler.start(release);
 
     await().atMost(Chart.LIMIT).until(() -> schedulerOfANewPod().equals("gpu-usher"));
   }
@@ -211,6 +208,20 @@ class BundledInstallIT {
 
     assertThat(Stage.nodeOf(release.place(PodJson.of("production", 1).needs("features", "bf16"))))
         .isEqualTo("spare");
+  }
+
+  /** kube-scheduler reads its CA only when it starts, so a new one would cut it off. */
+  @Test
+  @Order(5)
+  void theSchedulersSecretIsRestoredAsItWas() {
+    Map<String, String> before = release.secret("gpu-usher-extender-tls");
+
+    release.api.delete(Release.OBJECTS + "/secrets/gpu-usher-extender-tls");
+
+    await()
+        .atMost(Chart.LIMIT)
+        .ignoreExceptions()
+        .until(() -> release.secret("gpu-usher-extender-tls").equals(before));
   }
 
   @Test

@@ -18,6 +18,7 @@ import tools.jackson.databind.JsonNode;
 final class Chart {
   static final Path ROOT = Path.of(System.getProperty("usher.root"));
   static final Path FOLDER = ROOT.resolve("charts/gpu-usher");
+  static final Path RESOURCES = ROOT.resolve("src/e2e/src/test/resources/chart");
   static final String NAME = "gpu-usher";
   static final String NAMESPACE = "usher-system";
   static final Duration LIMIT = Duration.ofSeconds(45);
@@ -26,15 +27,15 @@ final class Chart {
 
   /** The arguments that follow a helm verb: no value but the image, and then those given. */
   static List<Object> arguments(Object... more) {
-    return argumentsOf(ROOT, more);
+    return argumentsOf(FOLDER, more);
   }
 
-  /** The same for the chart of another checkout. */
-  static List<Object> argumentsOf(Path root, Object... more) {
+  /** The same for another chart. */
+  static List<Object> argumentsOf(Path chart, Object... more) {
     return Stream.concat(
             Stream.of(
                 NAME,
-                root.resolve(ROOT.relativize(FOLDER)),
+                chart,
                 "--namespace",
                 NAMESPACE,
                 "--set",
@@ -51,6 +52,12 @@ final class Chart {
     return Documents.parse(template(more).orThrow()).stream()
         .map(document -> document.root().node())
         .toList();
+  }
+
+  static JsonNode named(String kind, String name, List<JsonNode> objects) {
+    return only(
+        kind,
+        objects.stream().filter(it -> it.at("/metadata/name").asString().equals(name)).toList());
   }
 
   static JsonNode only(String kind, List<JsonNode> objects) {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
-import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Tool;
@@ -52,6 +51,27 @@ class ChartRenderIT {
         .doesNotContain("tls.key:");
   }
 
+  /** A change to the chart shows in this file, as it will reach a cluster. */
+  @Test
+  void theDefaultRenderIsTheCommittedOne() {
+    String rendered = Chart.template("--kube-version", "1.34.3").orThrow();
+    Path golden = Chart.RESOURCES.resolve("default-render.yaml");
+    if (Boolean.getBoolean("usher.updateGolden")) {
+      Chart.write(golden, rendered);
+    }
+
+    assertThat(rendered)
+        .as("-Dusher.updateGolden=true accepts a change")
+        .isEqualTo(Chart.read(golden));
+  }
+
+  @Test
+  void theWebhookHasSixEntriesThatFailOpen() {
+    JsonNode webhook = Chart.only("MutatingWebhookConfiguration", Chart.objects());
+
+    assertThat(webhook.findValuesAsString("failurePolicy")).hasSize(6).containsOnly("Ignore");
+  }
+
   @Test
   void certManagerIssuesWhatThePodMountsAndTheWebhookTrusts() {
     List<JsonNode> objects =
@@ -61,7 +81,7 @@ class ChartRenderIT {
 
     assertThat(certificate.at("/spec/dnsNames").toString())
         .isEqualTo("[\"gpu-usher.usher-system.svc\"]");
-    assertThat(Chart.only("Deployment", objects).findValues("secretName"))
+    assertThat(Chart.named("Deployment", Chart.NAME, objects).findValues("secretName"))
         .containsExactly(certificate.at("/spec/secretName"));
     assertThat(
             webhook.at("/metadata/annotations").path("cert-manager.io/inject-ca-from").asString())
@@ -124,7 +144,7 @@ class ChartRenderIT {
         Chart.objects("--set", "registryCaSecret=ca,hubTokenSecret=hf,config.models.hub=hub.test");
     JsonNode settings =
         Api.yaml(Chart.only("ConfigMap", objects).at("/data/usher.yaml").asString());
-    JsonNode deployment = Chart.only("Deployment", objects);
+    JsonNode deployment = Chart.named("Deployment", Chart.NAME, objects);
 
     assertThat(settings.path("models"))
         .isEqualTo(Api.yaml("{hub: hub.test, tokenFile: /etc/usher/hub/token}"));
@@ -142,7 +162,7 @@ class ChartRenderIT {
                 "webhook.namespaceSelector={\"matchExpressions\": [{\"key\": \"gpu\", \"operator\": \"Exists\"}]}",
             "--set-json", "webhook.excludedNamespaces=[]",
             "--set",
-                "scheduler.bundled.profile.percentageOfNodesToScore=50,config.extender.shortlist=3,config.extender.address=0.0.0.0");
+                "scheduler.bundled.profile.percentageOfNodesToScore=50,config.extender.shortlist=3,config.extender.clientCaFile=/other");
     JsonNode files = Chart.only("ConfigMap", objects).path("data");
     JsonNode profile = Api.yaml(files.path("scheduler.yaml").asString()).at("/profiles/0");
 
@@ -150,11 +170,21 @@ class ChartRenderIT {
             Chart.only("MutatingWebhookConfiguration", objects).at("/webhooks/0/namespaceSelector"))
         .isEqualTo(
             Api.yaml(
-                "matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}, {key: gpu-usher.io/mode, operator: DoesNotExist}, {key: gpu, operator: Exists}]"));
+                "matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}, {key: gpu, operator: Exists}]"));
     assertThat(profile.propertyNames())
         .contains("percentageOfNodesToScore", "plugins", "pluginConfig");
     assertThat(Api.yaml(files.path("usher.yaml").asString()).path("extender"))
-        .isEqualTo(Api.yaml("{address: 127.0.0.1, port: 8888, shortlist: 3, alwaysPack: true}"));
+        .isEqualTo(
+            Api.yaml(
+                """
+                address: 0.0.0.0
+                port: 8888
+                certFile: /etc/usher/extender/tls.crt
+                keyFile: /etc/usher/extender/tls.key
+                clientCaFile: /etc/usher/extender/ca.crt
+                shortlist: 3
+                alwaysPack: true
+                """));
   }
 
   @ParameterizedTest
@@ -193,43 +223,34 @@ class ChartRenderIT {
   }
 
   @Test
-  void theHomeClustersValuesRenderToSettingsThatTheServiceReads() {
+  void theHomeClusterRunsOneContainerAndTakesItsDriverFromTheNode() {
     String page = Chart.read(Chart.ROOT.resolve("docs/install-home.md"));
     int start = page.indexOf("   # home.yaml");
     Path values =
         Chart.write(folder.resolve("home.yaml"), page.substring(start, page.indexOf("```", start)));
-    String settings =
-        Chart.only("ConfigMap", Chart.objects("--values", values))
-            .at("/data/usher.yaml")
-            .asString();
-    Path nodes =
+    List<JsonNode> objects = Chart.objects("--values", values);
+    Path settings =
         Chart.write(
-            folder.resolve("nodes.json"), NodeJson.unlabelled("my-node", 1).json().toString());
-    Path pod =
-        Chart.write(
-            folder.resolve("pod.json"),
-            PodJson.of("model", 1).needs("features", "bf16").json().toString());
+            folder.resolve("usher.yaml"),
+            Chart.only("ConfigMap", objects).at("/data/usher.yaml").asString());
+    JsonNode node =
+        NodeJson.of("home", 1, "NVIDIA-GeForce-RTX-3090", "8.6", 24576)
+            .driver("570.86.15", "12.8")
+            .untainted()
+            .json();
+    Path nodes = Chart.write(folder.resolve("nodes.json"), node.toString());
 
-    Command.Result result =
-        Command.java(
-                "-XX:TieredStopAtLevel=1",
-                "-jar",
-                Usher.jar(),
-                "explain",
-                "-o",
-                "json",
-                "-f",
-                pod,
-                "--nodes",
-                nodes)
-            .with(
-                "--config",
-                Chart.write(
-                    folder.resolve("usher.yaml"),
-                    settings.replace("inspect: false", "registries: []")))
+    Command.Result doctor =
+        Command.java("-XX:TieredStopAtLevel=1", "-jar", Usher.jar())
+            .with("doctor", "--no-lookups", "--nodes", nodes, "--config", settings)
             .run(Chart.LIMIT);
 
-    assertThat(result.out() + result.err()).contains("ComputeCapabilityTooLow");
+    assertThat(objects)
+        .flatMap(object -> object.findValues("containers"))
+        .singleElement()
+        .matches(list -> list.size() == 1);
+    assertThat(Chart.only("Deployment", objects).at("/spec/replicas").asInt()).isEqualTo(1);
+    assertThat(doctor.orThrow()).contains("570.86.15", "NOTE ConsumerGpu");
   }
 
   @Test
@@ -254,8 +275,7 @@ class ChartRenderIT {
     Chart.write(folder.resolve("alerts.yaml"), rules.toString());
     Path cases =
         Chart.write(
-            folder.resolve("cases.yaml"),
-            Chart.read(Chart.ROOT.resolve("src/e2e/src/test/resources/chart/alert-cases.yaml")));
+            folder.resolve("cases.yaml"), Chart.read(Chart.RESOURCES.resolve("alert-cases.yaml")));
 
     assertThat(queries).hasSizeGreaterThan(10);
     Tool.PROMTOOL.command("check", "rules", "alerts.yaml").in(folder).run(Chart.LIMIT).orThrow();

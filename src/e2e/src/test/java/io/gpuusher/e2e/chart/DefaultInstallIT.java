@@ -3,13 +3,12 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.ConstraintsDecoder;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Sandbox;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +21,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
 
 /** The default failure policy, and the certificate that the replicas make. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -59,6 +60,27 @@ class DefaultInstallIT {
     release.close();
   }
 
+  /** As when the image of a first install does not pull. */
+  @Test
+  @Order(0)
+  void aReleaseThatNeverStartedRefusesNothing() {
+    release.apply(VALUES, "--set", "webhook.failurePolicy=Fail");
+    // An earlier release that did start must leave nothing behind, in the API server's caches
+    // either.
+    release.simulateOutage();
+    release.plane.helm("uninstall", Chart.NAME, "-n", Chart.NAMESPACE).run(Chart.LIMIT).orThrow();
+    await().until(() -> outcomes(PodJson.of("pod", 1)).equals("-------"));
+    release.adoptService();
+
+    release.apply(VALUES, "--set", "webhook.failurePolicy=Fail");
+
+    await()
+        .during(Duration.ofSeconds(2))
+        .atMost(Chart.LIMIT)
+        .until(() -> outcomes(annotated("enforce")).equals("-------"));
+    release.simulateOutage();
+  }
+
   /** F is refused and - admitted: in a namespace without a label, then in those of LABELS. */
   @ParameterizedTest
   @Order(1)
@@ -88,29 +110,53 @@ class DefaultInstallIT {
     assertThat(outcomes(PodJson.of("both", 1).spec(claims))).isEqualTo(unannotated);
   }
 
-  /** The API server converts the pod for each of them, which is a good part of creating it. */
+  @ParameterizedTest
+  @Order(2)
+  @ValueSource(strings = {"0", "0.0", "0m", "00", "+0", "0e3", "0Ki"})
+  void aLimitOfZeroIsNoGpu(String zero) {
+    assertThat(outcomes(PodJson.of("cpu", 0).limit("nvidia.com/gpu", zero))).isEqualTo("-------");
+  }
+
   @Test
   @Order(2)
-  void aNewPodIsHeldAgainstTwoEntries() {
-    List<Field> entries =
-        Field.root(release.api.get(Stage.WEBHOOK + "/" + Chart.NAME))
-            .get("webhooks")
-            .items()
-            .stream()
-            .filter(entry -> entry.node().at("/rules/0/resources/0").asString().equals("pods"))
-            .toList();
-    List<Map<String, String>> namespaces = new ArrayList<>(List.of(Map.of()));
-    LABELS.values().forEach(mode -> namespaces.add(Map.of("gpu-usher.io/mode", mode)));
+  void theRefusalNamesTheCauseAndTheWaysIn() {
+    assertThat(release.dryRun("default", PodJson.of("pod", 1)).message())
+        .contains(
+            "GPU Usher did not answer",
+            "kubectl -n usher-system get pods",
+            "gpu-usher.io/mode=warn",
+            "usher reschedule --switch-off");
+  }
 
-    for (Map<String, String> labels : namespaces) {
-      assertThat(entries)
-          .filteredOn(
-              entry ->
-                  ConstraintsDecoder.labelSelector(entry.get("namespaceSelector")).stream()
-                      .allMatch(it -> it.matches(labels)))
-          .extracting(entry -> entry.get("failurePolicy").text())
-          .containsExactlyInAnyOrder("Fail", "Ignore");
-    }
+  /** A LimitRange stands in for a later webhook, whose pods even a healthy replica never sees. */
+  @Test
+  @Order(2)
+  void aPodThatGetsItsGpuOnlyFromAdmissionIsNotRefused() {
+    String ranges = Api.NAMESPACES + "/enforce/limitranges";
+    release.api.create(
+        ranges,
+        Api.yaml(
+            "{metadata: {name: gpu}, spec: {limits: [{type: Container, default: {nvidia.com/gpu: 1}}]}}"));
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(
+                        release
+                            .dryRun("enforce", PodJson.of("pod", 0))
+                            .body()
+                            .at("/spec/containers/0/resources/requests")
+                            .has("nvidia.com/gpu"))
+                    .isTrue());
+    release.api.delete(ranges + "/gpu");
+    await()
+        .until(
+            () ->
+                !release
+                    .dryRun("enforce", PodJson.of("pod", 0))
+                    .body()
+                    .toString()
+                    .contains("nvidia.com"));
   }
 
   @Test
@@ -121,7 +167,7 @@ class DefaultInstallIT {
 
     assertThat(release.dryRun("default", pod).message()).isEmpty();
     assertThat(release.dryRun("default", pod.limit("nvidia.com/gpu", 1)).message())
-        .contains("failed calling webhook");
+        .contains(Release.OUTAGE);
     assertThat(release.dryRun("default", pod.needs("mode", "warn")).message()).isEmpty();
   }
 
@@ -130,8 +176,10 @@ class DefaultInstallIT {
   void aDebugContainerNeedsTheWebhookOnlyUnderTheClassThatWeAdded() {
     String debug = "spec: {ephemeralContainers: [{name: debug, image: x}]}";
     List<String> messages = new ArrayList<>();
+    release.api.create(
+        Api.RUNTIME_CLASSES, Api.yaml("{metadata: {name: nvidia}, handler: nvidia}"));
     for (String name : List.of("ours", "theirs")) {
-      PodJson pod = PodJson.of(name, 1);
+      PodJson pod = PodJson.of(name, 1).spec("runtimeClassName: nvidia");
       if (name.equals("ours")) {
         pod.label("status.gpu-usher.io/runtime-class", "nvidia");
       }
@@ -142,7 +190,7 @@ class DefaultInstallIT {
           release.api.send("PATCH", path + "/ephemeralcontainers", Api.yaml(debug)).message());
     }
 
-    assertThat(messages.get(0)).contains("enforced-pod.ephemeral-containers.gpu-usher.io");
+    assertThat(messages.get(0)).contains("this debug container is refused");
     assertThat(messages.get(1)).isEmpty();
   }
 
@@ -150,8 +198,11 @@ class DefaultInstallIT {
   @Order(3)
   void replicasThatStartTogetherAgreeOnOneCertificateThatEveryEntryTrusts() {
     release.apply(VALUES);
+    release.api.patch(
+        Release.STARTED_ACCOUNT, "metadata: {labels: {status.gpu-usher.io/started: null}}");
     replicas = List.of(new Replica(release).launch(), new Replica(release).launch());
     replicas.forEach(Replica::awaitReady);
+    release.awaitStarted();
 
     assertThat(release.caBundles()).containsOnly(awaitServing().get("ca.crt"));
     await().until(() -> outcomes(PodJson.of("pod", 1)).equals("-------"));
@@ -164,29 +215,51 @@ class DefaultInstallIT {
         .noneMatch(line -> line.toString().contains("\"WARN\""));
   }
 
+  @Test
+  @Order(4)
+  void aDebugContainerIsLetInOnceItsGpusAreHidden() {
+    JsonNode pod =
+        release.api.patch(
+            Api.pods("warn") + "/ours/ephemeralcontainers",
+            "spec: {ephemeralContainers: [{name: debug, image: x}]}");
+
+    assertThat(pod.at("/spec/ephemeralContainers/0/env/0/value").asString()).isEqualTo("void");
+  }
+
+  /** The API server's metrics name the entry that it called, and so the timeout that applies. */
   @ParameterizedTest
   @Order(4)
   @CsvSource({
-    "patch, secrets/gpu-usher-tls, yes",
-    "get, secrets/another, no",
-    "update, leases/gpu-usher-learned, yes",
-    "update, leases/another, no",
-    "list, secrets, no",
-    "create, secrets, no",
-    "patch, mutatingwebhookconfigurations/gpu-usher, yes",
-    "patch, mutatingwebhookconfigurations/another, no",
-    "create, mutatingwebhookconfigurations, no"
+    "nic, rdma, other-devices.pods.gpu-usher.io",
+    "gpu, any, pods.gpu-usher.io",
+    "device, one-gpu, pods.gpu-usher.io"
   })
-  void theirRightsEndAtTheirOwnSecretAndWebhook(String verb, String object, String answer) {
-    String account = "system:serviceaccount:" + Chart.NAMESPACE + ":" + Chart.NAME;
+  void onlyAClaimThatIsNamedLikeAGpuGetsTheFullTimeout(String name, String template, String entry) {
+    List<String> before = webhookCalls();
 
-    assertThat(
-            release
-                .plane
-                .kubectl("auth", "can-i", verb, object, "-n", Chart.NAMESPACE, "--as", account)
-                .run(Chart.LIMIT)
-                .out())
-        .startsWith(answer);
+    String claims =
+        "resourceClaims: [{name: %s, resourceClaimTemplateName: %s}]".formatted(name, template);
+    release.dryRun("default", PodJson.of("pod", 0).spec(claims)).orThrow();
+
+    assertThat(webhookCalls())
+        .filteredOn(line -> !before.contains(line))
+        .singleElement()
+        .asString()
+        .contains("name=\"" + entry);
+  }
+
+  private static List<String> webhookCalls() {
+    return release
+        .plane
+        .kubectl("get", "--raw", "/metrics")
+        .run(Chart.LIMIT)
+        .orThrow()
+        .lines()
+        .filter(
+            line ->
+                line.startsWith("apiserver_admission_webhook_request_total")
+                    && line.contains("pods.gpu-usher.io"))
+        .toList();
   }
 
   @Test
@@ -206,16 +279,22 @@ class DefaultInstallIT {
       pods.awaitMore();
 
       release.api.delete(Release.OBJECTS + "/secrets/" + SECRET);
-      release.apply(VALUES);
       assertThat(awaitServing()).doesNotContainEntry("ca.crt", first.get("ca.crt"));
+      pods.awaitMore();
+      release.apply(VALUES);
       pods.awaitMore();
     }
   }
 
   @Test
   @Order(6)
-  void aWebhookThatWasDeletedComesBackTrusted() {
+  void deletingTheWebhookRefusesNoPodAndAnUpgradeBringsItBackTrusted() {
+    release.plane.startControllers("garbagecollector", "namespace");
     release.api.delete(Stage.WEBHOOK + "/" + Chart.NAME);
+    await()
+        .atMost(Chart.LIMIT)
+        .until(() -> release.api.send("GET", Release.STARTED_ACCOUNT, null).status() == 404);
+    await().until(() -> outcomes(annotated("enforce")).equals("-------"));
 
     release.apply(VALUES);
 
@@ -237,9 +316,22 @@ class DefaultInstallIT {
     assertThat(release.caBundles()).containsOnly(Chart.read(ca));
   }
 
+  @Test
+  @Order(8)
+  void aReleaseWhoseNamespaceWasDeletedRefusesNothing() {
+    replicas.forEach(Replica::crash);
+    release.simulateOutage();
+
+    release.api.delete(Release.OBJECTS);
+
+    await().atMost(Chart.LIMIT).until(() -> outcomes(annotated("enforce")).equals("-------"));
+  }
+
   private static Map<String, String> awaitServing() {
     Map<String, String> secret =
-        await().until(() -> release.secret(SECRET), data -> data.containsKey("tls.crt"));
+        await()
+            .ignoreExceptions()
+            .until(() -> release.secret(SECRET), data -> data.containsKey("tls.crt"));
     release.awaitServing(replicas, secret.get("ca.crt"), secret.get("tls.crt"));
     return secret;
   }
@@ -253,8 +345,7 @@ class DefaultInstallIT {
     for (String namespace :
         List.of("default", "enforce", "mixed-case", "warn", "audit", "mistyped", "empty")) {
       String message = release.dryRun(namespace, pod).message();
-      outcomes.append(
-          message.isEmpty() ? "-" : message.contains("failed calling webhook") ? "F" : message);
+      outcomes.append(message.isEmpty() ? "-" : message.contains(Release.OUTAGE) ? "F" : message);
     }
     return outcomes.toString();
   }

@@ -74,13 +74,7 @@ class DraIT {
   @Test
   @Order(1)
   void withEveryReplicaDeadOnlyGpuClaimsWait() {
-    await()
-        .until(
-            () ->
-                release
-                    .dryRun("default", PodJson.of("p", 1))
-                    .message()
-                    .contains("failed calling webhook"));
+    release.simulateOutage();
 
     assertThat(
             api.create(Api.PODS, PodJson.of("nic", 0).claimFrom("nic").json())
@@ -110,7 +104,7 @@ class DraIT {
         Api.yaml(
             "{metadata: {name: data-gpu-usher-0}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 100Gi}}}}"));
     replica = new Replica(release, "gpu-usher-0").launch().awaitReady();
-    replica.startScheduler();
+    BundledScheduler.start(release);
     // Any change to the pod spares the wait for the claim controller's next try.
     await()
         .atMost(Chart.LIMIT)
@@ -334,10 +328,8 @@ class DraIT {
   @Test
   @Order(10)
   void withoutTheRightsAReplicaWorksAsWithoutDra() {
-    replica.process().kill();
-    release.service.remove(replica.port("webhook"));
-    // The bundled scheduler's role has those rights too.
-    release.apply("{config: {deviceClasses: []}, scheduler: {mode: none}}");
+    replica.crash();
+    release.apply("{config: {deviceClasses: []}}");
     Replica plain = new Replica(release).launch().awaitReady();
 
     await()

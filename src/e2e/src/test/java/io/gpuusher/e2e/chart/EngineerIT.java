@@ -116,9 +116,7 @@ class EngineerIT {
                 .asString());
     file = release.sandbox.newFolder("work").resolve("work.yaml");
     replica.awaitReady();
-    await()
-        .atMost(Chart.LIMIT)
-        .until(() -> release.dryRun("ml", PodJson.of("p", 1)).status() == 201);
+    release.awaitStarted();
   }
 
   @AfterAll
@@ -166,7 +164,7 @@ class EngineerIT {
             "usher: note: using the settings of the installed release, from the ConfigMap usher-system/gpu-usher\n");
     assertThat(Api.yaml(result.out()).findValuesAsString("code")).containsExactly("SchedulerGone");
 
-    replica.startScheduler();
+    BundledScheduler.start(release);
     await().atMost(Chart.LIMIT).until(() -> Metrics.sum(replica, "usher_scheduler_alive") == 1);
   }
 
@@ -387,7 +385,7 @@ class EngineerIT {
             () -> {
               Api.Answer answer = release.dryRun("default", PodJson.of("p", 1));
               return policy.equals("Fail")
-                  ? answer.message().contains("x509")
+                  ? answer.message().contains(Release.OUTAGE)
                   : answer.status() == 201;
             });
 

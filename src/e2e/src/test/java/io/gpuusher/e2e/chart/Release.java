@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.cluster.json.Json;
+import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.e2e.stage.Api;
+import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.sandbox.Command;
@@ -13,6 +15,9 @@ import io.gpuusher.sandbox.ControlPlane;
 import io.gpuusher.sandbox.Loopback;
 import io.gpuusher.sandbox.Sandbox;
 import java.io.ByteArrayInputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.security.cert.CertificateFactory;
 import java.util.Base64;
@@ -27,30 +32,44 @@ import tools.jackson.databind.node.ObjectNode;
 /** The chart on a real API server, in a namespace that enforces Pod Security {@code restricted}. */
 final class Release implements AutoCloseable {
   static final String OBJECTS = Api.NAMESPACES + "/" + Chart.NAMESPACE;
+
+  /** How the chart's policies begin a refusal in an outage. */
+  static final String OUTAGE = "GPU Usher did not answer";
+
+  static final String STARTED_ACCOUNT = OBJECTS + "/serviceaccounts/gpu-usher-started";
   static final String APPS = "/apis/apps/v1/namespaces/" + Chart.NAMESPACE;
 
   final Sandbox sandbox;
   final ControlPlane plane;
   final Api api;
-  final ServiceProxy service = new ServiceProxy();
+  final ServiceProxy service = new ServiceProxy(false);
+  final ServiceProxy extenderService = new ServiceProxy(true);
 
-  /** Where the chart and the jar come from. */
-  Path checkout = Chart.ROOT;
+  /** The chart that Helm is given. */
+  Path chart = Chart.FOLDER;
 
   private final Path values;
+  private final HttpClient http;
 
   Release(Sandbox sandbox, String... apiServerFlags) {
     this.sandbox = sandbox;
     plane = sandbox.startControlPlane(apiServerFlags);
     api = new Api(sandbox, plane);
+    http = HttpClient.newBuilder().sslContext(sandbox.authority().sslContext()).build();
     api.create(
         Api.NAMESPACES,
         Api.yaml(
             "metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}"
                 .formatted(Chart.NAMESPACE)));
     values = sandbox.newFolder("values").resolve("values.yaml");
-    // Endpoints may not be on loopback, so helm adopts a Service that is another name for it. The
-    // API server then calls the webhook as rendered, and verifies the Service's name.
+    adoptService();
+  }
+
+  /**
+   * Endpoints may not be on loopback, so the next install adopts a Service that is another name for
+   * it. The API server then calls the webhook as rendered, and verifies the Service's name.
+   */
+  void adoptService() {
     api.create(
         OBJECTS + "/services",
         Api.yaml(
@@ -79,7 +98,7 @@ final class Release implements AutoCloseable {
   Command helm(String yaml, Object... verb) {
     return plane
         .helm(verb)
-        .withAll(Chart.argumentsOf(checkout, "--values", Chart.write(values, yaml)))
+        .withAll(Chart.argumentsOf(chart, "--values", Chart.write(values, yaml)))
         .with(
             "--set",
             "webhook.servicePort=" + service.port(),
@@ -101,6 +120,7 @@ final class Release implements AutoCloseable {
     JsonNode workload =
         Stream.of("/deployments", "/statefulsets")
             .flatMap(kind -> api.list(APPS + kind).stream())
+            .filter(it -> it.at("/metadata/name").asString().equals(Chart.NAME))
             .findFirst()
             .orElseThrow();
     ObjectNode template = (ObjectNode) workload.at("/spec/template");
@@ -142,6 +162,39 @@ final class Release implements AutoCloseable {
     return api.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", Api.yaml(review))
         .at("/status/allowed")
         .asBoolean();
+  }
+
+  /** The rules that the API server says hold for this user in a namespace. */
+  JsonNode rulesOf(String user, String namespace) {
+    var request =
+        HttpRequest.newBuilder(
+                URI.create(plane.url() + "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews"))
+            .header("Authorization", "Bearer " + plane.adminToken())
+            .header("Impersonate-User", user)
+            .header("Content-Type", "application/json")
+            .POST(
+                HttpRequest.BodyPublishers.ofString(
+                    Api.yaml("spec: {namespace: " + namespace + "}").toString()))
+            .build();
+    return Json.MAPPER
+        .readTree(Http.send(http, request).body())
+        .required("status")
+        .required("resourceRules");
+  }
+
+  /** Waits until the webhook has labelled the account, which turns the failure policy on. */
+  void awaitStarted() {
+    await()
+        .atMost(Chart.LIMIT)
+        .until(() -> api.get(STARTED_ACCOUNT).at("/metadata/labels").has(PolicyLabels.STARTED));
+  }
+
+  /** Leaves the release as if a replica had started and died, and waits for the first refusal. */
+  void simulateOutage() {
+    api.patch(STARTED_ACCOUNT, "metadata: {labels: {%s: 'true'}}".formatted(PolicyLabels.STARTED));
+    await()
+        .atMost(Chart.LIMIT)
+        .until(() -> dryRun("default", PodJson.of("pod", 1)).message().contains(OUTAGE));
   }
 
   void putSecret(String name, Map<String, String> data) {
@@ -197,6 +250,7 @@ final class Release implements AutoCloseable {
   @Override
   public void close() {
     service.close();
+    extenderService.close();
     sandbox.close();
   }
 }

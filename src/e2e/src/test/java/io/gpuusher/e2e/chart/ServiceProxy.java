@@ -17,8 +17,11 @@ final class ServiceProxy implements AutoCloseable {
   private final List<Integer> endpoints = new CopyOnWriteArrayList<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final ServerSocket listener;
+  private final boolean sessionAffinity;
 
-  ServiceProxy() {
+  /** With {@code sessionAffinity}, every connection goes to the oldest endpoint. */
+  ServiceProxy(boolean sessionAffinity) {
+    this.sessionAffinity = sessionAffinity;
     try {
       listener = new ServerSocket(0, 128, InetAddress.getLoopbackAddress());
     } catch (IOException e) {
@@ -47,7 +50,7 @@ final class ServiceProxy implements AutoCloseable {
         if (ready.isEmpty()) {
           client.close();
         } else {
-          int port = ready.get(count % ready.size());
+          int port = ready.get(sessionAffinity ? 0 : count % ready.size());
           threads.execute(() -> forward(client, port));
         }
       } catch (IOException expected) {

@@ -7,28 +7,24 @@ import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
-import io.gpuusher.sandbox.ChildProcess;
-import io.gpuusher.sandbox.NeedsPrograms;
 import io.gpuusher.sandbox.Sandbox;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** From the chart and the jar of the release before, while pods are being created. */
-@NeedsPrograms("git")
+/**
+ * Upgrades from the objects that the released charts rendered, while pods are being created. The
+ * old replicas have the old pod template, settings and rights, and run the current jar.
+ */
 class UpgradeIT {
   private static final String QUICK = "config: {shutdownDelay: 2}\nwebhook: {timeoutSeconds: 30}\n";
+  private static final String EXTERNAL = QUICK + "scheduler: {mode: external}\n";
 
   private final Release release = new Release(new Sandbox());
-
-  @BeforeEach
-  void startFromThePreviousRelease() {
-    release.checkout = PreviousRelease.root();
-  }
 
   @AfterEach
   void stop() {
@@ -36,59 +32,82 @@ class UpgradeIT {
   }
 
   @Test
-  void everyPodIsMutatedAndPlacedThroughAHelmUpgradeThatCanBeRolledBack() {
+  void from020EveryPodIsMutatedAndPlacedAndTheServiceLosesTheSchedulersRights() {
+    release.chart = released("0.2.0");
     release.apply(QUICK);
+    Replica old = new Replica(release).launch();
     release.api.createAll(
         Api.NODES,
         IntStream.range(0, 20).mapToObj(n -> NodeJson.t4("t4-" + n, 100).json()).toList());
-    release.api.create(
-        Api.NAMESPACES, Api.yaml("metadata: {name: team, labels: {gpu-usher.io/mode: enforce}}"));
     release.plane.startScheduler("profiles: [{schedulerName: default-scheduler}]");
-    Replica old = new Replica(release).launch();
-    ChildProcess oldScheduler = old.startScheduler();
     old.awaitReady();
     Map<String, String> secret = release.secret("gpu-usher-tls");
+    assertThat(release.allows(Chart.NAMESPACE, Chart.NAME, "delete", "pods")).isTrue();
 
-    try (NewPods plain = NewPods.in("default", release);
-        NewPods labelled = NewPods.in("team", release)) {
-      release.checkout = Chart.ROOT;
+    try (NewPods pods = NewPods.in("default", release)) {
+      release.chart = Chart.FOLDER;
       release.apply("", "--reset-then-reuse-values");
-      labelled.awaitMore();
-      Replica fresh = plain.whileReplacing(List.of(old)).get(0);
-      fresh.startScheduler();
-      oldScheduler.stop();
-      assertThat(release.secret("gpu-usher-tls")).isEqualTo(secret);
-
-      release.apply("", "--reset-then-reuse-values", "--set", "tls.extraNames={usher.test}");
-      new Replica(release).launch().awaitReady();
-      Map<String, String> renewed = release.secret("gpu-usher-tls");
-      assertThat(renewed.get("ca.crt")).isNotEqualTo(secret.get("ca.crt"));
-      release.awaitServing(List.of(fresh), renewed.get("ca.crt"), renewed.get("tls.crt"));
-      plain.awaitMore();
+      pods.awaitMore();
+      pods.whileReplacing(List.of(old));
+      BundledScheduler.start(release);
+      await()
+          .atMost(Chart.LIMIT)
+          .until(
+              () ->
+                  release
+                      .api
+                      .list(Api.PODS)
+                      .toString()
+                      .contains("\"schedulerName\":\"gpu-usher\""));
     }
 
     await()
         .atMost(Chart.LIMIT)
         .untilAsserted(
             () ->
-                assertThat(release.api.list("/api/v1/pods?fieldSelector=spec.nodeName%3D"))
-                    .allMatch(
-                        pod -> pod.at("/metadata/namespace").asString().equals(Chart.NAMESPACE)));
-    assertThat(release.api.list(Api.PODS))
-        .filteredOn(pod -> pod.at("/spec/schedulerName").asString().equals("gpu-usher"))
-        .isNotEmpty()
-        .noneMatch(pod -> Stage.nodeOf(pod).isEmpty());
-    release.plane.helm("rollback", Chart.NAME, 1, "-n", Chart.NAMESPACE).run(Chart.LIMIT).orThrow();
+                assertThat(release.api.list(Api.PODS))
+                    .noneMatch(pod -> Stage.nodeOf(pod).isEmpty()));
+    assertThat(release.secret("gpu-usher-tls")).isEqualTo(secret);
+    assertThat(release.allows(Chart.NAMESPACE, Chart.NAME, "delete", "pods")).isFalse();
+    rollBack();
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(release.allows(Chart.NAMESPACE, Chart.NAME, "delete", "pods")).isTrue());
+  }
+
+  @Test
+  void from010HelmKeepsTheCertificateAndCanRollBack() {
+    release.chart = released("0.1.0");
+    release.apply(EXTERNAL);
+    Replica old = new Replica(release).launch().awaitReady();
+    Map<String, String> secret = release.secret("gpu-usher-tls");
+
+    try (NewPods pods = NewPods.dryRuns(release)) {
+      release.chart = Chart.FOLDER;
+      release.apply("", "--reset-then-reuse-values");
+      Replica fresh = pods.whileReplacing(List.of(old)).get(0);
+      assertThat(release.secret("gpu-usher-tls")).isEqualTo(secret);
+
+      // That chart kept no key of its CA, so one more name takes a new CA.
+      release.apply("", "--reset-then-reuse-values", "--set", "tls.extraNames={usher.test}");
+      new Replica(release).launch().awaitReady();
+      Map<String, String> renewed = release.secret("gpu-usher-tls");
+      assertThat(renewed.get("ca.crt")).isNotEqualTo(secret.get("ca.crt"));
+      release.awaitServing(List.of(fresh), renewed.get("ca.crt"), renewed.get("tls.crt"));
+      pods.awaitMore();
+    }
+
+    rollBack();
     assertThat(release.caBundles()).containsExactly(secret.get("ca.crt"));
     assertThat(release.secret("gpu-usher-tls")).containsAllEntriesOf(secret);
-    release.helm("", "upgrade", "--reuse-values", "--dry-run=server").run(Chart.LIMIT).orThrow();
   }
 
   /** In the mode whose certificates have been copied to the control plane, and so must stay. */
   @Test
-  void theManualsStepsCarryArgoCdOverWithTheSameCertificates() {
-    String values = QUICK + "scheduler: {mode: external}\n";
-    release.sync(values);
+  void from010TheManualsStepsCarryArgoCdOverWithTheSameCertificates() {
+    release.chart = released("0.1.0");
+    release.sync(EXTERNAL);
     Replica old = new Replica(release).launch().awaitReady();
     List<Map<String, String>> secrets = secrets();
 
@@ -96,8 +115,8 @@ class UpgradeIT {
       for (List<String> words : Chart.commands("operations.md", "kubectl annotate")) {
         release.plane.kubectl().withAll(words.subList(1, words.size())).run(Chart.LIMIT).orThrow();
       }
-      release.checkout = Chart.ROOT;
-      release.sync(values);
+      release.chart = Chart.FOLDER;
+      release.sync(EXTERNAL);
       pods.awaitMore();
       pods.whileReplacing(List.of(old));
     }
@@ -106,6 +125,22 @@ class UpgradeIT {
     assertThat(release.caBundles()).containsOnly(secrets.get(0).get("ca.crt"));
     assertThat(release.dryRun("default", PodJson.of("pod", 1).needs("mode", "enforce")).message())
         .isEmpty();
+  }
+
+  private void rollBack() {
+    release.plane.helm("rollback", Chart.NAME, 1, "-n", Chart.NAMESPACE).run(Chart.LIMIT).orThrow();
+  }
+
+  /** A chart whose only template is what that release rendered, with this test's port. */
+  private Path released(String version) {
+    String manifest =
+        Chart.read(Chart.RESOURCES.resolve("released-" + version + ".yaml"))
+            .replaceAll("(?<=port: |\"port\":)443\\b", "" + release.service.port());
+    Path chart = release.sandbox.newFolder("chart");
+    Chart.write(chart.resolve("templates/all.yaml"), manifest);
+    Chart.write(
+        chart.resolve("Chart.yaml"), "apiVersion: v2\nname: gpu-usher\nversion: " + version);
+    return chart;
   }
 
   private List<Map<String, String>> secrets() {

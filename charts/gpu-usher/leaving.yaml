@@ -1,0 +1,6 @@
+# The last values before an uninstall (docs/install.md). New GPU pods still get their runtime class and
+# tolerations, and nothing that could keep them waiting.
+scheduler: {mode: none}
+config:
+  affinity: never
+  deviceClasses: []

@@ -1,0 +1,24 @@
+{{/* The user's label selector, ANDed with expressions of ours: (list selector expressions). */}}
+{{- define "usher.narrowed" -}}
+{{- $selector := deepCopy (first . | default dict) -}}
+{{- with concat (last .) ($selector.matchExpressions | default list) }}{{ $_ := set $selector "matchExpressions" . }}{{ end -}}
+{{- toJson $selector -}}
+{{- end -}}
+
+{{/* The namespaces whose objects are sent to the webhook. */}}
+{{- define "usher.namespaceSelector" -}}
+{{- $excluded := concat (list "kube-system" .Release.Namespace) .Values.webhook.excludedNamespaces | uniq -}}
+{{- $exclusion := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded -}}
+{{- include "usher.narrowed" (list .Values.webhook.namespaceSelector (list $exclusion)) -}}
+{{- end -}}
+
+{{/* The pods that are sent to the webhook. */}}
+{{- define "usher.podSelector" -}}
+{{- include "usher.narrowed" (list .Values.webhook.objectSelector list) -}}
+{{- end -}}
+
+{{/* Of those pods, the ones whose runtime class Usher added. */}}
+{{- define "usher.ourClassSelector" -}}
+{{- $added := dict "key" "status.gpu-usher.io/runtime-class" "operator" "Exists" -}}
+{{- include "usher.narrowed" (list .Values.webhook.objectSelector (list $added)) -}}
+{{- end -}}
