@@ -15,6 +15,7 @@ import io.gpuusher.core.fleet.FleetBuilder;
 import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.history.History;
 import io.gpuusher.core.image.InspectedImages;
 import io.gpuusher.core.learning.Learned;
 import io.gpuusher.core.needs.ModeLabel;
@@ -159,6 +160,7 @@ public final class FleetAssembler {
                 : LessonsJson.read(
                     object.get("metadata").get("annotations").get(LessonsJson.ANNOTATION).text());
         setLessons(stored.lessons(), stored.images(), "");
+        builder.restoreHistory(stored.history());
       } catch (BadInput e) {
         setLessons(
             cluster.lessons().all(), cluster.lessons().images(), String.valueOf(e.getMessage()));
@@ -184,6 +186,7 @@ public final class FleetAssembler {
 
   /**
    * Returns whether any Lease has expired or come back, and reports the nodes which that changes.
+   * It also advances the history, and returns true if that may change.
    */
   public boolean expireLeases(Instant now, Consumer<Change<Node>> changed) {
     ClusterFacts before = cluster;
@@ -193,10 +196,14 @@ public final class FleetAssembler {
             Stream.concat(before.deadAgents().stream(), dead.stream())
                 .filter(node -> before.deadAgents().contains(node) != dead.contains(node)))
         .forEach(changed);
-    return !cluster.equals(before);
+    boolean historyDue = builder.reviewHistory(now, readers.failures().forgetAfter());
+    return historyDue || !cluster.equals(before);
   }
 
   public Fleet snapshot() {
+    History before = cluster.history();
+    cluster = cluster.withHistory(builder.history());
+    builder.podsAffectedBy(before, cluster.history()).forEach(this::putPod);
     builder.setCluster(cluster);
     return builder.snapshot();
   }
