@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.gpuusher.core.text.Text;
 import java.nio.file.NoSuchFileException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -11,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionException;
@@ -30,6 +32,11 @@ final class ClientProperties {
       Map.of("acks", Set.of("all", "-1"), "enable.idempotence", Set.of("true"));
   private static final Set<String> OURS =
       Set.of("key.serializer", "value.serializer", "transactional.id", "partitioner.ignore.keys");
+
+  private static final String API_TIMEOUT = "default.api.timeout.ms";
+
+  /** Kafka's own default. Event Hubs may hold a request for 20 s, and permits nothing shorter. */
+  private static final int DEFAULT_REQUEST_TIMEOUT_MILLIS = 30_000;
 
   private final Map<String, String> values = new TreeMap<>();
   private final List<String> mistakes = new ArrayList<>();
@@ -72,24 +79,32 @@ final class ClientProperties {
     return secrets.scrub(values.getOrDefault("bootstrap.servers", ""));
   }
 
+  /** How long to wait for one answer of a broker: {@code request.timeout.ms}. */
+  Duration requestTimeout() {
+    return Duration.ofMillis(millis("request.timeout.ms").orElse(DEFAULT_REQUEST_TIMEOUT_MILLIS));
+  }
+
+  /** Empty also for a malformed value, which Kafka reports when a client is created. */
+  private Optional<Integer> millis(String key) {
+    return Optional.of(values.getOrDefault(key, "").strip())
+        .filter(text -> text.matches("\\d{1,9}"))
+        .map(Integer::valueOf);
+  }
+
+  /** A call gets one request's time by default, since the sender logs the cause and tries again. */
   Map<String, Object> forAdmin() {
     Map<String, Object> properties = common();
-    properties.put("request.timeout.ms", 5000);
-    properties.put("default.api.timeout.ms", 5000);
+    properties.put(
+        API_TIMEOUT, Math.max(millis(API_TIMEOUT).orElse(0), (int) requestTimeout().toMillis()));
     return properties;
   }
 
   Map<String, Object> forProducer() {
     Map<String, Object> properties = common();
-    properties.putIfAbsent("max.block.ms", 5000);
+    properties.putIfAbsent("max.block.ms", requestTimeout().toMillis());
     properties.putIfAbsent("max.request.size", 1_000_000);
     properties.putIfAbsent("linger.ms", 2);
     properties.putIfAbsent("batch.size", 65_536);
-    if (!properties.containsKey("request.timeout.ms")
-        && !values.containsKey("delivery.timeout.ms")) {
-      properties.put("request.timeout.ms", 10_000);
-      properties.put("delivery.timeout.ms", 30_000);
-    }
     properties.put(ProducerConfig.ACKS_CONFIG, "all");
     properties.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
     properties.put(ProducerConfig.KEY_SERIALIZER_CLASS_CONFIG, StringSerializer.class);
@@ -105,6 +120,17 @@ final class ClientProperties {
     properties.put("key.deserializer", ByteArrayDeserializer.class);
     properties.put("value.deserializer", ByteArrayDeserializer.class);
     return properties;
+  }
+
+  /**
+   * Advice for a user that the broker does not authorize. MSK's IAM implies no action by another.
+   */
+  String rightsToWrite() {
+    boolean iam =
+        values.values().stream().anyMatch(it -> it.contains("software.amazon.msk.auth.iam"));
+    return iam
+        ? "allow kafka-cluster:Connect and WriteDataIdempotently on the cluster, and DescribeTopic and WriteData on the topic"
+        : "grant Write on it";
   }
 
   /** A client's failure on one line, without any secret. */

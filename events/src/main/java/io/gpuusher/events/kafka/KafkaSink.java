@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
@@ -144,6 +145,14 @@ public final class KafkaSink implements EventSink {
   }
 
   private static Unavailable unavailable(ClientProperties properties, Throwable cause) {
-    return new Unavailable("Kafka at " + properties.servers() + ": " + properties.explain(cause));
+    String advice = "";
+    // The idempotent producer wraps the refusal of its first request in another exception.
+    for (Throwable link = cause; link != null; link = link.getCause()) {
+      if (link instanceof AuthorizationException) {
+        advice = "; to use the topic, " + properties.rightsToWrite();
+      }
+    }
+    return new Unavailable(
+        "Kafka at " + properties.servers() + ": " + properties.explain(cause) + advice);
   }
 }

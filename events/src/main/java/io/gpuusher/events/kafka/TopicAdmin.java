@@ -59,8 +59,8 @@ final class TopicAdmin implements AutoCloseable {
       }
     } catch (AuthorizationException | PolicyViolationException e) {
       throw new EventSink.Unavailable(
-          "the broker does not let this user create or see the topic %s; create it, and grant Write on it (%s)"
-              .formatted(topic.name(), properties.explain(e)));
+          "the broker does not let this user create or see the topic %s; create it, and %s (%s)"
+              .formatted(topic.name(), properties.rightsToWrite(), properties.explain(e)));
     }
   }
 

@@ -25,8 +25,6 @@ import org.apache.kafka.common.TopicPartition;
  * Every method throws {@link BadInput} when Kafka cannot be read.
  */
 public final class TopicReader implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
-
   /** Takes the records in turn. */
   public interface Visitor {
     /** Returns whether to go on. */
@@ -34,6 +32,7 @@ public final class TopicReader implements AutoCloseable {
   }
 
   private final ClientProperties properties;
+  private final Duration timeout;
   private final TopicSettings topic;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final List<TopicPartition> partitions;
@@ -41,6 +40,7 @@ public final class TopicReader implements AutoCloseable {
   public TopicReader(KafkaSettings settings, TopicSettings topic) {
     this.topic = topic;
     properties = settings.resolve();
+    timeout = properties.requestTimeout();
     if (!properties.problems().isEmpty()) {
       throw new BadInput("events.kafka: " + String.join("; ", properties.problems()));
     }
@@ -65,7 +65,7 @@ public final class TopicReader implements AutoCloseable {
   public boolean readToEnd(Visitor visitor, DoubleConsumer progress) {
     return call(
         () -> {
-          Map<TopicPartition, Long> ends = consumer.endOffsets(partitions, PATIENCE);
+          Map<TopicPartition, Long> ends = consumer.endOffsets(partitions, timeout);
           long total = remaining(ends);
           long lastProgress = System.nanoTime();
           for (long left = total; left > 0; ) {
@@ -77,7 +77,7 @@ public final class TopicReader implements AutoCloseable {
             progress.accept(1 - (double) left / total);
             if (left < before) {
               lastProgress = System.nanoTime();
-            } else if (System.nanoTime() - lastProgress > 3 * PATIENCE.toNanos()) {
+            } else if (System.nanoTime() - lastProgress > 3 * timeout.toNanos()) {
               throw new BadInput(
                   "Kafka stopped answering before the end of the topic " + topic.name());
             }
@@ -105,9 +105,8 @@ public final class TopicReader implements AutoCloseable {
         () -> {
           Map<TopicPartition, OffsetAndTimestamp> oldest =
               consumer.offsetsForTimes(
-                  partitions.stream().collect(Collectors.toMap(each -> each, each -> 0L)),
-                  PATIENCE);
-          Map<TopicPartition, Long> offsets = consumer.beginningOffsets(partitions, PATIENCE);
+                  partitions.stream().collect(Collectors.toMap(each -> each, each -> 0L)), timeout);
+          Map<TopicPartition, Long> offsets = consumer.beginningOffsets(partitions, timeout);
           return partitions.stream()
               .map(
                   each -> {
@@ -137,7 +136,7 @@ public final class TopicReader implements AutoCloseable {
 
   private List<TopicPartition> assign() {
     List<TopicPartition> all =
-        IntStream.range(0, consumer.partitionsFor(topic.name(), PATIENCE).size())
+        IntStream.range(0, consumer.partitionsFor(topic.name(), timeout).size())
             .mapToObj(each -> new TopicPartition(topic.name(), each))
             .toList();
     if (all.isEmpty()) {
@@ -151,7 +150,7 @@ public final class TopicReader implements AutoCloseable {
 
   private long remaining(Map<TopicPartition, Long> ends) {
     return ends.entrySet().stream()
-        .mapToLong(end -> Math.max(0, end.getValue() - consumer.position(end.getKey(), PATIENCE)))
+        .mapToLong(end -> Math.max(0, end.getValue() - consumer.position(end.getKey(), timeout)))
         .sum();
   }
 

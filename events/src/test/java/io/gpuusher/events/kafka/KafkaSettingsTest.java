@@ -8,8 +8,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
@@ -96,6 +99,34 @@ class KafkaSettingsTest {
     assertThat(producer.getLong("connections.max.idle.ms")).isLessThan(240_000);
     assertThat(producer.getLong("metadata.max.age.ms")).isLessThan(240_000);
     assertThat(producer.getInt("max.request.size")).isLessThan(1_046_528);
+    assertThat(timeouts(Map.of())).allMatch(millis -> millis > 20_000);
+  }
+
+  @Test
+  void oneSettingRaisesTheTimeoutOfEveryClient() {
+    assertThat(timeouts(Map.of("request.timeout.ms", "60000"))).containsOnly(60_000L);
+  }
+
+  @Test
+  void aUserOfMskIsToldItsIamActions() {
+    String line = "software.amazon.msk.auth.iam.IAMLoginModule required;";
+
+    assertThat(settings(Map.of("sasl.jaas.config", line)).resolve().rightsToWrite())
+        .contains("WriteDataIdempotently", "DescribeTopic");
+    assertThat(settings(Map.of()).resolve().rightsToWrite()).isEqualTo("grant Write on it");
+  }
+
+  private static List<Long> timeouts(Map<String, String> written) {
+    ClientProperties properties = settings(written).resolve();
+    var producer = new ProducerConfig(properties.forProducer());
+    var admin = new AdminClientConfig(properties.forAdmin());
+    return List.of(
+        (long) producer.getInt("request.timeout.ms"),
+        producer.getLong("max.block.ms"),
+        (long) admin.getInt("request.timeout.ms"),
+        (long) admin.getInt("default.api.timeout.ms"),
+        (long) new ConsumerConfig(properties.forConsumer()).getInt("request.timeout.ms"),
+        properties.requestTimeout().toMillis());
   }
 
   @Test
