@@ -30,11 +30,14 @@ public record ReceivedEvent(JsonNode json) {
 
   /** By its {@code time}. One that has none is not left out. */
   public boolean isWithin(Instant since, Instant until) {
+    return time().map(time -> !time.isBefore(since) && time.isBefore(until)).orElse(true);
+  }
+
+  Optional<Instant> time() {
     try {
-      Instant time = Instant.parse(text("/time"));
-      return !time.isBefore(since) && time.isBefore(until);
+      return Optional.of(Instant.parse(text("/time")));
     } catch (DateTimeParseException e) {
-      return true;
+      return Optional.empty();
     }
   }
 

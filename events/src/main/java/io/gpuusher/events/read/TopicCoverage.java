@@ -36,8 +36,12 @@ public final class TopicCoverage {
   private final List<Snapshot> snapshots = new ArrayList<>();
   private boolean replacesAnother;
 
+  /** The earliest time at which a service is known to have been watching. */
+  private Instant began = Instant.MAX;
+
   public void add(ReceivedEvent event, Instant sent) {
     lastSent.merge(event.source(), sent, (a, b) -> a.isAfter(b) ? a : b);
+    began = Collections.min(List.of(began, sent, watchedAt(event).orElse(sent)));
     JsonNode data = event.data();
     if (event.is(EventType.STREAM_GAP)) {
       replacesAnother |= data.path("cause").asString("").equals(GapCause.TOPIC_LOST.code());
@@ -47,15 +51,29 @@ public final class TopicCoverage {
     }
   }
 
-  /** Why no whole bill can be made from {@code since} on; empty when one can. */
+  /**
+   * An event may wait in the outbox for days, so its own time can show an earlier start than its
+   * record's. That holds only for what was seen as it happened: the first list also finds pods that
+   * were placed long before the service ran.
+   */
+  private static Optional<Instant> watchedAt(ReceivedEvent event) {
+    boolean seenThen =
+        event.is(EventType.NODE_CHANGED)
+            || event.is(EventType.STREAM_GAP)
+            || (event.is(EventType.POD_PLACED)
+                && !event.data().path("reconstructed").asBoolean(false));
+    return seenThen ? event.time() : Optional.empty();
+  }
+
+  /**
+   * Why no whole bill can be made for the period; empty when one can. A {@code since} of {@link
+   * Instant#MIN} stands for the beginning of the stream.
+   */
   public Optional<String> fault(
-      List<Start> starts, Instant since, boolean withRunning, Instant now) {
+      List<Start> starts, Instant since, Instant until, boolean withRunning, Instant now) {
     Instant complete = completeSince(starts, now);
     if (since.isBefore(complete)) {
-      Instant second = complete.plusNanos(999_999_999).truncatedTo(ChronoUnit.SECONDS);
-      return Optional.of(
-          "the topic has lost earlier events, and is complete only from %s on; give --since %<s or later"
-              .formatted(second));
+      return Optional.of("the topic has lost earlier events, and is " + completeFrom(complete));
     }
     if (lastSent.isEmpty()) {
       return Optional.of(
@@ -63,10 +81,20 @@ public final class TopicCoverage {
               + now.truncatedTo(ChronoUnit.SECONDS)
               + " is complete");
     }
+    // Once records are lost, the ones that are left no longer show when the stream began.
+    boolean whole = complete.equals(Instant.MIN);
+    if (whole && (since.equals(Instant.MIN) ? !until.isAfter(began) : since.isBefore(began))) {
+      return Optional.of("the stream began later, and the topic is " + completeFrom(began));
+    }
     return withRunning && awaitsSnapshot(starts, since)
         ? Optional.of(
             "the topic has lost events, and no service has listed the running pods since; start or upgrade the service, or give --no-include-running")
         : Optional.empty();
+  }
+
+  private static String completeFrom(Instant time) {
+    Instant second = time.plusNanos(999_999_999).truncatedTo(ChronoUnit.SECONDS);
+    return "complete only from %s on; give --since %<s or later".formatted(second);
   }
 
   /** Whether a pod may be running of which the topic has no event left. */

@@ -24,11 +24,14 @@ record PodIdentity(
 
   private static final int LONGEST_NAME = 253;
 
-  /** A label that the pod lacks is taken from its namespace. */
+  /**
+   * A namespace's label wins over the pod's own. Any author can label a pod, and could otherwise
+   * bill another team.
+   */
   static PodIdentity of(Pod pod, Map<String, String> namespaceLabels, List<String> labelKeys) {
     Map<String, String> labels = new HashMap<>();
     for (String key : labelKeys) {
-      String value = pod.labels().getOrDefault(key, namespaceLabels.get(key));
+      String value = namespaceLabels.getOrDefault(key, pod.labels().get(key));
       if (value != null) {
         labels.put(key, value);
       }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.events.model.Event;
+import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.GapCause;
 import io.gpuusher.events.model.GapEvents;
 import io.gpuusher.events.model.SnapshotEvents;
@@ -18,10 +19,24 @@ class TopicCoverageTest {
   private final TopicCoverage coverage = new TopicCoverage();
 
   @Test
-  void aTopicThatHasLostNothingServesAnyPeriodUnlessItIsEmpty() {
+  void aTopicThatHasLostNothingIsBilledWholeUnlessItIsEmpty() {
     assertThat(fault(Instant.MIN, new TopicCoverage.Start(0, null))).contains("holds no events");
     add(GapEvents.event(GapCause.NOT_RUNNING, NOON, NOON), NOON);
     assertThat(fault(Instant.MIN, new TopicCoverage.Start(0, NOON))).isEmpty();
+  }
+
+  @Test
+  void aPeriodMustNotReachBackBeforeTheFirstThingThatWasWatched() {
+    var start = new TopicCoverage.Start(0, NOW);
+    Instant longBefore = NOON.minusSeconds(86_400);
+    add(new Event(EventType.POD_PLACED, "old", "k", "s", longBefore, true, Json.object()), NOW);
+    add(new Event(EventType.NODE_CHANGED, "node", "k", "s", NOON, true, Json.object()), NOW);
+
+    assertThat(fault(NOON.minusSeconds(1), start))
+        .isEqualTo(
+            "the stream began later, and the topic is complete only from 2026-03-01T12:00:00Z on; give --since 2026-03-01T12:00:00Z or later");
+    assertThat(coverage.fault(List.of(start), Instant.MIN, NOON, true, NOW)).isPresent();
+    assertThat(fault(NOON, start)).as("though Kafka was down for the first hour").isEmpty();
   }
 
   @Test
@@ -50,7 +65,7 @@ class TopicCoverageTest {
     var start = new TopicCoverage.Start(8, NOON);
     snapshot(NOON, 7L);
     assertThat(fault(NOON, start)).contains("no service has listed the running pods");
-    assertThat(coverage.fault(List.of(start), NOON, false, NOW)).isEmpty();
+    assertThat(coverage.fault(List.of(start), NOON, Instant.MAX, false, NOW)).isEmpty();
     snapshot(NOW, 8L);
     assertThat(fault(NOON, start)).isEmpty();
   }
@@ -65,7 +80,7 @@ class TopicCoverageTest {
   }
 
   private String fault(Instant since, TopicCoverage.Start... starts) {
-    return coverage.fault(List.of(starts), since, true, NOW).orElse("");
+    return coverage.fault(List.of(starts), since, Instant.MAX, true, NOW).orElse("");
   }
 
   private void snapshot(Instant sent, Long... offsets) {

@@ -28,6 +28,7 @@ final class UsageRun {
   private final UnseenNames names;
   private final TopicCoverage coverage = new TopicCoverage();
   private final Instant since;
+  private final Instant until;
   private final boolean withRunning;
   private final PrintWriter err;
 
@@ -37,6 +38,7 @@ final class UsageRun {
     names = new UnseenNames(filter);
     withRunning = options.includesRunning();
     this.since = since;
+    this.until = until;
     this.err = err;
   }
 
@@ -68,7 +70,7 @@ final class UsageRun {
         && System.nanoTime() - deadline < 0) {
       reader.readMore(this::add);
     }
-    return coverage.fault(starts, since, withRunning, Instant.now());
+    return coverage.fault(starts, since, until, withRunning, Instant.now());
   }
 
   private boolean add(String text, Instant sent) {

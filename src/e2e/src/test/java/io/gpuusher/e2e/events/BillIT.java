@@ -121,7 +121,8 @@ class BillIT {
     String lab = namespace("lab", "team: vision");
     String ml = namespace("ml", "");
     JsonNode first = api.create(lab, on("inherits", 2, "t4").json());
-    api.create(lab, on("own", 1, "t4").label("team", "speech").json());
+    api.create(lab, on("forged", 1, "t4").label("team", "speech").json());
+    api.create(ml, on("own", 1, "t4").label("team", "speech").json());
     topic.await(Records.uidOf(api.create(ml, on("none", 4, "a100").json())), "placed");
     Instant since = Instant.now().truncatedTo(ChronoUnit.SECONDS);
     Wait.until("the period is over", () -> Instant.now().isAfter(since.plusSeconds(1)));
@@ -137,7 +138,8 @@ class BillIT {
                 csv(
                     "namespace,model,resource,sharing,pods,gpuHours,gpuSeconds",
                     "lab,Tesla-T4,nvidia.com/gpu,none,2,0.0008,3",
-                    "ml,NVIDIA-A100-80GB-PCIe,nvidia.com/gpu,none,1,0.0011,4"),
+                    "ml,NVIDIA-A100-80GB-PCIe,nvidia.com/gpu,none,1,0.0011,4",
+                    "ml,Tesla-T4,nvidia.com/gpu,none,1,0.0003,1"),
                 ""));
     assertThat(events(period + "-n;lab,ml;--by;label:team;--prices;" + prices))
         .isEqualTo(
@@ -147,13 +149,21 @@ class BillIT {
                     "label:team,pods,gpuHours,gpuSeconds,cost",
                     "\"\",1,0.0011,4,no price",
                     "speech,1,0.0003,1,0.50",
-                    "vision,1,0.0006,2,1.00"),
+                    "vision,2,0.0008,3,1.50"),
                 "usher: no price for NVIDIA-A100-80GB-PCIe; lines that include it have no cost\n"));
     assertThat(events(period + "-n;lab;--no-include-running").out().lines()).hasSize(1);
     assertThat(events("--usage;--node;a10").err())
         .isEqualTo("usher: no event names the node \"a10\"; did you mean a100?\n");
     assertThat(topic.of(Records.uidOf(first)).get(1).at("/data/labels/team").asString())
         .isEqualTo("vision");
+  }
+
+  @Test
+  void aPeriodFromBeforeTheStreamBeganGetsNoBill() {
+    Output refused = events("--usage;--since;2020-01");
+
+    assertThat(List.of(refused.status(), refused.out())).containsExactly(1, "");
+    assertThat(refused.err()).containsPattern("began later, and .* complete only from \\S+ on");
   }
 
   @Test
