@@ -20,6 +20,7 @@
     <tarfileset file="${work}/usher.bash" prefix="${name}/completions" />
     <tarfileset file="target/gpu-usher.jar" prefix="${name}/lib" />
     <tarfileset dir="jvm" prefix="${name}/lib" />
+    <tarfileset dir="${root}/events/schema" prefix="${name}/events/schema" />
   </tar>
 
   <copy todir="${work}/gpu-usher">

@@ -95,6 +95,19 @@ class ReleaseIT {
   }
 
   @Test
+  void theArchiveHasTheSchemaOfEveryEvent() throws IOException {
+    Path schemas = Path.of(System.getProperty("usher.root"), "events/schema");
+    try (Stream<Path> files = Files.list(schemas)) {
+      assertThat(files)
+          .isNotEmpty()
+          .allSatisfy(
+              file ->
+                  assertThat(folder.resolve("events/schema").resolve(file.getFileName()))
+                      .hasSameBinaryContentAs(file));
+    }
+  }
+
+  @Test
   void helmRendersThePackagedChart() throws IOException {
     assertThat(
             Tool.HELM
