@@ -28,8 +28,8 @@ public final class ControlPlane {
     tls = sandbox.authority().sslContext();
     adminKubeconfig = kubeconfig(adminToken);
     etcd = new Etcd(sandbox);
-    command = apiServerCommand(etcd.url()).withAll(flags);
-    apiServer = launch();
+    command = apiServerCommand(etcd.url(), port).withAll(flags);
+    apiServer = launch(command, port);
   }
 
   public String url() {
@@ -124,8 +124,17 @@ public final class ControlPlane {
   /** Brings it back on the same port, unless it is running. */
   public synchronized void startApiServer() {
     if (!apiServer.isAlive()) {
-      apiServer = launch();
+      apiServer = launch(command, port);
     }
+  }
+
+  public String etcdUrl() {
+    return etcd.url();
+  }
+
+  /** Starts one more API server of this cluster, which reaches etcd by the given URL. */
+  public ChildProcess startAnotherApiServer(int securePort, String etcdUrl) {
+    return launch(apiServerCommand(etcdUrl, securePort), securePort);
   }
 
   /** Backs etcd up. What it returns restores that state once, restarting the API server. */
@@ -144,22 +153,24 @@ public final class ControlPlane {
         .env("KUBECACHEDIR", adminKubeconfig.resolveSibling("cache"));
   }
 
-  private ChildProcess launch() {
+  private ChildProcess launch(Command server, int securePort) {
     return sandbox
-        .start("kube-apiserver", command)
+        .start("kube-apiserver", server)
         .awaitReady(
             () ->
-                Loopback.isListening(port)
-                    && serves("/readyz")
-                    && serves("/api/v1/namespaces/default"));
+                Loopback.isListening(securePort)
+                    && serves(securePort, "/readyz")
+                    && serves(securePort, "/api/v1/namespaces/default"));
   }
 
-  private boolean serves(String path) {
+  private boolean serves(int securePort, String path) {
     return Loopback.answersOk(
-        URI.create(url() + path), tls, Map.of("Authorization", "Bearer " + adminToken));
+        URI.create("https://" + Loopback.HOST + ":" + securePort + path),
+        tls,
+        Map.of("Authorization", "Bearer " + adminToken));
   }
 
-  private Command apiServerCommand(String etcdUrl) {
+  private Command apiServerCommand(String etcdUrl, int securePort) {
     Path tokens = sandbox.newFolder("tokens").resolve("tokens.csv");
     Disk.write(tokens, adminToken + ",admin,admin,system:masters\n");
     CertifiedKey signer = sandbox.authority().client("service-accounts");
@@ -168,7 +179,7 @@ public final class ControlPlane {
             "--etcd-servers=" + etcdUrl,
             "--bind-address=" + Loopback.HOST,
             "--advertise-address=" + Loopback.HOST,
-            "--secure-port=" + port,
+            "--secure-port=" + securePort,
             "--tls-cert-file=" + serving.certFile(),
             "--tls-private-key-file=" + serving.keyFile(),
             "--token-auth-file=" + tokens,

@@ -6,6 +6,7 @@ import io.gpuusher.e2e.stage.AwkwardPods;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Records;
 import io.gpuusher.e2e.stage.Relay;
+import io.gpuusher.e2e.stage.SecondApiServer;
 import io.gpuusher.e2e.stage.StreamStage;
 import io.gpuusher.e2e.stage.StreamStage.Replica;
 import io.gpuusher.e2e.stage.Usher;
@@ -141,7 +142,19 @@ final class Soak {
                       stage.plane.stopApiServer();
                       stage.plane.startApiServer();
                     })),
+        new Fault("the replicas' API server loses etcd", random -> lagBehind()),
         new Fault("etcd is restored", random -> pods.undoneBy(stage.plane)));
+  }
+
+  /** Pods go on coming and going through the first API server. */
+  private void lagBehind() {
+    try (SecondApiServer server = stage.secondApiServer()) {
+      server.serve(stage.replicas);
+      Rounds.pause(Duration.ofSeconds(6));
+      server.loseEtcd();
+      server.takeNoNewConnections();
+      Rounds.pause(Duration.ofSeconds(15));
+    }
   }
 
   /** While the API server is away, nobody publishes. */

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Stands between a client and a loopback port, as a load balancer that can fail would. */
 public final class Relay implements AutoCloseable {
   private final ServerSocket server;
-  private final int target;
+  private volatile int target;
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private final AtomicInteger generation = new AtomicInteger();
   private volatile boolean refusing;
@@ -32,6 +32,11 @@ public final class Relay implements AutoCloseable {
 
   public String address() {
     return Loopback.HOST + ":" + server.getLocalPort();
+  }
+
+  /** New connections go to another port. Those that are open stay where they are. */
+  public void redirect(int port) {
+    target = port;
   }
 
   /** The connections that are open stay so, and carry nothing more. New ones work. */

@@ -88,6 +88,10 @@ public final class StreamStage implements AutoCloseable {
     return usher;
   }
 
+  public SecondApiServer secondApiServer() {
+    return new SecondApiServer(plane);
+  }
+
   /** Waits until one of them publishes. */
   public Replica publisher(List<Replica> among) {
     var found = new AtomicReference<Replica>(among.get(0));

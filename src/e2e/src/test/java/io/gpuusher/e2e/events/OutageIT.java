@@ -1,9 +1,13 @@
 package io.gpuusher.e2e.events;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.gpuusher.e2e.chart.PreviousRelease;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.AwkwardPods;
 import io.gpuusher.e2e.stage.PodJson;
@@ -12,18 +16,32 @@ import io.gpuusher.e2e.stage.StreamStage;
 import io.gpuusher.e2e.stage.StreamStage.Replica;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
-import io.gpuusher.sandbox.Command;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.zip.GZIPInputStream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Faults that end no process, and of which nothing tells a replica. */
 class OutageIT {
+  private static final List<String> RELEASED = List.of("observed", "placed", "released");
+  private static final List<String> CANCELLED = List.of("observed", "cancelled");
+
   private static StreamStage stage;
   private static Api api;
 
@@ -98,6 +116,32 @@ class OutageIT {
   }
 
   @Test
+  void anApiServerThatHasLostEtcdIsNoticedAndNoUnseenTimeIsBilled() {
+    prepare("lagging", 1);
+    try (var server = stage.secondApiServer()) {
+      server.serve(replicas);
+      stage.start("lagging", replicas);
+      String deleted = run("deleted");
+      topic.await(deleted, "placed");
+
+      server.loseEtcd();
+      Instant lost = Instant.now();
+      api.delete(pods + "/deleted");
+      Wait.until("it knows that it is behind", () -> usher.metric("usher_watch_connected") == 0);
+      // After a restart only the time of the last confirmation says when the pod ended.
+      usher.process().kill();
+      server.close();
+      usher.start();
+
+      assertThat(Instant.parse(release(deleted).get("releasedAt").asString())).isBefore(lost);
+      assertThat(topic.events())
+          .filteredOn(event -> Records.verb(event).equals("gap"))
+          .singleElement()
+          .matches(gap -> Instant.parse(gap.at("/data/from").asString()).isBefore(lost));
+    }
+  }
+
+  @Test
   void aRestoredEtcdIsAGapAndWhatFollowsIsTold() {
     start("restored", 1);
     Runnable restore = stage.plane.backUp();
@@ -136,50 +180,54 @@ class OutageIT {
     assertThat(topic.gaps()).containsExactly("NotRunning");
   }
 
-  @Test
-  void whatThePreviousReleaseStoredOpensWholeThoughOneRecordBlockedIt() {
-    prepare("upgrade", 1);
-    api.create(Api.NAMESPACES, Api.yaml("metadata: {name: upgrade}"));
-    stage
-        .configure(replicas.get(0), "upgrade")
-        .launch(
-            command ->
-                new Command(
-                    command.words().stream()
-                        .map(
-                            word ->
-                                word.equals(Usher.jar().toString())
-                                    ? PreviousRelease.jar().toString()
-                                    : word)
-                        .toList(),
-                    command.environment(),
-                    null))
-        .awaitReady(usher::isReady);
-    String sent = run("sent");
-    topic.await(sent, "placed");
-    String huge =
-        Records.uidOf(
-            api.create(
-                pods,
-                AwkwardPods.withHugeOwner(PodJson.of("huge", 1).spec("nodeName: t4")).json()));
-    String behind = run("behind");
-    Wait.until(
-        "it is blocked",
-        () ->
-            usher.metric("usher_events_failed_total") > 0
-                && usher.metric("usher_events_recorded_total", "pod.placed") == 3);
-    usher.process().kill();
-    api.delete(pods);
+  /** The README beside the test resources says how the files were made. */
+  @ParameterizedTest
+  @ValueSource(strings = {"0.1.0", "0.2.0"})
+  void whatAReleaseStoredOpensWholeAndSumsToThatReleasesBill(String release) throws Exception {
+    String name = "upgrade-" + release.replace('.', '-');
+    prepare(name, 1);
+    Path outbox = Files.createDirectories(usher.dataDir().resolve(name)).resolve("outbox.db");
+    try (var in = new GZIPInputStream(released(release, "outbox.db.gz"))) {
+      Files.copy(in, outbox);
+    }
+    Map<String, Object> broker = Map.of("bootstrap.servers", stage.kafka.bootstrapServers());
+    try (var producer =
+        new KafkaProducer<>(broker, new StringSerializer(), new StringSerializer())) {
+      for (String event : linesOf(release, "sent.jsonl")) {
+        producer.send(new ProducerRecord<>(name, event)).get();
+      }
+    }
 
-    usher.start();
+    stage.start(name, replicas);
 
-    assertThat(List.of(sent, huge, behind))
-        .allSatisfy(
-            uid ->
-                assertThat(Records.verbs(topic.await(uid, "released")).stream().distinct())
-                    .containsExactly("observed", "placed", "released"));
-    assertThat(topic.of(sent)).hasSize(3);
-    assertThat(topic.gaps()).containsExactly("NotRunning");
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(
+            () ->
+                assertThat(Output.of(usher, "--usage", "-o", "csv").out().lines())
+                    .containsExactlyElementsOf(linesOf(release, "bill.csv")));
+    Wait.until("the pod that only waited has its end", () -> stories().containsValue(CANCELLED));
+    assertThat(stories().values()).isSubsetOf(RELEASED, CANCELLED);
+    assertThat(usher.metric("usher_events_store_faults_total")).isZero();
+  }
+
+  /** The verbs of each pod that bear on a bill, repeats included. */
+  private Map<String, List<String>> stories() {
+    return topic.events().stream()
+        .filter(event -> event.at("/data/pod").isObject())
+        .filter(event -> !Records.verb(event).equals("allocated"))
+        .collect(
+            groupingBy(event -> event.get("subject").asString(), mapping(Records::verb, toList())));
+  }
+
+  private static InputStream released(String release, String file) {
+    return OutageIT.class.getResourceAsStream("/released/" + release + "/" + file);
+  }
+
+  private static List<String> linesOf(String release, String file) throws IOException {
+    try (InputStream in = released(release, file)) {
+      return new String(in.readAllBytes(), UTF_8).lines().toList();
+    }
   }
 
   private void start(String name, int count) {
