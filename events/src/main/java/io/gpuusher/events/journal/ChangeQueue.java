@@ -95,6 +95,11 @@ public final class ChangeQueue implements FleetListener {
   }
 
   @Override
+  public void podWithoutGpusChanged(Pod pod, boolean deleted, Fleet latest) {
+    pod(WatchChange.withoutGpus(pod), deleted, latest);
+  }
+
+  @Override
   public synchronized void nodeChanged(@Nullable Node before, @Nullable Node after, Fleet latest) {
     Node node = requireNonNull(after != null ? after : before);
     long position = WatchChange.position(node.resourceVersion());

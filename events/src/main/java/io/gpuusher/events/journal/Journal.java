@@ -95,11 +95,11 @@ public final class Journal {
     List<WatchChange> changes = catchUp == null ? changeQueue.take(BATCH) : List.of();
     for (WatchChange change : changes) {
       if (change instanceof WatchChange.PodSeen pod) {
-        live.builder(builder, pod, changeQueue.latest());
+        live.addEvents(builder, pod, changeQueue.latest());
       } else if (change instanceof WatchChange.NodeSeen node) {
-        LiveChanges.builder(builder, node);
+        LiveChanges.addEvents(builder, node);
       } else if (change instanceof WatchChange.Current current) {
-        live.builder(builder, current);
+        live.addEvents(builder, current);
       } else if (change instanceof WatchChange.Listed list) {
         catchUp = new MissedChanges(reportedStates, withStartup(list), store.mark());
       }
@@ -109,7 +109,7 @@ public final class Journal {
       return false;
     }
     if (running != null) {
-      running.builder(builder, BATCH);
+      running.addEvents(builder, BATCH);
     }
     if (commit(builder) && running != null && running.done()) {
       catchUp = null;

@@ -11,7 +11,10 @@ import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Corrects what a replica guessed for a time that it missed by what publishers saw of it. Pure. */
+/**
+ * A replica that was down estimates when pods ended. This moves the estimate up to the last time at
+ * which the publisher still saw the pod. Pure.
+ */
 final class EstimateCorrections {
   private static final String ESTIMATED = "\"estimated\":true";
 
@@ -30,8 +33,9 @@ final class EstimateCorrections {
       // The publisher may have seen the pod placed.
       return published.pods() > row.before().pods() ? Optional.empty() : Optional.of(row.body());
     }
+    // With a known end, only the pod's GPUs are estimated.
     return Optional.of(
-        published.watchedUntil().isBefore(row.recordedAt())
+        !event.path("data").has("endKnown") && published.watchedUntil().isBefore(row.recordedAt())
             ? releasedNoEarlier(event, published.watchedUntil())
             : row.body());
   }

@@ -35,7 +35,7 @@ record GpuKind(String model, String resource, String sharing) {
       return whole
           ? List.of(model + " " + resource, resource, model)
           : model.contains(" MIG ")
-              ? List.of(model + " " + resource, model, resource)
+              ? List.of(model + " " + resource, model, partitions())
               : List.of(model + " " + resource, resource);
     }
     // With MIG's single strategy, the model's name has the profile in it.
@@ -43,6 +43,11 @@ record GpuKind(String model, String resource, String sharing) {
       return whole ? List.of(model + " " + resource, model, resource) : List.of(model);
     }
     return List.of(model + " " + sharing, resource + " " + sharing);
+  }
+
+  /** A pod with claims of both classes has all its devices under the class of whole cards. */
+  private String partitions() {
+    return resource.equals(GpuResources.DRIVER) ? GpuResources.MIG_CLASS : resource;
   }
 
   /** The name to ask for when none has a price. */

@@ -33,9 +33,10 @@ final class SharedClaims {
       double sum = 0;
       for (Holding holding : holdings) {
         long billed = Math.round(sum);
-        sum +=
+        double seconds =
             shareUntil.getOrDefault(holding.to(), 0.0)
                 - shareUntil.getOrDefault(holding.from(), 0.0);
+        sum += holding.charge().units() * seconds;
         bill.accept(holding.charge(), Math.round(sum) - billed);
       }
     }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param priced the lines have costs
  * @param unpriced the names that the prices lack
  * @param running pods that were placed and are not released
- * @param estimated counted pods whose end nobody saw
+ * @param estimated counted pods whose end or GPUs nobody saw
  * @param unreadable records that are not our events, or lack what the sum needs
  */
 public record Usage(

@@ -133,7 +133,9 @@ public final class UsageFormats {
       notes.add("pods still running, which are not counted: " + usage.running());
     }
     if (usage.estimated() > 0) {
-      notes.add("pods that ended unseen, counted until they were last seen: " + usage.estimated());
+      notes.add(
+          "pods whose end or GPUs nobody saw, counted for the least that they held: "
+              + usage.estimated());
     }
     if (usage.unreadable() > 0) {
       notes.add("records skipped because they are not readable events: " + usage.unreadable());

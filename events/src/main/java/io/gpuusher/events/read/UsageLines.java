@@ -3,7 +3,6 @@ package io.gpuusher.events.read;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -22,9 +21,9 @@ public final class UsageLines {
   /**
    * The units of one resource that a pod holds, and the line that they count in.
    *
-   * @param sharedDevice names the device of a claim that other pods may hold too; else empty
+   * @param sharedDevice names a device that other pods may hold too; else empty
    */
-  record Charge(List<String> values, GpuKind kind, long units, String sharedDevice) {}
+  record Charge(List<String> values, GpuKind kind, double units, String sharedDevice) {}
 
   private final List<Dimension> by;
   private final @Nullable GpuPrices prices;
@@ -45,46 +44,20 @@ public final class UsageLines {
   }
 
   /** Throws {@link IllegalArgumentException} for data without resources. */
-  List<Charge> chargesOf(JsonNode pod) {
-    List<Charge> charges = new ArrayList<>();
-    JsonNode claimed = pod.path("claimedDevices");
-    pod.path("resources")
-        .forEachEntry(
-            (resource, units) -> {
-              // A device class has no slash, and the scheduler's own claims serve an extended
-              // resource.
-              boolean named =
-                  !claimed.isEmpty()
-                      && (!resource.contains("/") || pod.path("resources").size() == 1);
-              for (JsonNode device : named ? claimed : List.<JsonNode>of()) {
-                String shared =
-                    device.path("standalone").asBoolean(false)
-                        ? device.path("claimUid").asString("")
-                            + "/"
-                            + device.path("name").asString("")
-                        : "";
-                charges.add(charge(pod, GpuKind.ofDevice(device, resource), 1, shared));
-              }
-              long unnamed = units.longValue() - (named ? claimed.size() : 0);
-              if (unnamed > 0) {
-                charges.add(charge(pod, GpuKind.of(pod, resource), unnamed, ""));
-              }
-            });
-    if (charges.isEmpty()) {
-      throw new IllegalArgumentException("a GPU pod has no resources");
-    }
+  List<Charge> chargesOf(String source, JsonNode pod) {
+    List<Charge> charges = PodHoldings.of(source, pod).stream().map(it -> charge(pod, it)).toList();
     if (shared.size() == REMEMBERED) {
       shared.clear();
     }
     return shared.computeIfAbsent(charges, List::copyOf);
   }
 
-  private Charge charge(JsonNode pod, GpuKind kind, long units, String sharedDevice) {
+  private Charge charge(JsonNode pod, PodHoldings.Holding held) {
     return new Charge(
-        by.stream().map(each -> each.valueOf(pod, kind).intern()).toList(),
-        kind,
-        units,
-        sharedDevice);
+        by.stream().map(each -> each.valueOf(pod, held.kind()).intern()).toList(),
+        held.kind(),
+        held.units(),
+        held.sharedAs());
   }
 
   /** Whether something that lasts from {@code start} to {@code end} is in the period. */
@@ -103,7 +76,10 @@ public final class UsageLines {
     Set<List<String>> counted = new HashSet<>();
     for (Charge charge : charges) {
       boolean own = charge.sharedDevice().isEmpty();
-      add(charge, counted.add(charge.values()) ? 1 : 0, own ? charge.units() * seconds : 0);
+      add(
+          charge,
+          counted.add(charge.values()) ? 1 : 0,
+          own ? Math.round(charge.units() * seconds) : 0);
       if (!own) {
         sharedClaims.hold(charge, from.getEpochSecond(), from.getEpochSecond() + seconds);
       }

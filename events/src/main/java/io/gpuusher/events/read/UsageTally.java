@@ -110,7 +110,7 @@ public final class UsageTally {
           key,
           new Holding(
               event.source().intern(),
-              lines.chargesOf(pod),
+              lines.chargesOf(event.source(), pod),
               since,
               Math.max(since, heldUntil),
               toldAt),
@@ -127,7 +127,7 @@ public final class UsageTally {
   private void release(ReceivedEvent event) {
     JsonNode pod = event.data();
     long key = keyOf(event, pod);
-    List<UsageLines.Charge> charges = lines.chargesOf(pod);
+    List<UsageLines.Charge> charges = lines.chargesOf(event.source(), pod);
     Instant start = time(pod, "placedAt");
     Instant end = time(pod, "releasedAt");
     if (!released.add(key)) {

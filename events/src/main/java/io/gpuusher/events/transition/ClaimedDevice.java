@@ -1,7 +1,5 @@
 package io.gpuusher.events.transition;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
@@ -9,10 +7,11 @@ import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.node.SliceDevice;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodClaim;
+import io.gpuusher.core.pod.ResourceClaim;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.events.model.JsonTrees;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +22,8 @@ import tools.jackson.databind.node.ObjectNode;
  * A GPU that a pod holds through a DRA claim.
  *
  * @param standalone other pods may hold the same claim
+ * @param share with consumable capacity, the part of the device that the claim takes, which is zero
+ *     when the driver sets no limit to sharing; null for a device that the claim has alone
  */
 record ClaimedDevice(
     String claim,
@@ -31,46 +32,73 @@ record ClaimedDevice(
     String name,
     String uuid,
     @Nullable String model,
-    String sharing) {
-  /** {@code node} is null when it is not known. */
-  static List<ClaimedDevice> of(Pod pod, @Nullable Node node) {
-    List<ClaimedDevice> devices = new ArrayList<>();
-    List<SliceDevice> published = node == null ? List.of() : node.facts().slices().devices();
-    for (PodClaim claim : pod.spec().claims()) {
-      for (String name : claim.requests().stream().flatMap(it -> it.devices().stream()).toList()) {
-        Optional<SliceDevice> known =
-            published.stream().filter(it -> it.name().equals(name)).findFirst();
-        String uuid =
-            Stream.ofNullable(node)
-                .flatMap(it -> it.devices().stream())
-                .filter(it -> it.name().equals(name))
-                .map(Device::uuid)
-                .findFirst()
-                .orElse("");
-        devices.add(
-            new ClaimedDevice(
-                claim.claimName(),
-                requireNonNull(claim.found()).uid(),
-                claim.isStandalone(),
-                name,
-                uuid,
-                known.map(SliceDevice::model).orElse(null),
-                Words.of(
-                    known.filter(SliceDevice::isMig).isPresent() ? Sharing.MIG : Sharing.NONE)));
-      }
+    String sharing,
+    @Nullable Double share) {
+  /**
+   * Empty unless the claim is allocated where the pod runs. {@code node} is null when it is not
+   * known.
+   */
+  static List<ClaimedDevice> of(Pod pod, PodClaim claim, @Nullable Node node) {
+    ResourceClaim found = claim.found();
+    if (found == null || (found.isAllocated() && !found.node().equals(pod.spec().nodeName()))) {
+      return List.of();
     }
-    return devices.stream().distinct().toList();
+    return found.requests().stream()
+        .flatMap(request -> request.devices().stream())
+        .distinct()
+        .map(name -> named(name, claim, found, node))
+        .toList();
+  }
+
+  private static ClaimedDevice named(
+      String name, PodClaim claim, ResourceClaim found, @Nullable Node node) {
+    Optional<SliceDevice> published =
+        Stream.ofNullable(node)
+            .flatMap(it -> it.facts().slices().devices().stream())
+            .filter(it -> it.name().equals(name))
+            .findFirst();
+    String uuid =
+        Stream.ofNullable(node)
+            .flatMap(it -> it.devices().stream())
+            .filter(it -> it.name().equals(name))
+            .map(Device::uuid)
+            .findFirst()
+            .orElse("");
+    Map<String, Long> consumed = found.consumed().get(name);
+    return new ClaimedDevice(
+        claim.claimName(),
+        found.uid(),
+        claim.isStandalone(),
+        name,
+        uuid,
+        published.map(SliceDevice::model).orElse(null),
+        Words.of(published.filter(SliceDevice::isMig).isPresent() ? Sharing.MIG : Sharing.NONE),
+        consumed == null
+            ? null
+            : shareOf(consumed, published.map(SliceDevice::capacity).orElse(Map.of())));
+  }
+
+  /** The capacity of which a claim takes the largest part decides how many such claims fit. */
+  private static double shareOf(Map<String, Long> consumed, Map<String, Long> capacity) {
+    return capacity.entrySet().stream()
+        .filter(all -> all.getValue() > 0)
+        .mapToDouble(all -> (double) consumed.getOrDefault(all.getKey(), 0L) / all.getValue())
+        .map(part -> Math.min(1, part))
+        .max()
+        .orElse(0);
   }
 
   ObjectNode toJson() {
-    return Json.object()
-        .put("claim", claim)
-        .put("claimUid", claimUid)
-        .put("standalone", standalone)
-        .put("name", name)
-        .put("uuid", uuid)
-        .put("model", model)
-        .put("sharing", sharing);
+    ObjectNode json =
+        Json.object()
+            .put("claim", claim)
+            .put("claimUid", claimUid)
+            .put("standalone", standalone)
+            .put("name", name)
+            .put("uuid", uuid)
+            .put("model", model)
+            .put("sharing", sharing);
+    return share == null ? json : json.put("share", share);
   }
 
   static ClaimedDevice fromJson(JsonNode json) {
@@ -81,6 +109,7 @@ record ClaimedDevice(
         json.required("name").asString(),
         json.required("uuid").asString(),
         JsonTrees.textOrNull(json.path("model")),
-        json.required("sharing").asString());
+        json.required("sharing").asString(),
+        json.has("share") ? json.required("share").doubleValue() : null);
   }
 }

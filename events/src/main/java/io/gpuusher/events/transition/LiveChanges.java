@@ -19,18 +19,22 @@ public final class LiveChanges {
   private Instant lateSince = Instant.MIN;
   private @Nullable Instant untoldUntil;
 
-  public void builder(BatchBuilder builder, WatchChange.Current current) {
+  public void addEvents(BatchBuilder builder, WatchChange.Current current) {
     if (untoldUntil != null) {
       tellGap(builder, untoldUntil, builder.mark().pods());
     }
     builder.watchedUntil(current.asOf());
   }
 
-  public void builder(BatchBuilder builder, WatchChange.PodSeen change, Fleet fleet) {
+  public void addEvents(BatchBuilder builder, WatchChange.PodSeen change, Fleet fleet) {
     String uid = change.pod().uid();
     ReportedPod known = builder.pod(uid);
     var observation = new Observation(change.seen(), change.lateSince(), false);
     Transition transition = PodEvents.seen(known, change, builder.podDetails(), fleet, observation);
+    if (known == null && transition.events().isEmpty()) {
+      // The pod's claims are for other devices.
+      return;
+    }
     builder.keep(uid, transition.reported());
 
     WatchMark before = builder.mark();
@@ -88,10 +92,12 @@ public final class LiveChanges {
   }
 
   private static boolean isEstimatedRelease(Event event) {
-    return event.type() == EventType.POD_RELEASED && event.data().path("estimated").asBoolean();
+    return event.type() == EventType.POD_RELEASED
+        && event.data().path("estimated").asBoolean()
+        && !event.data().has("endKnown");
   }
 
-  public static void builder(BatchBuilder builder, WatchChange.NodeSeen change) {
+  public static void addEvents(BatchBuilder builder, WatchChange.NodeSeen change) {
     var observation = Observation.live(change.seen());
     Transition transition =
         NodeEvents.seen(builder.node(change.name()), change.node(), observation);

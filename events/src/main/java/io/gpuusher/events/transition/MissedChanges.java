@@ -2,10 +2,10 @@ package io.gpuusher.events.transition;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.GapCause;
@@ -18,6 +18,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,7 @@ public final class MissedChanges {
             Collections.max(List.of(list.unwatchedSince(), mark.watchedUntil())),
             true);
     this.position = list.position() > 0 ? list.position() : DeliveryProof.UNKNOWN;
-    this.digest = digestOf(list.kind(), list.fleet());
+    this.digest = digestOf(list, reportedStates);
     List<Consumer<BatchBuilder>> all = new ArrayList<>();
     all.add(this::gap);
     if (list.kind() == WatchedKind.PODS) {
@@ -62,7 +63,7 @@ public final class MissedChanges {
     return !steps.hasNext();
   }
 
-  public void builder(BatchBuilder builder, int size) {
+  public void addEvents(BatchBuilder builder, int size) {
     while (steps.hasNext() && builder.size() < size) {
       steps.next().accept(builder);
     }
@@ -70,12 +71,13 @@ public final class MissedChanges {
 
   /** Releases come first, so that a pod's successor of the same name follows it. */
   private void planPods(ReportedStates reportedStates, List<Consumer<BatchBuilder>> all) {
+    Map<String, Pod> withoutGpus = list.fleet().cluster().claims().podsWithoutGpus();
     reportedStates
         .keys(WatchedKind.PODS)
-        .filter(uid -> list.fleet().pod(uid).isEmpty())
+        .filter(uid -> list.fleet().pod(uid).isEmpty() && !withoutGpus.containsKey(uid))
         .sorted()
         .forEach(uid -> all.add(builder -> vanished(builder, uid)));
-    list.fleet().pods().stream()
+    podsOf(list, reportedStates)
         .sorted(Comparator.comparingLong(MissedChanges::positionOf))
         .forEach(pod -> all.add(builder -> listed(builder, pod)));
   }
@@ -171,12 +173,26 @@ public final class MissedChanges {
     return WatchChange.position(tracked.pod().resourceVersion());
   }
 
-  private static long digestOf(WatchedKind kind, Fleet fleet) {
-    if (kind == WatchedKind.NODES) {
-      return fleet.gpuNodes().mapToLong(state -> ReportedNode.of(state.node()).hash()).sum();
+  /** The GPU pods, and those that were GPU pods before their claims were lost. */
+  private static Stream<TrackedPod> podsOf(WatchChange.Listed list, ReportedStates reportedStates) {
+    return Stream.concat(
+        list.fleet().pods().stream(),
+        list.fleet().cluster().claims().podsWithoutGpus().values().stream()
+            .filter(
+                pod ->
+                    reportedStates.get(pod.uid()) != null
+                        || !ClaimedResources.of(pod, null, Map.of()).resources().isEmpty())
+            .map(WatchChange::withoutGpus));
+  }
+
+  private static long digestOf(WatchChange.Listed list, ReportedStates reportedStates) {
+    if (list.kind() == WatchedKind.NODES) {
+      return list.fleet().gpuNodes().mapToLong(state -> ReportedNode.of(state.node()).hash()).sum();
     }
-    return fleet.pods().stream()
+    return podsOf(list, reportedStates)
         .map(TrackedPod::pod)
+        .filter(
+            pod -> !(reportedStates.get(pod.uid()) instanceof ReportedPod it && it.isCancelled()))
         .mapToLong(
             pod ->
                 ReportedPod.hash(

@@ -12,6 +12,7 @@ import io.gpuusher.core.text.Words;
 import io.gpuusher.events.model.JsonTrees;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -23,10 +24,20 @@ record PodBinding(
     @Nullable String driver,
     String sharing,
     Instant since,
-    List<ClaimedDevice> claimed) {
+    List<ClaimedDevice> claimed,
+    List<UnseenClaim> unseen) {
 
-  static PodBinding of(Pod pod, String resource, @Nullable NodeState state, Instant seen) {
+  static PodBinding of(
+      Pod pod, String resource, ClaimedResources claims, @Nullable NodeState state, Instant seen) {
     GpuFacts facts = state == null ? GpuFacts.UNKNOWN : state.node().facts().heldBy(pod);
+    String model = facts.model();
+    String sharing = sharingOf(facts, pod.demand().isAllClaimed() ? GpuResources.WHOLE : resource);
+    if (claims.devices().isEmpty() && !claims.unseen().isEmpty() && !resource.contains("/")) {
+      // A node may publish whole cards beside their partitions, so its own model says too little.
+      boolean mig = resource.equals(GpuResources.MIG_CLASS);
+      model = soleModel(facts, mig);
+      sharing = sharingOf(GpuFacts.UNKNOWN, resource);
+    }
     PodStatus status = pod.status();
     PodStatus.Scheduled scheduled = status.scheduled();
     // A pod created with a nodeName has no condition until its kubelet writes one.
@@ -36,11 +47,30 @@ record PodBinding(
             : requireNonNullElse(status.created(), seen);
     return new PodBinding(
         pod.spec().nodeName(),
-        facts.model(),
+        model,
         JsonTrees.text(facts.driver()),
-        sharingOf(facts, pod.demand().isAllClaimed() ? GpuResources.WHOLE : resource),
+        sharing,
         since,
-        ClaimedDevice.of(pod, state == null ? null : state.node()));
+        claims.devices(),
+        claims.unseen());
+  }
+
+  /** Null when the pod could have been given any of several. */
+  private static @Nullable String soleModel(GpuFacts facts, boolean mig) {
+    if (facts.slices().isEmpty()) {
+      return facts.model();
+    }
+    List<String> models =
+        facts.slices().devices().stream()
+            .filter(device -> device.isMig() == mig)
+            .flatMap(device -> Stream.ofNullable(device.model()))
+            .distinct()
+            .toList();
+    return models.size() == 1 ? models.get(0) : null;
+  }
+
+  PodBinding since(Instant time) {
+    return new PodBinding(node, model, driver, sharing, time, claimed, unseen);
   }
 
   static String sharingOf(GpuFacts facts, String resource) {
@@ -56,6 +86,7 @@ record PodBinding(
             .put("driver", driver)
             .put("placedAt", since.toString());
     claimed.forEach(device -> json.withArrayProperty("claimedDevices").add(device.toJson()));
+    unseen.forEach(claim -> json.withArrayProperty("unseenClaims").add(claim.toJson()));
     return json;
   }
 
@@ -66,7 +97,8 @@ record PodBinding(
         shared(json.path("driver")),
         json.required("sharing").asString().intern(),
         Instant.parse(json.required("placedAt").asString()),
-        json.path("claimedDevices").valueStream().map(ClaimedDevice::fromJson).toList());
+        json.path("claimedDevices").valueStream().map(ClaimedDevice::fromJson).toList(),
+        json.path("unseenClaims").valueStream().map(UnseenClaim::fromJson).toList());
   }
 
   private static @Nullable String shared(JsonNode text) {

@@ -19,6 +19,7 @@ import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -46,8 +47,8 @@ public final class PodDetails {
     this.podLabels = podLabels;
   }
 
-  PodIdentity identity(Pod pod, Fleet fleet) {
-    return PodIdentity.of(pod, fleet.cluster().labelsOf(pod.namespace()), podLabels);
+  PodIdentity identity(Pod pod, Map<String, Long> resources, Fleet fleet) {
+    return PodIdentity.of(pod, resources, fleet.cluster().labelsOf(pod.namespace()), podLabels);
   }
 
   static ObjectNode needs(Needs needs) {

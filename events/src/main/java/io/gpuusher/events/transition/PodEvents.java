@@ -18,8 +18,11 @@ import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
@@ -31,6 +34,7 @@ final class PodEvents {
   private final Observation observation;
   private final List<Event> events = new ArrayList<>();
   private ReportedPod reported;
+  private boolean devicesInDoubt;
 
   private PodEvents(ReportedPod reported, Observation observation) {
     this.reported = reported;
@@ -46,31 +50,48 @@ final class PodEvents {
       Observation observation) {
     TrackedPod tracked = seenPod.pod();
     Pod pod = tracked.pod();
+    if (known != null && known.isCancelled()) {
+      return new Transition(seenPod.deleted() ? null : known, List.of());
+    }
+    NodeState node = seenPod.node();
+    var claims =
+        ClaimedResources.of(
+            pod,
+            node == null ? null : node.node(),
+            known == null ? Map.of() : known.identity().resources());
+    // Once a pod's devices were seen, what its claims say later is about other pods.
+    boolean settled =
+        known != null && known.binding() != null && known.binding().unseen().isEmpty();
+    if (claims.resources().isEmpty() && !settled) {
+      return known == null
+          ? new Transition(null, List.of())
+          : new PodEvents(known, observation).withoutGpus(pod, seenPod.deleted());
+    }
     PodEvents podEvents;
     if (known == null) {
-
+      PodIdentity identity = podDetails.identity(pod, claims.resources(), fleet);
       podEvents =
-          new PodEvents(
-              new ReportedPod(podDetails.identity(pod, fleet), 0, 0, null, false, false, false),
-              observation);
+          new PodEvents(new ReportedPod(identity, 0, 0, null, false, false, false), observation);
       podEvents.observe(tracked);
     } else {
       // Labels are those at placement from then on, so that a bill has one addressee.
       podEvents =
           new PodEvents(
-              known.binding() == null ? known.withIdentity(podDetails.identity(pod, fleet)) : known,
+              known.binding() == null
+                  ? known.withIdentity(podDetails.identity(pod, claims.resources(), fleet))
+                  : known,
               observation);
     }
-    if (pod.isWaiting() && pod.status().unschedulable() && !seenPod.deleted()) {
+    if (pod.isGpuPod() && pod.isWaiting() && pod.status().unschedulable() && !seenPod.deleted()) {
       podEvents.explainWait(pod, podDetails.whyWaiting(tracked, fleet, observation.seen()));
     }
     if (pod.isBound()) {
-      podEvents.place(pod, seenPod.node(), podDetails);
+      podEvents.place(pod, claims, node, podDetails);
       podEvents.fail(pod.status().gpuContainers().recorded());
       if (pod.status().finished() || seenPod.deleted()) {
         podEvents.release(PodEnd.of(pod, observation));
-      } else if (seenPod.node() != null) {
-        podEvents.allocate(Allocation.of(pod, seenPod.node().node(), observation.reconstructed()));
+      } else if (node != null) {
+        podEvents.allocate(Allocation.of(pod, node.node(), observation.reconstructed()));
       }
     } else if (seenPod.deleted()) {
       // A restore of etcd can undo a binding that has been reported.
@@ -78,6 +99,22 @@ final class PodEvents {
       podEvents.cancel(PodEnd.of(pod, observation));
     }
     return new Transition(seenPod.deleted() ? null : podEvents.reported, podEvents.events);
+  }
+
+  /**
+   * The pod asked for a GPU or another device, and its claim got the other one. A pod that still
+   * waits may yet be allocated anew. A bound one has its last event, and is remembered so that its
+   * template does not make it a GPU pod again once the claim is gone.
+   */
+  private Transition withoutGpus(Pod pod, boolean deleted) {
+    PodBinding binding = reported.binding();
+    if (binding != null) {
+      release(new PodEnd(binding.since(), "noGpu", false));
+    } else if (pod.isBound() || deleted) {
+      cancel(new PodEnd(observation.seen().truncatedTo(ChronoUnit.SECONDS), "noGpu", false));
+      reported = reported.closed();
+    }
+    return new Transition(deleted ? null : reported, events);
   }
 
   /** The agent's report of the pod's node has changed. */
@@ -115,13 +152,23 @@ final class PodEvents {
     reported = reported.waitingFor(wait.fingerprint());
   }
 
-  private void place(Pod pod, @Nullable NodeState node, PodDetails podDetails) {
-    if (reported.binding() != null) {
+  private void place(
+      Pod pod, ClaimedResources claims, @Nullable NodeState node, PodDetails podDetails) {
+    PodBinding earlier = reported.binding();
+    if (earlier != null) {
+      if (!earlier.unseen().isEmpty() && claims.unseen().isEmpty() && !reported.released()) {
+        // The allocation has arrived after the binding, and the release will carry it.
+        String resource = Collections.min(claims.resources().keySet());
+        PodBinding late = PodBinding.of(pod, resource, claims, node, observation.seen());
+        reported = reported.holding(claims.resources(), late.since(earlier.since()));
+        doubtDevicesIfFinished(pod, claims);
+      }
       return;
     }
     PodBinding binding =
-        PodBinding.of(pod, reported.identity().resource(), node, observation.seen());
+        PodBinding.of(pod, reported.identity().resource(), claims, node, observation.seen());
     reported = reported.placedOn(binding, WatchChange.position(pod.resourceVersion()));
+    doubtDevicesIfFinished(pod, claims);
     Instant created = requireNonNullElse(pod.status().created(), binding.since());
     ObjectNode data =
         data()
@@ -129,6 +176,12 @@ final class PodEvents {
             .put("waitedSeconds", seconds(created, binding.since()))
             .put("scheduler", pod.spec().schedulerName());
     emit(EventType.POD_PLACED, binding.since(), data);
+  }
+
+  /** Since a pod finished, its standalone claim may have been allocated again for another pod. */
+  private void doubtDevicesIfFinished(Pod pod, ClaimedResources claims) {
+    devicesInDoubt =
+        pod.status().finished() && claims.devices().stream().anyMatch(ClaimedDevice::standalone);
   }
 
   private void allocate(Optional<Allocation> allocation) {
@@ -170,11 +223,14 @@ final class PodEvents {
             .put("gpuSeconds", reported.identity().gpus() * seconds(binding.since(), end))
             .put("outcome", podEnd.outcome())
             .put("estimated", podEnd.estimated());
+    if (!podEnd.estimated() && (devicesInDoubt || !binding.unseen().isEmpty())) {
+      data.put("estimated", true).put("endKnown", true);
+    }
     emit(EventType.POD_RELEASED, end, data);
   }
 
   private void cancel(PodEnd podEnd) {
-    if (reported.binding() == null) {
+    if (reported.binding() == null && !reported.isCancelled()) {
       ObjectNode data =
           data().put("cancelledAt", podEnd.time().toString()).put("estimated", podEnd.estimated());
       emit(EventType.POD_CANCELLED, podEnd.time(), data);

@@ -28,7 +28,11 @@ record PodIdentity(
    * A namespace's label wins over the pod's own. Any author can label a pod, and could otherwise
    * bill another team.
    */
-  static PodIdentity of(Pod pod, Map<String, String> namespaceLabels, List<String> labelKeys) {
+  static PodIdentity of(
+      Pod pod,
+      Map<String, Long> resources,
+      Map<String, String> namespaceLabels,
+      List<String> labelKeys) {
     Map<String, String> labels = new HashMap<>();
     for (String key : labelKeys) {
       String value = namespaceLabels.getOrDefault(key, pod.labels().get(key));
@@ -43,7 +47,11 @@ record PodIdentity(
         ownerOf(pod),
         deploymentOf(pod),
         Map.copyOf(labels),
-        pod.demand().asWritten());
+        resources);
+  }
+
+  PodIdentity withResources(Map<String, Long> changed) {
+    return new PodIdentity(namespace, name, uid, owner, deployment, labels, changed);
   }
 
   /** The API server does not check a reference to an owner, which may be as large as the pod. */

@@ -2,6 +2,7 @@ package io.gpuusher.events.transition;
 
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.events.outbox.WatchedKind;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -12,6 +13,7 @@ import tools.jackson.databind.node.ObjectNode;
  * @param bound the version at which it was first seen with a node
  * @param reasons a hash of the last reasons reported for its waiting; 0 for none
  * @param binding null until it is placed
+ * @param released its last event is out. Without a binding, that was {@code pod.cancelled}.
  */
 record ReportedPod(
     PodIdentity identity,
@@ -44,6 +46,17 @@ record ReportedPod(
     return new ReportedPod(identity, position, 0, taken, false, false, false);
   }
 
+  /** For a pod whose claims turn out to hold other GPUs than was known at its placement. */
+  ReportedPod holding(Map<String, Long> resources, PodBinding corrected) {
+    return new ReportedPod(
+        identity.withResources(resources), bound, reasons, corrected, allocated, released, failed);
+  }
+
+  /** The pod still exists, but was given no GPU and has had its last event. */
+  boolean isCancelled() {
+    return released && binding == null;
+  }
+
   ReportedPod withDevices() {
     return new ReportedPod(identity, bound, reasons, binding, true, released, failed);
   }
@@ -71,7 +84,7 @@ record ReportedPod(
 
   @Override
   public long hash() {
-    return hash(identity.uid(), binding != null, released);
+    return isCancelled() ? 0 : hash(identity.uid(), binding != null, released);
   }
 
   @Override

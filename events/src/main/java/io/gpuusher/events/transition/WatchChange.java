@@ -3,7 +3,9 @@ package io.gpuusher.events.transition;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.events.model.GapCause;
 import io.gpuusher.events.outbox.WatchedKind;
 import java.time.Instant;
@@ -54,6 +56,11 @@ public sealed interface WatchChange {
       Instant asOf,
       Instant seen)
       implements WatchChange {}
+
+  /** A pod with claims that the fleet does not track, because it knows of no GPU in them. */
+  static TrackedPod withoutGpus(Pod pod) {
+    return new TrackedPod(pod, Needs.NONE, ClaimedResources.wasAdmittedWithGpus(pod));
+  }
 
   /** 0 for a version that is not a number: it proves nothing, and at worst causes a repeat. */
   static long position(String resourceVersion) {

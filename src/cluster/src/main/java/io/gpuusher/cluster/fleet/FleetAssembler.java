@@ -60,12 +60,14 @@ public final class FleetAssembler {
     Pod pod = claimHolders.resolve(read, cluster.claims());
     if (!pod.isGpuPod()) {
       if (!pod.spec().claims().isEmpty()) {
-        // It may have been given another kind of device in place of a GPU.
+        // The pod may have been given another kind of device in place of a GPU.
         builder.removePod(pod.uid());
+        cluster = cluster.withClaims(cluster.claims().withPodWithoutGpus(pod.uid(), pod));
       }
       builder.book(pod);
       return Optional.empty();
     }
+    forgetPodWithoutGpus(pod.uid());
     TrackedPod after = readers.tracker().track(pod, cluster);
     return Optional.of(new Change<>(builder.putPod(after), after));
   }
@@ -73,7 +75,19 @@ public final class FleetAssembler {
   /** Returns the pod, if it was a GPU pod. */
   public @Nullable TrackedPod removePod(String uid) {
     claimHolders.remove(uid);
+    forgetPodWithoutGpus(uid);
     return builder.removePod(uid);
+  }
+
+  /** One of {@link Claims#podsWithoutGpus}. */
+  public Optional<Pod> podWithoutGpus(String uid) {
+    return Optional.ofNullable(cluster.claims().podsWithoutGpus().get(uid));
+  }
+
+  private void forgetPodWithoutGpus(String uid) {
+    if (podWithoutGpus(uid).isPresent()) {
+      cluster = cluster.withClaims(cluster.claims().withPodWithoutGpus(uid, null));
+    }
   }
 
   public Change<Node> putNode(NodeObject given) {
@@ -98,15 +112,15 @@ public final class FleetAssembler {
     return readAgain(slices.setClass(name, serves).stream());
   }
 
-  /**
-   * For a change to the claim or template {@code namespace/name}. Returns the GPU pods that it
-   * changes.
-   */
-  public List<Change<TrackedPod>> changeClaims(String key, UnaryOperator<Claims> change) {
+  /** For a change to the claim or template {@code namespace/name}. */
+  public void changeClaims(String key, UnaryOperator<Claims> change) {
+    changeClaims(key, change, this::putPod);
+  }
+
+  /** The same for a caller that itself puts each pod whose claims now say something else. */
+  public void changeClaims(String key, UnaryOperator<Claims> change, Consumer<Pod> putAgain) {
     cluster = cluster.withClaims(change.apply(cluster.claims()));
-    return claimHolders.changedBy(key, cluster.claims()).stream()
-        .flatMap(pod -> putPod(pod).stream())
-        .toList();
+    claimHolders.changedBy(key, cluster.claims()).forEach(putAgain);
   }
 
   public void claimsListed(boolean templates) {

@@ -29,8 +29,8 @@ public record ResourceSlice(String node, String pool, long generation, List<Entr
               Fields.of("driver", "nodeName", "pool")
                   .and(
                       "devices",
-                      Fields.of("name", "attributes", "taints")
-                          .and("capacity", Fields.of("memory"))));
+                      Fields.of("name", "attributes", "taints", "allowMultipleAllocations")
+                          .and("capacity", Fields.ALL)));
 
   /** A device, with what tells it from alike ones. */
   public record Entry(SliceDevice device, String uuid, String address) {}
@@ -78,11 +78,12 @@ public record ResourceSlice(String node, String pool, long generation, List<Entr
             .findFirst()
             .orElse("");
     return SliceDevice.of(
-        Text.plain(device.get("name").required().text(), 63),
-        stated,
-        attribute(device, "profile"),
-        taint,
-        catalogue);
+            Text.plain(device.get("name").required().text(), 63),
+            stated,
+            attribute(device, "profile"),
+            taint,
+            catalogue)
+        .withCapacity(DeviceCapacities.offered(device));
   }
 
   private static String attribute(Field device, String name) {

@@ -38,16 +38,25 @@ final class FleetState {
   void putPod(Pod pod) {
     changed = true;
     publisher.reached(Watched.PODS, pod.resourceVersion());
+    putAndAnnounce(pod);
+  }
+
+  private void putAndAnnounce(Pod pod) {
     assembler.putPod(pod).ifPresent(this::announcePod);
+    assembler.podWithoutGpus(pod.uid()).ifPresent(it -> announceWithoutGpus(it, false));
   }
 
   private void announcePod(FleetAssembler.Change<TrackedPod> change) {
     publisher.add((listener, fleet) -> listener.podChanged(change.before(), change.after(), fleet));
   }
 
+  private void announceWithoutGpus(Pod pod, boolean deleted) {
+    publisher.add((listener, fleet) -> listener.podWithoutGpusChanged(pod, deleted, fleet));
+  }
+
   void changeClaims(String key, UnaryOperator<Claims> change) {
     changed = true;
-    assembler.changeClaims(key, change).forEach(this::announcePod);
+    assembler.changeClaims(key, change, this::putAndAnnounce);
   }
 
   /** For objects that are part of a node. */
@@ -58,20 +67,20 @@ final class FleetState {
   /** {@code last} is null when the deletion was missed. */
   void removePod(String uid, @Nullable Pod last) {
     changed = true;
+    assembler.podWithoutGpus(uid).ifPresent(it -> announceWithoutGpus(asDeleted(it, last), true));
     TrackedPod known = assembler.removePod(uid);
     if (last != null) {
       publisher.reached(Watched.PODS, last.resourceVersion());
     }
     if (known != null) {
-      TrackedPod gone =
-          last == null
-              ? known
-              : new TrackedPod(
-                  Claims.NONE.resolve(last, known.pod().spec().claims()),
-                  known.needs(),
-                  known.mutated());
+      var gone = new TrackedPod(asDeleted(known.pod(), last), known.needs(), known.mutated());
       publisher.add((listener, fleet) -> listener.podDeleted(gone, last == null, fleet));
     }
+  }
+
+  /** The pod's last state, with the claims that were found while it existed. */
+  private static Pod asDeleted(Pod known, @Nullable Pod last) {
+    return last == null ? known : Claims.NONE.resolve(last, known.spec().claims());
   }
 
   void putNode(NodeObject object) {

@@ -12,14 +12,20 @@ import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
-/** The cluster's ResourceClaims and their templates, by {@code namespace/name}. */
+/**
+ * The cluster's ResourceClaims and their templates, by {@code namespace/name}.
+ *
+ * @param podsWithoutGpus by UID, the pods that name claims of which none is known to hold a GPU.
+ *     Such a pod may have had GPUs through a claim that is gone, or that cannot be read just now.
+ */
 public record Claims(
     PMap<String, ResourceClaim> claims,
     PMap<String, ResourceClaim> templates,
+    PMap<String, Pod> podsWithoutGpus,
     boolean claimsListed,
     boolean templatesListed) {
   public static final Claims NONE =
-      new Claims(HashTreePMap.empty(), HashTreePMap.empty(), false, false);
+      new Claims(HashTreePMap.empty(), HashTreePMap.empty(), HashTreePMap.empty(), false, false);
 
   public Claims with(String key, ResourceClaim claim) {
     return claim.isTemplate()
@@ -33,12 +39,23 @@ public record Claims(
 
   private Claims with(
       PMap<String, ResourceClaim> newClaims, PMap<String, ResourceClaim> newTemplates) {
-    return new Claims(newClaims, newTemplates, claimsListed, templatesListed);
+    return new Claims(newClaims, newTemplates, podsWithoutGpus, claimsListed, templatesListed);
+  }
+
+  /** Null removes the pod. */
+  public Claims withPodWithoutGpus(String uid, @Nullable Pod pod) {
+    PMap<String, Pod> pods =
+        pod == null ? podsWithoutGpus.minus(uid) : podsWithoutGpus.plus(uid, pod);
+    return new Claims(claims, templates, pods, claimsListed, templatesListed);
   }
 
   public Claims listed(boolean ofTemplates) {
     return new Claims(
-        claims, templates, claimsListed || !ofTemplates, templatesListed || ofTemplates);
+        claims,
+        templates,
+        podsWithoutGpus,
+        claimsListed || !ofTemplates,
+        templatesListed || ofTemplates);
   }
 
   /**

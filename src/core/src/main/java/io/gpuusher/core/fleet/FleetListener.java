@@ -1,6 +1,7 @@
 package io.gpuusher.core.fleet;
 
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,12 @@ public interface FleetListener {
    * @param finalStateUnknown the deletion itself was missed, so {@code last} may be out of date
    */
   default void podDeleted(TrackedPod last, boolean finalStateUnknown, Fleet fleet) {}
+
+  /**
+   * A change to one of {@link Claims#podsWithoutGpus}. The pod may have been a GPU pod until now,
+   * as when its claim was given another kind of device.
+   */
+  default void podWithoutGpusChanged(Pod pod, boolean deleted, Fleet fleet) {}
 
   /** Null before a GPU node came, and after it went. */
   default void nodeChanged(@Nullable Node before, @Nullable Node after, Fleet fleet) {}
