@@ -15,9 +15,6 @@ jobs:
       GH_TOKEN: ${{ github.token }}
     steps:
       - uses: actions/checkout@v4
-        with:
-          # The upgrade test builds the previous release from the history.
-          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-java@v4
         with:

@@ -141,15 +141,7 @@ class AgentInstallIT {
         .put("osImage", "Bottlerocket OS 1.42.0 (aws-k8s-1.33-nvidia)");
     release.api.create(Api.NODES, node);
 
-    List<JsonNode> objects =
-        Chart.objects(
-            "--dry-run=server",
-            "--kubeconfig",
-            release.plane.kubeconfig(),
-            "--set",
-            "agent.enabled=true,agent.namespace=agents");
-
-    ObjectNode template = (ObjectNode) Chart.only("DaemonSet", objects).at("/spec/template");
+    ObjectNode template = (ObjectNode) templateForThisCluster();
     template.withObject("/metadata").put("name", "tried");
     assertThat(
             release
@@ -173,15 +165,7 @@ class AgentInstallIT {
                 release.api.send("POST", "/apis/nvidia.com/v1/clusterpolicies", policy).status()
                     == 201);
 
-    List<JsonNode> objects =
-        Chart.objects(
-            "--dry-run=server",
-            "--kubeconfig",
-            release.plane.kubeconfig(),
-            "--set",
-            "agent.enabled=true,agent.namespace=agents");
-
-    JsonNode template = Chart.only("DaemonSet", objects).at("/spec/template");
+    JsonNode template = templateForThisCluster();
     assertThat(template.at("/metadata/annotations").toString()).contains("gpu=all");
     assertThat(template.path("spec").has("runtimeClassName")).isFalse();
   }
@@ -237,6 +221,17 @@ class AgentInstallIT {
 
     assertRefusal(
         patch(LEASES + "/" + name, "application/apply-patch+yaml", "&force=true", lease), refusal);
+  }
+
+  private static JsonNode templateForThisCluster() {
+    List<JsonNode> objects =
+        Chart.objects(
+            "--dry-run=server",
+            "--kubeconfig",
+            release.plane.kubeconfig(),
+            "--set",
+            "agent.enabled=true,agent.namespace=agents");
+    return Chart.only("DaemonSet", objects).at("/spec/template");
   }
 
   private static void assertRefusal(String actual, String expected) {

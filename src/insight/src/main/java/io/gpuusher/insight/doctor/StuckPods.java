@@ -32,7 +32,7 @@ record StuckPods(Fleet fleet, FindingCollector findings) {
               "the scheduler "
                   + ourScheduler
                   + " does not hold its Lease, so new GPU pods go to the default one",
-              "see the log of the replicas' kube-scheduler container",
+              "see the pods and the log of the release's scheduler Deployment",
               List.of()));
     }
     for (TrackedPod tracked : fleet.waiting()) {
