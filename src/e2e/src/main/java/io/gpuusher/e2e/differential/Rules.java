@@ -65,7 +65,8 @@ final class Rules {
       } else if (last.isUnschedulable() && !last.nominated().isEmpty()) {
         found.add(twin.nameOf(pod) + " still holds room by its nomination for " + last.nominated());
       } else if (last.isUnschedulable()) {
-        room(pod, other -> true)
+        // A pod that may preempt must also get the room of pods with a lower priority.
+        room(pod, other -> other.urgent || !(pod.urgent && pod.mayPreempt))
             .ifPresent(
                 node ->
                     found.add(
