@@ -10,6 +10,8 @@ import tools.jackson.databind.JsonNode;
 
 /** What one unit of a pod's GPUs is, and so what it costs. */
 record GpuKind(String model, String resource, String sharing) {
+  static final String UNKNOWN_MODEL = "unknown";
+
   /** Of one of the resources in a pod event's data. */
   static GpuKind of(JsonNode pod, String resource) {
     String model = JsonTrees.textOrNull(pod.path("model"));
@@ -17,7 +19,7 @@ record GpuKind(String model, String resource, String sharing) {
         resource.equals(pod.path("resource").asString(""))
             ? pod.path("sharing").asString("")
             : Words.of(GpuFacts.UNKNOWN.sharingOf(resource));
-    return new GpuKind(model == null || model.isEmpty() ? "unknown" : model, resource, sharing);
+    return new GpuKind(model == null || model.isEmpty() ? UNKNOWN_MODEL : model, resource, sharing);
   }
 
   /** Of one of its {@code claimedDevices}, which has a model and a sharing of its own. */

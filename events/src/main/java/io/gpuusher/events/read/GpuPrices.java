@@ -1,78 +1,177 @@
 package io.gpuusher.events.read;
 
 import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.yaml.Document;
-import io.gpuusher.cluster.yaml.Documents;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
-/** The price of one GPU for one hour, by model or resource. */
+/**
+ * Finds the price of each kind of GPU, by names as people write them.
+ *
+ * <p>A price that silently applies to nothing leaves its GPUs at the fallback price. So every name
+ * must be known to the catalogue or appear in the topic, and must mean one thing. That is only
+ * known once the whole topic is read, so mistakes are collected for {@link #check}.
+ */
 public final class GpuPrices {
-  private static final Pattern PLAIN = Pattern.compile("\\d{1,12}(\\.\\d{0,12})?|\\.\\d{1,12}");
-  private static final String FORM = "expected lines such as NVIDIA-A100-SXM4-80GB: 2.50";
+  private record Price(PriceName name, BigDecimal amount) {}
 
-  private final Map<String, BigDecimal> byName = new HashMap<>();
+  private final List<Price> prices;
+  private final Catalogue catalogue;
+  private final GpuResources resources;
+  private final Map<GpuKind, Optional<BigDecimal>> found = new HashMap<>();
+  private final Set<String> namesInTopic = new HashSet<>(Set.of(GpuKind.UNKNOWN_MODEL));
+  private final Set<String> mistakes = new TreeSet<>();
 
-  private GpuPrices() {}
+  /** For each price, the models that it was applied to. */
+  private final Map<Price, Set<PriceName>> applied = new HashMap<>();
 
-  /** Reads a YAML or JSON map. Throws {@link BadInput}, without the file's name. */
-  public static GpuPrices parse(byte[] file) {
-    var prices = new GpuPrices();
-    for (Document document : Documents.parse(TextFiles.decode(file))) {
-      Field root = document.root();
-      if (!root.node().isObject()) {
-        throw new BadInput(FORM);
-      }
-      if (!document.repeatedKeys().isEmpty()) {
-        throw new BadInput(String.join("; ", document.repeatedKeys().values()));
-      }
-      root.keys().forEach(name -> prices.add(name, root.get(name)));
-    }
-    if (prices.byName.isEmpty()) {
-      throw new BadInput("it has no prices; " + FORM);
-    }
-    return prices;
+  public GpuPrices(PriceFile file, Catalogue catalogue, GpuResources resources) {
+    this.catalogue = catalogue;
+    this.resources = resources;
+    prices =
+        file.prices().entrySet().stream()
+            .map(it -> new Price(PriceName.of(it.getKey(), catalogue), it.getValue()))
+            .toList();
+  }
+
+  /** Learns the models and resources that an event names, whether or not it is billed. */
+  void notice(ReceivedEvent event) {
+    event.pods().forEach(this::notice);
+  }
+
+  private void notice(JsonNode data) {
+    namesInTopic.addAll(data.findValuesAsString("model"));
+    namesInTopic.addAll(data.path("resources").propertyNames());
   }
 
   Optional<BigDecimal> of(GpuKind kind) {
-    return kind.priceNames().stream()
-        .flatMap(name -> Stream.ofNullable(byName.get(fold(name))))
-        .findFirst();
+    return found.computeIfAbsent(kind, this::find);
   }
 
-  private void add(String name, Field price) {
-    if (!price.node().isValueNode()) {
-      throw price.bad(FORM);
+  /** Throws {@link BadInput} with every name that is unknown or ambiguous. */
+  void check() {
+    List<PriceName> seen = namesInTopic.stream().map(it -> PriceName.of(it, catalogue)).toList();
+    for (Price price : prices) {
+      Set<PriceName> models = applied.getOrDefault(price, Set.of());
+      if (models.isEmpty() && !isKnown(price.name(), seen)) {
+        mistakes.add(unknown(price.name()));
+      }
+      if (models.stream().anyMatch(a -> models.stream().anyMatch(b -> areDifferentCards(a, b)))) {
+        mistakes.add(
+            "%s is ambiguous: it matches %s; give each its own price"
+                .formatted(Text.quote(price.name().text()), quoted(models.stream())));
+      }
     }
-    String text =
-        price.node().isNumber() ? plain(price.node().decimalValue()) : price.text().strip();
-    if (!PLAIN.matcher(text).matches()) {
-      throw price.bad(
-          "expected a price such as 2.50, with a point and no currency or sign, found "
-              + Text.quote(price.text()));
-    }
-    if (byName.put(fold(name), new BigDecimal(text)) != null) {
-      throw price.bad("has a price already, under another spelling");
+    if (!mistakes.isEmpty()) {
+      throw new BadInput("--prices: " + String.join("\n  ", mistakes));
     }
   }
 
-  /** Empty for a number whose digits would be too many to write out. */
-  private static String plain(BigDecimal number) {
-    return Math.abs(number.scale()) > 30
-        ? ""
-        : number.setScale(12, RoundingMode.HALF_UP).toPlainString();
+  private Optional<BigDecimal> find(GpuKind kind) {
+    boolean mayHaveOwnPrice = false;
+    for (String text : kind.priceNames()) {
+      PriceName wanted = PriceName.of(text, catalogue);
+      // A node may be known only as an A100, while the prices tell 40GB from 80GB. One of those
+      // prices is the right one, so the fallback would be wrong.
+      if (mayHaveOwnPrice && wanted.words().isEmpty()) {
+        continue;
+      }
+      List<Price> best = closestTo(wanted);
+      if (best.stream().map(it -> it.amount().stripTrailingZeros()).distinct().count() > 1) {
+        mistakes.add(
+            "%s is ambiguous: it has the prices of %s; keep one"
+                .formatted(Text.quote(text), quoted(best.stream().map(Price::name))));
+      }
+      best.forEach(price -> applied.computeIfAbsent(price, it -> new HashSet<>()).add(wanted));
+      if (!best.isEmpty()) {
+        return Optional.of(best.get(0).amount());
+      }
+      mayHaveOwnPrice |= prices.stream().anyMatch(price -> mayMean(price.name(), wanted));
+    }
+    return Optional.empty();
   }
 
-  /** nvidia-smi writes a model's name with spaces, and the node's label with dashes. */
-  private static String fold(String name) {
-    return Text.fold(name).replace("-", "");
+  /** The prices with the very name, or else the narrowest ones whose model includes it. */
+  private List<Price> closestTo(PriceName wanted) {
+    List<Price> same = prices.stream().filter(it -> isSame(it.name(), wanted)).toList();
+    if (!same.isEmpty()) {
+      return same;
+    }
+    List<Price> wider = prices.stream().filter(it -> includes(it.name(), wanted)).toList();
+    return wider.stream()
+        .filter(it -> wider.stream().noneMatch(other -> isNarrower(other.name(), it.name())))
+        .toList();
+  }
+
+  private static boolean isSame(PriceName a, PriceName b) {
+    return PriceName.fold(a.text()).equals(PriceName.fold(b.text()))
+        || (a.isForSameUnitAs(b) && a.words().equals(b.words()));
+  }
+
+  private static boolean includes(PriceName wide, PriceName narrow) {
+    return mayMean(wide, narrow)
+        && narrow.catalogued()
+        && wide.variants().containsAll(narrow.variants());
+  }
+
+  private static boolean mayMean(PriceName price, PriceName wanted) {
+    return price.catalogued()
+        && price.isForSameUnitAs(wanted)
+        && !Collections.disjoint(price.variants(), wanted.variants());
+  }
+
+  private static boolean isNarrower(PriceName a, PriceName b) {
+    return includes(b, a) && !includes(a, b);
+  }
+
+  private static boolean areDifferentCards(PriceName a, PriceName b) {
+    return a.catalogued() && b.catalogued() && Collections.disjoint(a.variants(), b.variants());
+  }
+
+  private boolean isKnown(PriceName name, List<PriceName> seen) {
+    String resource = name.resource();
+    boolean model =
+        name.words().isEmpty()
+            ? !resource.isEmpty() && name.profile().isEmpty()
+            : name.catalogued()
+                || (!name.words().contains("shared")
+                    && seen.stream()
+                        .anyMatch(it -> it.words().equals(name.words()) || isSame(it, name)));
+    return model
+        && (resource.isEmpty()
+            || resources.includes(resource)
+            || resources.deviceClasses().contains(resource)
+            || namesInTopic.contains(resource));
+  }
+
+  private String unknown(PriceName name) {
+    List<String> known =
+        Stream.of(
+                namesInTopic.stream().sorted(),
+                catalogue.models().stream().map(it -> it.name()),
+                Stream.of(GpuResources.WHOLE))
+            .flatMap(names -> names)
+            .map(it -> Text.plain(it, 80))
+            .toList();
+    return Text.quote(name.text())
+        + " is no GPU model or resource that the catalogue or the topic knows"
+        + Spelling.hint(name.text(), known);
+  }
+
+  private static String quoted(Stream<PriceName> names) {
+    return names.map(it -> Text.quote(it.text())).sorted().collect(Collectors.joining(" and "));
   }
 }

@@ -43,6 +43,12 @@ public final class UsageLines {
     this.until = until;
   }
 
+  void notice(ReceivedEvent event) {
+    if (prices != null) {
+      prices.notice(event);
+    }
+  }
+
   /** Throws {@link IllegalArgumentException} for data without resources. */
   List<Charge> chargesOf(String source, JsonNode pod) {
     List<Charge> charges = PodHoldings.of(source, pod).stream().map(it -> charge(pod, it)).toList();
@@ -96,6 +102,9 @@ public final class UsageLines {
 
   Usage report(List<Usage.Gap> gaps, long running, long estimated, long repeats, long unreadable) {
     sharedClaims.split((charge, seconds) -> add(charge, 0, seconds));
+    if (prices != null) {
+      prices.check();
+    }
     return new Usage(
         by,
         List.copyOf(lines.values()),

@@ -3,6 +3,7 @@ package io.gpuusher.events.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
 import java.time.DateTimeException;
@@ -50,6 +51,7 @@ public final class UsageTally {
 
   public void add(ReceivedEvent event, Instant sent) {
     try {
+      lines.notice(event);
       if (event.is(EventType.STREAM_SNAPSHOT)) {
         snapshot(event);
       } else if (event.is(EventType.STREAM_GAP)) {
@@ -67,7 +69,10 @@ public final class UsageTally {
     }
   }
 
-  /** Once, at the end. With {@code runningUntil}, pods that are not released count up to then. */
+  /**
+   * Once, at the end. With {@code runningUntil}, pods that are not released count up to then.
+   * Throws {@link BadInput} for a price whose name is unknown or ambiguous.
+   */
   public Usage total(@Nullable Instant runningUntil) {
     long open = 0;
     for (Holding pod : running.values()) {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.cluster.json.Json;
+import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.GapCause;
@@ -161,7 +163,10 @@ class UsageTest {
     var lines =
         new UsageLines(
             List.of(Dimension.parse("label:team")),
-            GpuPrices.parse("A100: 2.50".getBytes(UTF_8)),
+            new GpuPrices(
+                PriceFile.parse("A100: 2.50".getBytes(UTF_8)),
+                Catalogue.BUILT_IN,
+                GpuResources.DEFAULT),
             Instant.MIN,
             Instant.MAX);
     Usage usage =

@@ -1,6 +1,7 @@
 package io.gpuusher.app.events;
 
 import io.gpuusher.app.cli.Exit;
+import io.gpuusher.app.config.Settings;
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
@@ -116,10 +117,13 @@ public final class EventsCommand implements Callable<Integer> {
     Set<EventType> wanted =
         names("--type", types).stream().map(EventsCommand::type).collect(Collectors.toSet());
     var filter = new EventFilter(names("--namespace", namespaces), names("--node", nodes), wanted);
-    UsageRun bill =
-        usage ? new UsageRun(report, filter, since, until, spec.commandLine().getErr()) : null;
-    try (TopicReader reader = source.reader()) {
-      return bill == null ? follow(reader, filter) : bill.run(reader, this::print);
+    UsageOptions.Report bill = report.read();
+    Settings settings = source.settings();
+    try (TopicReader reader = source.reader(settings.events().settings())) {
+      return usage
+          ? new UsageRun(bill, settings, filter, since, until, spec.commandLine().getErr())
+              .run(reader, this::print)
+          : follow(reader, filter);
     }
   }
 

@@ -37,8 +37,7 @@ final class SourceOptions {
   @Option(names = "--topic", paramLabel = "NAME", description = "In place of events.topic.")
   private @Nullable String topic;
 
-  TopicReader reader() {
-    EventSettings settings = settings().events().settings();
+  TopicReader reader(EventSettings settings) {
     KafkaSettings kafka =
         servers == null ? settings.kafka() : settings.kafka().withServers(servers);
     if (!kafka.isOn()) {
@@ -56,7 +55,7 @@ final class SourceOptions {
   }
 
   /** The cluster is asked only when nothing else names a Kafka. */
-  private Settings settings() {
+  Settings settings() {
     if (servers != null || config.isGiven()) {
       return config.settings();
     }

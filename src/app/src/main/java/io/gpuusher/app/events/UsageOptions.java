@@ -1,10 +1,12 @@
 package io.gpuusher.app.events;
 
+import io.gpuusher.app.config.Settings;
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.yaml.TextFiles;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.read.Dimension;
 import io.gpuusher.events.read.GpuPrices;
+import io.gpuusher.events.read.PriceFile;
 import io.gpuusher.events.read.UsageLines;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -45,22 +47,29 @@ final class UsageOptions {
     return prices != null ? Optional.of("--prices") : by.stream().findAny().map(any -> "--by");
   }
 
-  boolean includesRunning() {
-    return includeRunning == null || includeRunning;
+  /** What the options say, once they have been checked. */
+  record Report(List<Dimension> by, @Nullable PriceFile prices, boolean withRunning) {
+    UsageLines lines(Settings settings, Instant since, Instant until) {
+      GpuPrices found =
+          prices == null
+              ? null
+              : new GpuPrices(prices, settings.nodeReader().catalogue(), settings.resources());
+      return new UsageLines(by, found, since, until);
+    }
   }
 
-  UsageLines lines(Instant since, Instant until) {
+  /** Throws {@link BadInput}. */
+  Report read() {
     List<Dimension> chosen =
         by.stream()
             .filter(name -> !name.isBlank())
             .map(UsageOptions::dimension)
             .distinct()
             .toList();
-    return new UsageLines(
+    return new Report(
         chosen.isEmpty() ? Dimension.DEFAULT : chosen,
-        prices == null ? null : read(prices),
-        since,
-        until);
+        prices == null ? null : pricesIn(prices),
+        includeRunning == null || includeRunning);
   }
 
   private static Dimension dimension(String name) {
@@ -71,10 +80,10 @@ final class UsageOptions {
     }
   }
 
-  private static GpuPrices read(Path file) {
+  private static PriceFile pricesIn(Path file) {
     byte[] bytes = TextFiles.read(file);
     try {
-      return GpuPrices.parse(bytes);
+      return PriceFile.parse(bytes);
     } catch (BadInput e) {
       throw new BadInput(file + ": " + e.getMessage());
     }

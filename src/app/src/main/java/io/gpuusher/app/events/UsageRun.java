@@ -2,6 +2,7 @@ package io.gpuusher.app.events;
 
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Progress;
+import io.gpuusher.app.config.Settings;
 import io.gpuusher.events.kafka.TopicReader;
 import io.gpuusher.events.read.EventFilter;
 import io.gpuusher.events.read.ReceivedEvent;
@@ -33,10 +34,15 @@ final class UsageRun {
   private final PrintWriter err;
 
   UsageRun(
-      UsageOptions options, EventFilter filter, Instant since, Instant until, PrintWriter err) {
-    tally = new UsageTally(options.lines(since, until), filter);
+      UsageOptions.Report report,
+      Settings settings,
+      EventFilter filter,
+      Instant since,
+      Instant until,
+      PrintWriter err) {
+    tally = new UsageTally(report.lines(settings, since, until), filter);
     names = new UnseenNames(filter);
-    withRunning = options.includesRunning();
+    withRunning = report.withRunning();
     this.since = since;
     this.until = until;
     this.err = err;

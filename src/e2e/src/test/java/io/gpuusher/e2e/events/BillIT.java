@@ -127,8 +127,7 @@ class BillIT {
     Instant since = Instant.now().truncatedTo(ChronoUnit.SECONDS);
     Wait.until("the period is over", () -> Instant.now().isAfter(since.plusSeconds(1)));
     Path prices =
-        Files.writeString(
-            stage.sandbox.newFolder("prices").resolve("prices.yaml"), "Tesla-T4: 1800\n");
+        Files.writeString(stage.sandbox.newFolder("prices").resolve("prices.yaml"), "T4: 01800\n");
     String period = "--usage;-o;csv;--since;%s;--until;%s;".formatted(since, since.plusSeconds(1));
 
     assertThat(events(period + "-n;Lab, ml"))

@@ -1,0 +1,78 @@
+package io.gpuusher.events.read;
+
+import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.cluster.json.Field;
+import io.gpuusher.cluster.yaml.Document;
+import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.core.text.Text;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * A file of prices.
+ *
+ * @param prices of one unit for one hour, by the names as they were written
+ */
+public record PriceFile(Map<String, BigDecimal> prices) {
+  private static final Pattern PLAIN = Pattern.compile("\\d{1,12}(\\.\\d{0,12})?|\\.\\d{1,12}");
+  private static final String FORM = "expected lines such as NVIDIA-A100-SXM4-80GB: 2.50";
+
+  /** Reads a YAML or JSON map. Throws {@link BadInput}, without the file's name. */
+  public static PriceFile parse(byte[] file) {
+    Map<String, BigDecimal> prices = new LinkedHashMap<>();
+    Set<String> spellings = new HashSet<>();
+    for (Document document : Documents.parse(TextFiles.decode(file))) {
+      Field root = document.root();
+      if (!root.node().isObject()) {
+        throw new BadInput(FORM);
+      }
+      if (!document.repeatedKeys().isEmpty()) {
+        throw new BadInput(String.join("; ", document.repeatedKeys().values()));
+      }
+      for (String name : root.keys()) {
+        prices.put(name, priceIn(root.get(name)));
+        if (!spellings.add(PriceName.fold(name))) {
+          throw root.get(name).bad("has a price already, under another spelling");
+        }
+      }
+    }
+    if (prices.isEmpty()) {
+      throw new BadInput("it has no prices; " + FORM);
+    }
+    return new PriceFile(prices);
+  }
+
+  private static BigDecimal priceIn(Field price) {
+    if (!price.node().isValueNode()) {
+      throw price.bad(FORM);
+    }
+    String text = price.node().isNumber() ? decimal(price.text()) : price.text().strip();
+    if (!PLAIN.matcher(text).matches()) {
+      throw price.bad(
+          "expected a price such as 2.50, with a point and no currency or sign, found "
+              + Text.quote(price.text()));
+    }
+    return new BigDecimal(text);
+  }
+
+  /**
+   * Reads the digits as they were written, since YAML takes {@code 010} for octal 8. Empty for a
+   * number in another base, or with too many digits to write out.
+   */
+  private static String decimal(String written) {
+    try {
+      var number = new BigDecimal(written.replace("_", ""));
+      return Math.abs(number.scale()) > 30
+          ? ""
+          : number.setScale(12, RoundingMode.HALF_UP).toPlainString();
+    } catch (NumberFormatException e) {
+      return "";
+    }
+  }
+}
