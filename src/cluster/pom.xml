@@ -81,6 +81,19 @@
   <build>
     <plugins>
       <plugin>
+        <!-- The tests of watches mostly wait, so those that are marked for it run side by side. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <properties>
+            <configurationParameters>
+              junit.jupiter.execution.parallel.enabled = true
+              junit.jupiter.execution.parallel.config.strategy = fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 8
+            </configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- The end-to-end tests build images with its fixtures. -->
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
