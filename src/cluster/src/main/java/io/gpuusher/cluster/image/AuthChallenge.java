@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,14 +35,21 @@ record AuthChallenge(String scheme, Map<String, String> parameters) {
     return scheme.equals("bearer") && parameters.containsKey("realm");
   }
 
-  /** Asks for no more than pulling this repository, whatever scope the registry suggests. */
+  /**
+   * Asks for no more than pulling this repository, whatever scope the registry suggests. With an
+   * empty repository it asks for nothing, as {@code docker login} does.
+   */
   Request tokenRequest(String repository, Optional<Login> login) {
     String realm = parameters.getOrDefault("realm", "");
     String service = parameters.get("service");
-    String query =
-        (service == null ? "" : "service=" + URLEncoder.encode(service, UTF_8) + "&")
-            + "scope="
-            + URLEncoder.encode("repository:" + repository + ":pull", UTF_8);
+    var parts = new StringJoiner("&");
+    if (service != null) {
+      parts.add("service=" + URLEncoder.encode(service, UTF_8));
+    }
+    if (!repository.isEmpty()) {
+      parts.add("scope=" + URLEncoder.encode("repository:" + repository + ":pull", UTF_8));
+    }
+    String query = parts.toString();
     try {
       Optional<String> refresh = login.flatMap(Login::identityToken);
       if (refresh.isPresent()) {

@@ -16,6 +16,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Asks a {@code docker-credential-} program, as Docker does. No message quotes its output. */
 final class CredentialHelper {
+  static final String PREFIX = "docker-credential-";
+
   /** A keychain may ask the user first. */
   private static final long TIMEOUT_SECONDS = 20;
 

@@ -25,8 +25,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The entries of a Docker {@code config.json}. No message quotes a secret. */
 final class Credentials {
-  static final Credentials NONE = new Credentials(List.of(), false);
+  static final Credentials NONE = new Credentials(List.of());
 
+  private static final Pattern HELPER = Pattern.compile("[\\w.-]{1,64}");
   private static final Pattern KEY =
       Pattern.compile("(?:\\w+://)?([^/]+)(?:/v[12](?=/|$))?/*+(.*?)/?");
 
@@ -37,6 +38,11 @@ final class Credentials {
    * @param helper the one that holds the login; empty for none
    */
   record Entry(String key, String registry, String path, Optional<Login> login, String helper) {
+    /** A helper's name becomes part of a program's name, so it must not lead to another folder. */
+    boolean hasHelper() {
+      return HELPER.matcher(helper).matches();
+    }
+
     boolean covers(String host) {
       String[] patterns = registry.split("[.:]", -1);
       String[] parts = host.split("[.:]", -1);
@@ -48,17 +54,20 @@ final class Credentials {
   }
 
   private final List<Entry> entries;
-  private final boolean hasAuths;
 
-  private Credentials(List<Entry> entries, boolean hasAuths) {
+  private Credentials(List<Entry> entries) {
     this.entries = entries;
-    this.hasAuths = hasAuths;
   }
 
   /** Throws {@link LookupFailure}. */
   static Credentials read(Path file) {
+    JsonNode root = tree(file);
+    return parse(root, root.path("credsStore").asString(""));
+  }
+
+  private static JsonNode tree(Path file) {
     try {
-      return parse(JsonMapper.shared().readTree(TextFiles.decode(Files.readAllBytes(file))));
+      return JsonMapper.shared().readTree(TextFiles.decode(Files.readAllBytes(file)));
     } catch (NoSuchFileException e) {
       throw denied(file + " does not exist");
     } catch (IOException e) {
@@ -69,18 +78,20 @@ final class Credentials {
     }
   }
 
-  /** For the service, which runs no helper. Throws {@link LookupFailure}. */
-  static Credentials readAuths(Path file) {
-    Credentials credentials = read(file);
-    if (!credentials.hasAuths) {
-      throw denied("the credentials file has no \"auths\"; credential helpers are not run");
+  /**
+   * For the service, which ignores {@code credsStore}: that names a workstation's keychain, and
+   * comes along when a Secret is made from a user's file. Throws {@link LookupFailure}.
+   */
+  static Credentials readForService(Path file) {
+    JsonNode root = tree(file);
+    if (!root.path("auths").isObject() && !root.path("credHelpers").isObject()) {
+      throw denied("the credentials file has no \"auths\" and no \"credHelpers\"");
     }
-    return credentials;
+    return parse(root, "");
   }
 
-  private static Credentials parse(JsonNode root) {
+  private static Credentials parse(JsonNode root, String store) {
     var entries = new ArrayList<Entry>();
-    String store = root.path("credsStore").asString("");
     for (var helper : root.path("credHelpers").properties()) {
       JsonNode inline = root.path("auths").path(helper.getKey());
       entry(helper.getKey(), inline, helper.getValue().asString("")).ifPresent(entries::add);
@@ -88,7 +99,7 @@ final class Credentials {
     for (var auth : root.path("auths").properties()) {
       entry(auth.getKey(), auth.getValue(), store).ifPresent(entries::add);
     }
-    return new Credentials(entries, root.path("auths").isObject());
+    return new Credentials(entries);
   }
 
   private static Optional<Entry> entry(String key, JsonNode inline, String helper) {

@@ -9,14 +9,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What {@code docker login} has stored for the user of a command. */
 public final class DockerLogin implements Logins {
   public static final DockerLogin NONE = new DockerLogin(Credentials.NONE, "");
-
-  private static final Pattern HELPER = Pattern.compile("[\\w.-]{1,64}");
 
   private final Credentials credentials;
   private final String helperPrefix;
@@ -39,7 +36,7 @@ public final class DockerLogin implements Logins {
         (given.isEmpty() ? Path.of(home, ".docker") : Path.of(given)).resolve("config.json");
     try {
       return Files.exists(file)
-          ? new DockerLogin(Credentials.read(file), "docker-credential-")
+          ? new DockerLogin(Credentials.read(file), CredentialHelper.PREFIX)
           : NONE;
     } catch (LookupFailure e) {
       throw new BadInput(String.valueOf(e.getMessage()));
@@ -65,7 +62,7 @@ public final class DockerLogin implements Logins {
     return credentials
         .entriesFor(registry, repository)
         .findFirst()
-        .filter(entry -> HELPER.matcher(entry.helper()).matches())
+        .filter(Entry::hasHelper)
         .flatMap(this::askHelper)
         .or(() -> credentials.loginFor(registry, repository));
   }

@@ -45,16 +45,16 @@ public record ImageSettings(
   public List<String> problems() {
     var problems = new ArrayList<>(new Registries(this).problems());
     try {
-      credentialsFile.ifPresent(Credentials::readAuths);
+      credentialsFile.ifPresent(Credentials::readForService);
     } catch (LookupFailure e) {
       problems.add("images.credentialsFile: " + e.getMessage());
     }
     return problems;
   }
 
-  /** The file is read each time, so that a rotated Secret takes effect. */
   Logins logins() {
-    return (registry, repository) ->
-        credentialsFile.flatMap(file -> Credentials.readAuths(file).loginFor(registry, repository));
+    return credentialsFile
+        .<Logins>map(file -> new ServiceLogins(file, CredentialHelper.PREFIX))
+        .orElse((registry, repository) -> Optional.empty());
   }
 }

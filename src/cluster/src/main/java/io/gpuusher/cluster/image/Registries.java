@@ -91,6 +91,11 @@ public final class Registries {
             + secret.map(value -> " and, if it is private, " + value).orElse(""));
   }
 
+  /** The places that are asked: each listed registry, or its mirror. */
+  List<RegistryAddress> endpoints() {
+    return byName.values().stream().distinct().toList();
+  }
+
   /** Every registry and mirror that may be asked. */
   Set<Origin> origins() {
     return Set.copyOf(origins);

@@ -70,6 +70,12 @@ final class Repository {
         .map(reply -> reply.header("Docker-Content-Digest").filter(any -> reply.status() == 200));
   }
 
+  /** Tries the login as {@code docker login} does. The repository's name must be empty. */
+  Future<?> checkLogin() {
+    return ask(request(HttpMethod.GET, URI.create(own.origin() + "/v2/"), "*/*"), new HashSet<>())
+        .map(this::body);
+  }
+
   private Buffer body(HttpReply reply) {
     return reply.require("image", logins.advice()).body();
   }
@@ -79,7 +85,11 @@ final class Repository {
   }
 
   private Request request(HttpMethod method, String path, String accept) {
-    URI uri = URI.create(own.origin() + "/v2/" + own.repository() + "/" + path);
+    return request(
+        method, URI.create(own.origin() + "/v2/" + own.repository() + "/" + path), accept);
+  }
+
+  private Request request(HttpMethod method, URI uri, String accept) {
     return new Request(method, uri, accept, hop -> scopeOf(hop).map(authorizations::get), "");
   }
 

@@ -136,6 +136,21 @@ class PrivateImagesIT {
   }
 
   @Test
+  void theServicesCredentialsFileCanNameAHelper() throws IOException {
+    Files.delete(folder.resolve("config.json"));
+    Path secret = write("secret.json", "{\"credHelpers\":{\"%s\":\"test\"}}".formatted(NAME));
+    write(
+        "usher.yaml",
+        "images: {registries: ['%s', %s], caFile: '%s', credentialsFile: '%s'}"
+            .formatted(tokens.url(), NAME, SANDBOX.authority().certFile(), secret));
+
+    Command.Result result = explain(NAME);
+
+    assertThat(result.out()).as(result.err()).contains("12.6");
+    assertThat(result.err()).doesNotContain("Docker login");
+  }
+
+  @Test
   void anUnknownAuthorityIsNamed() throws IOException {
     trust("");
 
