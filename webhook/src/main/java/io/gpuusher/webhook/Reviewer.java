@@ -7,6 +7,9 @@ import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.object.ClaimDecoder;
 import io.gpuusher.cluster.object.PodDecoder;
 import io.gpuusher.cluster.patch.PodPatch;
+import io.gpuusher.cluster.reference.Reference;
+import io.gpuusher.cluster.reference.ReferenceReader;
+import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.Decision;
@@ -25,6 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +45,7 @@ public final class Reviewer {
   private final BiFunction<Pod, Fleet, CompletableFuture<Void>> lookUp;
 
   private final BiFunction<String, String, CompletableFuture<String>> explain;
+  private final @Nullable ReferenceReader reader;
 
   /**
    * {@code lookUp} must bound its own wait. {@code explain} answers a {@link DryRunQuestion} of a
@@ -53,6 +58,19 @@ public final class Reviewer {
       FleetView view,
       BiFunction<Pod, Fleet, CompletableFuture<Void>> lookUp,
       BiFunction<String, String, CompletableFuture<String>> explain) {
+    this(decoder, admission, confinesEphemeralContainers, view, lookUp, explain, null);
+  }
+
+  /** With a {@code reader}, it also reads the ConfigMaps that a GPU pod names. */
+  public Reviewer(
+      PodDecoder decoder,
+      BiFunction<Pod, Fleet, Decision> admission,
+      Predicate<Pod> confinesEphemeralContainers,
+      FleetView view,
+      BiFunction<Pod, Fleet, CompletableFuture<Void>> lookUp,
+      BiFunction<String, String, CompletableFuture<String>> explain,
+      @Nullable ReferenceReader reader) {
+    this.reader = reader;
     this.explain = explain;
     this.decoder = decoder;
     this.claims = new ClaimReviewer(new ClaimDecoder(decoder.resources()), view);
@@ -116,7 +134,15 @@ public final class Reviewer {
     Claims known = view.current().map(fleet -> fleet.cluster().claims()).orElse(Claims.NONE);
     var workload = WorkloadReview.of(review, json, decoder, known);
     return Admission.concerns(workload.pod())
-        ? decide(review, workload.pod(), vertx, workload::reply)
+        ? referencesOf(review, workload.pod(), workload.workload().template(), vertx)
+            .map(objects -> objects.applyTo(workload.pod(), workload.workload().template().node()))
+            .compose(
+                pod ->
+                    decide(
+                        review,
+                        pod,
+                        vertx,
+                        new WorkloadReview(workload.workload(), pod, workload.before())::reply))
         : Future.succeededFuture(ReviewResponse.UNTOUCHED);
   }
 
@@ -141,12 +167,39 @@ public final class Reviewer {
         .compose(
             resolved ->
                 Admission.concerns(resolved)
-                    ? decide(
-                        review,
-                        resolved,
-                        vertx,
-                        (decision, fleet) -> respond(resolved, json, decision))
+                    ? gpuPod(review, resolved, json, vertx)
                     : Future.succeededFuture(ReviewResponse.UNTOUCHED));
+  }
+
+  private Future<ReviewResponse> gpuPod(ReviewRequest review, Pod read, Field json, Vertx vertx) {
+    return referencesOf(review, read, json, vertx)
+        .compose(
+            objects -> {
+              Pod pod = objects.applyTo(read, json.node());
+              return decide(
+                  review, pod, vertx, (decision, fleet) -> respond(pod, json, objects, decision));
+            });
+  }
+
+  private Future<ReferencedObjects> referencesOf(
+      ReviewRequest review, Pod pod, Field json, Vertx vertx) {
+    List<Reference> references =
+        reader == null ? List.of() : ReferencedObjects.referencesOf(pod, json.node());
+    if (reader == null || references.isEmpty()) {
+      return Future.succeededFuture(ReferencedObjects.NONE);
+    }
+    // The images are read meanwhile, so that both waits together take no longer than one.
+    view.current()
+        .ifPresent(
+            fleet -> {
+              var unused = lookUp.apply(pod, fleet);
+            });
+    return Future.fromCompletionStage(
+        reader
+            .read(pod.namespace(), references)
+            .completeOnTimeout(
+                ReferencedObjects.NONE, review.timeLeft().toNanos(), TimeUnit.NANOSECONDS),
+        vertx.getOrCreateContext());
   }
 
   private Future<ReviewResponse> decide(
@@ -172,11 +225,12 @@ public final class Reviewer {
         .otherwise(failure -> fault(review, failure));
   }
 
-  private static ReviewResponse respond(Pod pod, Field json, Decision decision) {
+  private static ReviewResponse respond(
+      Pod pod, Field json, ReferencedObjects objects, Decision decision) {
     if (decision instanceof Decision.Admitted admitted) {
       List<String> warnings = new ArrayList<>(admitted.warnings());
       warnings.addAll(StrayNeeds.of(pod, WorkloadReview.annotationKeys(json), "Pod", List.of()));
-      return ReviewResponse.patched(PodPatch.of(json.node(), admitted.mutation()), warnings);
+      return ReviewResponse.patched(objects.patch(pod, json.node(), admitted.mutation()), warnings);
     }
     return decision instanceof Decision.Denied denied
         ? ReviewResponse.denied(denied.message())

@@ -63,6 +63,9 @@ final class ChartValues {
     copy(installed.path("namespace"), config, "namespace");
     copy(values.get("runtimeClass").get("name").node(), config, "runtimeClass");
     scheduler(values, installed, config);
+    if (!values.get("readConfigMaps").bool(true)) {
+      config.put("readConfigMaps", false);
+    }
     if (!values.get("registryCredentialsSecret").text().isEmpty()) {
       section(values, "images").put("credentialsFile", "/etc/usher/registry/config.json");
     }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The whole configuration.
  *
  * @param webhookTls null unless it is read for serving
+ * @param readConfigMaps whether the ConfigMaps and the RayService that a GPU pod refers to are read
  * @param namespace where our Leases live; empty for that of the service account or the kubeconfig
  * @param cluster the name in the events' source
  * @param schedulerLease when not empty, pods are routed to our scheduler only while this Lease is
@@ -41,6 +42,7 @@ public record Settings(
     AdmissionSettings admissionSettings,
     NeedsResolver resolver,
     NodeReader nodeReader,
+    boolean readConfigMaps,
     String namespace,
     String cluster,
     String schedulerLease,

@@ -151,6 +151,7 @@ public final class SettingsFile {
         PodsConfig.admission(root),
         PodsConfig.resolver(root),
         NodesConfig.read(root.section("nodes")),
+        root.bool("readConfigMaps", true),
         PodsConfig.name(root, "namespace", ""),
         root.text("cluster", "kubernetes"),
         PodsConfig.name(root, "schedulerLease", ""),

@@ -1,12 +1,14 @@
 package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Inventory;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
@@ -26,6 +28,9 @@ public interface ClusterSource {
 
   /** The GPU quotas of a namespace, as far as they can be read. */
   List<GpuQuota> quotas(String namespace);
+
+  /** An object that a pod refers to. Empty if it does not exist, or the user may not read it. */
+  Optional<JsonNode> referenced(String namespace, Reference reference);
 
   /** {@code note} is told what cannot be read. */
   Inventory inventory(Consumer<String> note);

@@ -19,6 +19,7 @@ import io.gpuusher.core.text.Text;
 import io.gpuusher.insight.explain.Explainer;
 import io.gpuusher.insight.explain.Explanation;
 import io.gpuusher.insight.explain.Printed;
+import io.gpuusher.insight.manifest.Definitions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -49,7 +50,8 @@ import tools.jackson.databind.JsonNode;
       "  usher explain -f manifests/ --ignore-busy",
       "  usher explain train-0 -n ml",
       "",
-      "Exit status: 0 all fit, 1 a workload fits nowhere or in part, 2 bad input."
+      "Exit status: 0 all fit; 1 a workload fits nowhere, fits in part, or is likely to",
+      "fail on every node that it fits; 2 bad input."
     })
 public final class ExplainCommand implements Callable<Integer> {
   private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");
@@ -71,6 +73,11 @@ public final class ExplainCommand implements Callable<Integer> {
       names = "--ignore-busy",
       description = "Count a node that is only full as fitting, and a quota as unused.")
   private boolean ignoreBusy;
+
+  @Option(
+      names = "--ignore-doubts",
+      description = "Exit 0 for a workload that fits, even where it is likely to fail.")
+  private boolean ignoreDoubts;
 
   @Option(
       names = {"-n", "--namespace"},
@@ -138,7 +145,10 @@ public final class ExplainCommand implements Callable<Integer> {
     ClusterSource cluster = connections.clusterSource("");
     Manifests manifests =
         Manifests.read(
-            inputs, settings.resources(), requireNonNullElse(namespace, cluster.namespace()));
+            inputs,
+            settings.resources(),
+            requireNonNullElse(namespace, cluster.namespace()),
+            new Definitions(settings.readConfigMaps() ? cluster::referenced : null));
     manifests
         .byFile()
         .forEach(
@@ -278,7 +288,7 @@ public final class ExplainCommand implements Callable<Integer> {
 
   private int print(Printed answer) {
     spec.commandLine().getOut().print(options.isJson() ? answer.json() : answer.text());
-    return answer.fits() ? Exit.FINE : Exit.FINDING;
+    return answer.fits() && (ignoreDoubts || !answer.doubted()) ? Exit.FINE : Exit.FINDING;
   }
 
   private void note(String text) {

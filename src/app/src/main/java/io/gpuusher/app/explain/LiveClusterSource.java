@@ -7,8 +7,10 @@ import io.gpuusher.app.cli.LiveFleet;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.cluster.client.ApiRequests;
 import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.insight.manifest.GpuQuota;
@@ -18,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -54,6 +57,11 @@ record LiveClusterSource(KubernetesClient client, Settings settings, Readers rea
             ApiRequests.namespaced(namespace, "resourcequotas"),
             it -> GpuQuota.of(it, namespace).forEach(quotas::add));
     return quotas;
+  }
+
+  @Override
+  public Optional<JsonNode> referenced(String namespace, Reference reference) {
+    return new ApiRequests(client).get(reference.pathIn(namespace)).map(Field::node);
   }
 
   @Override

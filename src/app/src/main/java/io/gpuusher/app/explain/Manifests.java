@@ -22,8 +22,8 @@ import java.util.function.BiFunction;
  * BadInput}.
  */
 record Manifests(Map<InputFile, Manifest> byFile, List<GpuQuota> quotas) {
-  static Manifests read(List<InputFile> files, GpuResources resources, String namespace) {
-    var definitions = new Definitions();
+  static Manifests read(
+      List<InputFile> files, GpuResources resources, String namespace, Definitions definitions) {
     List<GpuQuota> quotas = List.of();
     Map<InputFile, String> texts = new LinkedHashMap<>();
     for (InputFile file : files) {

@@ -2,6 +2,7 @@ package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.insight.manifest.GpuQuota;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
@@ -65,6 +67,11 @@ record SavedClusterSource(SavedCluster saved, String schedulerLease, Instant tim
     return saved.inventory().quotas().stream()
         .filter(it -> it.namespace().equals(namespace))
         .toList();
+  }
+
+  @Override
+  public Optional<JsonNode> referenced(String namespace, Reference reference) {
+    return saved.referenced(namespace, reference);
   }
 
   @Override

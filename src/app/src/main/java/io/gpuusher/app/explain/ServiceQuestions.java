@@ -45,7 +45,8 @@ record ServiceQuestions(
     return reply.printed();
   }
 
-  private ExplainService.Reply ask(Pod pod, @Nullable Question question) {
+  private ExplainService.Reply ask(Pod pod, @Nullable Question whole) {
+    Question question = whole == null ? null : whole.withoutLargeValues();
     var request =
         new ExplainService.Request(
             question, pod.uid(), ignoreBusy, options.isJson(), options.detail().equals(Detail.ALL));

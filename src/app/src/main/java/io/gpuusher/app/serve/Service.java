@@ -12,6 +12,7 @@ import io.gpuusher.cluster.image.ImageCache;
 import io.gpuusher.cluster.inspect.InspectionController;
 import io.gpuusher.cluster.notice.PodNotices;
 import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.cluster.reference.ReferenceReader;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.cluster.watch.FleetMetrics;
 import io.gpuusher.core.admission.Admission;
@@ -80,7 +81,8 @@ final class Service {
                 admission::confinesEphemeralContainers,
                 watch,
                 lookups::lookUp,
-                questions::answer),
+                questions::answer,
+                settings.readConfigMaps() ? new ReferenceReader(client) : null),
             meters);
     lifecycle.listen(
         "webhook",

@@ -66,7 +66,7 @@ class SettingsFileTest {
                 .needs()
                 .all())
         .extracting(Need::value)
-        .containsExactlyInAnyOrder("5.0+PTX", "12.10", "550.120");
+        .containsExactlyInAnyOrder("5.0+PTX", "12.10", "550.120", "22G");
     assertThat(
             settings
                 .nodeReader()

@@ -98,11 +98,26 @@ public final class ModelCache implements ModelHub, AutoCloseable {
     String revision =
         model.revision().isEmpty() ? "" : "/revision/" + URLEncoder.encode(model.revision(), UTF_8);
     URI uri = URI.create(hub + "/api/models/" + model.repository() + revision + "?blobs=true");
+    String commit =
+        model.revision().isEmpty() ? "main" : URLEncoder.encode(model.revision(), UTF_8);
+    URI config = URI.create(hub + "/" + model.repository() + "/resolve/" + commit + "/config.json");
     return vertx
         .executeBlocking(this::authorization, false)
-        .compose(authorization -> http.send(Request.json(uri, authorization)))
-        .map(reply -> reply.require("model", "a token in models.tokenFile").body())
-        .map(body -> ModelInfo.decode(body.getBytes()));
+        .compose(
+            authorization ->
+                get(uri, authorization)
+                    .compose(
+                        info ->
+                            // A gated model lists its files for anyone, and shows its config only
+                            // with a token.
+                            get(config, authorization)
+                                .otherwise(new byte[0])
+                                .map(json -> ModelInfo.decode(info, json))));
+  }
+
+  private Future<byte[]> get(URI uri, Optional<String> authorization) {
+    return http.send(Request.json(uri, authorization))
+        .map(reply -> reply.require("model", "a token in models.tokenFile").body().getBytes());
   }
 
   private Optional<String> authorization() {

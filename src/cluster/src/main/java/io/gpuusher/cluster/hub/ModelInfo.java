@@ -43,6 +43,11 @@ final class ModelInfo {
 
   /** Throws {@link LookupFailure}. */
   static ModelFiles decode(byte[] reply) {
+    return decode(reply, new byte[0]);
+  }
+
+  /** With the model's {@code config.json}. One that cannot be read costs only the KV cache. */
+  static ModelFiles decode(byte[] reply, byte[] configJson) {
     JsonNode root;
     try {
       root = Json.read(reply, FIELDS).node();
@@ -58,10 +63,26 @@ final class ModelInfo {
         && !(method.isString() && METHOD.matcher(method.asString()).matches())) {
       throw LookupFailure.unreadable("the hub's reply has a malformed quant_method");
     }
+    ModelConfig config = config(configJson);
+    // ModelOpt describes its quantization, that of the cache too, in a file of its own.
+    boolean modelOpt =
+        root.path("siblings")
+            .valueStream()
+            .anyMatch(file -> file.path("rfilename").asString("").equals("hf_quant_config.json"));
     return new ModelFiles(
         smallestCopy(root.path("siblings")),
         dtype(root.at("/safetensors/parameters")),
-        method.isString() ? Text.fold(method.asString()) : "");
+        method.isString() ? Text.fold(method.asString()) : "",
+        config.cache(modelOpt).orElse(null),
+        config.hasExperts());
+  }
+
+  private static ModelConfig config(byte[] json) {
+    try {
+      return new ModelConfig(Json.read(json, Fields.ALL).node());
+    } catch (BadInput e) {
+      return new ModelConfig(Json.object());
+    }
   }
 
   /** By file size: the hub counts packed weights as if each filled its container's type. */

@@ -56,6 +56,7 @@ final class PodSpecDecoder {
   private final EffectiveRequest memory = new EffectiveRequest();
   private final Map<String, Field> statuses = new HashMap<>();
   private boolean resizeInfeasible;
+  private String modelSource = "";
 
   PodSpecDecoder(GpuResources resources) {
     this.resources = resources;
@@ -70,6 +71,9 @@ final class PodSpecDecoder {
       resizeInfeasible |= condition.get("reason").text().equals("Infeasible");
     }
     List<Field> inits = spec.get("initContainers").items();
+    List<Field> apps = spec.get("containers").items();
+    inits.forEach(this::noteModelSource);
+    apps.forEach(this::noteModelSource);
     for (int i = 0; i < inits.size(); i++) {
       add(
           inits.get(i),
@@ -78,7 +82,6 @@ final class PodSpecDecoder {
               : Container.Kind.INIT,
           i);
     }
-    List<Field> apps = spec.get("containers").items();
     for (int i = 0; i < apps.size(); i++) {
       add(apps.get(i), Container.Kind.APP, i);
     }
@@ -188,16 +191,28 @@ final class PodSpecDecoder {
     return resizeInfeasible ? actual : Math.max(wanted, actual);
   }
 
-  private static Launch launch(Field container) {
-    return Launch.of(
-        container.get("command").map(Field::text),
-        container.get("args").map(Field::text),
-        container
-            .get("env")
-            .map(
-                it ->
-                    new Launch.Variable(
-                        it.get("name").text(),
-                        it.get("valueFrom").isPresent() ? null : it.get("value").text())));
+  /** KServe fetches a model by an init container, or keeps it in a sidecar's image, a modelcar. */
+  private void noteModelSource(Field container) {
+    String name = container.get("name").text();
+    if (name.equals("storage-initializer")) {
+      modelSource = container.get("args").item(0).text();
+    } else if (name.equals("modelcar")) {
+      modelSource = "oci://" + container.get("image").text();
+    }
+  }
+
+  private Launch launch(Field container) {
+    Launch launch =
+        Launch.of(
+            container.get("command").map(Field::text),
+            container.get("args").map(Field::text),
+            container
+                .get("env")
+                .map(
+                    it ->
+                        new Launch.Variable(
+                            it.get("name").text(),
+                            it.get("valueFrom").isPresent() ? null : it.get("value").text())));
+    return modelSource.isEmpty() ? launch : launch.withModelSource(modelSource);
   }
 }

@@ -4,6 +4,7 @@ import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Fields;
 import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.pod.Pod;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -27,12 +28,13 @@ public record BuiltInWorkload(String kind, Field object) {
           "CronJob",
           "batch");
 
+  private static final Fields POD = PodDecoder.FIELDS.plus(ReferencedObjects.POD_FIELDS);
+
   private static final Fields SPEC =
-      Fields.of("replicas", "parallelism", "completions").and("template", PodDecoder.FIELDS);
+      Fields.of("replicas", "parallelism", "completions").and("template", POD);
 
   public static final Fields FIELDS =
-      PodDecoder.FIELDS.plus(
-          Fields.of().and("spec", SPEC.and("jobTemplate", Fields.of().and("spec", SPEC))));
+      POD.plus(Fields.of().and("spec", SPEC.and("jobTemplate", Fields.of().and("spec", SPEC))));
 
   private static final String QUEUE_LABEL = "kueue.x-k8s.io/queue-name";
 

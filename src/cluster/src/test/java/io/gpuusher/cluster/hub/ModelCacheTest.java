@@ -80,6 +80,10 @@ class ModelCacheTest {
     models.forEach(this::read);
 
     assertThat(hub.seen)
+        .extracting(seen -> seen.uri())
+        .contains("/mirror/acme/chat/resolve/refs%2Fpr%2F1/config.json");
+    assertThat(hub.seen)
+        .filteredOn(seen -> seen.uri().contains("/api/"))
         .extracting(seen -> seen.authorization() + " " + seen.uri())
         .containsExactly(
             "Bearer hf_one /mirror/api/models/acme/chat/revision/refs%2Fpr%2F1?blobs=true",

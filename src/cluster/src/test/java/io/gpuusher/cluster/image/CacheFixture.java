@@ -20,7 +20,7 @@ import org.junit.jupiter.api.AfterEach;
 /** A cache with a clock of its own, before a fake registry that holds {@code app:1}. */
 abstract class CacheFixture {
   static final ImageConfig CUDA_12_4 =
-      new ImageConfig(Map.of("amd64", Map.of("CUDA_VERSION", "12.4.1")));
+      new ImageConfig(Map.of("amd64", Map.of("CUDA_VERSION", "12.4.1"))).builtFor(Set.of("amd64"));
 
   final Vertx vertx = Vertx.vertx();
   final FakeRegistry registry = new FakeRegistry(vertx);

@@ -36,7 +36,11 @@ class CommandAndHistoryTest extends CacheFixture {
     assertThat(read(app))
         .contains(
             new ImageConfig(
-                Map.of("amd64", Map.of()), List.of("vllm", "serve"), List.of(), List.of(TORCH)));
+                Map.of("amd64", Map.of()),
+                List.of("vllm", "serve"),
+                List.of(),
+                List.of(TORCH),
+                Set.of("amd64")));
   }
 
   @Test
@@ -62,7 +66,8 @@ class CommandAndHistoryTest extends CacheFixture {
     String cmd = Collections.nCopies(5000, "\"word\"").toString();
     push("amd64", "{\"Entrypoint\":[\"sh\"],\"Cmd\":%s}".formatted(cmd), List.of());
 
-    assertThat(read(app)).contains(new ImageConfig(Map.of("amd64", Map.of())));
+    assertThat(read(app))
+        .contains(new ImageConfig(Map.of("amd64", Map.of())).builtFor(Set.of("amd64")));
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.gpuusher.core.image.ImageRef;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -61,7 +62,9 @@ class ImageCacheTest extends CacheFixture {
 
     assertThat(admit(app)).isCompleted();
     assertThat(read(app))
-        .contains(new ImageConfig(Map.of("amd64", Map.of("CUDA_VERSION", "13.0.2"))));
+        .contains(
+            new ImageConfig(Map.of("amd64", Map.of("CUDA_VERSION", "13.0.2")))
+                .builtFor(Set.of("amd64")));
   }
 
   @Test

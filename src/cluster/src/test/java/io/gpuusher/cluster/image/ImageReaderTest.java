@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.cluster.lookup.GuardedHttp;
+import io.gpuusher.core.image.ImageConfig;
 import io.gpuusher.core.image.ImageRef;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,8 @@ class ImageReaderTest extends CacheFixture {
     registry.put("x86", "{\"manifests\":[%s]}".formatted(entry(digest, "linux", "amd64")));
     architectures = Set.of("arm64");
 
-    assertThat(failureOf(registry.image("app:x86"))).contains("no Linux image for arm64");
+    assertThat(read(registry.image("app:x86")).map(ImageConfig::architectures))
+        .contains(Set.of("amd64"));
     assertThat(registry.seen).hasSize(1);
   }
 
@@ -72,7 +74,8 @@ class ImageReaderTest extends CacheFixture {
     }
 
     architectures = Set.of("amd64");
-    assertThat(read(registry.image("app:3"))).contains(CUDA_12_4);
+    assertThat(read(registry.image("app:3")))
+        .contains(CUDA_12_4.builtFor(Set.of("amd64", "arm64")));
     architectures = Set.of("arm64");
     assertThat(read(registry.image("app:3")).orElseThrow().envByArchitecture())
         .containsOnlyKeys("amd64", "arm64");

@@ -7,14 +7,18 @@ import io.gpuusher.core.diagnosis.PoolGrowth;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.verdict.Doubts;
 import io.gpuusher.core.verdict.Effect;
+import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -56,9 +60,17 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
 
   private Stream<String> placement() {
     PodInfo info = mutation.infoOf(pod, fleet);
-    if (info.enforced()
-        && fleet.gpuNodes().anyMatch(node -> filter.fitsWhenEmpty(info, node, fleet))) {
-      return Stream.empty();
+    if (fleet.gpuNodes().anyMatch(node -> isLikelyToRun(info, node))) {
+      if (info.enforced()) {
+        return Stream.empty();
+      }
+    } else {
+      Optional<Reason> doubt = mildestHighDoubt(info);
+      if (doubt.isPresent()) {
+        return Stream.of(
+            "the pod is likely to fail on every node that it fits: it " + doubt.get().need(),
+            "the best of those nodes has " + doubt.get().found() + "; fix: " + doubt.get().fix());
+      }
     }
     Diagnosis diagnosis = Diagnosis.of(info.tracked(), fleet, filter);
     if (diagnosis.nodes(Verdict::fitsWhenEmpty) > 0) {
@@ -94,6 +106,24 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
                         && it.node().allocatable().holds(info.amounts())
                         && filter.checkFacts(info.ask(), it.node().facts()).fitsNow());
     return reasons(selectedUnfit && fitsElsewhere ? contradiction : NO_NODE, diagnosis.refusals());
+  }
+
+  private boolean isLikelyToRun(PodInfo info, NodeState node) {
+    return !filter.checkFacts(info.ask(), node.node().facts()).hasHighDoubt()
+        && filter.fitsWhenEmpty(info, node, fleet);
+  }
+
+  /**
+   * The high doubt about the node that comes nearest; empty where {@code enforce} leaves no node.
+   */
+  private Optional<Reason> mildestHighDoubt(PodInfo info) {
+    return fleet
+        .gpuNodes()
+        .filter(node -> filter.fitsWhenEmpty(info, node, fleet))
+        .map(node -> filter.checkFacts(info.ask(), node.node().facts()))
+        .filter(verdict -> verdict.objections().isEmpty())
+        .min(Comparator.comparing(Doubts::new))
+        .flatMap(verdict -> verdict.doubts().stream().max(Comparator.comparing(Reason::effect)));
   }
 
   private static Stream<String> reasons(String lead, List<Diagnosis.Count> counts) {

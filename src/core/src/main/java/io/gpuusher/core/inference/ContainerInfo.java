@@ -50,6 +50,7 @@ record ContainerInfo(
     @Nullable Engine engine,
     @Nullable FoundBuild build,
     long mostGpus) {
+  private static final Pattern FRAMEWORK = Pattern.compile("vllm|sglang|torch|tensorflow");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,9}(?:\\.\\d{0,9})?|\\.\\d{1,9}");
 
   /** A program of the user's own is taken to need room only for a model of this size or more. */
@@ -155,6 +156,15 @@ record ContainerInfo(
   /** The engine that its image is made for, whatever its own command starts. */
   Optional<Engine> engineOfImage() {
     return known.flatMap(it -> Engine.named(it.engine()).or(() -> Engine.named(it.build())));
+  }
+
+  /**
+   * Whether it runs a framework that ships its own kernels, and not a program built on bare CUDA.
+   */
+  boolean runsFramework() {
+    return build != null
+        || (engine != null && engine.kind().servesOneModel())
+        || FRAMEWORK.matcher(spec.image()).find();
   }
 
   boolean isLargeModel(String name) {

@@ -135,10 +135,7 @@ final class ContainerNeeds {
             .findFirst()
             .orElse(null);
     boolean onlyByTag =
-        need.source().kind() == Source.Kind.TAG
-            && checked.isEmpty()
-            && (container.build() != null
-                || (container.engine() != null && container.engine().kind().servesOneModel()));
+        need.source().kind() == Source.Kind.TAG && checked.isEmpty() && container.runsFramework();
     return new OlderDrivers(checked.isPresent(), branches, cubins, compat, onlyByTag, Set.of());
   }
 }

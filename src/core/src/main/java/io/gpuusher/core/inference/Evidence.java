@@ -18,6 +18,7 @@ final class Evidence {
   private final List<Need> needs = new ArrayList<>();
   private final Consumer<String> warn;
   private final Consumer<String> note;
+  private final List<String> unknownMemory = new ArrayList<>();
 
   Evidence(Consumer<String> warn, Consumer<String> note) {
     this.warn = warn;
@@ -53,6 +54,17 @@ final class Evidence {
   /** Tells whoever asks what could not be known. */
   void note(String text) {
     note.accept(text);
+  }
+
+  /** Tells whoever asks why the container's model cannot be sized. */
+  void noteUnknownMemory(String why) {
+    String text = "its GPU memory need is not known: " + why;
+    unknownMemory.add(text);
+    note(text);
+  }
+
+  List<String> unknownMemory() {
+    return unknownMemory;
   }
 
   boolean has(NeedKind kind) {

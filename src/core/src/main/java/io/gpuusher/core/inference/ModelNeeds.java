@@ -105,7 +105,7 @@ final class ModelNeeds implements NeedSource {
     if (evidence.has(NeedKind.MIN_GPU_MEMORY)) {
       return;
     }
-    evidence.note("its GPU memory need is not known: " + why);
+    evidence.noteUnknownMemory(why);
     if (roomy != null) {
       String sign =
           engine.kind() == Engine.Kind.TRAINS

@@ -55,6 +55,7 @@ public record NeedsResolver(
     Set<String> warnings = new LinkedHashSet<>();
     List<Need> needs = new ArrayList<>();
     Set<String> notes = new LinkedHashSet<>();
+    Set<String> unknownMemory = new LinkedHashSet<>();
     Map<Container, String> capabilities = new LinkedHashMap<>();
     Map<List<Object>, List<Need>> alike = new HashMap<>();
     for (Container container : pod.spec().gpuContainers()) {
@@ -71,8 +72,10 @@ public record NeedsResolver(
               it -> {
                 ContainerInfo info = infoOf(pod, container, ref, annotations);
                 ParallelSizeWarning.of(pod, info).ifPresent(warnings::add);
-                return ContainerNeeds.of(
-                    info, compatibility, new Evidence(warnings::add, notes::add));
+                var evidence = new Evidence(warnings::add, notes::add);
+                List<Need> found = ContainerNeeds.of(info, compatibility, evidence);
+                unknownMemory.addAll(evidence.unknownMemory());
+                return found;
               });
       own.forEach(need -> add(need, needs, warnings));
       Optional<ImageRef> unread = ref.filter(image -> images.known(image).isEmpty());
@@ -102,7 +105,8 @@ public record NeedsResolver(
         annotations.errors(),
         warnings.stream().limit(MAX_WARNINGS).toList(),
         notes.stream().limit(MAX_WARNINGS).toList(),
-        capabilities);
+        capabilities,
+        List.copyOf(unknownMemory));
   }
 
   /**

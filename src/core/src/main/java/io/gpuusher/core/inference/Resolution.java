@@ -11,6 +11,7 @@ import java.util.Map;
  * @param errors annotations that could not be read
  * @param warnings inferred values that were skipped
  * @param notes what could not be known, and why
+ * @param unknownMemory those of the notes that say why a model cannot be sized
  * @param driverCapabilities the value that a container which encodes video must get
  */
 public record Resolution(
@@ -18,4 +19,5 @@ public record Resolution(
     List<String> errors,
     List<String> warnings,
     List<String> notes,
-    Map<Container, String> driverCapabilities) {}
+    Map<Container, String> driverCapabilities,
+    List<String> unknownMemory) {}

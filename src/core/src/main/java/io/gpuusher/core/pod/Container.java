@@ -68,12 +68,22 @@ public record Container(
     return !gpus.isEmpty();
   }
 
+  /** True also for a container whose claims are not resolved yet. */
+  public boolean mayUseGpus() {
+    return usesGpu() || !digest.isEmpty();
+  }
+
   public long gpuCount() {
     long count = 0;
     for (long amount : gpus.values()) {
       count += amount;
     }
     return count;
+  }
+
+  public Container withLaunch(Launch changed) {
+    return new Container(
+        name, kind, index, image, gpus, env, changed, mayExceedAllocation, digest, commandDigest);
   }
 
   Container plusGpus(long claimed) {

@@ -66,6 +66,23 @@ public record PodSpec(
         .sum();
   }
 
+  /** With containers that ask for the same GPUs as this spec's do. */
+  public PodSpec withContainers(List<Container> changed) {
+    return new PodSpec(
+        List.copyOf(changed),
+        demand,
+        cpuMilli,
+        memoryBytes,
+        priority,
+        nodeName,
+        schedulerName,
+        runtimeClassName,
+        constraints,
+        gated,
+        podGroup,
+        claims);
+  }
+
   public PodSpec withNodeName(String node) {
     return new PodSpec(
         containers,

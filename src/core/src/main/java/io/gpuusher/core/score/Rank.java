@@ -8,6 +8,7 @@ import io.gpuusher.core.packing.Space;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.topology.Forecast;
+import io.gpuusher.core.verdict.Doubts;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.List;

@@ -29,6 +29,11 @@ public record Verdict(List<Reason> reasons) {
     return true;
   }
 
+  /** Whether the pod is likely to fail on the node, though nothing proves that it will. */
+  public boolean hasHighDoubt() {
+    return reasons.stream().anyMatch(it -> it.effect() == Effect.HIGH_DOUBT);
+  }
+
   public List<Reason> doubts() {
     return reasons.stream().filter(it -> it.effect().isDoubt()).toList();
   }

@@ -45,16 +45,114 @@ class LaunchTest {
       python -m sglang.launch_server --model-path $(MODEL) --mem-frac 0.8 ¦ sglang {MODEL=acme/m-7b, MEMORY_SHARE=0.8}
       uv run trtllm-serve serve a/b --tp_size 8 | tee log            ¦ trtllm {MODEL=a/b, TENSOR=8}
       sh -c 'vllm serve a/b --port $PORT'                            ¦ vllm {MODEL=a/b}
-      vllm serve $SECRET -tp $(nproc)                                ¦ vllm {MODEL=?, TENSOR=?}
+      vllm serve $SECRET -tp $(nproc)                                ¦ vllm {MODEL=?, TENSOR=?, HIDDEN=a variable}
       vllm serve a/b --trust-remote-code $EXTRA                      ¦ vllm {MODEL=a/b, HIDDEN=a variable}
       vllm serve a/b --config c.yaml                                 ¦ vllm {MODEL=a/b, HIDDEN=--config}
       if x; then vllm serve a/b; else vllm serve a/c; fi             ¦ vllm {MODEL=a/b, HIDDEN=a choice of commands}
       echo vllm serve a/b # vllm serve a/c                           ¦ - {}
+      vllm serve a/b --help                                          ¦ - {}
+      python benchmark_serving.py --model a/b --dtype bfloat16       ¦ - {}
+      sleep infinity; vllm serve a/b                                 ¦ - {}
+      vllm serve a/b --hf-overrides.num_hidden_layers 4              ¦ vllm {MODEL=a/b, RESIZED=, HIDDEN=--hf-overrides.num_hidden_layers}
+      vllm serve s3://$SECRET/a/b --max-model-len -1 2>&1            ¦ vllm {MODEL=/a/b, CONTEXT_LENGTH=-1}
+      ray start --head; vllm serve a/b                               ¦ vllm {MODEL=a/b, MULTI_NODE=}
       vllm bench serve                                               ¦ - {}
-      torchrun --nproc_per_node=8 train.py --bf16 --tf32 False       ¦ - {PROCESSES=8, BF16=, TF32=False}
+      torchrun --nproc_per_node=8 train.py --bf16 --tf32 False       ¦ training {PROCESSES=8, BF16=, TF32=False}
       """)
   void readsAScript(String text, String expected) {
     assertThat(read(script(text))).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '¦',
+      quoteCharacter = '~',
+      textBlock =
+          """
+      cd /app && vllm serve a/b || true                       ¦ CERTAIN
+      if x; then y; fi; vllm serve a/b                        ¦ CERTAIN
+      x || y; vllm serve a/b                                  ¦ CERTAIN
+      x || { y; exit 1; }⏎vllm serve a/b                      ¦ CERTAIN
+      case $X in a) y;; *) z;; esac; vllm serve a/b           ¦ CERTAIN
+      f() { y; }; (vllm serve a/b)                            ¦ CERTAIN
+      cat <<'END' >x⏎it's text⏎END⏎vllm serve a/b             ¦ CERTAIN
+      sleep infinity & vllm serve a/b                         ¦ CERTAIN
+      until x; do sleep 1; done; vllm serve a/b --port ${P:-1} ¦ CERTAIN
+      if x; then vllm serve a/b; fi                           ¦ MAY_NOT_RUN
+      x || vllm serve a/b                                     ¦ MAY_NOT_RUN
+      x ||⏎  vllm serve a/b                                   ¦ MAY_NOT_RUN
+      x || { y; vllm serve a/b; }                             ¦ MAY_NOT_RUN
+      x || sh -c 'vllm serve a/b'                             ¦ MAY_NOT_RUN
+      [ -f x ] && vllm serve a/b                              ¦ MAY_NOT_RUN
+      case $X in a) vllm serve a/b;; esac                     ¦ MAY_NOT_RUN
+      f() { vllm serve a/b; }                                 ¦ MAY_NOT_RUN
+      function f { vllm serve a/b; }                          ¦ MAY_NOT_RUN
+      cat >x <<END⏎vllm serve a/b⏎END⏎sleep 9                 ¦ MAY_NOT_RUN
+      M=a/c; if x; then M=a/b; fi; vllm serve $M              ¦ MAY_NOT_RUN
+      vllm serve ${UNSET:-a/b}                                ¦ MAY_NOT_RUN
+      """)
+  void trustsOnlyACommandThatSurelyRuns(String text, Launch.Trust expected) {
+    Launch launch = script(text.replace('⏎', '\n'));
+
+    assertThat(launch.flags()).containsEntry(Flag.MODEL, "a/b");
+    assertThat(launch.trust()).isEqualTo(expected);
+  }
+
+  @Test
+  void passesAScriptsArgumentsOn() {
+    List<String> arguments = List.of("--", "--model", "a/b", "--chat-template", "a b", "-tp", "2");
+
+    assertThat(
+            Stream.of("exec vllm serve \"$@\"", "shift; vllm serve \"$@\"")
+                .map(text -> read(Launch.of(List.of("sh", "-c", text), arguments, ENV))))
+        .containsExactly("vllm {MODEL=a/b, TENSOR=2}", "vllm {MODEL=?, HIDDEN=a variable}");
+  }
+
+  @Test
+  void readsAnyScriptWithoutFailing() {
+    List<String> pieces =
+        List.of(
+            "vllm serve a/b",
+            "if",
+            "fi",
+            "{",
+            "}",
+            "(",
+            ")",
+            "<<E",
+            "E",
+            "\n",
+            "||",
+            "&&",
+            ";",
+            "&",
+            "$@",
+            "$1",
+            "${",
+            "$(",
+            "'",
+            "\"",
+            "\\",
+            "#",
+            "function",
+            "X=",
+            "--config",
+            "-tp",
+            "sh -c",
+            "uv",
+            "python",
+            "`",
+            "exec");
+    var random = new Random(25);
+    for (int round = 0; round < 20_000; round++) {
+      String text =
+          random
+              .ints(random.nextInt(12), 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(joining(random.nextBoolean() ? " " : ""));
+
+      assertThat(script(text).flags().values()).as(text).noneMatch(value -> value.contains("\1"));
+    }
   }
 
   @Test

@@ -9,7 +9,6 @@ import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.NodeBuilder;
 import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.image.ImageConfig;
@@ -24,7 +23,6 @@ import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.StatedFacts;
-import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;
@@ -32,6 +30,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -111,7 +110,7 @@ class WorkloadsTest {
       lmsysorg/sglang:v0.5.2-cu129 | | 1 | b200 | fits
       a.test/b | vllm serve openai/gpt-oss-20b | 1 | v100 | ComputeCapabilityTooLow
       a.test/b | vllm serve Qwen/Qwen3-32B -tp $(nproc) | 2 | l4 | high GpuMemoryTooSmall
-      a.test/b | vllm serve Qwen/Qwen3-32B -tp $(nproc) | 4 | l4 | fits
+      a.test/b | vllm serve Qwen/Qwen3-32B -tp $(nproc) | 4 | l4 | low GpuMemoryTooSmall
       pytorch/pytorch:2.4.0-cuda12.1-cudnn9-runtime | pip install -U torch | 1 | b200 | medium NoKernelImage
       pytorch/pytorch:2.4.0-cuda12.1-cudnn9-runtime | pip install -r r.txt | 1 | b200 | high NoKernelImage
       pytorch/pytorch:2.6.0-cuda12.6-cudnn9-runtime | | 1 | 4090@535 | low DriverTooOld
@@ -128,18 +127,19 @@ class WorkloadsTest {
       vllm/vllm-openai:v0.11.0 | vllm serve Qwen/Qwen2.5-3B-Instruct | 1 | t4 | high ComputeCapabilityTooLow
       lmsysorg/sglang:v0.5.2 | sglang serve --model a/b --dtype bfloat16 | 1 | t4 | high ComputeCapabilityTooLow
       a.test/b | vllm serve Qwen/Qwen3-32B | 1 | l4 | GpuMemoryTooSmall
-      a.test/b | vllm serve Qwen/Qwen3-32B -tp 4 | 4 | l4 | fits
+      a.test/b | vllm serve Qwen/Qwen3-32B -tp 4 | 4 | l4 | low GpuMemoryTooSmall
       a.test/b | vllm serve Qwen/Qwen3-32B | 4 | l4 | high GpuMemoryTooSmall
-      a.test/b | vllm serve Qwen/Qwen3-32B-AWQ | 1 | l4 | fits
-      a.test/b | vllm serve Qwen/Qwen3-14B -q fp8 | 1 | l4 | fits
-      a.test/b | vllm serve Qwen/Qwen3-32B --cpu-offload-gb 50 | 1 | l4 | fits
+      a.test/b | vllm serve Qwen/Qwen3-32B-AWQ | 1 | l4 | high GpuMemoryTooSmall
+      a.test/b | vllm serve Qwen/Qwen3-32B-AWQ --max-model-len 100 | 1 | 4090 | low GpuMemoryTooSmall
+      a.test/b | vllm serve Qwen/Qwen3-14B -q fp8 --max-model-len 2k | 1 | l4 | fits
+      a.test/b | vllm serve Qwen/Qwen3-32B --cpu-offload-gb 50 --max-model-len 8k | 1 | l4 | fits
       a.test/b | vllm serve Qwen/Qwen3-32B --config c.yaml | 1 | l4 | high GpuMemoryTooSmall
-      a.test/b | vllm serve Qwen/Qwen3-32B -tp many | 1 | l4 | fits
+      a.test/b | vllm serve Qwen/Qwen3-32B -tp many | 1 | l4 | low GpuMemoryTooSmall
       a.test/b | vllm serve someone/tuned-32B | 1 | l4 | high GpuMemoryTooSmall
       a.test/b | vllm serve someone/tuned-70B | 1 | l4 | GpuMemoryTooSmall
-      a.test/b | vllm serve someone/tuned-70B-GGUF | 1 | l4 | fits
+      a.test/b | vllm serve someone/tuned-70B-GGUF | 1 | l4 | low GpuMemoryTooSmall
       a.test/b | vllm serve /models/tuned-70B | 1 | l4 | high GpuMemoryTooSmall
-      a.test/b | llama-server --model Qwen/Qwen3-32B | 1 | l4 | fits
+      a.test/b | llama-server --model Qwen/Qwen3-32B | 1 | l4 | low GpuMemoryTooSmall
       a.test/b | python -m huggingfaceserver --model_id Qwen/Qwen3-32B --backend=huggingface | 1 | l4 | fits
       a.test/b | torchrun t.py --bf16 | 1 | t4 | high ComputeCapabilityTooLow
       a.test/b | torchrun t.py --tf32 true | 1 | t4 | ComputeCapabilityTooLow
@@ -147,6 +147,21 @@ class WorkloadsTest {
       a.test/b | ffmpeg -c:v hevc_nvenc | 1 | t4 | fits
       a.test/b | ffmpeg -c:v av1_nvenc | 1 | t4 | ComputeCapabilityTooLow
       a.test/b | x h264_nvenc; x libx264 | 1 | a100 | high NoVideoEncoder
+      a.test/b:cu129 | vllm serve Qwen/Qwen3-8B | 1 | h100@570 | medium DriverTooOld
+      a.test/b:cu130 | vllm serve Qwen/Qwen3-8B | 1 | h100@570 | DriverTooOld
+      nvidia/cuda:12.9.0-base | | 1 | h100@570 | DriverTooOld
+      pytorch/pytorch:2.4.0-cuda12.1-cudnn9-runtime | uv run x.py | 1 | b200 | high NoKernelImage
+      pytorch/pytorch:2.4.0-cuda12.1-cudnn9-runtime | . /w/.venv/bin/activate; x | 1 | b200 | high NoKernelImage
+      python:3 | if x; then pip install torch==2.4.0; fi | 1 | b200 | high NoKernelImage
+      a.test/b | if x; then ffmpeg -c:v hevc_nvenc; fi | 1 | h100 | high NoVideoEncoder
+      a.test/b | echo ffmpeg -c:v hevc_nvenc | 1 | h100 | fits
+      lmcache/vllm-openai:v0.3.7 | vllm serve Qwen/Qwen3-0.6B | 1 | b200 | medium NoKernelImage
+      a.test/denim/app:1 | | 1 | p40 | medium NoKernelImage
+      vllm/vllm-openai:v0.10.0 | vllm serve Qwen/Qwen3-0.6B-FP8 --dtype half | 1 | t4 | ComputeCapabilityTooLow
+      vllm/vllm-openai:v0.14.0 | vllm serve Qwen/Qwen3-0.6B-FP8 --dtype half | 1 | t4 | fits
+      vllm/vllm-openai:v0.27.1 | | 1 | v100 | NoKernelImage
+      ollama/ollama:0.32.1 | | 1 | p40@535 | high DriverTooOld
+      ollama/ollama:0.32.1 | | 1 | p40 | low NoKernelImage
       a.test/b | | 1 | v100 | medium NoKernelImage
       a.test/b | | 1 | b200 | medium NoKernelImage
       """)
@@ -162,7 +177,7 @@ class WorkloadsTest {
     "a100@535,low DriverTooOld",
     "a100@550,DriverTooOld",
     "4090@535,DriverTooOld",
-    "4090@570,fits",
+    "h100@570,fits",
     "p40,NoKernelImage"
   })
   void aRenamedCopyIsKnownByItsVariablesAndKeepsToItsOwnBranches(String node, String expected) {
@@ -207,30 +222,56 @@ class WorkloadsTest {
         .doesNotContain("relaxed");
   }
 
-  @ParameterizedTest
-  @CsvSource({"true,low DriverTooOld", "false,DriverTooOld"})
-  void aPodThatRunsWellOnAnOlderDriverLetsItsSuccessorsIn(boolean well, String expected) {
-    TrackedPod running =
-        pod("old")
-            .image("a.test/b:cu124")
-            .on("t4@535")
-            .status(
-                new PodStatus(
-                    "Running",
-                    "",
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    well,
-                    GpuContainers.NONE))
+  @Test
+  void refusesAnImageThatHasNoBuildForTheNodesCpu() {
+    NeedsResolver amd64Only =
+        NeedsResolver.DEFAULT.withImages(
+            image -> Optional.of(new ImageConfig(Map.of()).builtFor(Set.of("amd64"))));
+
+    assertThat(
+            Stream.of("arm64", "amd64")
+                .map(
+                    cpu ->
+                        verdict(amd64Only, pod("p"), gpu("h100").label("kubernetes.io/arch", cpu))))
+        .containsExactly("ImageArchitectureMismatch", "fits");
+    assertThat(verdict(amd64Only, pod("p"), gpu("h100"))).isEqualTo("fits");
+  }
+
+  @Test
+  void refusesAVideoEncoderASliceWithoutMediaEngines() {
+    assertThat(
+            Stream.of("nvidia.com/mig-1g.24gb-me", "nvidia.com/mig-1g.24gb")
+                .map(
+                    slice ->
+                        verdict(
+                            pod("p").gpus(0).gpus(slice, 1).command("ffmpeg", "-c:v", "h264_nvenc"),
+                            gpu("l4").gpus(slice, 4))))
+        .containsExactly("NoVideoEncoder", "fits");
+  }
+
+  @Test
+  void enginesThatKeepToSharesOfOneCardRunSideBySide() {
+    PodBuilder engine =
+        pod("p")
+            .command(
+                "vllm",
+                "serve",
+                "Qwen/Qwen3-14B",
+                "--gpu-memory-utilization=0.48",
+                "--max-model-len=4096");
+    TrackedPod first =
+        pod("first")
+            .command(
+                "vllm",
+                "serve",
+                "Qwen/Qwen3-14B",
+                "--gpu-memory-utilization=0.48",
+                "--max-model-len=4096")
+            .on("h100")
             .tracked();
 
-    assertThat(verdict(pod("p").image("a.test/b:cu124"), gpu("t4@535"), running))
-        .isEqualTo(expected);
+    assertThat(verdict(engine, gpu("h100").gpus(4).label("nvidia.com/gpu.replicas", "4"), first))
+        .isEqualTo("fits");
   }
 
   @Test
@@ -265,8 +306,8 @@ class WorkloadsTest {
         .singleElement()
         .asString()
         .contains(
-            "Qwen3-14B by its name: at least 22.2 GiB over 1 GPU, in 0.92 of a GPU",
-            "needs 2 GPUs of this kind");
+            "Qwen3-14B as published: at least 23.4 GiB of weights, 6.3 GiB of KV cache for 40960 tokens",
+            "over 2 GPUs of this kind");
     assertThat(
             NeedsResolver.DEFAULT
                 .resolve(pod.args("--model", "Qwen/Qwen3-14B", "-tp", "two").build(), null)

@@ -129,6 +129,7 @@ class NeedsResolverTest {
       """)
   void readsTheDtype(String arguments, String feature) {
     assertThat(pod("p").args(arguments.split("~", -1)).tracked().needs().all())
+        .filteredOn(need -> need.kind() == NeedKind.FEATURES)
         .extracting(Need::value)
         .isEqualTo(Stream.ofNullable(feature).toList());
   }
@@ -296,7 +297,12 @@ class NeedsResolverTest {
           .forEach(pair -> env.put(pair[0], pair[1]));
       Resolution resolution = withImage(env).resolve(pod("p").build(), null);
       assertThat(resolution.warnings()).as(file).isEmpty();
-      found.put(file, resolution.needs().all().stream().map(Need::value).toList());
+      found.put(
+          file,
+          resolution.needs().all().stream()
+              .filter(need -> need.kind() != NeedKind.PREFERRED_GPU_MEMORY)
+              .map(Need::value)
+              .toList());
     }
 
     assertThat(found)

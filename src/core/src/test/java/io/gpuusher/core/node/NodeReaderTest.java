@@ -60,6 +60,34 @@ class NodeReaderTest {
     return Stream.of(
         argumentSet("no labels", node("n"), "[] null null null NONE"),
         argumentSet(
+            "HAMi's register",
+            node("n")
+                .annotation(
+                    NodeObject.HAMI_ANNOTATION, "GPU-0,10,30720,100,NVIDIA-Tesla T4,0,true:"),
+            "[7.5] 15360 MiB null null NONE"),
+        argumentSet(
+            "HAMi's register as JSON",
+            node("n")
+                .annotation(
+                    NodeObject.HAMI_ANNOTATION,
+                    "[{\"id\":\"GPU-0\",\"count\":10,\"devmem\":9000,\"devcore\":100,\"type\":\"NVIDIA X1\"}]"),
+            "[] 9000 MiB null null NONE"),
+        argumentSet(
+            "HAMi's mixed cards",
+            node("n")
+                .annotation(
+                    NodeObject.HAMI_ANNOTATION,
+                    "GPU-0,10,15360,100,NVIDIA-Tesla T4,0,true:GPU-1,10,23034,100,NVIDIA-NVIDIA L4,0,true:"),
+            "[] null null null NONE"),
+        argumentSet(
+            "CoreWeave's label",
+            node("n").label("gpu.nvidia.com/class", "A100_NVLINK_80GB"),
+            "[8.0] 81920 MiB null null NONE"),
+        argumentSet(
+            "a vGPU profile",
+            node("n").product("NVIDIA-A10-4Q"),
+            "[8.6] 3481 to 4096 MiB null null NONE"),
+        argumentSet(
             "the old spelling",
             node("n")
                 .label("nvidia.com/cuda.driver.major", "535")
@@ -128,7 +156,7 @@ class NodeReaderTest {
             node("n")
                 .label("node.kubernetes.io/instance-type", "g6f.large")
                 .label("karpenter.k8s.aws/instance-gpu-name", "l4"),
-            "[8.9] null null null NONE"),
+            "[8.9] 2611 to 3072 MiB null null NONE"),
         argumentSet(
             "discovery before the cloud",
             node("n").t4().memory(16384).label("node.kubernetes.io/instance-type", "g4dn.xlarge"),
@@ -180,7 +208,7 @@ class NodeReaderTest {
               assertThat(facts.capability()).as(label.toString()).isNotNull();
               assertThat(facts.memory() == null)
                   .as(label.toString())
-                  .isEqualTo(label.model().contains("vGPU"));
+                  .isEqualTo(label.model().endsWith("vGPU"));
             });
   }
 

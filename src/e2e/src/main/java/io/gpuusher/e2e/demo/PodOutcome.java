@@ -15,6 +15,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Verdict;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.DraJson;
@@ -22,6 +23,7 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Where one pod landed, and what the rules say of that node. No kubelet runs it. */
@@ -77,16 +79,19 @@ record PodOutcome(String pod, long gpus, String image, String node, String outco
               ? "no room"
               : why.refusals().get(0).reason().code());
     }
-    return new NodeFilter()
-        .check(PodInfo.of(fleet, tracked), node, fleet).objections().stream()
-            .map(reason -> "misses: " + reason.code())
-            .findFirst()
-            .orElseGet(
-                () ->
-                    "needs met"
-                        + new LinkForecasts()
-                            .expected(node, tracked.pod())
-                            .map(link -> ", " + link + " expected")
-                            .orElse(""));
+    Verdict verdict = new NodeFilter().check(PodInfo.of(fleet, tracked), node, fleet);
+    return Stream.concat(
+            verdict.objections().stream().map(reason -> "misses: " + reason.code()),
+            verdict.doubts().stream()
+                .filter(doubt -> doubt.effect() == Effect.HIGH_DOUBT)
+                .map(doubt -> "likely misses: " + doubt.code()))
+        .findFirst()
+        .orElseGet(
+            () ->
+                "needs met"
+                    + new LinkForecasts()
+                        .expected(node, tracked.pod())
+                        .map(link -> ", " + link + " expected")
+                        .orElse(""));
   }
 }

@@ -31,7 +31,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     String handler = fleet.cluster().handlerOf(settings.runtimeClass());
     boolean severalWorkers = NodeSetup.hasSeveralWorkers(fleet);
     for (Node node : nodes) {
-      new NodeHealth(node, findings).check(handler);
+      new NodeHealth(node, findings).check(handler, fleet.catalogue());
       new NodeSetup(node, findings).check(tolerationsUnder(fleet), severalWorkers);
     }
     fleet
@@ -52,6 +52,8 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     runtimeClass(fleet, findings);
     EnforcePreview enforcement = new EnforcePreview(resolver, fleet::historyOf);
     new MisplacedPods(enforcement, findings).check(fleet);
+    var smallerGpus = new SmallerGpus(fleet, enforcement, tolerationsUnder(fleet));
+    BoundPod.allOf(fleet).forEach(pod -> smallerGpus.check(pod, findings));
     new StuckPods(fleet, findings).check(settings.routing().schedulerName(), now);
     UnreadImages unread = new UnreadImages(resolver, lookups, findings);
     active(fleet)

@@ -10,7 +10,6 @@ import io.gpuusher.core.inference.ImageRule;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.text.Words;
 import java.util.ArrayList;
@@ -56,16 +55,12 @@ record KeepRule(String image, Map<String, String> needs) {
 
   /**
    * What all the nodes meet, in the order in which to do without it. A declared need refuses a node
-   * whose fact is unknown, so such a fact gives none.
+   * whose fact is unknown, so such a fact gives none. Memory is left out: it depends on the model
+   * that each pod loads, and a rule would turn its check off for every user of the image.
    */
   private static Map<String, String> candidates(
       List<BoundPod> pods, List<GpuFacts> nodes, EnforcePreview enforcement) {
     Map<String, String> needs = new LinkedHashMap<>();
-    least(
-            nodes,
-            it -> Optional.ofNullable(it.memory()),
-            Comparator.comparingLong(MemoryRange::leastMiB))
-        .ifPresent(memory -> needs.put("min-gpu-memory", memory.leastMiB() + "Mi"));
     least(nodes, it -> Optional.ofNullable(it.driver()), Version::compareTo)
         .ifPresent(driver -> needs.put("min-driver", String.valueOf(driver.major())));
     Optional<Capability> oldest =

@@ -48,11 +48,15 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
     report(image, byHope.getOrDefault(false, List.of()), true);
   }
 
-  /** No image rule overrules an annotation, or changes what a pod requests. */
+  /** No image rule overrules an annotation, changes what a pod requests, or knows a pod's model. */
   private boolean isBeyondRules(BoundPod bound) {
     List<Reason> refusals = enforcement.refusals(bound.tracked(), bound.node().facts());
     return !refusals.isEmpty()
-        && (refusals.stream().anyMatch(refusal -> refusal.code().equals(ReasonCode.SHARED_GPU))
+        && (refusals.stream()
+                .anyMatch(
+                    refusal ->
+                        refusal.code().equals(ReasonCode.SHARED_GPU)
+                            || refusal.code().equals(ReasonCode.GPU_MEMORY_TOO_SMALL))
             || enforcement.needs(bound.tracked()).all().stream()
                 .filter(need -> need.source().kind() == Source.Kind.ANNOTATION)
                 .anyMatch(
@@ -72,7 +76,7 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
     String fix =
         "if they work there, %s; if not, %s"
             .formatted(
-                rule.isPresent() ? "put the rule first in images.rules" : OPT_OUT,
+                rule.isPresent() ? "put the rule first in images.rules" : overruling(tally),
                 tally.reasons().get(0).reason().fix());
     findings.add(
         Finding.of(
@@ -87,6 +91,15 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
                 tally.pods())
             .because(RefusalCounts.lines(tally.reasons()))
             .settledBy(rule.map(KeepRule::yaml).orElse("")));
+  }
+
+  private static String overruling(RefusalCounts tally) {
+    boolean onlyMemory =
+        tally.reasons().stream()
+            .allMatch(it -> it.reason().code().equals(ReasonCode.GPU_MEMORY_TOO_SMALL));
+    return onlyMemory
+        ? "annotate the pods with the gpu-usher.io/min-gpu-memory that they need"
+        : OPT_OUT;
   }
 
   /** Only the agent's report tells which GPUs a pod has. */

@@ -1,9 +1,13 @@
 package io.gpuusher.insight.doctor;
 
 import io.gpuusher.core.node.Availability;
+import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;
@@ -13,7 +17,7 @@ import java.util.List;
 /** What keeps one GPU node from running pods well. */
 record NodeHealth(Node node, FindingCollector findings) {
   /** {@code handler} is that of the configured RuntimeClass; empty without one. */
-  void check(String handler) {
+  void check(String handler, Catalogue catalogue) {
     if (Availability.of(node) == Availability.NOT_READY) {
       findings.add(
           Code.NODE_NOT_READY,
@@ -23,6 +27,7 @@ record NodeHealth(Node node, FindingCollector findings) {
           "see the conditions in kubectl describe node, and the kubelet's log");
     }
     devices();
+    missingGpus(catalogue);
     service(handler);
     if (node.devices().stream().anyMatch(it -> Boolean.FALSE.equals(it.persistenceMode()))) {
       findings.add(
@@ -31,6 +36,26 @@ record NodeHealth(Node node, FindingCollector findings) {
           node,
           "GPUs without persistence mode, so the driver starts anew for a pod on an idle GPU",
           "run nvidia-persistenced on the node, or nvidia-smi -pm 1 until its next boot");
+    }
+  }
+
+  /** A card that was dead when the node booted is missing from its capacity and labels alike. */
+  private void missingGpus(Catalogue catalogue) {
+    String type = node.labels().getOrDefault(InstanceType.LABEL, "");
+    long whole = node.allocatable().gpus(GpuResources.WHOLE);
+    boolean countsCards =
+        whole > 0
+            && whole == node.allocatable().totalGpus()
+            && node.facts().sharingOf(GpuResources.WHOLE) == Sharing.NONE;
+    long found = whole + node.facts().withdrawn();
+    if (countsCards && catalogue.knowsInstanceType(type) && found < InstanceType.gpusOf(type)) {
+      findings.add(
+          Code.GPUS_MISSING,
+          Severity.WARNING,
+          node,
+          "only %d of the %d GPUs of a %s, so a pod that asks for all of them cannot go there"
+              .formatted(found, InstanceType.gpusOf(type), type),
+          "compare nvidia-smi with lspci on the node, then reboot or replace it");
     }
   }
 

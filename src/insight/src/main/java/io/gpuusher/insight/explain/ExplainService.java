@@ -52,7 +52,7 @@ public final class ExplainService implements AutoCloseable {
    */
   public record Reply(Printed printed, List<String> errors) {
     static Reply failed(List<String> errors) {
-      return new Reply(new Printed(false, List.of()), errors);
+      return new Reply(new Printed(false, false, List.of()), errors);
     }
   }
 
@@ -129,7 +129,13 @@ public final class ExplainService implements AutoCloseable {
             namespace,
             question.name());
     Pod pod =
-        explainer.readers().claims().resolve(read, question.claims(), fleet().cluster().claims());
+        explainer
+            .readers()
+            .claims()
+            .resolve(
+                question.referenced().applyTo(read, json),
+                question.claims(),
+                fleet().cluster().claims());
     Explainer.refuse(
         Cautions.missingClaims(pod).filter(it -> fleet().cluster().claims().watched()).toList());
     return lookUp.apply(pod, fleet()).thenApplyAsync(done -> judge(question, pod, request), thread);

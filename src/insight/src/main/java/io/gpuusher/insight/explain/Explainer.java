@@ -17,6 +17,7 @@ import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.Resolution;
+import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.placement.NodeScores;
 import io.gpuusher.core.placement.NodeScores.Scored;
 import io.gpuusher.core.placement.PlacementSettings;
@@ -82,7 +83,7 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
         question.place(),
         pod,
         mutation.needs(),
-        PodPatch.of(question.pod(), mutation),
+        question.referenced().patch(pod, question.pod(), mutation),
         MutationText.of(mutation),
         warnings,
         admitted.notes(),
@@ -123,7 +124,7 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
             missed == null || json == null ? Json.array() : PodPatch.of(json, missed),
             missed == null ? List.of() : MutationText.of(missed),
             warnings,
-            tracked.mutated() ? List.of() : resolution.notes(),
+            tracked.mutated() ? unknownMemory(tracked, resolution) : resolution.notes(),
             nodes,
             new Replicas(1, nodes.stream().anyMatch(Scored::fits) ? 1 : 0),
             "",
@@ -170,6 +171,13 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
               ? errors.iterator().next()
               : errors.size() + " annotations cannot be read:\n  " + String.join("\n  ", errors));
     }
+  }
+
+  /**
+   * The webhook may have read more than we can now, so only its record tells what stayed unknown.
+   */
+  private static List<String> unknownMemory(TrackedPod tracked, Resolution resolution) {
+    return tracked.needs().of(MinMemory.class).isEmpty() ? resolution.unknownMemory() : List.of();
   }
 
   private static String selector(TrackedPod pod, Fleet fleet) {

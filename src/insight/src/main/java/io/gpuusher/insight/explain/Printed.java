@@ -7,13 +7,15 @@ import tools.jackson.databind.JsonNode;
 /**
  * An explanation as the command prints it, whether the command or the service has made it.
  *
+ * @param doubted whether some workload is highly doubted on every node that it fits
  * @param parts paragraphs of text, or the entries of {@code workloads} as JSON
  */
-public record Printed(boolean fits, List<String> parts) {
+public record Printed(boolean fits, boolean doubted, List<String> parts) {
   /** JSON lists the best {@code maxNodes}. */
   public static Printed of(Explanation explanation, boolean json, Detail detail, int maxNodes) {
     return new Printed(
         explanation.fits(),
+        explanation.workloads().stream().anyMatch(Report::isDoubtedEverywhere),
         json
             ? ExplanationJson.byNode(explanation, maxNodes)
                 .path("workloads")
@@ -26,6 +28,7 @@ public record Printed(boolean fits, List<String> parts) {
   public static Printed join(List<Printed> all) {
     return new Printed(
         all.stream().allMatch(Printed::fits),
+        all.stream().anyMatch(Printed::doubted),
         all.stream().flatMap(it -> it.parts().stream()).toList());
   }
 

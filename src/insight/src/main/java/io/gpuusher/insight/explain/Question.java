@@ -1,5 +1,6 @@
 package io.gpuusher.insight.explain;
 
+import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Manifest;
 import io.gpuusher.insight.manifest.Workload;
@@ -14,6 +15,7 @@ import tools.jackson.databind.JsonNode;
  *
  * @param place where in its workload the template is; empty for a Pod
  * @param claims the claims and templates that are created with it
+ * @param referenced the ConfigMaps that it names, which the user has read with their own rights
  * @param alongside pods of the same workload that want the same nodes, and are placed first
  * @param comingClasses the RuntimeClasses that are created with it
  * @param ignoreBusy a node that is only full counts as fitting
@@ -24,12 +26,35 @@ public record Question(
     String place,
     JsonNode pod,
     List<JsonNode> claims,
+    ReferencedObjects referenced,
     int replicas,
     int alongside,
     List<String> warnings,
     List<String> comingClasses,
     List<GpuQuota> quotas,
     boolean ignoreBusy) {
+
+  /** The question must fit in an annotation, and a model's name or settings are short. */
+  private static final int MAX_VALUE = 8 * 1024;
+
+  /**
+   * The question as it is sent to the service, without the large files that ConfigMaps also hold.
+   */
+  public Question withoutLargeValues() {
+    return new Question(
+        kind,
+        name,
+        place,
+        pod,
+        claims,
+        referenced.withValuesUpTo(MAX_VALUE),
+        replicas,
+        alongside,
+        warnings,
+        comingClasses,
+        quotas,
+        ignoreBusy);
+  }
 
   /**
    * {@code quotas} are those of the cluster and the manifest. {@code file} is its name, where that
@@ -51,6 +76,7 @@ public record Question(
                   : file + ", " + workload.place(),
               workload.json(),
               workload.claims(),
+              workload.referenced(),
               workload.replicas(),
               alongside.getOrDefault(workload, 0),
               workload.warnings(),

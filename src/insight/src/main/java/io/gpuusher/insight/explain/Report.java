@@ -47,6 +47,12 @@ public record Report(
     return obstacle.isEmpty() && (fitsToday() || !pools.isEmpty());
   }
 
+  /** Whether it fits some node, but is likely to fail on each one that it fits. */
+  boolean isDoubtedEverywhere() {
+    List<Scored> fitting = nodes.stream().filter(Scored::fits).toList();
+    return !fitting.isEmpty() && fitting.stream().allMatch(node -> node.verdict().hasHighDoubt());
+  }
+
   boolean fitsToday() {
     return replicas.allFit() && nodes.stream().anyMatch(Scored::fits);
   }

@@ -89,6 +89,9 @@ record ReportText(Report report, Detail detail, Page page) {
         !fitting.isEmpty()
             && fitting.stream().noneMatch(node -> node.verdict().objections().isEmpty());
     String aside = onlyByMode ? ", but only because its mode refuses nothing" : "";
+    if (aside.isEmpty() && report.isDoubtedEverywhere()) {
+      aside = ", but is likely to fail there";
+    }
     if (report.pod().isBound()) {
       return (fitting.isEmpty() ? "does not fit" : "fits")
           + " its node "

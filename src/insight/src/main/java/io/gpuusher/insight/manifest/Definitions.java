@@ -2,25 +2,48 @@ package io.gpuusher.insight.manifest;
 
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.object.ClaimDecoder;
+import io.gpuusher.cluster.reference.Reference;
+import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodClaim;
 import java.io.BufferedReader;
 import java.io.StringReader;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * What the files of one command define for their workloads: runtimes, RuntimeClasses, quotas and
- * claims.
+ * What the files of one command define for their workloads: runtimes, RuntimeClasses, quotas,
+ * claims and ConfigMaps.
  */
 public final class Definitions {
   private static final Pattern KINDS =
-      Pattern.compile("(?:Serving|Training)Runtime|RuntimeClass|ResourceQuota|ResourceClaim");
+      Pattern.compile(
+          "(?:Serving|Training)Runtime|RuntimeClass|ResourceQuota|ResourceClaim|ConfigMap|RayService");
 
   private final List<SavedObject> objects = new ArrayList<>();
+  private final Map<Reference, List<SavedObject>> referable = new HashMap<>();
+  private final @Nullable BiFunction<String, Reference, Optional<JsonNode>> cluster;
+
+  /** For files that stand alone. */
+  public Definitions() {
+    this((namespace, reference) -> Optional.empty());
+  }
+
+  /**
+   * {@code cluster} gives what a pod refers to and the files lack. With null no ConfigMap is read
+   * at all, as under {@code readConfigMaps: false}.
+   */
+  public Definitions(@Nullable BiFunction<String, Reference, Optional<JsonNode>> cluster) {
+    this.cluster = cluster;
+  }
 
   /** Throws {@link BadInput}. */
   public Definitions add(String text) {
@@ -29,7 +52,12 @@ public final class Definitions {
       SavedObject.read(
           new BufferedReader(new StringReader(text)),
           object -> {
-            if (KINDS.matcher(object.kind()).find()) {
+            Reference.Kind kind = Reference.Kind.named(object.kind()).orElse(null);
+            if (kind != null) {
+              referable
+                  .computeIfAbsent(new Reference(kind, object.name()), it -> new ArrayList<>())
+                  .add(object);
+            } else if (KINDS.matcher(object.kind()).find()) {
               objects.add(object);
             }
           });
@@ -58,6 +86,23 @@ public final class Definitions {
         .filter(it -> it.namespace(namespace).equals(pod.namespace()))
         .map(it -> it.field().node())
         .toList();
+  }
+
+  /** What a pod refers to. {@code namespace} is that of the objects that name none. */
+  ReferencedObjects referencedBy(Pod pod, JsonNode json, String namespace) {
+    BiFunction<String, Reference, Optional<JsonNode>> stored = cluster;
+    if (stored == null) {
+      return ReferencedObjects.NONE;
+    }
+    return ReferencedObjects.read(
+        pod,
+        json,
+        reference ->
+            referable.getOrDefault(reference, List.of()).stream()
+                .filter(it -> it.namespace(namespace).equals(pod.namespace()))
+                .reduce((earlier, later) -> later)
+                .map(it -> it.field().node())
+                .or(() -> stored.apply(pod.namespace(), reference)));
   }
 
   public List<String> runtimeClasses() {

@@ -1,10 +1,13 @@
 package io.gpuusher.insight.manifest;
 
+import io.gpuusher.cluster.json.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** KServe's components, each a pod spec in which a key such as {@code model} is a container. */
 final class InferenceServices {
@@ -42,6 +45,9 @@ final class InferenceServices {
             component.children().stream()
                 .filter(child -> child.node().has("resources"))
                 .forEach(model -> containers.add(Template.container(model, "resources"))));
+    containers.stream()
+        .findFirst()
+        .ifPresent(container -> addModel(component, (ObjectNode) container));
     boolean imageUnknown = containers.stream().anyMatch(container -> !container.has("image"));
     component.get("containers").items().forEach(container -> containers.add(container.node()));
     Template template =
@@ -64,6 +70,24 @@ final class InferenceServices {
       pod.withObject("/spec/nodeSelector").set("cloud.google.com/gke-accelerator", accelerator);
     }
     return template.withReplicasOf(component.node().path("minReplicas"));
+  }
+
+  /** Gives the model's container what KServe would: its storage URI, and its default server. */
+  private static void addModel(LocatedValue component, ObjectNode container) {
+    JsonNode uri = component.node().findPath("storageUri");
+    if (uri.isString()) {
+      ArrayNode env = Json.array().addAll(container.path("env").values());
+      env.addObject().put("name", "STORAGE_URI").set("value", uri);
+      container.set("env", env);
+    }
+    boolean huggingFace =
+        component.node().at("/model/modelFormat/name").asString("").equalsIgnoreCase("huggingface");
+    if (huggingFace
+        && !container.has("image")
+        && !container.has("command")
+        && !component.node().path("model").has("runtime")) {
+      container.putArray("command").add("huggingfaceserver");
+    }
   }
 
   /**

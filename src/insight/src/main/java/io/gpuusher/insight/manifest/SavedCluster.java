@@ -7,6 +7,7 @@ import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.object.ClaimDecoder;
 import io.gpuusher.cluster.object.Readers;
 import io.gpuusher.cluster.object.ResourceSlice;
+import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.NodeObject;
@@ -56,6 +57,7 @@ public final class SavedCluster {
   private final Map<String, NodeObject> nodes = new LinkedHashMap<>();
   private final Map<String, Pod> pods = new LinkedHashMap<>();
   private final Map<String, JsonNode> gpuPodJson = new HashMap<>();
+  private final Map<String, JsonNode> referable = new HashMap<>();
   private final List<Consumer<FleetAssembler>> others = new ArrayList<>();
   private @Nullable Instant lastHeartbeat;
   private boolean onlyNodes = true;
@@ -75,6 +77,12 @@ public final class SavedCluster {
 
   private void add(SavedObject object) {
     Field field = object.field();
+    Reference.Kind kind = Reference.Kind.named(object.kind()).orElse(null);
+    if (kind != null) {
+      referable.put(
+          new Reference(kind, object.name()).pathIn(object.namespace("default")), field.node());
+      return;
+    }
     // A workload or a quota beside the nodes says nothing of pods and RuntimeClasses.
     onlyNodes &=
         object.kind().equals("Node")
@@ -140,9 +148,13 @@ public final class SavedCluster {
     }
   }
 
+  public Optional<JsonNode> referenced(String namespace, Reference reference) {
+    return Optional.ofNullable(referable.get(reference.pathIn(namespace)));
+  }
+
   /** False for a file of other things. An empty list of nodes is a cluster that has none. */
   public boolean listsNodes() {
-    return (onlyNodes && others.isEmpty()) || !nodes.isEmpty();
+    return (onlyNodes && others.isEmpty() && referable.isEmpty()) || !nodes.isEmpty();
   }
 
   /** Then nothing is known of RuntimeClasses. */

@@ -38,7 +38,8 @@ record Template(
           "topologySpreadConstraints",
           "nodeName",
           "runtimeClassName",
-          "schedulerName");
+          "schedulerName",
+          "volumes");
 
   /** {@code specs} are weakest first. */
   static Template assemble(
@@ -64,7 +65,7 @@ record Template(
         JsonNode value = source.node().path(key);
         if (key.equals("nodeSelector") && value instanceof ObjectNode selector) {
           spec.withObjectProperty(key).setAll(selector);
-        } else if (source.node().hasNonNull(key)) {
+        } else if (source.node().hasNonNull(key) && (value.isArray() || !key.equals("volumes"))) {
           spec.set(key, value);
         }
       }
@@ -95,11 +96,28 @@ record Template(
   /** A container from an object that has some of its fields. */
   static ObjectNode container(LocatedValue source, String resourcesKey) {
     ObjectNode container = Json.object().put("name", "main");
-    for (String key : List.of("name", "image", "command", "args", "env", "envFrom")) {
+    for (String key :
+        List.of("name", "image", "command", "args", "env", "envFrom", "volumeMounts")) {
       JsonNode value = source.node().path(key);
       if ((key.equals("name") || key.equals("image")) ? value.isString() : value.isArray()) {
         container.set(key, value);
       }
+    }
+    // Helm charts and KubeAI give variables as a map.
+    if (source.node().path("env").isObject()) {
+      ArrayNode env = container.putArray("env");
+      source
+          .node()
+          .path("env")
+          .forEachEntry(
+              (name, value) -> {
+                ObjectNode variable = env.addObject().put("name", name);
+                if (value instanceof ObjectNode fields) {
+                  variable.setAll(fields);
+                } else {
+                  variable.put("value", value.asString(""));
+                }
+              });
     }
     if (source.node().path("image").path("repository").isString()) {
       container.put("image", image(source.field().get("image")));

@@ -1,8 +1,10 @@
 package io.gpuusher.insight.manifest;
 
+import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.core.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,6 +25,13 @@ final class Templates {
     if (object.kind().equals("TrainJob") && object.isOf(TrainJobs.GROUP)) {
       return TrainJobs.templates(object, definitions);
     }
+    if (DynamoGraphs.isGraph(object)) {
+      return DynamoGraphs.templates(object);
+    }
+    if (KubeAiModels.isModel(object)) {
+      return KubeAiModels.templates(object);
+    }
+    refuseKaitoPreset(object);
     List<Template> found = new ArrayList<>();
     if (object.kind().endsWith("SparkApplication") && object.isOf(SparkApplications.GROUP)) {
       found.addAll(SparkApplications.templates(object));
@@ -31,6 +40,25 @@ final class Templates {
       search(object.place(), object.place(), OptionalInt.empty(), found);
     }
     return found;
+  }
+
+  /** To pass such a workload in silence would tell a pipeline that it fits. */
+  private static void refuseKaitoPreset(SavedObject object) {
+    boolean isKaito = object.field().get("apiVersion").text().startsWith("kaito.sh/");
+    if (isKaito && object.place().node().findValue("preset") != null) {
+      throw new BadInput(
+          "%scannot judge %s %s: for a preset, KAITO chooses the image, the GPUs and the number of nodes itself; apply it, and run usher explain on its pod"
+              .formatted(object.metadata().lead(), object.kind(), Text.quote(object.name())));
+    }
+  }
+
+  /**
+   * Helm charts, as in the values of a Flux HelmRelease, often keep containers in a map by name.
+   */
+  private static boolean listsContainers(JsonNode node) {
+    JsonNode containers = node.path("containers");
+    return node.has("containers")
+        && !(containers.isObject() && containers.valueStream().allMatch(JsonNode::isObject));
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -48,7 +76,7 @@ final class Templates {
               PodSpecLocation.at(place.get("spec")),
               "",
               replicas));
-    } else if (node.has("containers")) {
+    } else if (listsContainers(node)) {
       ObjectNode pod = Json.object().set("spec", node);
       found.add(
           new Template(place, Field.root(pod), List.of(), PodSpecLocation.at(place), "", replicas));

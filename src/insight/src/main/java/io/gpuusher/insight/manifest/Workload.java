@@ -4,6 +4,7 @@ import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.object.ClaimDecoder;
 import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.inference.NeedsResolver;
@@ -23,6 +24,7 @@ public final class Workload {
   private final Pod pod;
   private final Definitions definitions;
   private final List<JsonNode> claims;
+  private final ReferencedObjects referenced;
 
   /** Throws {@link BadInput}. */
   Workload(
@@ -57,6 +59,7 @@ public final class Workload {
       throw template.located(e);
     }
     this.claims = definitions.claimsOf(pod, namespace);
+    this.referenced = definitions.referencedBy(pod, this.json, namespace);
   }
 
   Workload withoutAddedAffinity() {
@@ -78,9 +81,15 @@ public final class Workload {
     return pod;
   }
 
-  /** The same with the GPUs of its claims, which may turn out to be none. */
+  /** The same with what its ConfigMaps say, and with the GPUs of its claims, which may be none. */
   public Pod podIn(Fleet fleet) {
-    return new ClaimDecoder(resources).resolve(pod, claims, fleet.cluster().claims());
+    return new ClaimDecoder(resources)
+        .resolve(referenced.applyTo(pod, json), claims, fleet.cluster().claims());
+  }
+
+  /** The ConfigMaps that it names, from the files or the cluster. */
+  public ReferencedObjects referenced() {
+    return referenced;
   }
 
   /** The claims and templates that it names and that the files define. */

@@ -42,6 +42,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DoctorTest {
   private static final String UPGRADE = "nvidia.com/gpu-driver-upgrade-state";
 
+  private static final PodStatus RUNNING =
+      new PodStatus("Running", "", null, null, null, null, null, null);
+
   private static Device device(int index, String pod, boolean healthy, boolean persistent) {
     return new Device(
         index, "GPU-" + index, pod, "", healthy, false, "", persistent, StatedFacts.NONE);
@@ -81,6 +84,24 @@ class DoctorTest {
             node("a").t4().taint("node.kubernetes.io/not-ready", "", "NoSchedule"),
             "ERROR NodeNotReady [a]",
             "WARNING TaintMissing [a]"),
+        row(
+            "a card that never came up",
+            sound("a").gpus(3).label("node.kubernetes.io/instance-type", "g4dn.12xlarge"),
+            "WARNING GpusMissing [a]"),
+        row(
+            "a host for virtual machines",
+            node("a")
+                .gpus(0)
+                .label("nvidia.com/gpu.present", "true")
+                .label("nvidia.com/gpu.workload.config", "vm-passthrough")),
+        row(
+            "running pods beside a smaller GPU",
+            fleet(
+                List.of(sound("small"), sound("large").h100()),
+                pod("unknown").on("large").status(RUNNING),
+                pod("trainer").command("torchrun", "t.py").on("large").status(RUNNING),
+                pod("declared").needs("min-gpu-memory", "40G").on("large").status(RUNNING)),
+            "NOTE MayMoveToSmallerGpu [default/unknown]"),
         row("a withdrawn card", sound("a").withdrawn(1), "WARNING GpuWithdrawn [a]"),
         row("no labels", node("a").taint("sku", "gpu", "NoSchedule"), "WARNING LabelsMissing [a]"),
         row(

@@ -1,8 +1,5 @@
-package io.gpuusher.core.score;
+package io.gpuusher.core.verdict;
 
-import io.gpuusher.core.verdict.Effect;
-import io.gpuusher.core.verdict.Reason;
-import io.gpuusher.core.verdict.Verdict;
 import java.util.Arrays;
 import java.util.List;
 
@@ -13,14 +10,14 @@ import java.util.List;
  * <p>The shortfall matters most for a pod that is doubted on every node. Packing alone would send
  * it to the smallest GPU, where it is least likely to run.
  */
-final class Doubts implements Comparable<Doubts> {
+public final class Doubts implements Comparable<Doubts> {
   private static final List<Effect> GRAVEST_FIRST =
       List.of(Effect.UNENFORCED, Effect.HIGH_DOUBT, Effect.MEDIUM_DOUBT, Effect.LOW_DOUBT);
 
   /** For each level in turn, the number of doubts and then their largest shortfall in MiB. */
   private final long[] weights = new long[2 * GRAVEST_FIRST.size()];
 
-  Doubts(Verdict verdict) {
+  public Doubts(Verdict verdict) {
     for (Reason reason : verdict.reasons()) {
       int index = 2 * GRAVEST_FIRST.indexOf(reason.effect());
       if (index >= 0) {

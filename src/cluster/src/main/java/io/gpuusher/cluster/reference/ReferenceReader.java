@@ -1,0 +1,96 @@
+package io.gpuusher.cluster.reference;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.fabric8.kubernetes.client.utils.URLUtils;
+import io.gpuusher.cluster.json.Json;
+import io.gpuusher.cluster.lookup.Lookups;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Gets the objects that a pod refers to from the API server, for the webhook. It never lists or
+ * watches them, and keeps none: a ConfigMap that is edited before a rollout counts at once.
+ */
+public final class ReferenceReader {
+  private static final Logger LOG = LoggerFactory.getLogger(ReferenceReader.class);
+
+  /** Each may bring a megabyte. A pod that comes while this many are open goes without. */
+  private static final int MAX_OPEN_REQUESTS = 32;
+
+  private final KubernetesClient client;
+
+  /** By path, so that the pods of one burst share a request. */
+  private final Map<String, CompletableFuture<Optional<JsonNode>>> open = new ConcurrentHashMap<>();
+
+  private final AtomicBoolean warned = new AtomicBoolean();
+
+  public ReferenceReader(KubernetesClient client) {
+    this.client = client;
+  }
+
+  /** Never blocks and never fails. It completes within {@link Lookups#PATIENCE}, with what came. */
+  public CompletableFuture<ReferencedObjects> read(String namespace, List<Reference> references) {
+    Map<String, JsonNode> found = new ConcurrentHashMap<>();
+    CompletableFuture<?>[] requests =
+        references.stream()
+            .map(
+                it ->
+                    get(it.pathIn(namespace))
+                        .thenAccept(
+                            object -> object.ifPresent(value -> found.put(it.key(), value))))
+            .toArray(CompletableFuture<?>[]::new);
+    return CompletableFuture.allOf(requests)
+        .completeOnTimeout(null, Lookups.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+        .thenApply(done -> new ReferencedObjects(Map.copyOf(found)));
+  }
+
+  private CompletableFuture<Optional<JsonNode>> get(String path) {
+    var reply = new CompletableFuture<Optional<JsonNode>>();
+    CompletableFuture<Optional<JsonNode>> shared =
+        open.size() < MAX_OPEN_REQUESTS
+            ? open.putIfAbsent(path, reply)
+            : open.getOrDefault(path, CompletableFuture.completedFuture(Optional.empty()));
+    if (shared != null) {
+      return shared;
+    }
+    HttpClient http = client.getHttpClient();
+    var unused =
+        http.sendAsync(
+                http.newHttpRequestBuilder()
+                    .uri(URLUtils.join(client.getMasterUrl().toString(), path))
+                    .timeout(Lookups.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                    .build(),
+                byte[].class)
+            .thenApply(response -> decode(path, response))
+            .orTimeout(2 * Lookups.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+            .whenComplete(
+                (object, failure) -> {
+                  open.remove(path);
+                  reply.complete(failure == null ? object : Optional.empty());
+                });
+    return reply;
+  }
+
+  private Optional<JsonNode> decode(String path, HttpResponse<byte[]> response) {
+    if (response.code() == HttpURLConnection.HTTP_FORBIDDEN && !warned.getAndSet(true)) {
+      LOG.atWarn()
+          .addKeyValue("path", path)
+          .log(
+              "the service may not get what a GPU pod refers to, so it cannot size such pods; grant the right, or set readConfigMaps: false");
+    }
+    return response.isSuccessful()
+        ? Optional.of(Json.read(response.body(), ReferencedObjects.FIELDS).node())
+        : Optional.empty();
+  }
+}

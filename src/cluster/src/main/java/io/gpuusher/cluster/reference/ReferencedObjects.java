@@ -1,0 +1,193 @@
+package io.gpuusher.cluster.reference;
+
+import io.gpuusher.cluster.json.Fields;
+import io.gpuusher.cluster.json.Json;
+import io.gpuusher.cluster.patch.PodPatch;
+import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.command.Flag;
+import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.needs.Needs;
+import io.gpuusher.core.pod.Container;
+import io.gpuusher.core.pod.Pod;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The objects that one pod refers to, as far as they could be read.
+ *
+ * @param byKey each under its {@link Reference#key}
+ */
+public record ReferencedObjects(Map<String, JsonNode> byKey) {
+  public static final ReferencedObjects NONE = new ReferencedObjects(Map.of());
+
+  private static final Fields CONTAINER =
+      Fields.of("workingDir").and("volumeMounts", Fields.of("name", "mountPath", "subPath"));
+
+  /** The parts of a pod that lead to an engine's config file. */
+  public static final Fields POD_FIELDS =
+      Fields.of()
+          .and(
+              "spec",
+              Fields.of()
+                  .and("volumes", Fields.of("name", "configMap", "projected"))
+                  .and("containers", CONTAINER)
+                  .and("initContainers", CONTAINER));
+
+  /** The parts of a referenced object that are read. */
+  static final Fields FIELDS = Fields.of("data").and("spec", Fields.of("serveConfigV2"));
+
+  /** Bounds the requests, and the memory, that one pod can cause. */
+  private static final int MAX_REFERENCES = 16;
+
+  /** KServe's controller writes this on a pod, before its webhook adds what fetches the model. */
+  private static final String KSERVE_SOURCE =
+      "internal.serving.kserve.io/storage-initializer-sourceuri";
+
+  /** What a GPU pod refers to. {@code json} is the object that the pod was read from. */
+  public static List<Reference> referencesOf(Pod pod, JsonNode json) {
+    Set<Reference> asked = new LinkedHashSet<>();
+    resolve(
+        pod,
+        json,
+        reference -> {
+          asked.add(reference);
+          return MissingNode.getInstance();
+        });
+    return asked.stream().filter(Reference::hasValidName).limit(MAX_REFERENCES).toList();
+  }
+
+  /** Reads them one after the other, for a command. */
+  public static ReferencedObjects read(
+      Pod pod, JsonNode json, Function<Reference, Optional<JsonNode>> source) {
+    Map<String, JsonNode> found = new HashMap<>();
+    for (Reference reference : referencesOf(pod, json)) {
+      source.apply(reference).ifPresent(object -> found.put(reference.key(), object));
+    }
+    return new ReferencedObjects(Map.copyOf(found));
+  }
+
+  /** The pod with the command lines that its GPU containers will really have. */
+  public Pod applyTo(Pod pod, JsonNode json) {
+    return resolve(pod, json, this::get);
+  }
+
+  /**
+   * The mutation's JSON Patch, after the changes that keep ConfigMaps from widening a GPU limit.
+   */
+  public ArrayNode patch(Pod pod, JsonNode json, Mutation mutation) {
+    if (byKey.isEmpty() || mutation.runtimeClass().isEmpty()) {
+      return PodPatch.of(json, mutation);
+    }
+    ArrayNode patch = Json.array();
+    JsonNode rewritten = json.deepCopy();
+    for (Container container : pod.spec().gpuContainers()) {
+      String path = pathOf(container);
+      EnvFromRewrite.of(json.at(path), this::dataOf)
+          .ifPresent(
+              fields -> {
+                rewritten.withObject(path).setAll(fields);
+                fields.forEachEntry(
+                    (field, value) ->
+                        patch
+                            .addObject()
+                            .put("op", "add")
+                            .put("path", path + "/" + field)
+                            .set("value", value));
+              });
+    }
+    return patch.addAll(PodPatch.of(rewritten, mutation));
+  }
+
+  /** Only the parts that are read, with each longer value emptied. */
+  public ReferencedObjects withValuesUpTo(int characters) {
+    Map<String, JsonNode> kept = new HashMap<>();
+    byKey.forEach(
+        (key, object) -> {
+          ObjectNode copy = Json.object();
+          copy.putObject("spec")
+              .put("serveConfigV2", object.at("/spec/serveConfigV2").asString(""));
+          ObjectNode data = copy.putObject("data");
+          object
+              .path("data")
+              .forEachEntry(
+                  (name, value) ->
+                      data.put(
+                          name,
+                          value.asString("").length() > characters ? "" : value.asString("")));
+          kept.put(key, copy);
+        });
+    return new ReferencedObjects(kept);
+  }
+
+  private JsonNode get(Reference reference) {
+    return byKey.getOrDefault(reference.key(), MissingNode.getInstance());
+  }
+
+  private JsonNode dataOf(String configMap) {
+    return get(new Reference(Reference.Kind.CONFIG_MAP, configMap)).path("data");
+  }
+
+  private static Pod resolve(Pod pod, JsonNode json, Function<Reference, JsonNode> objects) {
+    Optional<Launch> rayServer =
+        RayServeConfig.serviceOf(pod)
+            .flatMap(
+                name ->
+                    RayServeConfig.serverIn(
+                        objects.apply(new Reference(Reference.Kind.RAY_SERVICE, name))));
+    String modelSource = json.path("metadata").path("annotations").path(KSERVE_SOURCE).asString("");
+    List<Container> containers = new ArrayList<>(pod.spec().containers());
+    int resolved = 0;
+    for (int index = 0; index < containers.size() && resolved < Needs.MAX; index++) {
+      Container container = containers.get(index);
+      if (container.mayUseGpus()) {
+        var configMaps =
+            new ContainerConfigMaps(
+                json.path("spec"),
+                json.at(pathOf(container)),
+                name -> objects.apply(new Reference(Reference.Kind.CONFIG_MAP, name)).path("data"));
+        Launch launch = launchOf(container, configMaps);
+        launch = modelSource.isEmpty() ? launch : launch.withModelSource(modelSource);
+        containers.set(index, container.withLaunch(rayServer.map(launch::hosting).orElse(launch)));
+        resolved++;
+      }
+    }
+    return containers.equals(pod.spec().containers())
+        ? pod
+        : pod.withSpec(pod.spec().withContainers(containers));
+  }
+
+  private static Launch launchOf(Container container, ContainerConfigMaps configMaps) {
+    Launch plain = container.launch();
+    if (!configMaps.hasVariables() && !plain.flags().containsKey(Flag.HIDDEN)) {
+      return plain;
+    }
+    Launch full =
+        Launch.of(
+            words(configMaps.container(), "command"),
+            words(configMaps.container(), "args"),
+            configMaps.env(),
+            configMaps);
+    return Optional.ofNullable(plain.flags().get(Flag.MODEL_SOURCE))
+        .map(full::withModelSource)
+        .orElse(full);
+  }
+
+  private static List<String> words(JsonNode container, String field) {
+    return container.path(field).valueStream().map(word -> word.asString("")).toList();
+  }
+
+  private static String pathOf(Container container) {
+    return (container.kind() == Container.Kind.APP ? "/spec/containers/" : "/spec/initContainers/")
+        + container.index();
+  }
+}
