@@ -85,6 +85,8 @@ public final class FailuresCommand implements Callable<Integer> {
           .put("id", lesson.id())
           .put("blame", Words.of(lesson.cause().blame()))
           .put("fix", lesson.cause().fix())
+          .put("effect", effectOf(lesson))
+          .put("lift", lesson.howToLift())
           .setAll(LessonsJson.toJson(lesson));
     }
     return root;
@@ -102,13 +104,22 @@ public final class FailuresCommand implements Callable<Integer> {
             case NAMESPACE -> "the GPU pods of " + lesson.namespace();
             case CLUSTER -> "all GPU pods";
           };
-      out.println(lesson.id() + "  " + lesson.cause().name() + " on " + lesson.place().describe());
+      out.println(lesson.id() + "  " + lesson.cause().name() + " on " + lesson.where());
       out.println("  what:  " + lesson.cause().what());
       out.println(
           "  for:   "
               + (lesson.suspended() ? "nobody, since too many nodes seem to have it" : whom));
+      out.println("  does:  " + effectOf(lesson));
       out.println("  from:  " + lesson.namespace() + "/" + witness.pod() + " at " + witness.time());
       out.println("  fix:   " + lesson.cause().fix());
+      out.println("  lift:  " + lesson.howToLift());
     }
+  }
+
+  private static String effectOf(Lesson lesson) {
+    if (!lesson.isInForce()) {
+      return "nothing";
+    }
+    return lesson.refuses() ? "refuse" : "doubt";
   }
 }

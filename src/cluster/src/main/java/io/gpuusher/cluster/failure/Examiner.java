@@ -31,9 +31,6 @@ final class Examiner {
 
   private static final Duration WINDOW = Duration.ofMinutes(1);
 
-  /** How long a pod whose failure has been told is left alone. */
-  private static final Duration REST = Duration.ofMinutes(10);
-
   private static final Duration SHORTEST_WAIT = Duration.ofSeconds(2);
 
   private record Asked(Pod pod, CompletableFuture<Failure> answer) {}
@@ -41,7 +38,10 @@ final class Examiner {
   private final SuspectPods suspects;
   private final PodRequests requests;
   private final boolean readLogs;
-  private final Map<String, Instant> resting = new HashMap<>();
+
+  /** By the pod's UID, the end of its last recognised failure. Only a later one is examined. */
+  private final Map<String, Instant> recognised = new HashMap<>();
+
   private final Map<List<String>, Integer> logsRead = new HashMap<>();
   private Instant windowEnd = Instant.MIN;
 
@@ -56,7 +56,8 @@ final class Examiner {
     if (now.isAfter(windowEnd)) {
       windowEnd = now.plus(WINDOW);
       logsRead.clear();
-      resting.values().removeIf(now::isAfter);
+      Fleet fleet = view.current().orElseThrow();
+      recognised.keySet().removeIf(uid -> fleet.pod(uid).isEmpty());
     }
     List<Asked> asked = new ArrayList<>();
     int sent = 0;
@@ -70,7 +71,7 @@ final class Examiner {
       // Read after the taking, so that a change in between is not lost.
       Fleet fleet = view.current().orElseThrow();
       Pod pod = fleet.pod(uid.get()).map(TrackedPod::pod).orElse(null);
-      if (pod == null || resting.containsKey(pod.uid())) {
+      if (pod == null || isKnown(pod)) {
         continue;
       }
       Failure failure = pod.status().gpuContainers().failure();
@@ -88,8 +89,19 @@ final class Examiner {
         asked.stream()
             .flatMap(it -> Blamed.of(it.pod(), it.answer().join(), fleet, now).stream())
             .toList();
-    found.forEach(it -> resting.put(it.pod().uid(), now.plus(REST)));
+    found.forEach(it -> recognised.put(it.pod().uid(), endOfFailure(it.pod())));
     return found;
+  }
+
+  private boolean isKnown(Pod pod) {
+    Instant last = recognised.get(pod.uid());
+    return last != null && !endOfFailure(pod).isAfter(last);
+  }
+
+  /** The epoch for a pod whose container was never created. */
+  private static Instant endOfFailure(Pod pod) {
+    Failure failure = pod.status().gpuContainers().failure();
+    return failure == null ? Instant.EPOCH : requireNonNullElse(failure.ended(), Instant.EPOCH);
   }
 
   private Optional<CompletableFuture<Failure>> askForLog(Pod pod, Failure failure, Fleet fleet) {

@@ -54,6 +54,7 @@ public final class FailureController implements AutoCloseable {
   private final NoticePoster poster;
   private final FailureMetrics metrics;
   private final Retries retries;
+  private final LessonLog log = new LessonLog();
   private final NodeFilter filter = new NodeFilter();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "failures"));
@@ -82,7 +83,7 @@ public final class FailureController implements AutoCloseable {
     this.store = store;
     this.watch = watch;
     this.clock = clock;
-    retries = new Retries(tags, filter);
+    retries = new Retries(tags);
     var suspects = new SuspectPods(clock);
     watch.addListener(suspects);
     requests = new PodRequests(store.client());
@@ -122,19 +123,24 @@ public final class FailureController implements AutoCloseable {
       inMemory = false;
     }
     unreadable = !known.problem().isEmpty();
-    var revision = new Revision(fleet, settings.forgetAfter(), retries.due(fleet, now), now);
+    var revision = new Revision(fleet, settings.forgetAfter(), retries.due(fleet), now);
+    log.compare(known.all(), revision);
     List<Lesson> learned = unsaved.stream().flatMap(it -> Stream.ofNullable(it.lesson())).toList();
     List<Lesson> revised = revision.apply(known.all(), learned);
     boolean mustSave = !revised.equals(known.all());
     if (mustSave
         || (!unreadable && now.isAfter(nextSave) && (inMemory || historyChanged(fleet, now)))) {
       nextSave = now.plus(BETWEEN_SAVES);
-      save(revised, stored -> revision.apply(stored, inMemory ? revised : learned), fleet, now);
+      save(
+          revised,
+          stored -> inMemory ? revision.apply(revised, stored) : revision.apply(stored, learned),
+          fleet,
+          now);
     }
-    Lessons told = Lessons.of(revised, known.images(), settings.avoids(), "");
+    Lessons current = Lessons.of(revised, known.images(), settings.avoids(), "");
     for (Blamed blamed : unsaved) {
       metrics.recognised(blamed.cause());
-      poster.post(blamed.pod(), blamed.notice(told), now);
+      poster.post(blamed.pod(), blamed.notice(current), now);
       if (publishes && blamed.pod().status().gpuContainers().recorded() == null) {
         requests.record(blamed, now);
       }

@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gpuusher.cluster.json.BadInput;
 import io.gpuusher.cluster.json.Field;
 import io.gpuusher.cluster.json.Json;
+import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.image.InspectedImages;
 import io.gpuusher.core.learning.Learned;
@@ -18,6 +20,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -27,11 +30,17 @@ public final class LessonsJson {
   public static final String LEASE = "gpu-usher-learned";
   public static final String ANNOTATION = "gpu-usher.io/learned";
 
-  /** It rises with any change that an earlier release would misread, a new cause included. */
-  private static final int VERSION = 1;
+  /**
+   * It rises with any change that an earlier release would misread, a new cause included. Version 1
+   * lacks the history and a lesson's strikes, so each of its lessons counts as seen once.
+   */
+  private static final int VERSION = 2;
 
   /** The API server allows 256 KiB for all the annotations of an object. */
   private static final int MAX_BYTES = 254 * 1024;
+
+  /** The JSON of the values that a missing field is read as. */
+  private static final Set<String> DEFAULTS = Set.of("\"\"", "0", "false", "[]");
 
   private LessonsJson() {}
 
@@ -40,11 +49,12 @@ public final class LessonsJson {
     if (text.isEmpty()) {
       return Learned.NONE;
     }
+    long version = 0;
     try {
       Field root = Json.read(text);
-      long version = root.get("version").required().integer(0);
-      if (version != VERSION) {
-        throw new BadInput("it has version " + version + ", and this release reads " + VERSION);
+      version = root.get("version").required().integer(0);
+      if (version < 1 || version > VERSION) {
+        throw new BadInput("this release reads versions 1 to " + VERSION);
       }
       Map<String, String> images = new LinkedHashMap<>();
       root.get("images").keys().forEach(key -> images.put(key, root.get("images").get(key).text()));
@@ -60,6 +70,7 @@ public final class LessonsJson {
               + ANNOTATION
               + " of the Lease "
               + LEASE
+              + (version == 0 ? "" : ", in version " + version + ",")
               + " cannot be read: "
               + e.getMessage());
     }
@@ -79,7 +90,7 @@ public final class LessonsJson {
   private static String toText(Learned learned) {
     ObjectNode root = Json.object().put("version", VERSION);
     ArrayNode list = root.putArray("lessons");
-    learned.lessons().forEach(it -> list.add(toJson(it)));
+    learned.lessons().forEach(it -> list.add(compact(it)));
     root.set("history", HistoryJson.write(learned.history()));
     learned.images().labels().forEach(root.putObject("images")::put);
     return root.put("inspector", learned.inspector())
@@ -87,32 +98,47 @@ public final class LessonsJson {
         .toString();
   }
 
+  /** Most fields of a lesson are empty, and the store has little room. */
+  private static ObjectNode compact(Lesson lesson) {
+    ObjectNode json = toJson(lesson);
+    json.properties().removeIf(field -> DEFAULTS.contains(field.getValue().toString()));
+    return json;
+  }
+
   public static ObjectNode toJson(Lesson lesson) {
     Lesson.Place place = lesson.place();
     Lesson.Witness witness = lesson.witness();
-    return Json.object()
-        .put("cause", lesson.cause().name())
-        .put("scope", Words.of(lesson.scope()))
-        .put("namespace", lesson.namespace())
-        .put("container", lesson.container())
-        .put("model", place.model())
-        .put("memoryMiB", place.memoryMiB())
-        .put("branch", place.branch())
-        .put("node", place.node())
-        .put("setup", place.setup())
-        .put("handler", place.handler())
-        .put("pod", witness.pod())
-        .put("uid", witness.uid())
-        .put("image", witness.image())
-        .put("imageId", witness.imageId())
-        .put("ranSeconds", witness.ran().toSeconds())
-        .put("time", witness.time().toString())
-        .put("suspended", lesson.suspended())
-        .put("moved", lesson.moved());
+    ObjectNode json =
+        Json.object()
+            .put("cause", lesson.cause().name())
+            .put("scope", Words.of(lesson.scope()))
+            .put("namespace", lesson.namespace())
+            .put("container", lesson.container())
+            .put("model", place.model())
+            .put("memoryMiB", place.memoryMiB())
+            .put("branch", place.branch())
+            .put("node", place.node())
+            .put("setup", place.setup())
+            .put("handler", place.handler())
+            .put("pod", witness.pod())
+            .put("uid", witness.uid())
+            .put("image", witness.image())
+            .put("imageId", witness.imageId())
+            .put("ranSeconds", witness.ran().toSeconds())
+            .put("time", witness.time().toString())
+            .put("suspended", lesson.suspended())
+            .put("moved", lesson.moved())
+            .put("ended", witness.ended().toString())
+            .put("strikes", lesson.strikes().count())
+            .put("reopened", lesson.strikes().reopened())
+            .put("minCapability", Objects.toString(lesson.stated().capability(), ""))
+            .put("minMemoryMiB", lesson.stated().memoryMiB());
+    lesson.strikes().revisions().forEach(json.putArray("revisions")::add);
+    return json;
   }
 
   private static Lesson lesson(Field json) {
-    Function<String, String> text = key -> Text.plain(json.get(key).required().text(), 253);
+    Function<String, String> text = key -> Text.plain(json.get(key).text(), 253);
     var place =
         new Lesson.Place(
             text.apply("model"),
@@ -122,8 +148,10 @@ public final class LessonsJson {
             text.apply("setup"),
             text.apply("handler"));
     Instant time = json.get("time").instant();
-    if (time == null || (place.isHardware() && place.model().isEmpty())) {
-      throw json.bad("names no time, or no place");
+    if (time == null
+        || text.apply("namespace").isEmpty()
+        || (place.isHardware() && place.model().isEmpty())) {
+      throw json.bad("names no time, no namespace or no place");
     }
     return new Lesson(
         Cause.named(text.apply("cause")).orElseThrow(() -> json.get("cause").bad("is not known")),
@@ -131,13 +159,21 @@ public final class LessonsJson {
         text.apply("namespace"),
         text.apply("container"),
         place,
+        new StatedNeed(
+            Capability.parse(text.apply("minCapability")).orElse(null),
+            json.get("minMemoryMiB").integer(0)),
         new Lesson.Witness(
             text.apply("pod"),
             text.apply("uid"),
             text.apply("image"),
             text.apply("imageId"),
             Duration.ofSeconds(json.get("ranSeconds").integer(0)),
-            time),
+            time,
+            Objects.requireNonNullElse(json.get("ended").instant(), time)),
+        new Lesson.Strikes(
+            (int) Math.max(1, Math.min(json.get("strikes").integer(1), Integer.MAX_VALUE)),
+            json.get("revisions").map(Field::text),
+            json.get("reopened").bool(false)),
         json.get("suspended").bool(false),
         json.get("moved").bool(false));
   }

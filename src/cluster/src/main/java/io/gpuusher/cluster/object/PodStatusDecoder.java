@@ -62,15 +62,7 @@ final class PodStatusDecoder {
         deadline == null ? null : deadline.minusSeconds(Math.max(0, grace)),
         deadline,
         finished && ended == null ? written(metadata) : null,
-        runsWell(status),
         GpuContainersDecoder.decode(status, spec));
-  }
-
-  private static boolean runsWell(Field status) {
-    List<Field> containers = status.get("containerStatuses").items();
-    return !containers.isEmpty()
-        && containers.stream()
-            .allMatch(it -> it.get("ready").bool(false) && it.get("restartCount").integer(0) == 0);
   }
 
   private static PodStatus.@Nullable Scheduled scheduled(Field status) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.core.binaries.KernelLabel;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.history.GoodRun;
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.image.InspectedImages;
@@ -13,6 +14,7 @@ import io.gpuusher.core.learning.Revision;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -29,8 +31,16 @@ class LessonsJsonTest {
             name,
             "c".repeat(24),
             new Lesson.Place("", 0, 0, "n".repeat(253), "s".repeat(24), name),
+            StatedNeed.NONE,
             new Lesson.Witness(
-                name, "u".repeat(36), "i".repeat(100), "f".repeat(64), Duration.ofDays(9), NOW),
+                name,
+                "u".repeat(36),
+                "i".repeat(100),
+                "f".repeat(64),
+                Duration.ofDays(9),
+                NOW,
+                NOW),
+            new Lesson.Strikes(1000, List.of(), false),
             false,
             false);
     InspectedImages images = InspectedImages.NONE;
@@ -60,6 +70,25 @@ class LessonsJsonTest {
 
     assertThat(stored.history().size()).isEqualTo(History.MAX_RUNS);
     assertThat(LessonsJson.read(LessonsJson.write(stored))).isEqualTo(stored);
+  }
+
+  /** The store as release 0.2.0 writes it. */
+  @Test
+  void theFirstVersionOpensWholeAndFollowsTodaysRules() {
+    Learned read =
+        LessonsJson.read(
+            """
+            {"version":1,"lessons":[
+            {"cause":"out-of-memory","scope":"container","namespace":"team","container":"c1","model":"Tesla-T4","memoryMiB":15360,"branch":0,"node":"","setup":"","handler":"","pod":"a","uid":"u1","image":"app:1","imageId":"","ranSeconds":3,"time":"2026-01-01T00:00:00Z","suspended":false,"moved":true},
+            {"cause":"no-kernel-image","scope":"container","namespace":"team","container":"c1","model":"Tesla-T4","memoryMiB":0,"branch":0,"node":"","setup":"","handler":"","pod":"b","uid":"u2","image":"app:1","imageId":"","ranSeconds":3,"time":"2026-01-01T00:00:00Z","suspended":false,"moved":false},
+            {"cause":"gpu-lost","scope":"cluster","namespace":"team","container":"","model":"","memoryMiB":0,"branch":0,"node":"n1","setup":"s1","handler":"","pod":"c","uid":"u3","image":"app:1","imageId":"","ranSeconds":0,"time":"2026-01-01T00:00:00Z","suspended":false,"moved":false}],
+            "images":{"sha256:1/amd64":""},"inspector":"","inspectorUntil":"1970-01-01T00:00:00Z"}""");
+
+    assertThat(read.lessons()).extracting(Lesson::refuses).containsExactly(false, true, true);
+    assertThat(read.lessons()).extracting(Lesson::moved).containsExactly(true, false, false);
+    assertThat(read.lessons().get(2).reopens()).isEqualTo(NOW.plusSeconds(30));
+    assertThat(read.images().has("sha256:1", "amd64")).isTrue();
+    assertThat(LessonsJson.read(LessonsJson.write(read))).isEqualTo(read);
   }
 
   private static History fullHistory() {

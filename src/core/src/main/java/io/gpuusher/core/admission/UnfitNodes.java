@@ -2,7 +2,6 @@ package io.gpuusher.core.admission;
 
 import io.gpuusher.core.affinity.AffinityPlan;
 import io.gpuusher.core.diagnosis.Diagnosis;
-import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.filter.FailureRule;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.filter.NodeFilter;
@@ -41,17 +40,20 @@ final class UnfitNodes {
   private static final List<String> HARDWARE_LABELS =
       List.of("nvidia.com/gpu.product", "node.kubernetes.io/instance-type");
 
-  /** These pass, or may, while the pod waits. */
-  private static final Set<ReasonCode> PASSING =
-      Set.of(ReasonCode.FACT_UNKNOWN, ReasonCode.GPU_UNHEALTHY, ReasonCode.DRIVER_UPGRADING);
+  /** These may end while the pod waits, and its affinity could not follow. */
+  private static final Set<ReasonCode> TRANSIENT_REASONS =
+      Set.of(
+          ReasonCode.FACT_UNKNOWN,
+          ReasonCode.GPU_UNHEALTHY,
+          ReasonCode.DRIVER_UPGRADING,
+          ReasonCode.GPU_RUNTIME_BROKEN);
 
   /** These say nothing of other nodes with the same hardware. */
   private static final Set<ReasonCode> NOT_OF_HARDWARE =
       Set.of(
           ReasonCode.DRIVER_TOO_OLD,
           ReasonCode.RUNTIME_HANDLER_MISSING,
-          ReasonCode.FAILED_HERE_BEFORE,
-          ReasonCode.GPU_RUNTIME_BROKEN);
+          ReasonCode.FAILED_HERE_BEFORE);
 
   private final TrackedPod pod;
   private final Fleet fleet;
@@ -66,7 +68,8 @@ final class UnfitNodes {
   UnfitNodes(TrackedPod pod, AffinityPlan plan, Fleet fleet, NodeFilter filter) {
     this.pod = pod;
     this.fleet = fleet;
-    PodInfo info = PodInfo.of(fleet, pod);
+    PodInfo taught = PodInfo.of(fleet, pod);
+    PodInfo info = taught.with(taught.ask().lessons().withoutNodeFaults());
     var links = new LinkForecasts();
     for (NodeState state : fleet.gpuNodes().toList()) {
       Node node = state.node();
@@ -78,13 +81,16 @@ final class UnfitNodes {
                   info.promise() == null ? null : links.occupancy(NodeState.empty(node)))
               .objections();
       List<ReasonCode> lasting =
-          refusals.stream().map(Reason::code).filter(code -> !PASSING.contains(code)).toList();
+          refusals.stream()
+              .map(Reason::code)
+              .filter(code -> !TRANSIENT_REASONS.contains(code))
+              .toList();
       boolean noConnector = !refusals.isEmpty() && hasNoConnector(node);
 
       boolean hardwareFailed =
-          info.ask().lessons().stream()
-              .map(Lesson::place)
-              .anyMatch(it -> it.isHardware() && FailureRule.isOfKind(it, node.facts()));
+          lasting.contains(ReasonCode.FAILED_HERE_BEFORE)
+              && FailureRule.against(info.ask(), node.facts()).stream()
+                  .anyMatch(it -> it.refuses() && it.place().isHardware());
       if (!noConnector && !hardwareFailed && NOT_OF_HARDWARE.containsAll(lasting)) {
         mayFit.add(node);
       }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.cuda.DriverBranches;
 import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.filter.AppliedLessons;
 import io.gpuusher.core.filter.Ask;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.Fleet;
@@ -54,8 +55,9 @@ public record DeviceSelectors(String required, String preferred) {
 
   /** Selectors serve only pods in {@code enforce}. */
   public static DeviceSelectors of(TrackedPod pod, Fleet fleet) {
-    Ask ask =
-        new Ask(pod.needs(), pod.pod().demand(), "", fleet.cluster().lessons().about(pod.pod()));
+    // A claim's selector cannot be changed, so a lesson in the required one would outlive its end.
+    AppliedLessons lessons = Ask.of(pod, fleet.cluster()).lessons().asDoubts();
+    Ask ask = new Ask(pod.needs(), pod.pod().demand(), "", lessons);
     if (!ask.needs().enforced()) {
       return new DeviceSelectors("", "");
     }
@@ -105,8 +107,21 @@ public record DeviceSelectors(String required, String preferred) {
       boolean badMig) {
     static Bounds of(Ask ask, List<SliceDevice> fit, Catalogue catalogue) {
       Predicate<GpuFacts> unfit = facts -> Rules.judge(ask, facts).provenUnfit();
+      // History can let a device fit in spite of its attributes, and no bound may then exclude it.
+      Set<Capability> fitCapabilities =
+          fit.stream()
+              .flatMap(it -> Stream.ofNullable(it.stated().capability()))
+              .collect(Collectors.toSet());
+      long smallestFitMiB =
+          fit.stream()
+              .flatMap(it -> Stream.ofNullable(it.stated().memory()))
+              .mapToLong(MemoryRange::mostMiB)
+              .min()
+              .orElse(MOST_MIB);
       return new Bounds(
-          it -> unfit.test(GpuFacts.of(new StatedFacts(null, it, null, null, null))),
+          it ->
+              !fitCapabilities.contains(it)
+                  && unfit.test(GpuFacts.of(new StatedFacts(null, it, null, null, null))),
           DriverBranches.known().stream()
               .filter(
                   branch ->
@@ -115,8 +130,10 @@ public record DeviceSelectors(String required, String preferred) {
               .toList(),
           leastEnough(
               mib ->
-                  unfit.test(
-                      GpuFacts.ofUnit(GpuResources.WHOLE, MemoryRange.exactly(mib), Sharing.NONE))),
+                  mib < smallestFitMiB
+                      && unfit.test(
+                          GpuFacts.ofUnit(
+                              GpuResources.WHOLE, MemoryRange.exactly(mib), Sharing.NONE))),
           unfit.test(GpuFacts.ofUnit(GpuResources.WHOLE, null, Sharing.MIG)));
     }
 
@@ -133,8 +150,9 @@ public record DeviceSelectors(String required, String preferred) {
       outside(DRIVER + ".major()", List.copyOf(DriverBranches.known()), badBranches::contains)
           .ifPresent(clauses::add);
       if (leastMiB > 0) {
+        // A GPU that shares the host's memory, such as the GB10, reports a capacity of zero.
         clauses.add(
-            "device.capacity[device.driver].?memory.orValue(quantity('1Ei')).compareTo(quantity('%dMi')) >= 0"
+            "cel.bind(m, device.capacity[device.driver].?memory.orValue(quantity('0')), m.compareTo(quantity('0')) == 0 || m.compareTo(quantity('%dMi')) >= 0)"
                 .formatted(leastMiB));
       }
       if (badMig) {

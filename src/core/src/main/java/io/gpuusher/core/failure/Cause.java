@@ -8,11 +8,13 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * A row of {@code causes.txt}. Its words are all that is ever told of a failure.
+ * A row of {@code causes.txt}. Messages use only these words, and never the text of a log.
  *
  * @param covers where the same container is expected to fail again
+ * @param canPass the same container may run there next time, after a change that Usher cannot see
  */
-public record Cause(String name, Blame blame, Covers covers, String what, String fix) {
+public record Cause(
+    String name, Blame blame, Covers covers, boolean canPass, String what, String fix) {
   public enum Blame {
     GPU,
     DRIVER,
@@ -21,7 +23,7 @@ public record Cause(String name, Blame blame, Covers covers, String what, String
 
   public enum Covers {
     MODEL,
-    /** The model, where it has no more memory. */
+    /** Every GPU that has no more memory. */
     MEMORY,
     BRANCH,
     MODEL_AND_BRANCH,
@@ -37,8 +39,9 @@ public record Cause(String name, Blame blame, Covers covers, String what, String
                       row.get(0),
                       Words.parse(Blame.class, row.get(1)),
                       Words.parse(Covers.class, row.get(2)),
-                      row.get(3),
-                      row.get(4)))
+                      row.get(3).equals("passes"),
+                      row.get(4),
+                      row.get(5)))
           .collect(Collectors.toUnmodifiableMap(Cause::name, cause -> cause));
 
   public static Collection<Cause> all() {
@@ -49,7 +52,12 @@ public record Cause(String name, Blame blame, Covers covers, String what, String
     return Optional.ofNullable(BY_NAME.get(name));
   }
 
-  /** The one cause that only the kubelet's Events tell. */
+  /** Such an error often follows a more precise one, whose cause it must not replace. */
+  boolean isVague() {
+    return name.equals("gpu-unavailable") || name.equals("gpu-unsupported");
+  }
+
+  /** This cause shows only in the kubelet's Events. */
   public boolean isMissingHandler() {
     return name.equals("no-runtime-handler");
   }

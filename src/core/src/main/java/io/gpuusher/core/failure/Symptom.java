@@ -1,10 +1,9 @@
 package io.gpuusher.core.failure;
 
-import io.gpuusher.core.text.DataFile;
+import io.gpuusher.core.failure.Wordings.Kind;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -13,19 +12,30 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cause null where the text shows that the GPU is not to blame
  * @param loading a model was being loaded
+ * @param buildFlags the error also appears when the image's build variables are wrong, so it counts
+ *     only on a GPU that really lacks what it states
  */
-public record Symptom(@Nullable Cause cause, boolean loading) {
-  private static final String HARMLESS = "(harmless)";
-  private static final String OWN = "(own)";
-  private static final String NO_DRIVER = "(no-driver)";
-  private static final String LOADING = "(loading)";
-  private static final String MID_RUN = "(mid-run)";
-  private static final Set<String> CONTEXT = Set.of(NO_DRIVER, LOADING, MID_RUN);
+public record Symptom(
+    @Nullable Cause cause, boolean loading, StatedNeed stated, boolean buildFlags) {
+  private static final Symptom NOT_THE_GPU = new Symptom(null, false, StatedNeed.NONE, false);
 
   private static final int MAX_CHARACTERS = 64 * 1024;
+  private static final int MAX_LINES = 1000;
+
+  /** A terminal or a logger may have wrapped the figures of one error over so many lines. */
+  private static final int LINES_OF_AN_ERROR = 4;
 
   /** A JSON log has its line breaks escaped, and a progress bar ends in a carriage return. */
   private static final Pattern LINE_BREAK = Pattern.compile("[\\r\\n]|\\\\n");
+
+  /**
+   * Colours, and what Ray, vLLM and torchrun put before each line of a child's traceback. vLLM's
+   * prefix would otherwise make every such line look like an error of the engine.
+   */
+  private static final Pattern PREFIX =
+      Pattern.compile(
+          "\\e\\[[\\d;]{0,16}m|\\([^()]{1,80} pid=\\d[^()]{0,60}\\) ?|\\[rank\\d{1,5}]: ?"
+              + "|error \\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d (?:\\[[^]]{1,80}] ?)?");
 
   /** What the kubelet, gRPC and containerd put before an error, in that order. */
   private static final Pattern SANDBOX_PREAMBLE =
@@ -33,53 +43,42 @@ public record Symptom(@Nullable Cause cause, boolean loading) {
           "^(?:failed (?:to )?create pod sandbox: )?(?:rpc error: code = \\w+ desc = )?"
               + "(?:failed to get sandbox runtime: |unable to get oci runtime for sandbox \"\\w+\": )?");
 
-  /** Parts that a line holds in this order. Matching never goes back, so no text is slow. */
-  private record Wording(String name, List<String> parts) {
-    boolean isIn(String line) {
-      int from = 0;
-      for (String part : parts) {
-        int at = line.indexOf(part, from);
-        if (at < 0) {
-          return false;
-        }
-        from = at + part.length();
-      }
-      return true;
-    }
-  }
-
-  private static final List<Wording> WORDINGS =
-      DataFile.rows(Symptom.class, "patterns.txt").stream()
-          .flatMap(
-              row ->
-                  row.stream()
-                      .skip(1)
-                      .map(cell -> new Wording(row.get(0), List.of(cell.split("\\*", -1)))))
-          .toList();
-
   /** Empty where the end of the text says nothing either way. */
   public static Optional<Symptom> in(String text) {
+    List<String> lines = lastLines(text);
+    var ending = new LogEnding(lines);
+    return ending
+        .suspect()
+        .map(suspect -> of(suspect, lines))
+        .or(() -> Optional.of(NOT_THE_GPU).filter(it -> ending.blamesProgram()));
+  }
+
+  private static List<String> lastLines(String text) {
+    String tail =
+        text.substring(Math.max(0, text.length() - MAX_CHARACTERS)).toLowerCase(Locale.ROOT);
     List<String> lines =
         LINE_BREAK
-            .splitAsStream(
-                text.substring(Math.max(0, text.length() - MAX_CHARACTERS))
-                    .toLowerCase(Locale.ROOT))
+            .splitAsStream(PREFIX.matcher(tail).replaceAll(""))
             .filter(line -> !line.isBlank())
             .toList();
-    for (int at = lines.size() - 1; at >= 0; at--) {
-      String name = nameOf(lines.get(at));
-      if (name.equals(OWN)) {
-        return Optional.of(new Symptom(null, false));
-      }
-      if (!name.equals(HARMLESS)) {
-        Cause cause = Cause.named(name).orElseThrow();
-        boolean excused =
-            (cause.blame() == Cause.Blame.DRIVER && shows(NO_DRIVER, lines))
-                || (cause.covers() == Cause.Covers.MEMORY && shows(MID_RUN, lines));
-        return Optional.of(new Symptom(excused ? null : cause, shows(LOADING, lines)));
-      }
+    return lines.subList(Math.max(0, lines.size() - MAX_LINES), lines.size());
+  }
+
+  private static Symptom of(LogEnding.Suspect suspect, List<String> lines) {
+    Cause cause = suspect.cause();
+    String line = lines.get(suspect.line());
+    boolean memory = cause.covers() == Cause.Covers.MEMORY;
+    int end = Math.min(lines.size(), suspect.line() + LINES_OF_AN_ERROR);
+    String error = memory ? String.join(" ", lines.subList(suspect.line(), end)) : line;
+    if ((cause.blame() == Cause.Blame.DRIVER && shows(Kind.NO_DRIVER, lines))
+        || (memory && (shows(Kind.MID_RUN, lines) || MemoryFigures.showOtherProcess(error)))) {
+      return NOT_THE_GPU;
     }
-    return Optional.empty();
+    return new Symptom(
+        cause,
+        shows(Kind.LOADING, lines),
+        StatedNeed.in(cause, error),
+        Wordings.is(Kind.BUILD_FLAGS, line));
   }
 
   /**
@@ -88,24 +87,12 @@ public record Symptom(@Nullable Cause cause, boolean loading) {
    */
   public static Optional<Symptom> inSandboxEvent(String message) {
     String rest = SANDBOX_PREAMBLE.matcher(message.toLowerCase(Locale.ROOT)).replaceFirst("");
-    return WORDINGS.stream()
-        .filter(it -> rest.startsWith(it.parts().get(0)) && it.isIn(rest))
-        .flatMap(it -> Cause.named(it.name()).stream())
+    return Wordings.causeAtStartOf(rest)
         .filter(Cause::isMissingHandler)
-        .findFirst()
-        .map(cause -> new Symptom(cause, false));
+        .map(cause -> new Symptom(cause, false, StatedNeed.NONE, false));
   }
 
-  private static String nameOf(String line) {
-    return WORDINGS.stream()
-        .filter(it -> !CONTEXT.contains(it.name()) && it.isIn(line))
-        .map(Wording::name)
-        .findFirst()
-        .orElse(HARMLESS);
-  }
-
-  private static boolean shows(String context, List<String> lines) {
-    return WORDINGS.stream()
-        .anyMatch(it -> it.name().equals(context) && lines.stream().anyMatch(it::isIn));
+  private static boolean shows(Kind kind, List<String> lines) {
+    return lines.stream().anyMatch(line -> Wordings.is(kind, line));
   }
 }

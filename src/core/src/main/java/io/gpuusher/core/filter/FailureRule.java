@@ -1,15 +1,24 @@
 package io.gpuusher.core.filter;
 
+import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.cuda.Version;
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeProfile;
+import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
+import io.gpuusher.core.pod.GpuDemand;
+import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Keeps a pod from where it, or any GPU container, has failed. */
+/** Turns lessons into refusals and doubts. */
 public final class FailureRule {
   /** Labels and the agent differ by a few percent on the memory of one card. */
   private static final double SAME_MEMORY = 1.1;
@@ -17,47 +26,156 @@ public final class FailureRule {
   private FailureRule() {}
 
   static List<Reason> check(Ask ask, GpuFacts node) {
-    if (ask.lessons().isEmpty() && node.lessons().isEmpty()) {
+    AppliedLessons lessons = ask.lessons();
+    if (lessons.own().isEmpty() && node.lessons().isEmpty()) {
       return List.of();
     }
-    return Stream.concat(
-            ask.lessons().stream().filter(it -> isOfKind(it.place(), node)),
-            node.lessons().stream()
-                .filter(it -> it.scope() == Lesson.Scope.CLUSTER || ask.lessons().contains(it)))
-        .filter(
-            it ->
-                it.place().handler().isEmpty() || it.place().handler().equals(ask.runtimeHandler()))
-        .map(FailureRule::refusal)
-        .toList();
+    List<Lesson> against = against(ask, node);
+    List<Reason> reasons = new ArrayList<>();
+    against.stream()
+        .filter(it -> !it.isAboutMemory())
+        .forEach(it -> reasons.add(reason(it, lessons, 0)));
+    memory(ask, against, node).ifPresent(reasons::add);
+    return reasons;
   }
 
-  /** False for a place that is one node, and for a node of which too little is known. */
-  public static boolean isOfKind(Lesson.Place place, GpuFacts node) {
-    MemoryRange memory = node.memory();
+  /** The lessons that cover this node for this pod. */
+  public static List<Lesson> against(Ask ask, GpuFacts node) {
+    List<Lesson> found = new ArrayList<>();
+    for (Lesson lesson : ask.lessons().own()) {
+      if (covers(lesson, node, ask.demand())
+          || node.lessons().stream().anyMatch(it -> it.place().equals(lesson.place()))) {
+        found.add(lesson);
+      }
+    }
+    node.lessons().stream()
+        .filter(it -> it.scope() == Lesson.Scope.CLUSTER && !found.contains(it))
+        .forEach(found::add);
+    found.removeIf(
+        it ->
+            !it.place().handler().isEmpty() && !it.place().handler().equals(ask.runtimeHandler()));
+    return found;
+  }
+
+  /** False for a lesson about one node, and for a node of which too little is known. */
+  public static boolean covers(Lesson lesson, GpuFacts node, GpuDemand demand) {
+    Lesson.Place place = lesson.place();
+    if (place.memoryMiB() > 0) {
+      long memory = memoryOf(node, demand);
+      return memory > 0
+          && (!isLarger(memory, place.memoryMiB()) || memory < lesson.stated().memoryMiB());
+    }
+    Capability least = lesson.stated().capability();
+    if (least != null
+        && !node.capabilities().isEmpty()
+        && node.capabilities().stream().noneMatch(it -> it.atLeast(least))) {
+      return true;
+    }
     Version driver = node.driver();
     return !place.isNode()
-        && (place.model().isEmpty() || place.model().equals(node.soleModel()))
-        && (place.branch() == 0 || (driver != null && driver.major() == place.branch()))
-        && (place.memoryMiB() == 0
-            || (memory != null && memory.mostMiB() <= place.memoryMiB() * SAME_MEMORY));
+        && (place.model().isEmpty() || isSameModel(place.model(), node.soleModel()))
+        && (place.branch() == 0 || (driver != null && driver.major() == place.branch()));
   }
 
-  private static Reason refusal(Lesson lesson) {
+  /** Whether failures in the two places are the same failure, however their nodes are labelled. */
+  public static boolean isSamePlace(Lesson.Place one, Lesson.Place other) {
+    if (one.isNode() || other.isNode()) {
+      return one.equals(other);
+    }
+    return one.memoryMiB() > 0
+        ? !isLarger(one.memoryMiB(), other.memoryMiB())
+            && !isLarger(other.memoryMiB(), one.memoryMiB())
+        : one.branch() == other.branch() && isSameModel(one.model(), other.model());
+  }
+
+  /** The most that one unit of the pod's GPU resource may have there; 0 if it is unknown. */
+  public static long memoryOf(GpuFacts node, GpuDemand demand) {
+    return node.memoryOf(demand.mainResource()).map(MemoryRange::mostMiB).orElse(0L);
+  }
+
+  /** See {@link AppliedLessons#roomiestMiB}. */
+  static long roomiestMiB(Ask ask, Fleet fleet) {
+    if (ask.lessons().own().stream().noneMatch(Lesson::isAboutMemory)) {
+      return 0;
+    }
+    return fleet.profiles().stream()
+        .map(NodeProfile::facts)
+        .flatMap(
+            node ->
+                Stream.concat(
+                    Stream.of(node),
+                    node.slices().acceptedBy(ask.demand()).stream().map(node::ofDevice)))
+        .mapToLong(gpu -> memoryOf(gpu, ask.demand()))
+        .max()
+        .orElse(0);
+  }
+
+  /** Feature discovery calls a card Tesla-T4, while its instance type makes it a T4. */
+  private static boolean isSameModel(String one, String other) {
+    return one.equals(other)
+        || Catalogue.BUILT_IN.nameOf(one).equals(Catalogue.BUILT_IN.nameOf(other));
+  }
+
+  public static boolean isLarger(long memoryMiB, long thanMiB) {
+    return memoryMiB > thanMiB * SAME_MEMORY;
+  }
+
+  /**
+   * Nothing says that the next size will do, so every GPU but the roomiest is doubted, in order of
+   * size. Otherwise packing would make the pod fail once on each size.
+   */
+  private static Optional<Reason> memory(Ask ask, List<Lesson> against, GpuFacts node) {
+    AppliedLessons lessons = ask.lessons();
+    long memory = memoryOf(node, ask.demand());
+    long shortfall = Math.max(0, lessons.roomiestMiB() - memory);
+    Optional<Lesson> covering =
+        against.stream().filter(Lesson::isAboutMemory).max(Comparator.comparing(Lesson::refuses));
+    if (covering.isPresent() || !isLarger(lessons.roomiestMiB(), memory)) {
+      return covering.map(it -> reason(it, lessons, shortfall));
+    }
+    return lessons.own().stream()
+        .filter(Lesson::isAboutMemory)
+        .findFirst()
+        .map(
+            it ->
+                new Reason(
+                    ReasonCode.FAILED_HERE_BEFORE,
+                    Effect.LOW_DOUBT,
+                    "ran out of memory on " + it.place().describe(),
+                    "less memory than the largest GPU, which is tried first",
+                    it.howToLift(),
+                    shortfall));
+  }
+
+  private static Reason reason(Lesson lesson, AppliedLessons lessons, long shortfallMiB) {
+    Effect effect = lesson.refuses() && !lessons.lastResort() ? Effect.REFUSES : Effect.HIGH_DOUBT;
     String cause = lesson.cause().name();
-    String fix =
-        lesson.cause().fix() + "; to try again, run usher failures --forget " + lesson.id();
+    String until =
+        lesson.isNodeFault()
+            ? " (closed until " + lesson.reopens() + ")"
+            : " (changing the container lifts this)";
     return lesson.scope() == Lesson.Scope.CONTAINER
-        ? Reason.refusal(
+        ? new Reason(
             ReasonCode.FAILED_HERE_BEFORE,
-            "has failed before with " + cause + " (usher failures)",
-            lesson.place().isNode()
-                ? "not changed since it failed there"
-                : lesson.place().describe() + ", where it failed",
-            fix)
-        : Reason.refusal(
+            effect,
+            "has failed before with " + cause + until,
+            found(lesson),
+            lesson.advice(),
+            shortfallMiB)
+        : new Reason(
             ReasonCode.GPU_RUNTIME_BROKEN,
+            effect,
             "needs a node that can start GPU containers",
-            "the fault " + cause + " (usher failures)",
-            fix);
+            "the fault " + cause + until,
+            lesson.advice());
+  }
+
+  private static String found(Lesson lesson) {
+    if (lesson.place().isNode()) {
+      return "not changed since it failed there";
+    }
+    return lesson.where().equals(lesson.place().describe())
+        ? lesson.where() + ", where it failed"
+        : "a GPU that the failure rules out: " + lesson.where();
   }
 }

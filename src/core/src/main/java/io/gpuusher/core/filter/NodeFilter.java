@@ -1,6 +1,7 @@
 package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodePool;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
@@ -8,6 +9,7 @@ import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -93,6 +95,31 @@ public final class NodeFilter {
     return (state.node().allocatable().holds(pod.amounts()) || !pod.pod().spec().claims().isEmpty())
         && checkFacts(pod.ask(), state.node().facts()).fitsNow()
         && check(pod, state, fleet).fitsWhenEmpty();
+  }
+
+  /** The names of the pools from which Karpenter could add a node that fits the pod. */
+  public List<String> poolsFor(PodInfo pod, Fleet fleet) {
+    // A new node's labels are partly the pod's to choose, so its pool judges the selection.
+    NodeConstraints own = pod.pod().spec().constraints();
+    PodInfo anywhere = pod.unconstrained();
+    return fleet.cluster().pools().values().stream()
+        .filter(
+            pool ->
+                pool.nodes().stream()
+                    .anyMatch(
+                        node ->
+                            pool.canLabel(node, own)
+                                && mayFit(check(anywhere, NodeState.empty(node), fleet))))
+        .map(NodePool::name)
+        .sorted()
+        .toList();
+  }
+
+  /** Some facts of a node, such as its driver, are known only once it has started. */
+  private static boolean mayFit(Verdict verdict) {
+    return verdict.reasons().stream()
+        .noneMatch(
+            it -> it.effect() == Effect.REFUSES && !it.code().equals(ReasonCode.FACT_UNKNOWN));
   }
 
   /** What is free on the node, less the DRA devices that the pod would not be given. */

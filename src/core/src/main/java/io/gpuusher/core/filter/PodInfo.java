@@ -1,5 +1,6 @@
 package io.gpuusher.core.filter;
 
+import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.PodGroup;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -8,10 +9,13 @@ import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.Container;
+import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.topology.Claim;
 import io.gpuusher.core.topology.Interconnect;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,14 +37,42 @@ public record PodInfo(
 
   public static PodInfo of(Fleet fleet, TrackedPod tracked) {
     Pod pod = tracked.pod();
+    var strict =
+        new PodInfo(
+            tracked,
+            Ask.of(tracked, fleet.cluster()),
+            Resources.of(pod.spec()),
+            pod.demand().mainResource(),
+            claimsOf(pod),
+            promiseOf(tracked),
+            PodGroup.of(tracked));
+    List<Lesson> own = strict.ask().lessons().own();
+    if (own.isEmpty() && fleet.cluster().lessons().closingToAll().isEmpty()) {
+      return strict;
+    }
+    return strict.with(
+        new AppliedLessons(
+            own, LastResort.applies(strict, fleet), FailureRule.roomiestMiB(strict.ask(), fleet)));
+  }
+
+  public PodInfo with(AppliedLessons lessons) {
+    return new PodInfo(tracked, ask.with(lessons), amounts, resource, claims, promise, group);
+  }
+
+  /** The same pod without its selector and affinity. */
+  PodInfo unconstrained() {
+    PodSpec spec = pod().spec();
+    var anywhere =
+        new NodeConstraints(Map.of(), List.of(), spec.constraints().tolerations(), false, false);
+    Pod free = pod().withSpec(spec.withScheduling(spec.runtimeClassName(), anywhere));
     return new PodInfo(
-        tracked,
-        Ask.of(tracked, fleet.cluster()),
-        Resources.of(pod.spec()),
-        pod.demand().mainResource(),
-        claimsOf(pod),
-        promiseOf(tracked),
-        PodGroup.of(tracked));
+        new TrackedPod(free, tracked.needs(), tracked.mutated()),
+        ask,
+        amounts,
+        resource,
+        claims,
+        promise,
+        group);
   }
 
   static List<Claim> claimsOf(Pod pod) {

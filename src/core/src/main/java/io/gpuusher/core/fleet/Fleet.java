@@ -1,7 +1,5 @@
 package io.gpuusher.core.fleet;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.Catalogue;
@@ -26,7 +24,6 @@ public final class Fleet {
   private final long nodesRevision;
   private final long arrivals;
   private final int lowestPriority;
-  private final Map<String, ? extends Set<String>> runningImages;
   private final History storedHistory;
   private final Map<String, SchedulerQueue> queues;
   private final Map<String, PMap<String, TrackedPod>> waitingByGroup;
@@ -36,7 +33,6 @@ public final class Fleet {
       Map<String, Integer> indexes,
       Map<String, TrackedPod> pods,
       PendingPods pending,
-      Map<String, ? extends Set<String>> runningImages,
       History storedHistory,
       Set<NodeProfile> profiles,
       ClusterFacts cluster,
@@ -50,7 +46,6 @@ public final class Fleet {
     this.indexes = indexes;
     this.pods = pods;
     this.storedHistory = storedHistory;
-    this.runningImages = runningImages;
     this.waiting = pending.waiting();
     this.waitingByGroup = pending.byGroup();
     this.queues = pending.queues();
@@ -115,11 +110,6 @@ public final class Fleet {
   /** How many pods have joined any scheduler's queue so far. */
   public long arrivals() {
     return arrivals;
-  }
-
-  /** The models and driver branches, older than its CUDA, on which a pod of the image runs well. */
-  public Set<String> runningOn(String image) {
-    return requireNonNullElse(runningImages.get(image), Set.of());
   }
 
   /** Where the pod's workload and containers have run well before. */

@@ -49,7 +49,6 @@ public final class FleetBuilder {
 
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
   private final PendingPods pending = new PendingPods();
-  private final RunningImages running = new RunningImages();
   private final HistoryRecorder history = new HistoryRecorder();
   private ClusterFacts cluster = ClusterFacts.NONE;
   private List<NodeState> states = List.of();
@@ -158,7 +157,7 @@ public final class FleetBuilder {
 
   /** What the store holds, and what the pods had shown by the last {@link #reviewHistory}. */
   public History history() {
-    return history.current(nodes::get);
+    return history.current(nodes);
   }
 
   /**
@@ -191,10 +190,6 @@ public final class FleetBuilder {
     if (profilesCounted && !profiles.equals(profileCounts.keySet())) {
       profiles = Set.copyOf(profileCounts.keySet());
     }
-    for (String name : changedNodes) {
-      Integer index = indexes.get(name);
-      running.update(name, index == null ? null : states.get(index));
-    }
     changedNodes.clear();
     membersChanged = false;
     profilesCounted = false;
@@ -203,7 +198,6 @@ public final class FleetBuilder {
         indexes,
         pods,
         pending,
-        running.kinds(),
         history.stored(),
         profiles,
         cluster,

@@ -5,6 +5,7 @@ import io.gpuusher.core.image.InspectedImages;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.text.Digest;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -12,31 +13,36 @@ import java.util.stream.Collectors;
 /**
  * What failures and inspections have taught.
  *
- * @param byNamespace those that keep pods away, which are none under {@code report}
+ * @param byNamespace the lessons in force, which are none under {@code failures.action: report}
+ * @param closingToAll the lessons in force that close a node to every namespace
  * @param problem why the store cannot be read; empty when it can
  */
 public record Lessons(
     List<Lesson> all,
     Map<String, List<Lesson>> byNamespace,
     Map<String, List<Lesson>> byNode,
+    List<Lesson> closingToAll,
     InspectedImages images,
     String problem) {
   public static final Lessons NONE = of(List.of(), InspectedImages.NONE, false, "");
 
   public static Lessons of(
       List<Lesson> all, InspectedImages images, boolean avoid, String problem) {
-    List<Lesson> inForce = all.stream().filter(it -> avoid && !it.suspended()).toList();
+    List<Lesson> inForce = all.stream().filter(it -> avoid && it.isInForce()).toList();
     return new Lessons(
         all,
         inForce.stream().collect(Collectors.groupingBy(Lesson::namespace)),
         inForce.stream()
             .filter(it -> it.place().isNode())
             .collect(Collectors.groupingBy(it -> it.place().node())),
+        inForce.stream().filter(it -> it.scope() == Lesson.Scope.CLUSTER).toList(),
         images,
         problem);
   }
 
-  /** Those that the pod's own namespace has learned, and that concern it. */
+  /**
+   * The lessons of the pod's own namespace that concern it, at the strength that they have for it.
+   */
   public List<Lesson> about(Pod pod) {
     List<Lesson> own = byNamespace.get(pod.namespace());
     return own == null
@@ -48,10 +54,35 @@ public record Lessons(
                         || pod.spec().containers().stream()
                             .map(Container::digest)
                             .anyMatch(it.container()::equals))
+            .map(it -> forRevisionOf(pod, it))
             .toList();
   }
 
-  /** Those about this very node, as it is set up now. */
+  /**
+   * A batch size often lives in a ConfigMap, where Usher cannot see the fix. So a revision that has
+   * not itself run out of memory starts again from a doubt.
+   */
+  private static Lesson forRevisionOf(Pod pod, Lesson lesson) {
+    if (!lesson.isAboutMemory()) {
+      return lesson;
+    }
+    String revision = revisionOf(pod);
+    return revision.isEmpty() || lesson.strikes().revisions().contains(revision)
+        ? lesson
+        : lesson.with(lesson.witness(), new Lesson.Strikes(1, List.of(), false));
+  }
+
+  /** A short digest that changes with each rollout; empty for a pod whose owner has no rollouts. */
+  public static String revisionOf(Pod pod) {
+    Pod.Owner owner = pod.owner();
+    String revision =
+        owner != null && owner.kind().equals("ReplicaSet")
+            ? owner.name() + "/" + pod.labels().getOrDefault("pod-template-hash", "")
+            : pod.labels().getOrDefault("controller-revision-hash", "");
+    return revision.isEmpty() ? "" : Digest.of(List.of(revision)).substring(0, 8);
+  }
+
+  /** The lessons about this very node, as it is set up now. */
   public List<Lesson> on(Node node) {
     return byNode.getOrDefault(node.name(), List.of()).stream()
         .filter(it -> it.place().setup().equals(node.setup()))

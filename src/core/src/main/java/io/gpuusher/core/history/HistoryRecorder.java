@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -130,8 +129,8 @@ public final class HistoryRecorder {
     return stored;
   }
 
-  /** The history as of the last {@link #review}. {@code nodes} gives null for an unknown name. */
-  public History current(Function<String, @Nullable Node> nodes) {
+  /** The history as of the last {@link #review}. The nodes are by name. */
+  public History current(Map<String, Node> nodes) {
     if (!reviewed) {
       return current;
     }
@@ -153,11 +152,11 @@ public final class HistoryRecorder {
   }
 
   /** Reads the namespace's pods, and lets go of those that have been deleted. */
-  private List<PodEvidence> evidenceIn(String namespace, Function<String, @Nullable Node> nodes) {
+  private List<PodEvidence> evidenceIn(String namespace, Map<String, Node> nodes) {
     List<PodEvidence> found = new ArrayList<>();
     Map<String, Observed> own = pods.getOrDefault(namespace, new HashMap<>());
     for (Observed observed : own.values()) {
-      Node node = nodes.apply(observed.pod.spec().nodeName());
+      Node node = nodes.get(observed.pod.spec().nodeName());
       if (node != null) {
         observed.readOn(node.facts());
       }

@@ -1,13 +1,20 @@
 package io.gpuusher.core.learning;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.gpuusher.core.cuda.Capability;
+import io.gpuusher.core.cuda.Version;
 import io.gpuusher.core.diagnosis.Notice;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.failure.Symptom;
+import io.gpuusher.core.filter.FailureRule;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Container;
@@ -18,6 +25,7 @@ import io.gpuusher.core.text.Words;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +62,9 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
         pod.spec().claims().stream().anyMatch(PodClaim::isStandalone)
             || container.gpus().keySet().stream()
                 .anyMatch(it -> node.facts().sharingOf(it).isReplicated());
-    if (memory && (late || shared)) {
+    GpuFacts gpu = node.facts().heldBy(pod);
+    StatedNeed stated = needBeyond(gpu, symptom.stated(), pod);
+    if ((memory && (late || shared)) || (symptom.buildFlags() && stated.capability() == null)) {
       return Optional.empty();
     }
     if (cause.covers() == Cause.Covers.NOTHING || (late && cause.blame() != Cause.Blame.NODE)) {
@@ -69,21 +79,57 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
             scope,
             pod.namespace(),
             scope == Lesson.Scope.CONTAINER ? container.digest() : "",
-            kindOf(cause, node.facts().heldBy(pod))
+            kindOf(cause, gpu, pod)
+                .filter(kind -> !driverLooksNewEnough(pod, failure, cause, gpu, fleet))
                 .orElseGet(() -> new Lesson.Place("", 0, 0, node.name(), node.setup(), handler)),
+            stated,
             new Lesson.Witness(
                 Text.plain(pod.name(), MAX_NAME),
                 pod.uid(),
                 Text.plain(container.image(), MAX_IMAGE),
                 failure.imageId(),
                 failure.ran(),
-                now.truncatedTo(ChronoUnit.SECONDS)),
+                now.truncatedTo(ChronoUnit.SECONDS),
+                requireNonNullElse(failure.ended(), Instant.EPOCH)),
+            new Lesson.Strikes(1, memory ? List.of(Lessons.revisionOf(pod)) : List.of(), false),
             false,
             false);
     return Optional.of(new Blamed(pod, container.name(), cause, lesson));
   }
 
-  /** Text reaches no further than the pods of those who could have written it. */
+  /** The part of an error's stated need that this GPU really fails to meet. */
+  private static StatedNeed needBeyond(GpuFacts gpu, StatedNeed said, Pod pod) {
+    Capability least = said.capability();
+    boolean lacksIt =
+        least != null && gpu.capabilities().stream().noneMatch(it -> it.atLeast(least));
+    long memory = FailureRule.memoryOf(gpu, pod.demand());
+    return new StatedNeed(
+        lacksIt ? least : null,
+        memory > 0 && FailureRule.isLarger(memory + said.memoryMiB(), memory)
+            ? memory + said.memoryMiB()
+            : 0);
+  }
+
+  /**
+   * The CUDA runtime also calls the driver too old when the container has no libcuda at all. If the
+   * driver supports the image's CUDA, that is the likelier reason, and it concerns one node.
+   */
+  private static boolean driverLooksNewEnough(
+      Pod pod, Failure failure, Cause cause, GpuFacts gpu, Fleet fleet) {
+    Version supported = gpu.cuda();
+    List<MinCuda> needs =
+        fleet.pod(pod.uid()).map(it -> it.needs().of(MinCuda.class)).orElse(List.of());
+    return cause.covers() == Cause.Covers.BRANCH
+        && failure.origin() == Failure.Origin.CONTAINER
+        && supported != null
+        && !needs.isEmpty()
+        && needs.stream().allMatch(it -> supported.atLeast(it.version()));
+  }
+
+  /**
+   * A container writes its own log, so a log restricts only that container. A runtime's error
+   * restricts the namespace, and only the kubelet's own words restrict the cluster.
+   */
   private static Lesson.Scope scopeOf(Cause cause, Failure.Origin origin) {
     if (cause.blame() != Cause.Blame.NODE) {
       return Lesson.Scope.CONTAINER;
@@ -96,10 +142,10 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
   }
 
   /** Empty where nothing is shown of other nodes. */
-  private static Optional<Lesson.Place> kindOf(Cause cause, GpuFacts facts) {
+  private static Optional<Lesson.Place> kindOf(Cause cause, GpuFacts facts, Pod pod) {
     String model = facts.soleModel();
     long branch = facts.driver() == null ? 0 : facts.driver().major();
-    long memory = facts.memory() == null ? 0 : facts.memory().mostMiB();
+    long memory = FailureRule.memoryOf(facts, pod.demand());
     Optional<Lesson.Place> both = kind(!model.isEmpty() && branch > 0, model, 0, branch);
     return switch (cause.covers()) {
       case MODEL -> kind(!model.isEmpty(), model, 0, 0);
@@ -123,17 +169,14 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
   public Notice notice(Lessons lessons) {
     String avoided =
         lessons.about(pod).stream()
-            .filter(
-                it ->
-                    lesson != null && it.cause().equals(cause) && it.place().equals(lesson.place()))
+            .filter(it -> lesson != null && Recurrence.isSameLesson(it, lesson))
             .findFirst()
             .map(
                 it ->
-                    " Later pods keep off "
-                        + it.place().describe()
-                        + "; to undo that, run usher failures --forget "
-                        + it.id()
-                        + ".")
+                    (it.refuses()
+                            ? " Later pods keep off %s, unless nothing else can take them; %s."
+                            : " Later pods try %s last, and keep off after a second failure; %s.")
+                        .formatted(it.where(), it.howToLift()))
             .orElse("");
     return new Notice(
         "GpuFailure",

@@ -26,7 +26,9 @@ public final class Moves {
   public static Optional<Pod> candidate(Lesson lesson, Fleet fleet, NodeFilter filter) {
     return fleet
         .pod(lesson.witness().uid())
-        .filter(it -> !lesson.moved() && !lesson.suspended() && it.needs().enforced())
+        .filter(
+            it ->
+                !lesson.moved() && lesson.isInForce() && lesson.refuses() && it.needs().enforced())
         .filter(
             it -> isReplaced(it.pod()) && isFailing(it.pod()) && fitsElsewhere(it, fleet, filter))
         .map(TrackedPod::pod);

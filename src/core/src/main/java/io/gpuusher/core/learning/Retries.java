@@ -1,24 +1,22 @@
 package io.gpuusher.core.learning;
 
 import io.gpuusher.core.cuda.Truth;
-import io.gpuusher.core.diagnosis.Replicas;
 import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.pod.Pod;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
- * Finds the lessons that keep a pod waiting, though a fix may have been pushed under its tag. A pod
- * that starts nowhere cannot show that by itself.
+ * Finds the lessons that keep a pod waiting for other nodes, though a fix has been pushed under its
+ * tag. The pod cannot show that by itself until it starts.
  */
-public record Retries(Tags tags, NodeFilter filter) {
+public record Retries(Tags tags) {
   /** How often a tag is asked for, while that makes no more than one look-up a second. */
   private static final long LEAST_SECONDS = 10;
 
@@ -28,39 +26,30 @@ public record Retries(Tags tags, NodeFilter filter) {
     Truth hasMoved(ImageRef tag, Lesson.Witness failed, Duration maxAge, Fleet fleet);
   }
 
-  public Set<Lesson> due(Fleet fleet, Instant now) {
-    Map<Lesson, TrackedPod> newest = new HashMap<>();
+  /** The IDs of those lessons. */
+  public Set<String> due(Fleet fleet) {
+    Map<Lesson, Pod> holding = new HashMap<>();
     for (TrackedPod waiting : fleet.waiting()) {
       if (waiting.pod().status().unschedulable()) {
-        for (Lesson lesson : fleet.cluster().lessons().about(waiting.pod())) {
-          newest.merge(lesson, waiting, (a, b) -> created(b).isAfter(created(a)) ? b : a);
-        }
+        fleet
+            .cluster()
+            .lessons()
+            .about(waiting.pod())
+            .forEach(it -> holding.put(it, waiting.pod()));
       }
     }
-    Duration maxAge = Duration.ofSeconds(Math.max(LEAST_SECONDS, newest.size()));
-    newest.entrySet().removeIf(it -> !isDue(it.getKey(), it.getValue(), maxAge, fleet, now));
-    return newest.keySet();
+    Duration maxAge = Duration.ofSeconds(Math.max(LEAST_SECONDS, holding.size()));
+    return holding.entrySet().stream()
+        .filter(it -> hasMoved(it.getKey(), it.getValue(), maxAge, fleet))
+        .map(it -> it.getKey().id())
+        .collect(Collectors.toSet());
   }
 
-  private boolean isDue(
-      Lesson lesson, TrackedPod waiting, Duration maxAge, Fleet fleet, Instant now) {
-    Truth moved =
-        waiting.pod().spec().gpuContainers().stream()
-            .filter(it -> it.digest().equals(lesson.container()))
-            .findFirst()
-            .flatMap(it -> ImageRef.parse(it.image()))
-            .filter(image -> image.digest().isEmpty())
-            .map(tag -> tags.hasMoved(tag, lesson.witness(), maxAge, fleet))
-            .orElse(Truth.NO);
-    Instant learned = lesson.witness().time();
-    return moved == Truth.YES
-        || (moved == Truth.UNKNOWN
-            && created(waiting).isAfter(learned)
-            && now.isAfter(learned.plus(Revision.RETRY))
-            && Replicas.noNodeFits(waiting, fleet, filter));
-  }
-
-  private static Instant created(TrackedPod tracked) {
-    return Objects.requireNonNullElse(tracked.pod().status().created(), Instant.MIN);
+  private boolean hasMoved(Lesson lesson, Pod waiting, Duration maxAge, Fleet fleet) {
+    return waiting.spec().gpuContainers().stream()
+        .filter(it -> it.digest().equals(lesson.container()))
+        .flatMap(it -> ImageRef.parse(it.image()).stream())
+        .filter(image -> image.digest().isEmpty())
+        .anyMatch(tag -> tags.hasMoved(tag, lesson.witness(), maxAge, fleet) == Truth.YES);
   }
 }

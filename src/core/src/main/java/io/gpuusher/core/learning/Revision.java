@@ -17,29 +17,31 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Brings the lessons up to date with one snapshot: adds, bounds, cancels and suspends them.
+ * Brings the lessons up to date with one snapshot: adds, strengthens, bounds, ends, reopens and
+ * suspends them.
  *
- * @param retried those that {@link Retries} has found due
+ * @param retried the IDs that {@link Retries} has found due
  */
-public record Revision(Fleet fleet, Duration forgetAfter, Set<Lesson> retried, Instant now) {
+public record Revision(Fleet fleet, Duration forgetAfter, Set<String> retried, Instant now) {
   /** With the longest names, so many fit an object's 256 KiB of annotations beside the images. */
   public static final int MAX_LESSONS = 200;
 
   static final int MAX_OF_A_NAMESPACE = 32;
 
-  /** Only the chart keeps tenants from forging an Event, so one closes few nodes to others. */
+  /**
+   * Without the chart's admission policy, a tenant can forge a kubelet Event. So one namespace may
+   * close only a few nodes for everybody.
+   */
   static final int MAX_CLOSED_BY_A_NAMESPACE = 3;
 
   /** A fault on so many nodes is widespread in a fleet of any size. */
   private static final int MANY_NODES = 20;
-
-  /** A mended node or image may show no sign of it, and gets no pod that could prove it. */
-  static final Duration RETRY = Duration.ofHours(1);
 
   private static final Duration MARGIN = Duration.ofSeconds(10);
 
@@ -50,40 +52,48 @@ public record Revision(Fleet fleet, Duration forgetAfter, Set<Lesson> retried, I
     if (known.isEmpty() && learned.isEmpty()) {
       return known;
     }
-    Map<String, List<Seen>> runs = runsFor(Stream.concat(known.stream(), learned.stream()));
-    List<Lesson> kept = new ArrayList<>(known.stream().filter(it -> holds(it, runs)).toList());
-    learned.stream().filter(it -> holds(it, runs)).forEach(it -> add(it, kept));
+    Map<Lesson, String> ended = endings(Stream.concat(known.stream(), learned.stream()).toList());
+    List<Lesson> kept = new ArrayList<>(known);
+    kept.removeIf(ended::containsKey);
+    learned.stream().filter(it -> !ended.containsKey(it)).forEach(it -> add(it, kept));
     long gpuNodes = fleet.gpuNodes().count();
-    return kept.stream().map(it -> it.with(isWidespread(it, kept, gpuNodes), it.moved())).toList();
+    return kept.stream()
+        .map(it -> reopenedIfDue(it).with(isWidespread(it, kept, gpuNodes), it.moved()))
+        .toList();
+  }
+
+  /** Those of the lessons that no longer hold, each with the reason in words. */
+  public Map<Lesson, String> endings(List<Lesson> lessons) {
+    Map<Lesson, String> ended = new HashMap<>();
+    if (!lessons.isEmpty()) {
+      Map<String, List<Seen>> runs = runsFor(lessons.stream());
+      lessons.forEach(it -> ending(it, runs).ifPresent(why -> ended.put(it, why)));
+    }
+    return ended;
+  }
+
+  /** A mended node shows no sign of it, so only a pod that tries the node can find out. */
+  private Lesson reopenedIfDue(Lesson lesson) {
+    return lesson.isNodeFault() && !now.isBefore(lesson.reopens())
+        ? lesson.with(
+            lesson.witness(), new Lesson.Strikes(lesson.strikes().count(), List.of(), true))
+        : lesson;
   }
 
   private static void add(Lesson given, List<Lesson> kept) {
+    for (int at = 0; at < kept.size(); at++) {
+      if (Recurrence.isSameLesson(kept.get(at), given)) {
+        kept.set(at, Recurrence.apply(kept.get(at), given));
+        return;
+      }
+    }
     List<Lesson> own =
         kept.stream().filter(it -> it.namespace().equals(given.namespace())).toList();
-    if (own.stream()
-        .anyMatch(
-            it ->
-                it.cause().equals(given.cause())
-                    && it.place().equals(given.place())
-                    && it.container().equals(given.container()))) {
-      return;
-    }
     boolean pastItsShare =
         given.scope() == Lesson.Scope.CLUSTER
             && own.stream().filter(it -> it.scope() == Lesson.Scope.CLUSTER).count()
                 >= MAX_CLOSED_BY_A_NAMESPACE;
-    kept.add(
-        pastItsShare
-            ? new Lesson(
-                given.cause(),
-                Lesson.Scope.NAMESPACE,
-                given.namespace(),
-                "",
-                given.place(),
-                given.witness(),
-                false,
-                false)
-            : given);
+    kept.add(pastItsShare ? given.forItsNamespace() : given);
     if (own.size() >= MAX_OF_A_NAMESPACE) {
       kept.remove(own.get(0));
     } else if (kept.size() > MAX_LESSONS) {
@@ -98,34 +108,40 @@ public record Revision(Fleet fleet, Duration forgetAfter, Set<Lesson> retried, I
     }
   }
 
-  private boolean holds(Lesson lesson, Map<String, List<Seen>> runs) {
-    Instant learned = lesson.witness().time();
-    if (!learned.plus(forgetAfter).isAfter(now) || retried.contains(lesson)) {
-      return false;
+  private Optional<String> ending(Lesson lesson, Map<String, List<Seen>> runs) {
+    if (!lesson.witness().time().plus(forgetAfter).isAfter(now)) {
+      return Optional.of("it is older than failures.forgetAfter");
     }
-    if (!lesson.place().isNode()) {
-      return runs.getOrDefault(lesson.container(), List.of()).stream()
-          .filter(it -> it.pod().namespace().equals(lesson.namespace()))
-          .noneMatch(
-              it ->
-                  hasNewImage(it, lesson) || (isOnKind(it.pod(), lesson) && outlasts(it, lesson)));
+    if (!retried.isEmpty() && retried.contains(lesson.id())) {
+      return Optional.of("its image's tag has been pushed again");
     }
-    NodeState state = fleet.node(lesson.place().node()).orElse(null);
-    return state != null
-        && state.node().setup().equals(lesson.place().setup())
-        && (learned.plus(RETRY).isAfter(now)
-            || lesson.cause().blame() != Cause.Blame.NODE
-            || stillFails(lesson))
-        && runs.getOrDefault(nodeKey(state.name()), List.of()).stream()
-            .noneMatch(it -> provesNode(it, lesson));
+    return lesson.place().isNode()
+        ? endingOnNode(lesson, runs.getOrDefault(nodeKey(lesson.place().node()), List.of()))
+        : endingOnKind(lesson, runs.getOrDefault(lesson.container(), List.of()));
   }
 
-  private boolean stillFails(Lesson lesson) {
-    return fleet
-        .pod(lesson.witness().uid())
-        .map(TrackedPod::pod)
-        .filter(Pod::holdsResources)
-        .isPresent();
+  private Optional<String> endingOnKind(Lesson lesson, List<Seen> runs) {
+    List<Seen> own =
+        runs.stream().filter(it -> it.pod().namespace().equals(lesson.namespace())).toList();
+    if (own.stream().anyMatch(it -> hasNewImage(it, lesson))) {
+      return Optional.of("the container has started from a new image");
+    }
+    return own.stream().anyMatch(it -> outlasts(it, lesson) && isOnKind(it.pod(), lesson))
+        ? Optional.of("the container has run well there")
+        : Optional.empty();
+  }
+
+  private Optional<String> endingOnNode(Lesson lesson, List<Seen> runs) {
+    NodeState state = fleet.node(lesson.place().node()).orElse(null);
+    if (state == null || !state.node().setup().equals(lesson.place().setup())) {
+      return Optional.of("the node is gone, has rebooted, or has a new driver or runtime");
+    }
+    if (lesson.isNodeFault() && !now.isBefore(lesson.reopens().plus(Lesson.LONGEST_CLOSURE))) {
+      return Optional.of("the node has been open for an hour without failing");
+    }
+    return runs.stream().anyMatch(it -> provesNode(it, lesson))
+        ? Optional.of("a container has run well on the node")
+        : Optional.empty();
   }
 
   /** What was started before a node broke goes on running, and proves nothing. */
@@ -165,7 +181,7 @@ public record Revision(Fleet fleet, Duration forgetAfter, Set<Lesson> retried, I
   private boolean isOnKind(Pod pod, Lesson lesson) {
     return fleet
         .node(pod.spec().nodeName())
-        .filter(it -> FailureRule.isOfKind(lesson.place(), it.node().facts().heldBy(pod)))
+        .filter(it -> FailureRule.covers(lesson, it.node().facts().heldBy(pod), pod.demand()))
         .isPresent();
   }
 

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param deletion when deletion was asked for
  * @param deletionDeadline the deletion timestamp: {@code deletion} plus the grace period
  * @param written for a finished pod without {@code ended}, when it was last written to
- * @param runsWell it is ready, and none of its containers has been restarted
  */
 public record PodStatus(
     String phase,
@@ -25,12 +24,11 @@ public record PodStatus(
     @Nullable Instant deletion,
     @Nullable Instant deletionDeadline,
     @Nullable Instant written,
-    boolean runsWell,
     GpuContainers gpuContainers) {
   public static final PodStatus NEW =
       new PodStatus("Pending", "", null, null, null, null, null, null);
 
-  /** Of a pod that is not known to run well, nor when it was last written to. */
+  /** Of a pod whose containers have no status yet. */
   public PodStatus(
       String phase,
       String nominatedNode,
@@ -50,8 +48,33 @@ public record PodStatus(
         deletion,
         deletionDeadline,
         null,
-        false,
         GpuContainers.NONE);
+  }
+
+  /** The flag is unused. This constructor goes when the last test has stopped passing it. */
+  public PodStatus(
+      String phase,
+      String nominatedNode,
+      @Nullable Scheduled scheduled,
+      @Nullable Instant created,
+      @Nullable Instant started,
+      @Nullable Instant ended,
+      @Nullable Instant deletion,
+      @Nullable Instant deletionDeadline,
+      @Nullable Instant written,
+      boolean unused,
+      GpuContainers gpuContainers) {
+    this(
+        phase,
+        nominatedNode,
+        scheduled,
+        created,
+        started,
+        ended,
+        deletion,
+        deletionDeadline,
+        written,
+        gpuContainers);
   }
 
   /** The PodScheduled condition. */

@@ -1,16 +1,21 @@
 package io.gpuusher.core.failure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.core.Corpus;
+import io.gpuusher.core.cuda.Capability;
 import io.gpuusher.core.text.DataFile;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class SymptomTest {
   @ParameterizedTest
@@ -63,7 +68,7 @@ class SymptomTest {
           no-libcuda | [h264_nvenc @ 0x55d] Cannot load libcuda.so.1
           no-libcuda | CudaSupportError: Error at driver init:\\nCUDA driver library cannot be found.
           gpu-unavailable | NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.
-          gpu-unavailable | nvidia-container-cli: device error: 1: unknown device
+          device-plugin-failed | nvidia-container-cli: device error: 1: unknown device
           gpu-lost | NVMLError_GpuIsLost: GPU is lost
           gpu-too-old | RuntimeError: Expected is_sm8x to be true, but got false.
           gpu-too-old | RuntimeError: FlashInfer requires sm75+
@@ -72,6 +77,15 @@ class SymptomTest {
           no-bf16 | AssertionError: BF16 is not supported on the allocated GPU
           ptx-too-new | 'cuModuleLoadData(&module, data)' failed with 'CUDA_ERROR_INVALID_PTX'
           toolkit-broken | failed to fulfil mount request: open /run/nvidia-persistenced/socket: no such file or directory
+          gpu-too-old | ValueError: Requested float16 compute type, but the target device or backend do not support efficient float16 computation.
+          gpu-too-old | RuntimeError: SGLang only supports sm75 and above.
+          gpu-unsupported | OutOfResources: out of resource: shared memory, Required: 139264, Hardware limit: 65536
+          gpu-unsupported | AssertionError: FlashAttention v3 Backend requires SM>=80 and SM<=90.
+          no-kernel-image | NotImplementedError: No compiled cutlass_scaled_mm for CUDA device capability: 120
+          no-kernel-image | Assertion `false && "computeCapability not supported"' failed.
+          out-of-memory | RuntimeError: CUDA failed with error out of memory
+          out-of-memory | BFCArena::AllocateRawInternal Failed to allocate memory for requested buffer of size 4194304
+          none | the target device or backend do not support efficient float16 computation. The model weights have been automatically converted
           none | failed to fulfil mount request: open /mnt/media: no such file or directory
           none | error loading model: unable to allocate CPU buffer
           none | this GPU does not support bfloat16; falling back to fp16 AMP.
@@ -88,6 +102,119 @@ class SymptomTest {
           """)
   void namesTheCause(String cause, String text) {
     assertThat(nameIn(text)).isEqualTo(cause);
+  }
+
+  static Stream<Arguments> endings() {
+    String frame = "Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    %s\n";
+    String call = frame.formatted("f()");
+    return Stream.of(
+        argumentSet("a database", call + "psycopg2.OperationalError: server closed", false),
+        argumentSet("object storage", call + "botocore.exceptions.ClientError: 403", false),
+        argumentSet(
+            "a rendezvous",
+            call + "torch.distributed.elastic.rendezvous.api.RendezvousConnectionError",
+            false),
+        argumentSet("an exception that no table lists", call + "shop.OutOfStockError: 7", false),
+        argumentSet("a Go program", "panic: assignment to entry in nil map", false),
+        argumentSet("a shell script", "cp: cannot stat 'out': No such file or directory", false),
+        argumentSet("an assertion", frame.formatted("assert rows") + "AssertionError", false),
+        argumentSet("training goes on", "step 10 loss=0.3", false),
+        argumentSet(
+            "an engine's prefix does not excuse its own error",
+            "(EngineCore_DP0 pid=7) ERROR 07-28 14:39:40 [gpu_worker.py:8] ValueError: bad prompt",
+            false),
+        argumentSet(
+            "an unrelated error in the handler",
+            "During handling of the above exception, another exception occurred:\n"
+                + call
+                + "ConnectionRefusedError: [Errno 111]",
+            false),
+        argumentSet(
+            "an exception that wraps it",
+            "The above exception was the direct cause of the following exception:\n"
+                + call
+                + "shop.StartError: giving up",
+            true),
+        argumentSet(
+            "torchrun",
+            frame.formatted("raise ChildFailedError(")
+                + "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:\n"
+                + "train.py FAILED\nFailures:\n  <NO_OTHER_FAILURES>\n  error_file: <N/A>",
+            true),
+        argumentSet(
+            "SGLang's launcher",
+            "Received sigquit from a child process. It usually means the child failed.",
+            true),
+        argumentSet(
+            "a destructor",
+            "Exception ignored in: <function Loader.__del__ at 0x7f>\n"
+                + call
+                + "AttributeError: 'Loader' object has no attribute 'pool'",
+            true),
+        argumentSet(
+            "the library's own assertion",
+            frame.formatted("assert self.engine is not None") + "AssertionError",
+            true),
+        argumentSet("a vaguer GPU error", "Failed to initialize NVML: Unknown Error", true),
+        argumentSet("a warning at shutdown", "[W101 store.cpp:1] connection refused", true));
+  }
+
+  @ParameterizedTest
+  @MethodSource("endings")
+  void believesAGpuErrorOnlyIfTheProgramDiedOfIt(String ending, boolean believed) {
+    assertThat(nameIn("RuntimeError: CUDA error: no kernel image is available\n" + ending))
+        .isEqualTo(believed ? "no-kernel-image" : "none");
+  }
+
+  @Test
+  void aWarningCountsOnlyIfNothingElseExplainsTheExit() {
+    String warning = "UserWarning: The NVIDIA driver on your system is too old\n";
+    String carriesOn = "reading a shard\n".repeat(20);
+
+    assertThat(nameIn(warning)).isEqualTo("driver-too-old");
+    assertThat(nameIn(warning + "socket.gaierror: [Errno -2]")).isEqualTo("none");
+    assertThat(nameIn(warning + carriesOn)).isEqualTo("none");
+    assertThat(nameIn(warning + carriesOn + "RuntimeError: No CUDA GPUs are available"))
+        .isEqualTo("driver-too-old");
+    assertThat(nameIn("CUDA out of memory, trying 256")).isEqualTo("none");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          none | 20.00 MiB. GPU 0 has a total capacity of 79.18 GiB of which 12.00 MiB is free. Of the allocated memory 96.00 MiB is allocated by PyTorch, and 2.00 MiB is reserved by PyTorch but unallocated.
+          none | 20.00 MiB (GPU 0; 15.78 GiB total capacity; 96.00 MiB already allocated; 4.00 MiB free; 98.00 MiB reserved in total by PyTorch)
+          out-of-memory | 20.00 MiB (GPU 0; 15.78 GiB total capacity; 14.20 GiB already allocated; 4.00 MiB free; 14.60 GiB reserved in total by PyTorch)
+          out-of-memory | 90.00 GiB. GPU 0 has a total capacity of 79.18 GiB of which 40.00 GiB is free. Of the allocated memory 0 bytes is allocated by PyTorch
+          """)
+  void blamesNoCardForMemoryThatAnotherProcessHeld(String cause, String figures) {
+    assertThat(nameIn("CUDA out of memory. Tried to allocate " + figures)).isEqualTo(cause);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          8.0 | 0 | Bfloat16 is only supported on GPUs with compute capability of at least 8.0. Your GPU has compute capability 7.5.
+          10.0 | 0 | mxfp4 is not supported for the current GPU. Minimum capability: 100. Current capability: 86.
+          7.0 | 0 | too old to be supported by the triton GPU compiler. Triton only supports devices of CUDA Capability >= 7.0
+          8.0 | 0 | error   : Feature 'cp.async' requires .target sm_80 or higher
+          7.5 | 0 | SGLang only supports sm75 and above.
+          8.0 | 0 | FlashAttention only supports Ampere GPUs or newer.
+          | 0 | Error: it is only supported on GPUs with compute capability 9.0
+          | 0 | RTX 5090 with CUDA capability sm_120 is not compatible
+          | 12288 | 16.00 GiB KV cache is needed, which is larger than the available KV cache memory (4.00 GiB)
+          | 1024 | CUDA out of memory. Tried to allocate 1.50 GiB. GPU 0 has a total capacity of 22 GiB of which 512.00 MiB is free.
+          """)
+  void readsTheNeedThatAnErrorStates(String capability, long shortfallMiB, String error) {
+    assertThat(Symptom.in(error).orElseThrow().stated())
+        .isEqualTo(
+            new StatedNeed(
+                capability == null ? null : Capability.parse(capability).orElseThrow(),
+                shortfallMiB));
   }
 
   @ParameterizedTest
@@ -132,7 +259,6 @@ class SymptomTest {
   @Test
   void everyRowOfThePatternsHasACause() {
     assertThat(DataFile.rows(Symptom.class, "patterns.txt"))
-        .filteredOn(row -> !row.get(0).startsWith("("))
         .allSatisfy(
             row ->
                 assertThat(row.subList(1, row.size()))

@@ -14,7 +14,6 @@ import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.Symptom;
 import io.gpuusher.core.filter.Ask;
-import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
@@ -24,6 +23,7 @@ import io.gpuusher.core.image.InspectedImages;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.verdict.Effect;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -65,7 +65,8 @@ class LearningTest {
     "CUDA out of memory in load_model, t4, 300, t4 t4-new",
     "CUDA out of memory, shared, 5, ''",
     "GPU is lost, t4, 7200, t4",
-    "Failed to initialize NVML, t4, 5, ''"
+    "Failed to initialize NVML, t4, 5, t4",
+    "nvidia-container-cli: device error, t4, 5, ''"
   })
   void learnsNoMoreThanWasShown(String log, String node, int seconds, String closed) {
     List<Lesson> lessons = lessonOf(app("a", "x").on(node), log, Origin.CONTAINER, seconds);
@@ -110,7 +111,6 @@ class LearningTest {
                     null,
                     null,
                     null,
-                    true,
                     new GpuContainers(null, List.of(run), false, null)))
             .tracked();
 
@@ -125,54 +125,42 @@ class LearningTest {
 
     assertThat(revision(Duration.ofDays(29)).apply(ofModel, List.of())).hasSize(1);
     assertThat(revision(Duration.ofDays(30)).apply(ofModel, List.of())).isEmpty();
-    assertThat(revision(Duration.ofMinutes(59)).apply(ofNode, List.of())).hasSize(1);
-    assertThat(revision(Duration.ofHours(1)).apply(ofNode, List.of())).isEmpty();
+    assertThat(revision(Duration.ofMinutes(60)).apply(ofNode, List.of())).hasSize(1);
+    assertThat(revision(Duration.ofMinutes(61)).apply(ofNode, List.of())).isEmpty();
     nodes.set(0, node("t4").t4().driver("535.2").build());
     assertThat(revision(Duration.ZERO).apply(ofNode, List.of())).isEmpty();
   }
 
   @ParameterizedTest
   @CsvSource({
-    "a tag that has moved, app, YES, 1, 1, 1, 1",
-    "a tag that has not, app, NO, 1, 61, 1, 0",
-    "a digest, app@sha256:0123456789abcdef0123456789abcdef, YES, 1, 61, 1, 0",
-    "an unreadable tag within the hour, app, UNKNOWN, 1, 59, 1, 0",
-    "an unreadable tag after it, app, UNKNOWN, 1, 61, 1, 1",
-    "a pod that is older than the failure, app, UNKNOWN, -1, 61, 1, 0",
-    "a pod that fits another kind, app, UNKNOWN, 1, 61, 2, 0"
+    "a tag that has moved, app, YES, 1",
+    "a tag that has not, app, NO, 0",
+    "a digest, app@sha256:0123456789abcdef0123456789abcdef, YES, 0",
+    "a tag that cannot be read, app, UNKNOWN, 0"
   })
-  void aWaitingPodTriesAgainWhereAFixMayHaveBeenPushed(
-      String name,
-      String image,
-      Truth moved,
-      int createdMinute,
-      int minute,
-      int nodeCount,
-      int due) {
+  void aWaitingPodTriesAgainWhereAFixHasBeenPushed(
+      String name, String image, Truth moved, int due) {
     List<Lesson> lessons = lessonOf(app("a", "x", image).on("t4"), KERNEL, Origin.CONTAINER, 5);
-    nodes.add(0, node("large-t4").t4().gpus(2).build());
-    nodes.add(1, node("large-a100").a100().gpus(2).build());
     var status =
         new PodStatus(
             "Pending",
             "",
             new PodStatus.Scheduled(false, "Unschedulable", "", null),
-            NOW.plusSeconds(60L * createdMinute),
+            NOW,
             null,
             null,
             null,
             null,
             null,
-            false,
             GpuContainers.NONE);
     Fleet fleet =
         Fixtures.fleet(
             ClusterFacts.NONE.withLessons(Lessons.of(lessons, InspectedImages.NONE, true, "")),
-            nodes.subList(0, nodeCount),
+            nodes,
             app("a", "x", image).status(status).tracked());
-    var retries = new Retries((tag, failed, maxAge, in) -> moved, new NodeFilter());
+    var retries = new Retries((tag, failed, maxAge, in) -> moved);
 
-    assertThat(retries.due(fleet, NOW.plusSeconds(60L * minute))).as(name).hasSize(due);
+    assertThat(retries.due(fleet)).as(name).hasSize(due);
   }
 
   @Test
@@ -265,7 +253,7 @@ class LearningTest {
         .filter(
             it ->
                 !Rules.judge(ask, Fixtures.READER.withLessons(it, lessons.on(it)).facts())
-                    .fitsNow())
+                    .isMilderThan(Effect.HIGH_DOUBT))
         .map(Node::name)
         .sorted()
         .collect(joining(" "));

@@ -113,6 +113,7 @@ class SelectorsIT {
   void kubernetesSelectsTheGpusThatTheRulesPass() {
     List<Gpu> gpus = new ArrayList<>(GPUS);
     gpus.addAll(List.of(new Gpu("", "", 0, "", ""), new Gpu("Tesla T4", "", 0, "570.86.15", "")));
+    gpus.add(new Gpu("NVIDIA GB10", "12.1.0", 0, "580.65.6", "13.0.0"));
     Fleet empty = world.fleet();
     IntStream.range(0, gpus.size()).forEach(at -> world.node("gpu-" + at, gpus.get(at)));
     try (var sandbox = new Sandbox()) {
@@ -130,9 +131,14 @@ class SelectorsIT {
               IntStream.range(28, gpus.size()).boxed().toList());
       for (int half = 0; half < 2; half++) {
         api.create(Api.NODES, NodeJson.unlabelled("half-" + half, 0).untainted().json());
-        api.create(
-            DraJson.SLICES,
-            DraJson.slice("half-" + half, halves.get(half).stream().map(gpus::get).toList()));
+        ObjectNode slice =
+            DraJson.slice("half-" + half, halves.get(half).stream().map(gpus::get).toList());
+        if (half == 1) {
+          // The GB10 shares the host's memory, and its driver publishes a capacity of zero.
+          int last = halves.get(half).size() - 1;
+          slice.withObject("/spec/devices/" + last + "/capacity/memory").put("value", "0");
+        }
+        api.create(DraJson.SLICES, slice);
       }
       for (int seed = 0; seed < 24; seed++) {
         int half = seed % 2;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.cluster.json.Json;
 import io.gpuusher.cluster.object.LessonsJson;
 import io.gpuusher.core.failure.GpuContainers;
+import io.gpuusher.core.learning.Learned;
 import io.gpuusher.e2e.images.Pusher;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
@@ -123,6 +124,7 @@ class FailuresIT {
     assertThat(logsRead).singleElement().asString().contains("previous=true", "tailLines=200");
     assertThat(api.get(EVENTS) + " " + api.get(STORE) + stage.usher().process().log())
         .doesNotContain(SECRET);
+    awaitLog("a lesson was learned");
     restart("");
     assertThat(stage.place(app("next"))).isEqualTo("a100");
     assertThat(
@@ -134,7 +136,9 @@ class FailuresIT {
         .contains("Tesla-T4");
     assertThat(stage.place(on("t4-b", app("changed").args("--fixed")))).isEqualTo("t4-b");
     assertThat(placeInOther(on("t4-b", app("theirs")))).isEqualTo("t4-b");
-    assertThat(stage.place(on("t4-b", app("held")))).isEmpty();
+    assertThat(stage.place(on("t4-b", app("pinned")))).isEqualTo("t4-b");
+    fill("a100", 3);
+    assertThat(stage.place(app("held"))).isEmpty();
 
     String id =
         Json.read(usher("failures", "-o", "json").orThrow())
@@ -142,17 +146,22 @@ class FailuresIT {
             .item(0)
             .get("id")
             .text();
-    assertThat(event("held", "GpuNeedsUnmet")).contains("FailedHereBefore", "--forget " + id);
+    assertThat(event("held", "GpuNeedsUnmet"))
+        .contains("FailedHereBefore", "kubectl set env", "--forget " + id);
     assertThat(usher("failures").orThrow()).contains(id, "default/logged");
     assertThat(usher("doctor").out()).contains("FailedHereBefore", id);
     assertThat(usher("failures", "--forget", "nope").exitCode()).isEqualTo(2);
     api.delete(Api.PODS + "/logged");
     usher("failures", "--forget", id).orThrow();
-    Wait.until("the pod is placed", () -> Stage.nodeOf(api.get(Api.PODS + "/held")).equals("t4-b"));
+    Wait.until(
+        "the pod is placed", () -> Stage.nodeOf(api.get(Api.PODS + "/held")).startsWith("t4"));
+    awaitLog("a lesson was lifted");
   }
 
   @Test
-  void aNodeWithoutTheHandlerIsClosedToAllUntilItReboots() throws IOException {
+  void aNodeWithoutTheHandlerIsClosedToAllAndThenTriedAgain() throws IOException {
+    fill("t4-b", 4);
+    fill("a100", 4);
     stage.place(on("t4", app("stuck")));
     api.patch(
         Api.PODS + "/stuck/status",
@@ -169,14 +178,60 @@ class FailuresIT {
 
     assertThat(event("stuck", "GpuFailure")).contains("no-runtime-handler", "blame: node");
     awaitLessons(1);
-    assertThat(placeInOther(on("t4", app("theirs")))).isEmpty();
+    assertThat(placeInOther(app("theirs"))).isEmpty();
     assertThat(api.get(Api.pods("other") + "/theirs").toString()).contains("GpuRuntimeBroken");
     api.delete(Api.PODS + "/stuck");
-    api.patch(Api.NODES + "/t4/status", "status: {nodeInfo: {bootID: second}}");
+    backdateLessons(Duration.ofSeconds(28));
     Wait.until(
         "the pod is placed",
         () -> Stage.nodeOf(api.get(Api.pods("other") + "/theirs")).equals("t4"));
+    awaitLog("its node is tried again");
+    api.patch(Api.NODES + "/t4/status", "status: {nodeInfo: {bootID: second}}");
     awaitLessons(0);
+    awaitLog("a lesson ended");
+  }
+
+  @Test
+  void runningOutOfMemoryDoubtsAtFirstAndRefusesAfterARestart() {
+    crash(app("first"), "t4", "CUDA out of memory");
+    assertThat(event("first", "GpuFailure")).contains("try Tesla-T4", "kubectl rollout restart");
+    awaitLessons(1);
+    assertThat(stage.place(app("next"))).isEqualTo("a100");
+    fill("a100", 3);
+    assertThat(stage.place(app("doubted"))).startsWith("t4");
+
+    Wait.until(
+        "the restart has failed too",
+        () -> {
+          setCrashed(Api.PODS + "/first", "CUDA out of memory", "");
+          return stage.usher().process().log().contains("a lesson was confirmed");
+        });
+    assertThat(stage.place(app("refused"))).isEmpty();
+  }
+
+  @Test
+  void historyOutlivesItsPodAndEveryReplica() {
+    Function<String, PodJson> revision =
+        hash ->
+            app("web-" + hash)
+                .args(hash)
+                .label("pod-template-hash", hash)
+                .owner("apps/v1", "ReplicaSet", "web-" + hash);
+    stage.submit(revision.apply("old").spec("nodeName: a100"));
+    api.patch(
+        Api.PODS + "/web-old/status",
+        "status: {phase: Running, containerStatuses: [{name: main, ready: true, state: {running: {startedAt: '%s'}}}]}"
+            .formatted(Instant.now().minusSeconds(601).truncatedTo(ChronoUnit.SECONDS)));
+    Wait.until("it is saved", () -> !api.list(LEASES).isEmpty() && stored().history().size() == 1);
+    JsonNode store = api.get(STORE);
+
+    stage.usher().process().stop();
+    api.delete(Api.PODS + "/web-old");
+    stage.usher().start();
+
+    assertThat(stage.place(app("stranger"))).startsWith("t4");
+    assertThat(stage.place(revision.apply("new"))).isEqualTo("a100");
+    assertThat(api.get(STORE)).isEqualTo(store);
   }
 
   @Test
@@ -185,21 +240,21 @@ class FailuresIT {
         api.create(
             LEASES,
             Api.yaml(
-                "metadata: {name: %s, annotations: {%s: '{\"version\": 2}'}}"
+                "metadata: {name: %s, annotations: {%s: '{\"version\": 3}'}}"
                     .formatted(LessonsJson.LEASE, LessonsJson.ANNOTATION)));
     crash(app("first"), "t4", KERNEL);
     awaitLessons(1);
 
-    assertThat(stage.place(on("t4-b", app("next")))).isEmpty();
+    assertThat(stage.place(app("next"))).isEqualTo("a100");
     assertThat(api.get(STORE)).isEqualTo(later);
     assertThat(stage.usher().metric("usher_failures_durable")).isZero();
-    assertThat(usher("failures").err()).contains("version 2");
+    assertThat(usher("failures").err()).contains("version 3");
     api.delete(STORE);
     Wait.until("the store serves again", () -> stage.usher().metric("usher_failures_durable") == 1);
   }
 
   @Test
-  void withoutTheRightToTheStoreLessonsStayInMemory() {
+  void withoutTheRightToTheStoreLessonsStayInMemoryUntilItIsBack() {
     Path kubeconfig =
         userWith(
             "no-store",
@@ -213,10 +268,16 @@ class FailuresIT {
     crash(app("second").args("other"), "t4", KERNEL);
     awaitLessons(2);
 
-    assertThat(stage.place(on("t4-b", app("next")))).isEmpty();
+    assertThat(stage.place(app("next"))).isEqualTo("a100");
     assertThat(api.list(LEASES)).isEmpty();
     assertThat(stage.usher().metric("usher_failures_durable")).isZero();
     assertThat(stage.usher().process().log()).containsOnlyOnce("kept only in memory");
+
+    api.patch(
+        "/apis/rbac.authorization.k8s.io/v1/clusterroles/no-store",
+        "rules: [{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]");
+    Wait.until("they are saved", () -> stage.usher().metric("usher_failures_durable") == 1);
+    assertThat(stored().lessons()).hasSize(2);
     api.delete(Api.PODS);
     restart("");
   }
@@ -232,14 +293,16 @@ class FailuresIT {
     stage.submit(app("first").image(repository + ":1").spec("nodeName: t4"));
     setCrashed(Api.PODS + "/first", KERNEL, repository + "@" + broken);
     awaitLessons(1);
-    assertThat(stage.place(on("t4-b", app("next").image(repository + ":1")))).isEmpty();
+    fill("a100", 4);
+    assertThat(stage.place(app("next").image(repository + ":1"))).isEmpty();
     Wait.until(
         "the registry is asked", () -> registry.log().contains("GET /v2/app/manifests/" + broken));
     assertThat(event("next", "GpuNeedsUnmet")).contains("FailedHereBefore");
     assertThat(stage.usher().metric("usher_failures_lessons")).isOne();
 
     pusher.image(Pusher.Format.OCI, "1", "amd64", List.of("FIXED=1"));
-    Wait.until("the pod is placed", () -> Stage.nodeOf(api.get(Api.PODS + "/next")).equals("t4-b"));
+    Wait.until(
+        "the pod is placed", () -> Stage.nodeOf(api.get(Api.PODS + "/next")).startsWith("t4"));
   }
 
   @Test
@@ -280,7 +343,7 @@ class FailuresIT {
     crash(app("first").owner("apps/v1", "ReplicaSet", "app"), "t4", KERNEL);
     assertThat(event("first", "GpuFailure")).doesNotContain("keep off");
     awaitLessons(1);
-    assertThat(stage.place(on("t4-b", app("next")))).isEqualTo("t4-b");
+    assertThat(stage.place(app("next"))).startsWith("t4");
     assertThat(logsRead).isEmpty();
 
     crash(app("second").owner("apps/v1", "ReplicaSet", "app"), "t4", KERNEL);
@@ -352,6 +415,32 @@ class FailuresIT {
     api.create(accounts, Api.yaml("metadata: {name: " + name + "}"));
     JsonNode issued = api.create(accounts + "/" + name + "/token", Api.yaml("spec: {}"));
     return stage.plane().kubeconfig(issued.at("/status/token").asString());
+  }
+
+  /** A lesson refuses a node only while the pod has another to wait for. */
+  private static void fill(String node, int gpus) {
+    stage.submit(PodJson.of("fills-" + node, gpus).spec("nodeName: " + node));
+  }
+
+  private static Learned stored() {
+    return LessonsJson.read(
+        api.get(STORE).at("/metadata/annotations").path(LessonsJson.ANNOTATION).asString());
+  }
+
+  private static void backdateLessons(Duration by) {
+    Learned learned = stored();
+    Instant time = learned.lessons().get(0).witness().time();
+    ObjectNode patch = Json.object();
+    patch
+        .withObject("/metadata/annotations")
+        .put(
+            LessonsJson.ANNOTATION,
+            LessonsJson.write(learned).replace(time.toString(), time.minus(by).toString()));
+    api.patch(STORE, patch.toString());
+  }
+
+  private static void awaitLog(String text) {
+    Wait.until("the log says " + text, () -> stage.usher().process().log().contains(text));
   }
 
   private static boolean isEvicted(String pod) {

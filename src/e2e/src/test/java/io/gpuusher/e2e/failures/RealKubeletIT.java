@@ -32,6 +32,7 @@ import tools.jackson.databind.node.ObjectNode;
 @NeedsPrograms({"python3", "ldd", "cc"})
 class RealKubeletIT {
   private static final String DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments";
+  private static final String JOBS = "/apis/batch/v1/namespaces/default/jobs";
   private static final String FAILURES = "/api/v1/events?fieldSelector=reason=GpuFailure";
 
   private static final String FAILS_ON_THE_T4 =
@@ -41,6 +42,13 @@ class RealKubeletIT {
         exit 1
       fi
       exec busybox sleep 1d""";
+
+  private static final String FAILS_WITHOUT_THE_DRIVER =
+      """
+      if [ $DRIVER != loaded ]; then
+        echo 'ImportError: libcuda.so.1: cannot open shared object file' >&2
+        exit 1
+      fi""";
 
   private static Sandbox sandbox;
   private static Stage stage;
@@ -53,7 +61,7 @@ class RealKubeletIT {
     stage = new Stage(sandbox, "", RealNode.apiServerFlags(sandbox));
     api = stage.api();
     EventPolicy.install(stage);
-    stage.plane().startControllers("deployment", "replicaset");
+    stage.plane().startControllers("deployment", "replicaset", "job");
     stage.startUsher();
     List<NodeImage> images = ProbeImages.build(sandbox.newFolder("images"));
     t4 = startNode(NodeJson.t4("t4", 2), images);
@@ -69,6 +77,7 @@ class RealKubeletIT {
   @AfterEach
   void clear() {
     List.of(
+            JOBS,
             DEPLOYMENTS,
             DEPLOYMENTS.replace("deployments", "replicasets"),
             Api.PODS,
@@ -116,8 +125,32 @@ class RealKubeletIT {
     assertThat(api.list(Api.PODS)).extracting(Stage::nodeOf).containsExactly("a100");
   }
 
+  /** The pod can use one node only, as in a cluster of one GPU. A ConfigMap plays the driver. */
   @Test
-  void aNodeWithoutTheHandlerIsClosedUntilAProbePasses() {
+  void aJobThatStartedBeforeTheDriverRecoversByItself() {
+    String configMaps = "/api/v1/namespaces/default/configmaps";
+    api.create(configMaps, Api.yaml("{metadata: {name: boot}, data: {DRIVER: loading}}"));
+    ObjectNode template =
+        busybox("")
+            .args("busybox", "sh", "-c", FAILS_WITHOUT_THE_DRIVER)
+            .spec("{restartPolicy: Never, nodeSelector: {kubernetes.io/hostname: t4}}")
+            .json();
+    template.withArray("/spec/containers/0/envFrom").add(Api.yaml("configMapRef: {name: boot}"));
+    ObjectNode job = Api.yaml("metadata: {name: early}");
+    job.withObject("/spec").set("template", template.remove(List.of("apiVersion", "kind")));
+    api.create(JOBS, job);
+
+    assertThat(failure("no-libcuda").path("message").asString()).contains("tries the node again");
+    api.patch(configMaps + "/boot", "data: {DRIVER: loaded}");
+
+    Wait.until("a retry succeeds", () -> api.get(JOBS + "/early").path("status").has("succeeded"));
+    Wait.until(
+        "that ends the lesson",
+        () -> stage.usher().process().log().contains("a container has run well on the node"));
+  }
+
+  @Test
+  void aNodeWithoutTheHandlerIsClosedAndAPassingProbeEndsTheLesson() {
     api.create(Api.RUNTIME_CLASSES, Api.yaml("{metadata: {name: nvidia}, handler: nvidia}"));
     api.create(Api.NAMESPACES, Api.yaml("metadata: {name: other}"));
     Wait.until(
@@ -130,11 +163,13 @@ class RealKubeletIT {
     Wait.until(
         "it is closed", () -> stage.usher().metric("usher_failures_lessons", "cluster") == 1);
     api.delete(Api.PODS + "/stuck");
-    api.create(Api.pods("other"), busybox("theirs").spec(onT4).json());
+    // Its author prefers the closed node, so only a refusal sends it elsewhere.
+    String prefersT4 =
+        "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100, preference: {matchFields: [{key: metadata.name, operator: In, values: [t4]}]}}]}}";
+    api.create(Api.pods("other"), busybox("theirs").spec(prefersT4).json());
     String theirs = Api.pods("other") + "/theirs";
     Wait.until("the scheduler has tried it", () -> Stage.isDecided(api.get(theirs)));
-    assertThat(api.get(theirs).toString())
-        .contains("GpuRuntimeBroken", "the node has the fault no-runtime-handler");
+    assertThat(Stage.nodeOf(api.get(theirs))).isEqualTo("a100");
 
     Command.Result broken = probe(ProbeImages.WITHOUT_DRIVER);
     assertThat(broken.out())
@@ -143,11 +178,11 @@ class RealKubeletIT {
             "nvidia-ctk runtime configure",
             "a100 failed in the container toolkit: libcuda.so.1: cannot open shared object file");
     assertThat(broken.exitCode()).isEqualTo(1);
-    assertThat(Stage.nodeOf(api.get(theirs))).isEmpty();
 
     t4.setHandlers("nvidia");
     assertThat(probe(ProbeImages.WITH_DRIVER).orThrow()).contains("t4 passed", "a100 passed");
-    Wait.until("the other namespace's pod runs", () -> runs(api.get(theirs)));
+    Wait.until(
+        "the lesson ends", () -> stage.usher().metric("usher_failures_lessons", "cluster") == 0);
     assertThat(api.list(Api.PODS)).isEmpty();
     api.delete(theirs);
   }

@@ -21,8 +21,7 @@ final class LearnedFailures {
               List.of()));
     }
     for (Lesson lesson : lessons.all()) {
-      String fix =
-          lesson.cause().fix() + "; to try again, run usher failures --forget " + lesson.id();
+      String fix = lesson.advice();
       String what = lesson.place().describe() + ": " + lesson.cause().what();
       findings.add(
           lesson.scope() == Lesson.Scope.CONTAINER
@@ -34,7 +33,7 @@ final class LearnedFailures {
                   List.of(lesson.namespace() + "/" + lesson.witness().pod()))
               : Finding.of(
                   Code.GPU_RUNTIME_BROKEN,
-                  Severity.ERROR,
+                  lesson.strikes().reopened() ? Severity.WARNING : Severity.ERROR,
                   "a GPU container could not start on " + what,
                   fix,
                   List.of(lesson.place().node())));

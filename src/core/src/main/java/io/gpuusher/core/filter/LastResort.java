@@ -1,0 +1,89 @@
+package io.gpuusher.core.filter;
+
+import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.verdict.Effect;
+import io.gpuusher.core.verdict.ReasonCode;
+import io.gpuusher.core.verdict.Verdict;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Finds out whether lessons would leave a pod with nowhere to go. A failure may have been misread
+ * or fixed since, and only a pod that runs can show that. So a lesson refuses a node only while the
+ * pod has another node to wait for, or a pool that will grow for it.
+ */
+final class LastResort {
+  /** kube-scheduler's words for its filters that Usher cannot evaluate. */
+  private static final Pattern UNSEEN_FILTERS =
+      Pattern.compile("[vV]olume|pods? (?:anti-)?affinity|topology spread|free ports");
+
+  private LastResort() {}
+
+  /** {@code strict} is the pod with its lessons at their full strength. */
+  static boolean applies(PodInfo strict, Fleet fleet) {
+    List<Lesson> refusing =
+        Stream.concat(
+                strict.ask().lessons().own().stream().filter(Lesson::refuses),
+                fleet.cluster().lessons().closingToAll().stream())
+            .toList();
+    if (refusing.isEmpty() || !strict.enforced()) {
+      return false;
+    }
+    var filter = new NodeFilter();
+    return fleet.gpuNodes().noneMatch(node -> canTake(node, strict, fleet, filter))
+        && !poolWillGrow(strict, refusing, fleet, filter);
+  }
+
+  private static boolean canTake(NodeState node, PodInfo pod, Fleet fleet, NodeFilter filter) {
+    return node.node().admits(pod.pod().spec().constraints())
+        && filter.fitsWhenEmpty(pod, node, fleet)
+        && !(failsUnseenFilter(pod.pod()) && hasRoom(filter.check(pod, node, fleet)));
+  }
+
+  /**
+   * If the scheduler has passed over a node with room, the pod cannot use that node. Its volume may
+   * be in another zone, for example.
+   */
+  private static boolean failsUnseenFilter(Pod pod) {
+    PodStatus.Scheduled scheduled = pod.status().scheduled();
+    return scheduled != null
+        && pod.status().unschedulable()
+        && UNSEEN_FILTERS.matcher(scheduled.message()).find();
+  }
+
+  private static boolean hasRoom(Verdict verdict) {
+    return verdict.reasons().stream()
+        .noneMatch(
+            it -> it.effect() == Effect.WAITS && !it.code().equals(ReasonCode.SCHEDULER_WAITS));
+  }
+
+  /**
+   * Karpenter adds no node while it believes that a refused node has room for the pod. It knows
+   * better only from the pod's affinity, which cannot name a single node, and which was fixed when
+   * the pod was created.
+   */
+  private static boolean poolWillGrow(
+      PodInfo strict, List<Lesson> refusing, Fleet fleet, NodeFilter filter) {
+    Instant created = strict.pod().status().created();
+    PodInfo lenient = strict.with(strict.ask().lessons().asDoubts());
+    for (Lesson lesson : refusing) {
+      boolean hidden =
+          lesson.place().isNode()
+              ? fleet
+                  .node(lesson.place().node())
+                  .filter(node -> filter.fitsWhenEmpty(lenient, node, fleet))
+                  .isPresent()
+              : created != null && created.isBefore(lesson.witness().time());
+      if (hidden) {
+        return false;
+      }
+    }
+    return !filter.poolsFor(strict, fleet).isEmpty();
+  }
+}
