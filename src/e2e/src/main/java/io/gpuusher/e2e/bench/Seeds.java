@@ -69,7 +69,8 @@ final class Seeds {
             .row("evicted, stock", sum(it -> it.stock().evicted()))
             .row("evicted, Usher", sum(it -> it.usher().evicted()))
             .row("nominated by Usher", sum(Outcome::nominated))
-            .row("deaths of the service", deaths);
+            .row("deaths of the service", deaths)
+            .row("preemptions put off by a death", sum(Outcome::missedPreemptCalls));
     if (deaths < sizes.seeds / Batch.SEEDS) {
       report.atMost("a batch's slowest pod, seconds behind stock", extraDelay, 5);
     }

@@ -91,7 +91,12 @@ public final class Differential implements AutoCloseable {
               .formatted(
                   pool.name(), outcome.usher().podsPerSecond(), outcome.stock().podsPerSecond()));
     }
-    return new Outcome(violations, outcome.stock(), outcome.usher(), outcome.nominated());
+    return new Outcome(
+        violations,
+        outcome.stock(),
+        outcome.usher(),
+        outcome.nominated(),
+        outcome.missedPreemptCalls());
   }
 
   /**
@@ -161,7 +166,11 @@ public final class Differential implements AutoCloseable {
             .mapToLong(
                 it -> it.count(Role.GPU, pod -> !pod.isDecided() && !pod.nominated().isEmpty()))
             .sum();
-    return new Outcome(violations, stockSide, usherSide, nominated);
+    long missed =
+        usher.stream()
+            .mapToLong(it -> it.count(Role.GPU, History.Version::missedPreemptCall))
+            .sum();
+    return new Outcome(violations, stockSide, usherSide, nominated, missed);
   }
 
   private static Outcome.Side sum(List<Rules> pools, long servedSince) {

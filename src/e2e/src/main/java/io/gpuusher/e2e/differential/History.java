@@ -37,6 +37,14 @@ final class History implements AutoCloseable {
       return node.isEmpty() && reason.equals("Unschedulable");
     }
 
+    /**
+     * Whether the scheduler wanted to preempt while Usher was dead. It tries that pod again only on
+     * a cluster event, which Usher cannot cause. The manual names this limit, and runs count it.
+     */
+    boolean missedPreemptCall() {
+      return isUnschedulable() && message.contains("/preempt");
+    }
+
     /** Whether a scheduler has bound the pod or has found no node for it. */
     boolean isDecided() {
       return !node.isEmpty() || isUnschedulable();

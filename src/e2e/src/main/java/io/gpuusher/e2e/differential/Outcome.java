@@ -7,8 +7,10 @@ import java.util.List;
  *
  * @param violations one line for each broken rule
  * @param nominated GPU pods for which Usher chose a node ahead of the scheduler
+ * @param missedPreemptCalls GPU pods that could not preempt because Usher was dead
  */
-public record Outcome(List<String> violations, Side stock, Side usher, long nominated) {
+public record Outcome(
+    List<String> violations, Side stock, Side usher, long nominated, long missedPreemptCalls) {
   /**
    * One side's figures for its GPU pods.
    *

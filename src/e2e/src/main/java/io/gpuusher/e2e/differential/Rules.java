@@ -66,7 +66,8 @@ final class Rules {
         found.add(twin.nameOf(pod) + " still holds room by its nomination for " + last.nominated());
       } else if (last.isUnschedulable()) {
         // A pod that may preempt must also get the room of pods with a lower priority.
-        room(pod, other -> other.urgent || !(pod.urgent && pod.mayPreempt))
+        boolean preempts = pod.urgent && pod.mayPreempt && !last.missedPreemptCall();
+        room(pod, other -> other.urgent || !preempts)
             .ifPresent(
                 node ->
                     found.add(
