@@ -9,6 +9,7 @@ import io.gpuusher.cluster.failure.FailureController;
 import io.gpuusher.cluster.failure.LessonStore;
 import io.gpuusher.cluster.hub.ModelCache;
 import io.gpuusher.cluster.image.ImageCache;
+import io.gpuusher.cluster.image.LoginChecks;
 import io.gpuusher.cluster.inspect.InspectionController;
 import io.gpuusher.cluster.notice.PodNotices;
 import io.gpuusher.cluster.object.Readers;
@@ -73,6 +74,7 @@ final class Service {
     var explainer = new Explainer(readers, admission, settings.extender().placement());
     var questions = new ExplainService(explainer, watch, lookups::lookUp, clock);
     lifecycle.onStop(questions);
+    lifecycle.onStop(LoginChecks.start(vertx, settings.images(), meters));
     Webhook webhook =
         new Webhook(
             new Reviewer(

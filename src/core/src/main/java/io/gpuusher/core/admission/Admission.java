@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a new pod gets. Safe for any thread. */
@@ -136,6 +137,11 @@ public final class Admission {
           preferences = DoubtedNodes.preferences(new Ask(needs, pod.demand(), ""), fleet, filter);
         }
         warnings.addAll(unfit.unpromised());
+      }
+      if (planner.mayAddTo(pod, fleet)) {
+        List<Mutation.Preference> taught =
+            LessonPreference.of(mutation.infoOf(pod, fleet), fleet, hasExtender);
+        preferences = Stream.concat(taught.stream(), preferences.stream()).toList();
       }
       List<SelectorTerm> own = pod.spec().constraints().terms();
       Optional<TermChanges> lasting = plan.into(own);

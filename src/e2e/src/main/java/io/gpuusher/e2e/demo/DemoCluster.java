@@ -52,7 +52,7 @@ final class DemoCluster {
   /** None has an annotation. */
   static List<PodJson> pods() {
     return List.of(
-        vllm("qwen3-32b", 1, "v0.11.0", "Qwen/Qwen3-32B"),
+        vllm("qwen3-32b", 1, "v0.11.0", "Qwen/Qwen3-32B").args("--max-model-len", "16384"),
         vllm("llama-8b", 1, "v0.8.5", "meta-llama/Llama-3.1-8B-Instruct"),
         vllm("llama-70b", 1, "v0.11.0", "meta-llama/Llama-3.3-70B-Instruct"),
         vllm("llama-70b-tp4", 4, "v0.11.0", "meta-llama/Llama-3.3-70B-Instruct").args("-tp", "4"),

@@ -106,7 +106,7 @@ class InsightIT {
     JsonNode admitted = stage.submit(pod);
 
     assertThat(told.get("needs").findValuesAsString("source"))
-        .containsExactly("argument --dtype bfloat16", "image " + built);
+        .containsExactly("argument --dtype bfloat16", "image " + built, "image " + built);
     for (String path :
         List.of("/metadata/annotations", "/spec/affinity", "/spec/runtimeClassName")) {
       assertThat(patched.at(path).isMissingNode()).as(path).isFalse();
