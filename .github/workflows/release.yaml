@@ -15,6 +15,7 @@ jobs:
       GH_TOKEN: ${{ github.token }}
     steps:
       - uses: actions/checkout@v4
+        with:
           persist-credentials: false
       - uses: actions/setup-java@v4
         with:

@@ -40,7 +40,7 @@ config:
   shutdownDelay: 5
 
 # Read the ConfigMaps that a GPU pod names, for its model and its engine's flags. It grants the replicas
-# `get` on every ConfigMap of the cluster.
+# `get` on every ConfigMap of the cluster, and on RayServices, which name the models of their workers.
 readConfigMaps: true
 
 # A kubernetes.io/dockerconfigjson Secret, for reading the configs of private images.

@@ -53,6 +53,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.pod }} cannot use its certificate files, and would not start again."
+      - alert: GpuUsherRegistryLoginFailing
+        expr: max by (registry) (usher_registry_login_failing{job="gpu-usher"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The login for {{ $labels.registry }} no longer works, so private images are judged by their tags alone."
       - alert: GpuUsherGpuUnhealthy
         expr: max(usher_nodes{job="gpu-usher",state="unhealthy"}) > 0
         for: 10m

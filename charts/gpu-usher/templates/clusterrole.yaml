@@ -12,6 +12,8 @@ rules:
   {{- if include "usher.readsConfigMaps" . }}
   # A ConfigMap that a GPU pod names may hold its model and its engine's flags.
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
+  # A Ray Serve worker's model is named only in its RayService.
+  - {apiGroups: [ray.io], resources: [rayservices], verbs: [get]}
   {{- end }}
   # Tells a waiting pod's author the real reason.
   - {apiGroups: [""], resources: [events], verbs: [create]}

@@ -37,6 +37,7 @@ tests:
       - {series: 'usher_extender_errors_total{job="gpu-usher"}', values: 0+1x70}
       - {series: 'usher_pods_unmutated{job="gpu-usher"}', values: 0+1x70}
       - {series: 'usher_certificate_expiry_timestamp_seconds{job="gpu-usher"}', values: 86400x70}
+      - {series: 'usher_registry_login_failing{job="gpu-usher",registry="r.example"}', values: 1x70}
       - {series: 'usher_certificate_broken{job="gpu-usher"}', values: 1x70}
       - {series: 'usher_nodes{job="gpu-usher",state="unhealthy"}', values: 1x70}
       - {series: 'usher_agents_dead{job="gpu-usher"}', values: 1x70}
@@ -49,4 +50,4 @@ tests:
       - {series: 'usher_failures_lessons{job="gpu-usher",scope="namespace",suspended="true"}', values: 1x70}
       - {series: 'usher_failures_durable{job="gpu-usher"}', values: 0x70}
     promql_expr_test:
-      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 70m, exp_samples: [{labels: '{}', value: 16}]}
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 70m, exp_samples: [{labels: '{}', value: 17}]}

@@ -269,6 +269,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices], verbs: [list, watch]}
   # A ConfigMap that a GPU pod names may hold its model and its engine's flags.
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
+  # A Ray Serve worker's model is named only in its RayService.
+  - {apiGroups: [ray.io], resources: [rayservices], verbs: [get]}
   # Tells a waiting pod's author the real reason.
   - {apiGroups: [""], resources: [events], verbs: [create]}
   # A missing runtime handler shows only in the kubelet's Events.

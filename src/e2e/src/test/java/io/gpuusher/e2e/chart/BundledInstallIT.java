@@ -72,7 +72,9 @@ class BundledInstallIT {
           topicConfig: {retention.ms: 8640000000}
         """
             .formatted(secure.get("bootstrap.servers"));
-    release.apply(values);
+    // A registry's login has a metric only if the registry is listed. No pod here uses this one.
+    release.apply(
+        values, "--set", "config.images.registries={127.0.0.1:" + release.service.port() + "}");
     release.api.createAll(
         Api.NODES,
         List.of(
