@@ -1,7 +1,9 @@
 package io.gpuusher.e2e.bench;
 
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.AwkwardPods;
+import io.gpuusher.e2e.stage.DraJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.StreamStage;
 import io.gpuusher.sandbox.ControlPlane;
@@ -13,8 +15,10 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Seeded pods that come and go in every way that bears on a bill, and the record of their lives.
@@ -31,6 +35,8 @@ final class SoakPods {
     NODE_DELETED,
     EVICTED,
     LOST_WITHOUT_A_TIME,
+    /** A DRA pod that stays after it has succeeded, while its claim goes and its template grows. */
+    TEMPLATE_REPLACED,
     CANCELLED
   }
 
@@ -41,6 +47,8 @@ final class SoakPods {
 
   private final Api api;
   private final String path;
+  private final String claims;
+  private final String templates;
   private final Random random;
   private final Queue<Running> running = new ConcurrentLinkedQueue<>();
   private final Queue<Life> lives = new ConcurrentLinkedQueue<>();
@@ -49,6 +57,8 @@ final class SoakPods {
   SoakPods(Api api, String namespace, Random random) {
     this.api = api;
     this.path = Api.pods(namespace);
+    this.claims = DraJson.API + "/namespaces/" + namespace + "/resourceclaims";
+    this.templates = DraJson.API + "/namespaces/" + namespace + "/resourceclaimtemplates";
     this.random = random;
   }
 
@@ -98,18 +108,43 @@ final class SoakPods {
   }
 
   private Running create(Plan plan) {
-    PodJson pod = AwkwardPods.withInit(PodJson.of(plan.name(), plan.gpus()));
+    boolean claimed = plan.end() == End.TEMPLATE_REPLACED;
+    PodJson pod =
+        AwkwardPods.withInit(claimed ? withClaim(plan) : PodJson.of(plan.name(), plan.gpus()));
     if (plan.end() != End.CANCELLED) {
       pod.spec("nodeName: " + plan.node());
     }
     JsonNode made =
         api.create(path, (plan.hugeOwner() ? AwkwardPods.withHugeOwner(pod) : pod).json())
             .get("metadata");
+    if (claimed) {
+      api.patch(
+          path + "/" + plan.name() + "/status",
+          "status: {resourceClaimStatuses: [{name: gpu, resourceClaimName: %s}]}"
+              .formatted(plan.name()));
+    }
     return new Running(
         plan,
         made.get("uid").asString(),
         Instant.parse(made.get("creationTimestamp").asString()),
         Instant.now().plus(plan.length()));
+  }
+
+  /** Does the work of the claim controller and the scheduler, which do not run here. */
+  private PodJson withClaim(Plan plan) {
+    String request = DraJson.request(GpuResources.DRIVER, plan.gpus());
+    api.create(templates, DraJson.template(plan.name(), request));
+    var claim = (ObjectNode) api.create(claims, DraJson.claim(plan.name(), request));
+    List<String> devices = IntStream.range(0, plan.gpus()).mapToObj(i -> "gpu-" + i).toList();
+    String status = claims + "/" + plan.name() + "/status";
+    api.send("PUT", status, DraJson.allocated(claim, plan.node(), devices)).orThrow();
+    return PodJson.of(plan.name(), 0).claimFrom(plan.name());
+  }
+
+  private void replaceTemplate(String name) {
+    api.delete(claims + "/" + name);
+    api.delete(templates + "/" + name);
+    api.create(templates, DraJson.template(name, DraJson.request(GpuResources.DRIVER, 8)));
   }
 
   private void end(Running pod) {
@@ -119,7 +154,7 @@ final class SoakPods {
     String status =
         switch (pod.plan().end()) {
           case DELETED, CANCELLED -> "";
-          case SUCCEEDED ->
+          case SUCCEEDED, TEMPLATE_REPLACED ->
               "status: {phase: Succeeded, containerStatuses: [{name: main, state: {terminated: {exitCode: 0, finishedAt: '%s'}}}]}"
                   .formatted(second);
           case NODE_DELETED -> AwkwardPods.Loss.NODE_DELETED.status(pod.placed(), second);
@@ -132,7 +167,11 @@ final class SoakPods {
     } else {
       api.patch(own + "/status", status);
       record(pod, before);
-      api.delete(own);
+      if (pod.plan().end() == End.TEMPLATE_REPLACED) {
+        replaceTemplate(pod.plan().name());
+      } else {
+        api.delete(own);
+      }
     }
   }
 

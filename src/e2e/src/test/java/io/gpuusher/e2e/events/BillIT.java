@@ -158,6 +158,18 @@ class BillIT {
   }
 
   @Test
+  void aGpuThatIsAskedForByItsDeviceClassIsBilled() {
+    String pods = namespace("class", "");
+    PodJson pod =
+        on("class", 0, "t4").limit("deviceclass.resource.kubernetes.io/gpu.nvidia.com", 2);
+    String uid = Records.uidOf(api.create(pods, pod.json()));
+    api.delete(pods + "/class");
+
+    assertThat(topic.await(uid, "released").get(2).at("/data/resources"))
+        .hasToString("{\"gpu.nvidia.com\":2}");
+  }
+
+  @Test
   void aPeriodFromBeforeTheStreamBeganGetsNoBill() {
     Output refused = events("--usage;--since;2020-01");
 

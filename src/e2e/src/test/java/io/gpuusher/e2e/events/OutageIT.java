@@ -8,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.AwkwardPods;
+import io.gpuusher.e2e.stage.DraJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Records;
 import io.gpuusher.e2e.stage.StreamStage;
@@ -22,9 +24,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -178,6 +182,56 @@ class OutageIT {
 
     assertThat(running).allMatch(uid -> release(uid).get("estimated").asBoolean());
     assertThat(topic.gaps()).containsExactly("NotRunning");
+  }
+
+  @Test
+  void podsWithClaimsThatRanUnwatchedAreBilledForNoMoreThanTheyHeld() {
+    prepare("claims", 1);
+    api.create(Api.NAMESPACES, Api.yaml("metadata: {name: claims}"));
+    String claims = DraJson.API + "/namespaces/claims/resourceclaims";
+    String templates = DraJson.API + "/namespaces/claims/resourceclaimtemplates";
+    api.create(claims, DraJson.claim("shared", DraJson.request(GpuResources.DRIVER, 1)));
+    for (String name : List.of("replaced", "deleted")) {
+      api.create(templates, DraJson.template(name, DraJson.request(GpuResources.DRIVER, 2)));
+    }
+    stage.start("claims", replicas);
+    String waited =
+        Records.uidOf(api.create(pods, job("deleted", "d").claimFrom("deleted").json()));
+    topic.await(waited, "observed");
+    usher.process().kill();
+
+    Stream.of("a", "b", "c")
+        .forEach(it -> api.create(pods, job("shared", it).claim("shared").json()));
+    api.create(pods, job("replaced", "r").claimFrom("replaced").json());
+    Instant start = Instant.now().truncatedTo(ChronoUnit.SECONDS).plusSeconds(1);
+    Wait.until("the pods are a second old", () -> Instant.now().isAfter(start));
+    api.list(pods).forEach(pod -> runForTenSeconds(pod.at("/metadata/name").asString(), start));
+    api.delete(templates);
+    api.create(templates, DraJson.template("replaced", DraJson.request(GpuResources.DRIVER, 4)));
+    usher.start();
+
+    api.list(pods)
+        .forEach(
+            pod -> assertThat(release(Records.uidOf(pod)).get("estimated").asBoolean()).isTrue());
+    assertThat(Output.of(usher, "--usage", "--by", "label:team", "-o", "csv").out().lines().skip(1))
+        .containsExactly("deleted,1,0.0056,20", "replaced,1,0.0028,10", "shared,3,0.0028,10");
+  }
+
+  private static PodJson job(String team, String name) {
+    return PodJson.of(name, 0).label("team", team);
+  }
+
+  private void runForTenSeconds(String name, Instant start) {
+    Churn.bind(api, pods, name, "t4");
+    api.patch(
+        pods + "/" + name + "/status",
+        """
+        status:
+          phase: Succeeded
+          conditions: [{type: PodScheduled, status: 'True', lastTransitionTime: '%s'}]
+          containerStatuses: [{name: main, state: {terminated: {exitCode: 0, finishedAt: '%s'}}}]
+        """
+            .formatted(start, start.plusSeconds(10)));
   }
 
   /** The README beside the test resources says how the files were made. */
