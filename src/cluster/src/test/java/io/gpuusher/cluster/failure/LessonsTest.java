@@ -14,7 +14,12 @@ import io.gpuusher.cluster.object.ResourceSlice;
 import io.gpuusher.cluster.yaml.Documents;
 import io.gpuusher.core.Corpus;
 import io.gpuusher.core.Fixtures;
+import io.gpuusher.core.admission.Admission;
+import io.gpuusher.core.admission.AdmissionSettings;
+import io.gpuusher.core.admission.Decision;
+import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.affinity.DeviceSelectors;
+import io.gpuusher.core.affinity.TermChanges;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
@@ -23,6 +28,7 @@ import io.gpuusher.core.learning.Blamed;
 import io.gpuusher.core.learning.Learned;
 import io.gpuusher.core.learning.Revision;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
@@ -209,6 +215,38 @@ class LessonsTest {
     assertThat(selectors.preferred()).contains("Tesla T4").doesNotContain("L4");
   }
 
+  @Test
+  void karpenterLearnsOfALessonFromAPreferredTerm() {
+    cluster.setNodePool(
+        "gpus", Documents.parse(POOL.formatted("g4dn.xlarge, g6.xlarge")).get(0).root());
+    fail(pod("a").on("t4").crashed(now, KERNEL));
+
+    assertThat(admitted(pod("b")).preferences())
+        .contains(
+            new Mutation.Preference(
+                100,
+                List.of(
+                    Requirement.notIn("nvidia.com/gpu.product", List.of("Tesla-T4")),
+                    Requirement.notIn(
+                        "node.kubernetes.io/instance-type", List.of("g4dn.xlarge")))));
+  }
+
+  @Test
+  void withoutTheExtenderOnlyALastingRefusalIsRequired() {
+    Supplier<PodYaml> next = () -> pod("b").spec("schedulerName: another");
+    TermChanges before = admitted(next.get()).affinity();
+    fail(pod("a").on("l4").failedToStart(now, BOOT));
+    fail(pod("a").on("t4").crashed(now, MEMORY));
+    assertThat(admitted(next.get()).affinity()).isEqualTo(before);
+    assertThat(admitted(next.get()).preferences().get(0).toString())
+        .contains("Tesla-T4", "NVIDIA-L4");
+
+    fail(pod("again").on("t4").crashed(now, MEMORY));
+    assertThat(admitted(next.get()).affinity().toString())
+        .contains("Tesla-T4")
+        .doesNotContain("NVIDIA-L4");
+  }
+
   static IntStream seeds() {
     return IntStream.range(0, 40);
   }
@@ -303,6 +341,12 @@ class LessonsTest {
             .apply(lessons(), learned);
     cluster.setLessons(
         LessonsJson.read(LessonsJson.write(Learned.NONE.withLessons(revised))).lessons());
+  }
+
+  private Mutation admitted(PodYaml pod) {
+    var admission =
+        new Admission(AdmissionSettings.DEFAULT, readers.resolver(), readers.catalogue());
+    return ((Decision.Admitted) admission.decide(pod.read(), cluster.snapshot())).mutation();
   }
 
   private List<Lesson> lessons() {

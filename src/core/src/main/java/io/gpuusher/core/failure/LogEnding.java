@@ -42,6 +42,7 @@ final class LogEnding {
   private boolean cleared;
   private Excuse excuse = Excuse.NONE;
   private boolean afterFrame;
+  private boolean inWarning;
   private String lastCode = "";
   private int linesSinceGpuError;
 
@@ -79,7 +80,9 @@ final class LogEnding {
   private void read(String line, int at) {
     Matcher level = LEVEL.matcher(line);
     boolean hasLevel = level.find();
-    boolean mild = hasLevel && level.group(1) != null;
+    boolean mild = hasLevel ? level.group(1) != null : inWarning;
+    // PyTorch starts the text of some warnings on the next line.
+    inWarning = line.strip().endsWith("warning:");
     Optional<Cause> cause = Wordings.causeIn(line);
     if (Wordings.is(Kind.QUOTED, line) && !Wordings.is(Kind.NVIDIA_MOUNT, line)) {
       clear();
@@ -129,11 +132,17 @@ final class LogEnding {
     }
     if (Wordings.is(Kind.OWN, line)) {
       clear();
-    } else if (Wordings.is(Kind.FOLLOW_UP, line) || Wordings.is(Kind.FOLLOW_UP, lastCode)) {
+    } else if (followsFromSuspect(line) || followsFromSuspect(lastCode)) {
       linesSinceGpuError = 0;
     } else if (suspect != null && excused == Excuse.NONE) {
       clear();
     }
+  }
+
+  /** Programs run on after a warning, so most of their later errors have nothing to do with it. */
+  private boolean followsFromSuspect(String text) {
+    return Wordings.is(Kind.NO_GPU, text)
+        || (suspect != null && !suspect.warning() && Wordings.is(Kind.FOLLOW_UP, text));
   }
 
   private void clear() {

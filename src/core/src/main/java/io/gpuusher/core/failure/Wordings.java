@@ -18,6 +18,7 @@ final class Wordings {
     CHAINED,
     NOISE,
     OWN,
+    NO_GPU,
     FOLLOW_UP,
     FAILURE,
     PROGRESS,

@@ -173,6 +173,8 @@ class SymptomTest {
 
     assertThat(nameIn(warning)).isEqualTo("driver-too-old");
     assertThat(nameIn(warning + "socket.gaierror: [Errno -2]")).isEqualTo("none");
+    assertThat(nameIn(warning + "OSError: Can't load the model")).isEqualTo("none");
+    assertThat(nameIn("UserWarning: \nGPU is too old\nTypeError: bad device")).isEqualTo("none");
     assertThat(nameIn(warning + carriesOn)).isEqualTo("none");
     assertThat(nameIn(warning + carriesOn + "RuntimeError: No CUDA GPUs are available"))
         .isEqualTo("driver-too-old");

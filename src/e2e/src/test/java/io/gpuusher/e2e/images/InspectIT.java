@@ -137,7 +137,7 @@ class InspectIT {
             .api()
             .patch(
                 STORE,
-                "metadata: {annotations: {%s: '{\"version\": 2}'}}"
+                "metadata: {annotations: {%s: '{\"version\": 3}'}}"
                     .formatted(LessonsJson.ANNOTATION));
     String image = push("team/kept", "1", Map.of(), layer("sm_86"));
 
