@@ -34,6 +34,9 @@ record SavedObject(String kind, LocatedValue place) {
           "ResourceClaim",
           "ResourceClaimTemplate",
           "DaemonSet",
+          "ConfigMap",
+          "RayService",
+          "DynamoGraphDeployment",
           "InferenceService",
           "TrainJob");
 
