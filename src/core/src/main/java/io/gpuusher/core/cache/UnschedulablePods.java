@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiPredicate;
 
 /**
@@ -80,14 +81,19 @@ public final class UnschedulablePods {
    * Whether the scheduler wants to evict for a pod that, in this same attempt, had room that Usher
    * is holding. An earlier attempt does not count: when the scheduler's own filters find no room,
    * it does not call ours, and a pod that we then kept from evicting could not be woken.
+   *
+   * @param candidates the nodes on which the scheduler would evict. It found no room there, so an
+   *     attempt in which it offered one of them to filter is an earlier one.
    */
-  public boolean keepFromEvicting(String uid, long now) {
+  public boolean keepFromEvicting(String uid, Set<String> candidates, long now) {
     Entry entry = entries.get(uid);
     if (entry == null || entry.preemptCalled) {
       return false;
     }
     entry.preemptCalled = true;
-    return entry.reserved && now < entry.refusedMillis + ONE_ATTEMPT.toMillis();
+    return entry.reserved
+        && now < entry.refusedMillis + ONE_ATTEMPT.toMillis()
+        && entry.nodes.stream().noneMatch(candidates::contains);
   }
 
   /** The pods that are worth another try. Each is returned once for each time it was refused. */

@@ -200,7 +200,7 @@ public final class Placement {
     long now = clock.millis();
     cache.assumed.forget(pod.uid());
     cache.update(fleet, now);
-    if (cache.unschedulable.keepFromEvicting(pod.uid(), now)) {
+    if (cache.unschedulable.keepFromEvicting(pod.uid(), proposed.keySet(), now)) {
       return Map.of();
     }
     PodInfo request = PodInfo.of(fleet, pod);

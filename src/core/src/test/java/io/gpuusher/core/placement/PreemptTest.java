@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.topology.Boards;
+import io.gpuusher.core.topology.Topology;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -87,9 +88,11 @@ class PreemptTest {
     stage.fleet.removePod("uid-a");
     stage.fleet.removePod("uid-c");
     urgent.status(new PodStatus("Pending", "n", null, null, null, null, null, null));
+    stage.put(board("twin", Topology.nvSwitch(2, 12)));
+    stage.put(running(pod("x"), "twin"), running(pod("y"), "twin"));
 
-    assertThat(stage.filter(urgent)).containsEntry("n", "NodeReserved until evicted");
-    assertThat(stage.preempt(urgent, "n", "b")).isEmpty();
+    assertThat(stage.filter(urgent, "n")).containsEntry("n", "NodeReserved until evicted");
+    assertThat(stage.preempt(urgent, "twin", "x", "y")).isEmpty();
     assertThat(stage.filter(pod("small"))).containsEntry("n", "NodeReserved");
 
     stage.fleet.removePod("uid-d");
@@ -102,7 +105,7 @@ class PreemptTest {
         fullNode(0, 0, 0, 0).put(board("empty", Boards.pairs(4)).devices(held("", "", "", "")));
     stage.bind(linkedPair("first"), "empty");
 
-    assertThat(stage.filter(urgent)).containsEntry("empty", "NodeReserved");
+    assertThat(stage.filter(urgent, "empty")).containsEntry("empty", "NodeReserved");
     assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
 
     stage.put(board("empty", Boards.pairs(4)).devices(held("first", "first", "", "")));
@@ -113,7 +116,7 @@ class PreemptTest {
   void aPodThatWasWokenAndFindsTheRoomTakenMayEvict() {
     Scheduling stage = fullNode(0, 0, 0, 0).put(board("empty", Boards.pairs(4)));
     stage.filter(linkedPair("first"));
-    stage.filter(urgent);
+    stage.filter(urgent, "empty");
     assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
     stage.fleet.removePod("uid-first");
     assertThat(stage.woken()).containsExactly("urgent");
@@ -127,7 +130,7 @@ class PreemptTest {
     stage.filter(linkedPair("first"));
 
     for (int minute = 0; minute < 10; minute++) {
-      stage.filter(urgent);
+      stage.filter(urgent, "empty");
       assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
       stage.now = stage.now.plusSeconds(60);
     }
@@ -137,10 +140,20 @@ class PreemptTest {
   void aReservationThatEndsWithinTheAttemptCausesNoEviction() {
     Scheduling stage = fullNode(0, 0, 0, 0).put(board("empty", Boards.pairs(4)));
     stage.filter(linkedPair("first"));
-    stage.filter(urgent);
+    stage.filter(urgent, "empty");
     stage.fleet.removePod("uid-first");
     assertThat(stage.woken()).containsExactly("urgent");
 
     assertThat(stage.preempt(urgent, "n", "a", "b")).isEmpty();
+  }
+
+  @Test
+  void aPodMayEvictOnceTheNodeThatWasReservedIsFull() {
+    var stage = new Scheduling(board("n", Boards.pairs(4)));
+    PodBuilder pod = pod("urgent").priority(100);
+    stage.filter(linkedPair("first"));
+    assertThat(stage.filter(pod)).containsEntry("n", "NodeReserved");
+
+    assertThat(stage.preempt(pod, "n", "first")).containsKey("n");
   }
 }

@@ -106,6 +106,12 @@ final class Scheduling {
     return describe(placement.filter(pod.tracked(), nodes), nodes);
   }
 
+  /** The same, when the scheduler has found room on only one node. */
+  Map<String, String> filter(PodBuilder pod, String node) {
+    Candidates nodes = Candidates.named(put(pod).fleet.snapshot(), List.of(node));
+    return describe(placement.filter(pod.tracked(), nodes), nodes);
+  }
+
   /** Filters as the extender does, moving the clock for as long as the answer is put off. */
   Map<String, String> filterPatiently(PodBuilder pod) {
     return filterPatiently(pod, () -> {});

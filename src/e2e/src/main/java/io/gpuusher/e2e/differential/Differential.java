@@ -130,7 +130,9 @@ public final class Differential implements AutoCloseable {
       Workload.pause(POLL_MILLIS);
       if (!workload.advance()) {
         lastStepMillis = History.nowMillis();
-      } else if (twins.stream().allMatch(twin -> new Rules(twin, history).unsettled().isEmpty())) {
+      } else if (twins.stream()
+          .map(twin -> new Rules(twin, history))
+          .allMatch(it -> it.unsettled().isEmpty() && !it.hasPendingPreemptor())) {
         break;
       }
     }

@@ -20,6 +20,8 @@ final class Rules {
   /** What Usher says of a node that is closed for the sake of another pod's links. */
   private static final String RESERVED_FOR_LINKS = "linked GPUs";
 
+  private static final String RESERVED = "NodeReserved";
+
   private final Twin twin;
   private final Map<PodPlan, List<Version>> versions = new HashMap<>();
 
@@ -63,7 +65,11 @@ final class Rules {
       if (last == null || !last.isDecided()) {
         found.add(twin.nameOf(pod) + " is neither bound nor refused");
       } else if (last.isUnschedulable() && !last.nominated().isEmpty()) {
-        found.add(twin.nameOf(pod) + " still holds room by its nomination for " + last.nominated());
+        if (preemptions(pod).isEmpty() || last.message().contains(RESERVED)) {
+          found.add(
+              "%s still holds room on %s by its nomination: %s"
+                  .formatted(twin.nameOf(pod), last.nominated(), last.message()));
+        }
       } else if (last.isUnschedulable()) {
         // A pod that may preempt must also get the room of pods with a lower priority.
         boolean preempts = pod.urgent && pod.mayPreempt && !last.missedPreemptCall();
@@ -76,6 +82,17 @@ final class Rules {
       }
     }
     return found;
+  }
+
+  /**
+   * Whether a pod has evicted others and is not bound yet. That is worth waiting for, but breaks no
+   * rule: the stock scheduler too can leave such a pod parked after its victims have gone.
+   */
+  boolean hasPendingPreemptor() {
+    return twin.pods(Role.GPU).stream()
+        .map(this::versionsOf)
+        .flatMap(all -> all.stream().skip(Math.max(0, all.size() - 1)))
+        .anyMatch(last -> last.isUnschedulable() && !last.nominated().isEmpty());
   }
 
   /**

@@ -43,7 +43,7 @@ class DifferentialIT {
     besideCpuPods.addAll(times(6, at -> PodPlan.cpu(100).at(500L * at)));
     besideCpuPods.addAll(times(6, at -> PodPlan.cpu(16_000).volume(Volume.MISSING)));
     List<PodPlan> besideVolcano = times(4, at -> PodPlan.gpu(8, 4).at(500));
-    besideVolcano.addAll(times(3, at -> PodPlan.stuck(8).at(1_500L * at)));
+    besideVolcano.addAll(times(5, at -> PodPlan.stuck(8).at(1_500L * at)));
     List<PodPlan> urgent =
         List.of(PodPlan.running("n0", 8), PodPlan.stuck(8), PodPlan.gpu(1, 4).urgent().at(500));
 
@@ -66,6 +66,32 @@ class DifferentialIT {
     Outcome outcome = run(1_500, new Pool("volumes", nodes(6, 4, true, false), volumes));
 
     assertThat(outcome.usher().bound()).isEqualTo(6);
+  }
+
+  /** Usher does not see that the running pod repels the third one, which fits nowhere. */
+  @Test
+  void aPodThatMayNotPreemptKeepsNoRoomFromTheNext() {
+    List<PodPlan> pods = times(2, at -> PodPlan.gpu(4, 1));
+    pods.add(PodPlan.running("n0", 7).constraint(Constraint.REPELLING));
+    pods.add(PodPlan.gpu(1, 1).neverPreempts());
+    pods.add(PodPlan.gpu(1, 1).constraint(Constraint.NODE_AFFINITY).node("n0"));
+
+    assertThat(run(1_500, new Pool("patient", nodes(2, 8, true, false), pods)).usher().bound())
+        .isEqualTo(3);
+  }
+
+  @Test
+  void aPodThatWaitedForADeadReplicasReservationIsBound() {
+    var pool =
+        new Pool(
+            "dead",
+            nodes(1, 4, true, true),
+            List.of(PodPlan.gpu(2, 1).linked(2_000), PodPlan.gpu(1, 1).at(300)));
+
+    Outcome outcome = differential.run(new Batch(List.of(pool), true, 0, OptionalLong.of(1_500)));
+
+    assertThat(outcome.violations()).isEmpty();
+    assertThat(outcome.usher().bound()).isEqualTo(2);
   }
 
   /** Usher takes the annotated pod for the youngest, and the scheduler does not. */
