@@ -137,7 +137,6 @@ final class World implements InstantSource {
             null,
             null,
             null,
-            false,
             new GpuContainers(null, List.of(), false, failure)),
         false);
   }

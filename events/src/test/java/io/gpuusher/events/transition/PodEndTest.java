@@ -89,7 +89,7 @@ class PodEndTest {
 
   private static PodStatus failedBy(int written) {
     return new PodStatus(
-        "Failed", "", null, T, T, null, null, null, at(written), false, GpuContainers.NONE);
+        "Failed", "", null, T, T, null, null, null, at(written), GpuContainers.NONE);
   }
 
   private static Instant at(Integer seconds) {

@@ -150,10 +150,10 @@ final class Soak {
   private void lagBehind() {
     try (SecondApiServer server = stage.secondApiServer()) {
       server.serve(stage.replicas);
-      Rounds.pause(Duration.ofSeconds(6));
+      pause(Duration.ofSeconds(6));
       server.loseEtcd();
       server.takeNoNewConnections();
-      Rounds.pause(Duration.ofSeconds(15));
+      pause(Duration.ofSeconds(15));
     }
   }
 
@@ -230,7 +230,12 @@ final class Soak {
   }
 
   private void pause(Random random, int mostSeconds) {
-    long end = System.nanoTime() + Duration.ofMillis(random.nextInt(mostSeconds * 1000)).toNanos();
+    pause(Duration.ofMillis(random.nextInt(mostSeconds * 1000)));
+  }
+
+  /** Ends early with the load. */
+  private void pause(Duration length) {
+    long end = System.nanoTime() + length.toNanos();
     while (loading && System.nanoTime() - end < 0) {
       Rounds.pause(TICK);
     }
