@@ -51,32 +51,6 @@ public record PodStatus(
         GpuContainers.NONE);
   }
 
-  /** The flag is unused. This constructor goes when the last test has stopped passing it. */
-  public PodStatus(
-      String phase,
-      String nominatedNode,
-      @Nullable Scheduled scheduled,
-      @Nullable Instant created,
-      @Nullable Instant started,
-      @Nullable Instant ended,
-      @Nullable Instant deletion,
-      @Nullable Instant deletionDeadline,
-      @Nullable Instant written,
-      boolean unused,
-      GpuContainers gpuContainers) {
-    this(
-        phase,
-        nominatedNode,
-        scheduled,
-        created,
-        started,
-        ended,
-        deletion,
-        deletionDeadline,
-        written,
-        gpuContainers);
-  }
-
   /** The PodScheduled condition. */
   public record Scheduled(boolean status, String reason, String message, @Nullable Instant since) {}
 
