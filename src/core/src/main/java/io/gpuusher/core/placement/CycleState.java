@@ -9,6 +9,7 @@ import io.gpuusher.core.filter.Occupancy;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.HashMap;
@@ -115,8 +116,18 @@ final class CycleState {
         : rejections.computeIfAbsent(verdict, it -> new Rejection(it.objections(), false));
   }
 
+  /** Whether the pod has evicted others on this node, and the scheduler is keeping room for it. */
+  boolean hasPreemptedOn(NodeInfo nodeInfo) {
+    PodStatus status = request.pod().status();
+    return status.unschedulable() && status.nominatedNode().equals(nodeInfo.name());
+  }
+
+  /** A pod that lost its nomination would see its room taken, and would evict a second time. */
   private Rejection unlessEvicting(NodeInfo nodeInfo, Rejection otherwise) {
-    return victims.containsKey(nodeInfo.name()) ? EVICTING : otherwise;
+    if (victims.containsKey(nodeInfo.name())) {
+      return EVICTING;
+    }
+    return hasPreemptedOn(nodeInfo) ? new Rejection(otherwise.refusals(), true) : otherwise;
   }
 
   private boolean isReserved(NodeInfo nodeInfo) {

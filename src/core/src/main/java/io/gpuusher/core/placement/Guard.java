@@ -4,7 +4,6 @@ import io.gpuusher.core.cache.Contention;
 import io.gpuusher.core.cache.NodeInfo;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.score.Ranking;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +16,9 @@ import java.util.stream.IntStream;
  * <p>The guard never leaves a pod without a node that has room. kube-scheduler would mark that pod
  * Unschedulable, which starts preemption and makes autoscalers buy nodes. When no node is safe, the
  * caller may wait a moment, and must then go on without the guard.
+ *
+ * <p>A pod never yields the node on which it has preempted. Its victims come back as another
+ * scheduler's pods, and would take the room for ever.
  */
 final class Guard {
   private final SchedulerCache cache;
@@ -24,9 +26,6 @@ final class Guard {
   private final PodInfo request;
   private final CycleState cycle;
   private final Contention contention;
-
-  /** The pods evicted there come back as another scheduler's, and would take the room for ever. */
-  private final String preemptedOn;
 
   Guard(SchedulerCache cache, Fleet fleet, PodInfo request, CycleState cycle, long now) {
     this.cache = cache;
@@ -41,8 +40,6 @@ final class Guard {
             cache.nodeInfos(),
             cache.assumed::unpredictable,
             now);
-    PodStatus status = request.pod().status();
-    this.preemptedOn = status.unschedulable() ? status.nominatedNode() : "";
   }
 
   /** Whether no other scheduler is at work, so that every node is safe. */
@@ -52,7 +49,7 @@ final class Guard {
 
   /** Whether another scheduler's pod has just been bound to the room that ours would need. */
   boolean isTaken(NodeInfo nodeInfo) {
-    return contention.isTaken(nodeInfo) && !nodeInfo.name().equals(preemptedOn);
+    return contention.isTaken(nodeInfo) && !cycle.hasPreemptedOn(nodeInfo);
   }
 
   /**
@@ -64,8 +61,7 @@ final class Guard {
    * @return empty if a collision is likely on all of the best nodes
    */
   Optional<Predicate<NodeInfo>> nodesToAvoid(List<NodeInfo> nodeInfos) {
-    Predicate<NodeInfo> possible =
-        it -> !it.name().equals(preemptedOn) && contention.isPossible(it);
+    Predicate<NodeInfo> possible = it -> !cycle.hasPreemptedOn(it) && contention.isPossible(it);
     if (isIdle() || nodeInfos.stream().noneMatch(possible)) {
       return Optional.of(nodeInfo -> false);
     }

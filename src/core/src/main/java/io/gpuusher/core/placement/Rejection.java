@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * Why filter keeps a pod off a node. Within one answer, nodes refused alike share an instance.
  *
- * @param awaitsEvictions the node will do once the pods evicted for this one have gone, so the
+ * @param awaitsEvictions pods were evicted there for this one, and the node will do soon, so the
  *     scheduler should keep its nomination
  */
 public record Rejection(List<Reason> refusals, boolean awaitsEvictions) {

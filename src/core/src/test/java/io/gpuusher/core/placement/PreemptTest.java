@@ -156,4 +156,17 @@ class PreemptTest {
 
     assertThat(stage.preempt(pod, "n", "first")).containsKey("n");
   }
+
+  @Test
+  void aPodKeepsItsNominationWhileTheNodeThatItClearedIsReserved() {
+    var stage = new Scheduling(board("n", Boards.pairs(4)));
+    var refused = new PodStatus.Scheduled(false, "Unschedulable", "", null);
+    stage.filter(linkedPair("first"));
+
+    assertThat(
+            stage.filter(
+                pod("p")
+                    .status(new PodStatus("Pending", "n", refused, null, null, null, null, null))))
+        .containsEntry("n", "NodeReserved until evicted");
+  }
 }
