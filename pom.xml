@@ -11,8 +11,11 @@
 
   <modules>
     <module>src/core</module>
+    <module>src/format</module>
     <module>src/http</module>
+    <module>src/registry</module>
     <module>src/cluster</module>
+    <module>src/controllers</module>
     <module>webhook</module>
     <module>extender</module>
     <module>events</module>

@@ -14,6 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>io.gpuusher</groupId>
+      <artifactId>gpu-usher-controllers</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.gpuusher</groupId>
       <artifactId>gpu-usher-webhook</artifactId>
       <version>${project.version}</version>
     </dependency>

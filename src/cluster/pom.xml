@@ -9,12 +9,12 @@
   </parent>
 
   <artifactId>gpu-usher-cluster</artifactId>
-  <description>Turns Kubernetes objects and image configs into core's records.</description>
+  <description>Lists and watches Kubernetes objects, and turns them into core's records.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.gpuusher</groupId>
-      <artifactId>gpu-usher-core</artifactId>
+      <artifactId>gpu-usher-format</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -30,36 +30,8 @@
       <artifactId>vertx-core</artifactId>
     </dependency>
     <dependency>
-      <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
-    <dependency>
-      <!-- YAML 1.1, as kubectl reads and writes it. -->
-      <groupId>org.yaml</groupId>
-      <artifactId>snakeyaml</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>commons-io</groupId>
-      <artifactId>commons-io</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-compress</artifactId>
-    </dependency>
-    <dependency>
-      <!-- The version that kafka-clients brings. -->
-      <groupId>com.github.luben</groupId>
-      <artifactId>zstd-jni</artifactId>
-      <version>1.5.7-17</version>
-    </dependency>
-    <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.86</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -92,20 +64,6 @@
             </configurationParameters>
           </properties>
         </configuration>
-      </plugin>
-      <plugin>
-        <!-- The end-to-end tests build images with its fixtures. -->
-        <artifactId>maven-jar-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>test-jar</goal>
-            </goals>
-            <configuration>
-              <skip>false</skip>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>

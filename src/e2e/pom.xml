@@ -40,7 +40,7 @@
     </dependency>
     <dependency>
       <groupId>io.gpuusher</groupId>
-      <artifactId>gpu-usher-cluster</artifactId>
+      <artifactId>gpu-usher-registry</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
       <scope>test</scope>

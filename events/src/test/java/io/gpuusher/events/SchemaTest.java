@@ -7,7 +7,7 @@ import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SchemaRegistryConfig;
 import com.networknt.schema.SpecificationVersion;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
 import java.io.IOException;

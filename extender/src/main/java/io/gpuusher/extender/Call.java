@@ -1,6 +1,6 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.pod.Pod;
 import java.util.List;
 import java.util.Map;

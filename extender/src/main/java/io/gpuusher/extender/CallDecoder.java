@@ -1,11 +1,11 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Fields;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.PodDecoder;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.PodDecoder;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Pod;
 import java.util.LinkedHashMap;

@@ -1,10 +1,10 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.cluster.object.PodTracker;
+import io.gpuusher.cluster.decode.PodTracker;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.placement.Filtered;
-import io.gpuusher.core.placement.Placement;
+import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.pod.Pod;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;

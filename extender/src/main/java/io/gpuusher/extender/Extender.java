@@ -1,10 +1,10 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
-import io.gpuusher.core.placement.Placement;
+import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.http.BodyReader;
 import io.gpuusher.http.ErrorReplies;
 import io.micrometer.core.instrument.MeterRegistry;

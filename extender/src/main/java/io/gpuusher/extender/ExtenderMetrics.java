@@ -2,8 +2,8 @@ package io.gpuusher.extender;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.core.placement.Filtered;
-import io.gpuusher.core.placement.Rejection;
+import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.Rejection;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;

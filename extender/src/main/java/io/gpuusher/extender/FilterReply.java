@@ -1,8 +1,8 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.core.placement.Filtered;
-import io.gpuusher.core.placement.Rejection;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.Rejection;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import java.io.ByteArrayOutputStream;

@@ -1,11 +1,11 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Fields;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NodeDecoder;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NodeDecoder;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.Node;
 import java.nio.ByteBuffer;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.Node;
-import io.gpuusher.core.placement.Candidates;
+import io.gpuusher.core.scheduling.Candidates;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

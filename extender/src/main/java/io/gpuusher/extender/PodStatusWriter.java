@@ -1,6 +1,6 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.core.placement.Nomination;
+import io.gpuusher.core.scheduling.Nomination;
 import io.gpuusher.core.pod.Pod;
 
 /** How the extender reaches the scheduler between its calls. Neither method may block. */

@@ -1,9 +1,9 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.ClaimDecoder;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.patch.ClaimPatch;
-import io.gpuusher.core.affinity.DeviceSelectors;
+import io.gpuusher.core.admission.affinity.DeviceSelectors;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.fleet.TrackedPod;

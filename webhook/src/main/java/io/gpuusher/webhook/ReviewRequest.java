@@ -1,10 +1,10 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Fields;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.ClaimDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.vertx.core.buffer.Buffer;
 import java.util.List;

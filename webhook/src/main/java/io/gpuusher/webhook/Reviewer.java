@@ -2,10 +2,10 @@ package io.gpuusher.webhook;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.ClaimDecoder;
-import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.ClaimDecoder;
+import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.reference.ReferenceReader;

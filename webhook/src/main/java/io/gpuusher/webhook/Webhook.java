@@ -3,8 +3,8 @@ package io.gpuusher.webhook;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.http.BodyReader;

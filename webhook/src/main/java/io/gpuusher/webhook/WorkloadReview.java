@@ -1,9 +1,9 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.patch.AffinityRecord;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.cluster.workload.BuiltInWorkload;

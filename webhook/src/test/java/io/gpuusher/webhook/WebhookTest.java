@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fabric8.zjsonpatch.JsonPatch;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NeedsJson;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;

@@ -1,7 +1,7 @@
 package io.gpuusher.events.kafka;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

@@ -2,7 +2,7 @@ package io.gpuusher.events.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.events.read.TopicCoverage;
 import java.time.Duration;
 import java.time.Instant;

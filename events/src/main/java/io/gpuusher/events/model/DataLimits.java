@@ -1,6 +1,6 @@
 package io.gpuusher.events.model;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Text;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;

@@ -2,7 +2,7 @@ package io.gpuusher.events.model;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;

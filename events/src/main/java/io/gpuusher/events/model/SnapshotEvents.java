@@ -1,6 +1,6 @@
 package io.gpuusher.events.model;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -2,7 +2,7 @@ package io.gpuusher.events.publish;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.events.model.DataLimits;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;

@@ -1,6 +1,6 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Spelling;

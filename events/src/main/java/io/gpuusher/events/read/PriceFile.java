@@ -1,10 +1,10 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.yaml.Document;
-import io.gpuusher.cluster.yaml.Documents;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.yaml.Document;
+import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.text.Text;
 import java.math.BigDecimal;
 import java.math.RoundingMode;

@@ -1,6 +1,6 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
 import java.time.Instant;

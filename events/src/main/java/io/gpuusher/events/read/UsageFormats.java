@@ -1,6 +1,6 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Table;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.model.JsonTrees;

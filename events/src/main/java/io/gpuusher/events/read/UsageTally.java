@@ -3,7 +3,7 @@ package io.gpuusher.events.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
 import java.time.DateTimeException;

@@ -1,6 +1,6 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;

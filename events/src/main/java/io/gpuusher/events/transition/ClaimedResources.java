@@ -2,7 +2,7 @@ package io.gpuusher.events.transition;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;

@@ -3,7 +3,7 @@ package io.gpuusher.events.transition;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;

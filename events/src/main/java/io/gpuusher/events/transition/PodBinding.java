@@ -2,7 +2,7 @@ package io.gpuusher.events.transition;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuResources;

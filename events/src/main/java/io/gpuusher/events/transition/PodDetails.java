@@ -1,8 +1,8 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NeedsJson;
-import io.gpuusher.core.diagnosis.Diagnosis;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
@@ -11,7 +11,7 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Words;
-import io.gpuusher.core.topology.Link;
+import io.gpuusher.core.gpu.topology.Link;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;

@@ -1,6 +1,6 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
 import java.util.Collections;

@@ -2,7 +2,7 @@ package io.gpuusher.events.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.GapCause;

@@ -3,11 +3,11 @@ package io.gpuusher.events.transition;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.NeedsJson;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.object.ResourceSlice;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.events.model.Event;

@@ -2,7 +2,7 @@ package io.gpuusher.agent;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.node.NodeObject;
 import io.vertx.core.Vertx;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.gpuusher.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;

@@ -1,8 +1,8 @@
 package io.gpuusher.agent;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.gpuusher.agent;
 
-import io.gpuusher.core.topology.Topology;
+import io.gpuusher.core.gpu.topology.Topology;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;

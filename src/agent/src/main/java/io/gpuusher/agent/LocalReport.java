@@ -1,7 +1,7 @@
 package io.gpuusher.agent;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.gpuusher.agent;
 
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.NodeObject;
 import java.io.IOException;
 import java.time.Duration;

@@ -20,7 +20,7 @@ import io.gpuusher.app.serve.ServeCommand;
 import io.gpuusher.app.simulate.SimulateCommand;
 import io.gpuusher.app.topology.TopologyCommand;
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.Writer;

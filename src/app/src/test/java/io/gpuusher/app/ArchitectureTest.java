@@ -1,5 +1,12 @@
 package io.gpuusher.app;
 
+import java.util.ArrayList;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.List;
+import java.util.stream.Stream;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import com.tngtech.archunit.core.domain.JavaPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -44,22 +51,61 @@ class ArchitectureTest {
         .check(CODE);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"webhook", "extender", "events"})
-  void onlyTheAppKnowsOfEachFace(String face) {
-    classes()
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      core        |
+      format      | core
+      http        |
+      registry    | core format
+      cluster     | core format
+      controllers | core format cluster registry
+      webhook     | core format cluster http
+      extender    | core format cluster http
+      events      | core format cluster
+      agent       | core format cluster
+      insight     | core format cluster registry
+      console     | core format cluster registry insight http
+      """)
+  void aModuleImportsOnlyThoseOfItsRow(String module, String allowed) {
+    importsOnly("io.gpuusher.", module, allowed == null ? List.of() : List.of(allowed.split(" ", -1)));
+  }
+
+  @Test
+  void theRegistryModuleHasNoKubernetesClient() {
+    noClasses().that().resideInAPackage("io.gpuusher.registry..").should().dependOnClassesThat().resideInAPackage("io.fabric8..").check(CODE);
+  }
+
+  /** The packages of one layer do not import each other. */
+  @Test
+  void aPackageOfCoreImportsOnlyTheLayersBelowIt() {
+    List<String> layers =
+        List.of("text", "gpu", "workload", "failure", "verdict", "pod", "node", "history", "needs", "inference fleet", "filter", "admission scheduling learning");
+    List<String> below = new ArrayList<>();
+    for (String layer : layers) {
+      List<String> names = List.of(layer.split(" ", -1));
+      names.forEach(name -> importsOnly("io.gpuusher.core.", name, below));
+      below.addAll(names);
+    }
+
+    assertThat(CODE.getPackage("io.gpuusher.core").getSubpackages()).extracting(JavaPackage::getRelativeName).containsExactlyInAnyOrderElementsOf(below);
+  }
+
+  private static void importsOnly(String root, String name, List<String> allowed) {
+    String[] packages = Stream.concat(Stream.of(name), allowed.stream()).map(it -> root + it + "..").toArray(String[]::new);
+    noClasses()
         .that()
-        .resideInAPackage("io.gpuusher." + face + "..")
+        .resideInAPackage(root + name + "..")
         .should()
-        .onlyHaveDependentClassesThat()
-        .resideInAnyPackage("io.gpuusher." + face + "..", "io.gpuusher.app..")
+        .dependOnClassesThat(resideInAPackage(root + ".").and(resideOutsideOfPackages(packages)))
         .check(CODE);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"app", "cluster"})
-  void packagesFormNoCycle(String module) {
-    slices().matching("io.gpuusher." + module + ".(*)..").should().beFreeOfCycles().check(CODE);
+  @Test
+  void noPackagesFormACycle() {
+    slices().matching("io.gpuusher.(**)").should().beFreeOfCycles().check(CODE);
   }
 
   @Test
@@ -83,7 +129,7 @@ class ArchitectureTest {
         .areAssignableTo(Rules.class)
         .should()
         .onlyHaveDependentClassesThat()
-        .resideInAnyPackage("io.gpuusher.core.filter", "io.gpuusher.core.affinity")
+        .resideInAnyPackage("io.gpuusher.core.filter", "io.gpuusher.core.admission.affinity")
         .check(CODE);
   }
 }

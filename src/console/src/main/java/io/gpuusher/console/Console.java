@@ -3,7 +3,7 @@ package io.gpuusher.console;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.http.BodyReader;
 import io.gpuusher.http.ErrorReplies;
 import io.vertx.core.Future;

@@ -1,6 +1,6 @@
 package io.gpuusher.console;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;

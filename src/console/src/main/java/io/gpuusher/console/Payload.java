@@ -1,6 +1,6 @@
 package io.gpuusher.console;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.vertx.core.buffer.Buffer;
 import java.util.UUID;
 import tools.jackson.databind.JsonNode;

@@ -1,6 +1,6 @@
 package io.gpuusher.console;
 
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;

@@ -1,8 +1,8 @@
 package io.gpuusher.console;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.text.Text;

@@ -2,8 +2,8 @@ package io.gpuusher.console;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Resources;

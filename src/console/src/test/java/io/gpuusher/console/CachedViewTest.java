@@ -2,7 +2,7 @@ package io.gpuusher.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.params.ParameterizedTest;

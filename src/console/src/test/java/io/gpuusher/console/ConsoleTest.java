@@ -9,14 +9,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.Catalogue;
-import io.gpuusher.core.placement.PlacementSettings;
+import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.insight.doctor.Doctor;
 import io.gpuusher.insight.explain.Explainer;

@@ -1,7 +1,7 @@
 package io.gpuusher.core;
 
 import io.gpuusher.core.admission.AdmissionSettings;
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetBuilder;

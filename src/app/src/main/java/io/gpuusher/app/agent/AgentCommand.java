@@ -11,7 +11,7 @@ import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Logs;
 import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.text.Text;
 import io.vertx.core.Vertx;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package io.gpuusher.app.cli;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.vertx.core.Vertx;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

@@ -7,7 +7,7 @@ import io.gpuusher.app.config.SettingsFile;
 import io.gpuusher.cluster.client.ApiRequests;
 import io.gpuusher.cluster.client.Installation;
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.vertx.core.Vertx;
 import java.nio.file.Path;
 import java.util.function.Consumer;

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.encoder.EncoderBase;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.KeyValuePair;

@@ -2,8 +2,8 @@ package io.gpuusher.app.cli;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.fleet.Fleet;
 import java.time.Clock;

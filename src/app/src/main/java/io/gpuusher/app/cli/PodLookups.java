@@ -1,8 +1,8 @@
 package io.gpuusher.app.cli;
 
-import io.gpuusher.cluster.hub.ModelCache;
-import io.gpuusher.cluster.image.ImageCache;
-import io.gpuusher.cluster.lookup.Lookups;
+import io.gpuusher.registry.hub.ModelCache;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.registry.lookup.Lookups;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener;
 import io.gpuusher.core.fleet.TrackedPod;

@@ -1,8 +1,8 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Spelling;
 import java.util.List;
 import tools.jackson.databind.JsonNode;

@@ -2,7 +2,7 @@ package io.gpuusher.app.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.EventSettings;
 import io.gpuusher.events.kafka.KafkaSettings;

@@ -1,6 +1,6 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.core.placement.PlacementSettings;
+import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.http.Endpoint;
 import io.gpuusher.http.TlsFiles;

@@ -1,10 +1,10 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.cluster.hub.HubSettings;
-import io.gpuusher.cluster.image.ImageSettings;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.lookup.Network;
-import io.gpuusher.cluster.lookup.Proxy;
+import io.gpuusher.registry.hub.HubSettings;
+import io.gpuusher.registry.image.ImageSettings;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.lookup.Network;
+import io.gpuusher.registry.lookup.Proxy;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;

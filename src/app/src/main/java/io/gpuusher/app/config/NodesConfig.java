@@ -1,8 +1,8 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.MemorySize;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.node.MemoryRange;

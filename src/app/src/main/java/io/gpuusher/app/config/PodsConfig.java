@@ -2,12 +2,12 @@ package io.gpuusher.app.config;
 
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Routing;
-import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.image.ImageConfigs;
+import io.gpuusher.core.gpu.cuda.MemorySize;
+import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.inference.ImageRule;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.model.ModelHub;
-import io.gpuusher.core.model.Models;
+import io.gpuusher.core.workload.model.ModelHub;
+import io.gpuusher.core.workload.model.Models;
 import io.gpuusher.core.needs.CudaCompatibility;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.needs.Mode;

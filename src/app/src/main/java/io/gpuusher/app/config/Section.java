@@ -1,7 +1,7 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;

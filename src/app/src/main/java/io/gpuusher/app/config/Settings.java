@@ -3,9 +3,9 @@ package io.gpuusher.app.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.gpuusher.cluster.hub.HubSettings;
-import io.gpuusher.cluster.image.ImageSettings;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.registry.hub.HubSettings;
+import io.gpuusher.registry.image.ImageSettings;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.inference.NeedsResolver;

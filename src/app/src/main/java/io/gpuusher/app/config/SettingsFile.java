@@ -1,12 +1,12 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.lookup.Network;
-import io.gpuusher.cluster.yaml.Document;
-import io.gpuusher.cluster.yaml.Documents;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.registry.lookup.Network;
+import io.gpuusher.format.yaml.Document;
+import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.format.yaml.TextFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.gpuusher.app.events;
 
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.kafka.TopicReader;

@@ -6,7 +6,7 @@ import io.gpuusher.app.cli.Notes;
 import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.app.config.EventsConfig;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.events.EventSettings;
 import io.gpuusher.events.kafka.KafkaSettings;
 import io.gpuusher.events.kafka.TopicReader;

@@ -1,8 +1,8 @@
 package io.gpuusher.app.events;
 
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.read.Dimension;
 import io.gpuusher.events.read.GpuPrices;

@@ -1,6 +1,6 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.insight.manifest.GpuQuota;

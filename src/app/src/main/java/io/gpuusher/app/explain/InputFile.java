@@ -1,8 +1,8 @@
 package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,7 +1,7 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;

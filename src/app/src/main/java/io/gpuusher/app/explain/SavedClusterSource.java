@@ -1,9 +1,9 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.cluster.reference.Reference;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Inventory;

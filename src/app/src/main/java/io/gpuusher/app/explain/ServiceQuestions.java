@@ -1,8 +1,8 @@
 package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.client.ApiRequests;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;

@@ -1,8 +1,8 @@
 package io.gpuusher.app.serve;
 
-import io.gpuusher.cluster.certificate.CertificateSettings;
-import io.gpuusher.cluster.certificate.Purpose;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.controllers.certificate.CertificateSettings;
+import io.gpuusher.controllers.certificate.Purpose;
+import io.gpuusher.format.json.BadInput;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

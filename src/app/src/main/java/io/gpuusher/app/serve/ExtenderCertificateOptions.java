@@ -1,7 +1,7 @@
 package io.gpuusher.app.serve;
 
-import io.gpuusher.cluster.certificate.CertificateSettings;
-import io.gpuusher.cluster.certificate.Purpose;
+import io.gpuusher.controllers.certificate.CertificateSettings;
+import io.gpuusher.controllers.certificate.Purpose;
 import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Option;

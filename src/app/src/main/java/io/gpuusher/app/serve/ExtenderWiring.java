@@ -1,7 +1,7 @@
 package io.gpuusher.app.serve;
 
 import io.gpuusher.app.config.ExtenderConfig;
-import io.gpuusher.core.placement.Placement;
+import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.extender.Extender;
 import io.gpuusher.extender.PodStatusPatcher;
 

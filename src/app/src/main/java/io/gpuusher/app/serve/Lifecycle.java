@@ -1,6 +1,6 @@
 package io.gpuusher.app.serve;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.http.Endpoint;
 import io.gpuusher.http.Listener;
 import io.gpuusher.http.TlsFiles;

@@ -1,6 +1,6 @@
 package io.gpuusher.app.serve;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.http.ErrorReplies;
 import io.vertx.core.Vertx;

@@ -2,8 +2,8 @@ package io.gpuusher.app.serve;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.image.ImageCache;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.admission.Admission;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -8,7 +8,7 @@ import io.gpuusher.app.cli.Notes;
 import io.gpuusher.app.cli.OutputOption;
 import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.insight.simulate.Comparison;

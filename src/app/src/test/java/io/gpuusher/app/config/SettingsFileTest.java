@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuusher.app.Manual;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Routing;
-import io.gpuusher.core.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.pod.GpuResources;

@@ -6,7 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import io.gpuusher.app.Main;
 import io.gpuusher.app.Manual;
 import io.gpuusher.app.doctor.DoctorCommand;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.doctor.Finding;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -3,8 +3,8 @@ package io.gpuusher.app.explain;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.app.Main;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

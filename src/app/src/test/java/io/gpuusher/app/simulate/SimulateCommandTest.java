@@ -3,7 +3,7 @@ package io.gpuusher.app.simulate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.app.Main;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.net.HttpURLConnection;
 import java.net.URLEncoder;
 import java.util.Optional;

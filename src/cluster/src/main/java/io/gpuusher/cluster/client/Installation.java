@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.client;
 
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,12 +1,12 @@
 package io.gpuusher.cluster.fleet;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.ConstraintsDecoder;
-import io.gpuusher.cluster.object.LessonsJson;
-import io.gpuusher.cluster.object.NodePoolDecoder;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.object.ResourceSlice;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.ConstraintsDecoder;
+import io.gpuusher.cluster.decode.LessonsJson;
+import io.gpuusher.cluster.decode.NodePoolDecoder;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.fleet.ClusterFacts;
@@ -16,7 +16,7 @@ import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.history.History;
-import io.gpuusher.core.image.InspectedImages;
+import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.learning.Learned;
 import io.gpuusher.core.needs.ModeLabel;
 import io.gpuusher.core.node.Node;

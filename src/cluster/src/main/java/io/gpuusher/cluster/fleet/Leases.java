@@ -2,7 +2,7 @@ package io.gpuusher.cluster.fleet;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.fleet;
 
-import io.gpuusher.cluster.object.ResourceSlice;
+import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.node.NodeReader;

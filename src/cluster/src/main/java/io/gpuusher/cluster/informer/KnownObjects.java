@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.informer;
 
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;

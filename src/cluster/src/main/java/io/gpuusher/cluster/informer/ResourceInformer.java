@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.informer;
 
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.patch;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -2,13 +2,13 @@ package io.gpuusher.cluster.patch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.ConstraintsDecoder;
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.ConstraintsDecoder;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.admission.Mutation;
-import io.gpuusher.core.affinity.TermChanges;
-import io.gpuusher.core.image.CudaVariables;
+import io.gpuusher.core.admission.affinity.TermChanges;
+import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;

@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.patch;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 

@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.core.command.ConfigMapValues;
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.workload.command.ConfigMapValues;
+import io.gpuusher.core.workload.command.Launch;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

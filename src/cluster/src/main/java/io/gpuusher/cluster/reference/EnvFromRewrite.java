@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.Container;
 import java.util.LinkedHashSet;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.pod.Pod;
 import java.util.List;
 import java.util.Map;

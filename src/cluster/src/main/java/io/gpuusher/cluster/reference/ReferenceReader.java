@@ -1,11 +1,11 @@
 package io.gpuusher.cluster.reference;
 
+import java.time.Duration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.utils.URLUtils;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.lookup.Lookups;
+import io.gpuusher.format.json.Json;
 import java.net.HttpURLConnection;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,10 @@ import tools.jackson.databind.JsonNode;
 public final class ReferenceReader {
   private static final Logger LOG = LoggerFactory.getLogger(ReferenceReader.class);
 
-  /** Each may bring a megabyte. A pod that comes while this many are open goes without. */
+  /** Leaves the webhook time to answer within two seconds, as a look-up of an image does. */
+ private static final Duration PATIENCE = Duration.ofMillis(1800);
+
+ /** Each may bring a megabyte. A pod that comes while this many are open goes without. */
   private static final int MAX_OPEN_REQUESTS = 32;
 
   private final KubernetesClient client;
@@ -39,7 +42,7 @@ public final class ReferenceReader {
     this.client = client;
   }
 
-  /** Never blocks and never fails. It completes within {@link Lookups#PATIENCE}, with what came. */
+  /** Never blocks and never fails. It completes within {@link #PATIENCE}, with what came. */
   public CompletableFuture<ReferencedObjects> read(String namespace, List<Reference> references) {
     Map<String, JsonNode> found = new ConcurrentHashMap<>();
     CompletableFuture<?>[] requests =
@@ -51,7 +54,7 @@ public final class ReferenceReader {
                             object -> object.ifPresent(value -> found.put(it.key(), value))))
             .toArray(CompletableFuture<?>[]::new);
     return CompletableFuture.allOf(requests)
-        .completeOnTimeout(null, Lookups.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+        .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
         .thenApply(done -> new ReferencedObjects(Map.copyOf(found)));
   }
 
@@ -69,11 +72,11 @@ public final class ReferenceReader {
         http.sendAsync(
                 http.newHttpRequestBuilder()
                     .uri(URLUtils.join(client.getMasterUrl().toString(), path))
-                    .timeout(Lookups.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                    .timeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                     .build(),
                 byte[].class)
             .thenApply(response -> decode(path, response))
-            .orTimeout(2 * Lookups.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+            .orTimeout(2 * PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
             .whenComplete(
                 (object, failure) -> {
                   open.remove(path);

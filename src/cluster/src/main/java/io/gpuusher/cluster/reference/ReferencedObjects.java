@@ -1,11 +1,11 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.cluster.json.Fields;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Mutation;
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;

@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.watch;
 
-import io.gpuusher.core.diagnosis.Replicas;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;

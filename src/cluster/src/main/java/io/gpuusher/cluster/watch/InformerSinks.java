@@ -2,9 +2,9 @@ package io.gpuusher.cluster.watch;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.object.ResourceSlice;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.fleet.FleetListener.Watched;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.pod.Pod;

@@ -1,6 +1,6 @@
 package io.gpuusher.cluster.watch;
 
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;

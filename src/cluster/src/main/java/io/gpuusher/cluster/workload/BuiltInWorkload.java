@@ -1,9 +1,9 @@
 package io.gpuusher.cluster.workload;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Fields;
-import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.pod.Pod;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.workload;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import java.util.Map;

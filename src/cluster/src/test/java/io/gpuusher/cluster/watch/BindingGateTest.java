@@ -3,8 +3,8 @@ package io.gpuusher.cluster.watch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Pod;
 import java.util.Optional;

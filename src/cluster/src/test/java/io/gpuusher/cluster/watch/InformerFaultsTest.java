@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.gpuusher.cluster.informer.Pace;
 import io.gpuusher.cluster.informer.ResourceClient;
 import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.watch.FakeApiServer.Answer;
 import io.gpuusher.cluster.watch.FakeApiServer.Call;
 import io.gpuusher.cluster.watch.FakeApiServer.Verb;

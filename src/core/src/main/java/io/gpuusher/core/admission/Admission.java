@@ -1,8 +1,8 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.affinity.AffinityPlan;
-import io.gpuusher.core.affinity.AffinityPlanner;
-import io.gpuusher.core.affinity.TermChanges;
+import io.gpuusher.core.admission.affinity.AffinityPlan;
+import io.gpuusher.core.admission.affinity.AffinityPlanner;
+import io.gpuusher.core.admission.affinity.TermChanges;
 import io.gpuusher.core.filter.Ask;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.affinity.AffinityMode;
+import io.gpuusher.core.admission.affinity.AffinityMode;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.text.DataFile;
 import java.util.List;

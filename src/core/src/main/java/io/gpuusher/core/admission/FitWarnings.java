@@ -1,9 +1,9 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.affinity.AffinityPlan;
-import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.diagnosis.Diagnosis;
-import io.gpuusher.core.diagnosis.PoolGrowth;
+import io.gpuusher.core.admission.affinity.AffinityPlan;
+import io.gpuusher.core.gpu.cuda.MemorySize;
+import io.gpuusher.core.filter.Diagnosis;
+import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.affinity.TermChanges;
+import io.gpuusher.core.admission.affinity.TermChanges;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;

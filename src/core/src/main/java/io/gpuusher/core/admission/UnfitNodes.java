@@ -1,7 +1,7 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.affinity.AffinityPlan;
-import io.gpuusher.core.diagnosis.Diagnosis;
+import io.gpuusher.core.admission.affinity.AffinityPlan;
+import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.FailureRule;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.filter.NodeFilter;
@@ -14,7 +14,7 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.text.Text;
-import io.gpuusher.core.topology.Interconnect;
+import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;

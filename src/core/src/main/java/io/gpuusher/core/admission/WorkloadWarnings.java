@@ -1,8 +1,8 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.diagnosis.Diagnosis;
-import io.gpuusher.core.diagnosis.PoolGrowth;
-import io.gpuusher.core.diagnosis.Replicas;
+import io.gpuusher.core.filter.Diagnosis;
+import io.gpuusher.core.filter.PoolGrowth;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;

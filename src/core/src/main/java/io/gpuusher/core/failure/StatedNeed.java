@@ -1,6 +1,6 @@
 package io.gpuusher.core.failure;
 
-import io.gpuusher.core.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Capability;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,7 +1,7 @@
 package io.gpuusher.core.filter;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;

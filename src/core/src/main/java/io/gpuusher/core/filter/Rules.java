@@ -1,7 +1,7 @@
 package io.gpuusher.core.filter;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.MinCuda;

@@ -1,7 +1,7 @@
 package io.gpuusher.core.fleet;
 
 import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.image.InspectedImages;
+import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.history;
 
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Digest;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.binaries.KernelLabel;
+import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCuda;
 

@@ -2,9 +2,9 @@ package io.gpuusher.core.inference;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.model.KvCache;
-import io.gpuusher.core.model.ModelSize;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.model.KvCache;
+import io.gpuusher.core.workload.model.ModelSize;
 import io.gpuusher.core.text.Text;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.command.Launch;
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Feature;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Feature;
 import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.Need;

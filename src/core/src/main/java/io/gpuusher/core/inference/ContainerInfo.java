@@ -1,15 +1,15 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.binaries.KernelLabel;
-import io.gpuusher.core.builds.KnownImage;
-import io.gpuusher.core.command.Engine;
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.command.Launch;
-import io.gpuusher.core.cuda.Version;
-import io.gpuusher.core.image.CudaVariables;
-import io.gpuusher.core.image.ImageConfig;
-import io.gpuusher.core.image.ImageRef;
-import io.gpuusher.core.model.Models;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.core.workload.image.KnownImage;
+import io.gpuusher.core.workload.command.Engine;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.model.Models;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.pod.Container;

@@ -1,9 +1,9 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.cuda.Constraint;
-import io.gpuusher.core.cuda.CudaArchs;
-import io.gpuusher.core.cuda.RequireExpression;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Constraint;
+import io.gpuusher.core.gpu.cuda.CudaArchs;
+import io.gpuusher.core.gpu.cuda.RequireExpression;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.CudaCompatibility;
 import io.gpuusher.core.needs.Kernels;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.image.CudaVariables;
+import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
 import java.util.Map;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.cuda.CudaArchs;
-import io.gpuusher.core.cuda.RequireExpression;
-import io.gpuusher.core.cuda.Version;
-import io.gpuusher.core.image.CudaVariables;
+import io.gpuusher.core.gpu.cuda.CudaArchs;
+import io.gpuusher.core.gpu.cuda.RequireExpression;
+import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.NeedKind;

@@ -1,10 +1,10 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.builds.Build;
-import io.gpuusher.core.builds.KnownImage;
-import io.gpuusher.core.command.Install;
-import io.gpuusher.core.command.Launch;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.workload.image.Build;
+import io.gpuusher.core.workload.image.KnownImage;
+import io.gpuusher.core.workload.command.Install;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.image.ImageConfig;
+import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.needs.CpuArchitectures;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;

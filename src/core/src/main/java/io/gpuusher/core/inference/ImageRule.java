@@ -1,6 +1,6 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.text.Glob;
 import java.util.stream.Stream;

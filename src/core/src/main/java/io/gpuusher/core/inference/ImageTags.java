@@ -2,8 +2,8 @@ package io.gpuusher.core.inference;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.cuda.Version;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;

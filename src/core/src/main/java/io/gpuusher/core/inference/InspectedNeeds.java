@@ -1,7 +1,7 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.binaries.KernelLabel;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.needs.Need;

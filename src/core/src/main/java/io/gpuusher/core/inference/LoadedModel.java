@@ -1,10 +1,10 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.command.Launch;
-import io.gpuusher.core.image.CudaVariables;
-import io.gpuusher.core.model.ModelRef;
-import io.gpuusher.core.model.ModelSize;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.workload.model.ModelRef;
+import io.gpuusher.core.workload.model.ModelSize;
 import io.gpuusher.core.text.Text;
 import java.util.Optional;
 import java.util.Set;

@@ -1,13 +1,13 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.command.Engine;
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.command.Launch;
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Feature;
-import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.model.Quantization;
-import io.gpuusher.core.model.Weights;
+import io.gpuusher.core.workload.command.Engine;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Feature;
+import io.gpuusher.core.gpu.cuda.MemorySize;
+import io.gpuusher.core.workload.model.Quantization;
+import io.gpuusher.core.workload.model.Weights;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.Need;

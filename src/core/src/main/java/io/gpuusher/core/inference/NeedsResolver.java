@@ -2,13 +2,13 @@ package io.gpuusher.core.inference;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.cuda.MemorySize;
+import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.history.PodHistory;
-import io.gpuusher.core.image.ImageConfigs;
-import io.gpuusher.core.image.ImageRef;
-import io.gpuusher.core.model.ModelHub;
-import io.gpuusher.core.model.ModelRef;
-import io.gpuusher.core.model.Models;
+import io.gpuusher.core.workload.image.ImageConfigs;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.model.ModelHub;
+import io.gpuusher.core.workload.model.ModelRef;
+import io.gpuusher.core.workload.model.Models;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.CudaCompatibility;
 import io.gpuusher.core.needs.Declaration;

@@ -1,7 +1,7 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.command.Engine;
-import io.gpuusher.core.command.Flag;
+import io.gpuusher.core.workload.command.Engine;
+import io.gpuusher.core.workload.command.Flag;
 
 /**
  * How a server spreads its model over GPUs.

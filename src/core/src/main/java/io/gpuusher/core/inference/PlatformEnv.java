@@ -1,10 +1,10 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.binaries.KernelLabel;
-import io.gpuusher.core.cuda.CudaArchs;
-import io.gpuusher.core.cuda.Version;
-import io.gpuusher.core.image.CudaVariables;
-import io.gpuusher.core.image.ImageConfig;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.core.gpu.cuda.CudaArchs;
+import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
 import java.util.HashMap;

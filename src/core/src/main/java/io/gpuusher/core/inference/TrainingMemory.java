@@ -1,8 +1,8 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.command.Flag;
-import io.gpuusher.core.cuda.MemorySize;
-import io.gpuusher.core.model.Weights;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.gpu.cuda.MemorySize;
+import io.gpuusher.core.workload.model.Weights;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Need;

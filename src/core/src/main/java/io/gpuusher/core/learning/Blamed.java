@@ -2,9 +2,9 @@ package io.gpuusher.core.learning;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Version;
-import io.gpuusher.core.diagnosis.Notice;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.filter.Notice;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.Lesson;

@@ -2,7 +2,7 @@ package io.gpuusher.core.learning;
 
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.history.History;
-import io.gpuusher.core.image.InspectedImages;
+import io.gpuusher.core.workload.image.InspectedImages;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.gpuusher.core.learning;
 
-import io.gpuusher.core.cuda.Truth;
+import io.gpuusher.core.gpu.cuda.Truth;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.pod.Pod;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.gpuusher.core.needs;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.CudaArchs;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.CudaArchs;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.text.Text;

@@ -2,8 +2,8 @@ package io.gpuusher.core.needs;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Feature;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Feature;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.pod.GpuResources;

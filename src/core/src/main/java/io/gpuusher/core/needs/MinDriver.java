@@ -1,6 +1,6 @@
 package io.gpuusher.core.needs;
 
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.text.Text;

@@ -1,6 +1,6 @@
 package io.gpuusher.core.needs;
 
-import io.gpuusher.core.cuda.MemorySize;
+import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.pod.GpuDemand;

@@ -1,8 +1,8 @@
 package io.gpuusher.core.needs;
 
-import io.gpuusher.core.cuda.Constraint;
-import io.gpuusher.core.cuda.Truth;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Constraint;
+import io.gpuusher.core.gpu.cuda.Truth;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.GpuFacts;
 import java.util.OptionalInt;
 import java.util.Set;

@@ -1,8 +1,8 @@
 package io.gpuusher.core.needs;
 
-import io.gpuusher.core.cuda.CudaArchs;
-import io.gpuusher.core.cuda.RequireExpression;
-import io.gpuusher.core.cuda.Truth;
+import io.gpuusher.core.gpu.cuda.CudaArchs;
+import io.gpuusher.core.gpu.cuda.RequireExpression;
+import io.gpuusher.core.gpu.cuda.Truth;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.text.DataFile;
 import java.util.HashMap;

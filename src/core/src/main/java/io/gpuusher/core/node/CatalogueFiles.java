@@ -1,6 +1,6 @@
 package io.gpuusher.core.node;
 
-import io.gpuusher.core.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.text.DataFile;
 import java.util.ArrayList;
 import java.util.List;

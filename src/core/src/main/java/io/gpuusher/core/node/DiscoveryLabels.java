@@ -2,8 +2,8 @@ package io.gpuusher.core.node;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.pod.GpuResources;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.gpuusher.core.node;
 
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import org.jspecify.annotations.Nullable;
 
 /** What one source says of a node's GPUs. Null is what it does not say. */

@@ -1,6 +1,6 @@
 package io.gpuusher.core.pod;
 
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.workload.command.Launch;
 import java.util.HashMap;
 import java.util.Map;
 

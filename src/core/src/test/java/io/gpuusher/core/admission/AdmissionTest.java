@@ -7,13 +7,13 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.PodBuilder;
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.RuntimeClass;
-import io.gpuusher.core.image.ImageConfigs;
+import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.model.Models;
+import io.gpuusher.core.workload.model.Models;
 import io.gpuusher.core.needs.CudaCompatibility;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Catalogue;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.core.Corpus;
-import io.gpuusher.core.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.text.DataFile;
 import java.util.List;
 import java.util.Map;

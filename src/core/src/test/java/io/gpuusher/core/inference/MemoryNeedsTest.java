@@ -5,11 +5,11 @@ import static io.gpuusher.core.Fixtures.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures.PodBuilder;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.filter.Ask;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.history.PodHistory;
-import io.gpuusher.core.model.Weights;
+import io.gpuusher.core.workload.model.Weights;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.GpuFacts;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.gpuusher.core.Corpus;
-import io.gpuusher.core.cuda.DriverBranches;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.DriverBranches;
+import io.gpuusher.core.gpu.cuda.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

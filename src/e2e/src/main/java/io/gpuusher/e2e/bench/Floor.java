@@ -1,7 +1,7 @@
 package io.gpuusher.e2e.bench;
 
 import io.gpuusher.app.cli.Logs;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Loopback;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Vertx;

@@ -1,6 +1,6 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.sandbox.Command;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package io.gpuusher.e2e.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.image.Digests;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.registry.image.Digests;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Usher;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

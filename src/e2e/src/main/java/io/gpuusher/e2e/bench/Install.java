@@ -1,7 +1,7 @@
 package io.gpuusher.e2e.bench;
 
 import io.gpuusher.cluster.patch.PolicyLabels;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;

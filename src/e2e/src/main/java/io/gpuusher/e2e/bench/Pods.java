@@ -1,6 +1,6 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.e2e.stage.PodJson;

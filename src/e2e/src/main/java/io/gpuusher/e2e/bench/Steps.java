@@ -1,9 +1,9 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.PodDecoder;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.PodDecoder;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;

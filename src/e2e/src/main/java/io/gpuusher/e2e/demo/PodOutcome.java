@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.object.ResourceSlice;
-import io.gpuusher.core.diagnosis.Diagnosis;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;

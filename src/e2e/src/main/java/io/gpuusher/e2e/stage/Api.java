@@ -1,7 +1,7 @@
 package io.gpuusher.e2e.stage;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.sandbox.ControlPlane;
 import io.gpuusher.sandbox.Sandbox;
 import java.net.URI;

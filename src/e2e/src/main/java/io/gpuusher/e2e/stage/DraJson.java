@@ -2,7 +2,7 @@ package io.gpuusher.e2e.stage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.GpuResources;
 import java.util.List;
 import java.util.UUID;

@@ -1,6 +1,6 @@
 package io.gpuusher.e2e.stage;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Kafka;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.gpuusher.e2e.stage;
 
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.ControlPlane;

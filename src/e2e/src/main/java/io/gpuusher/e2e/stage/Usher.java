@@ -2,7 +2,7 @@ package io.gpuusher.e2e.stage;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Command;

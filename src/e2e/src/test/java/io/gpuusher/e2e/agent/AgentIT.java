@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.agent.FakeKubelet;
 import io.gpuusher.agent.FakeNvidiaSmi;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;

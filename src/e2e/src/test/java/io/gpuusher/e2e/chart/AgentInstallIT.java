@@ -3,9 +3,9 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.e2e.bench.OneGpuHost;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Http;

@@ -2,7 +2,7 @@ package io.gpuusher.e2e.chart;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Tool;
 import java.io.IOException;

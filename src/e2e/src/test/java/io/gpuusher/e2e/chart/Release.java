@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Http;

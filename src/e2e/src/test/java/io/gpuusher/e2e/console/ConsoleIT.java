@@ -2,8 +2,8 @@ package io.gpuusher.e2e.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.console.Console;
 import io.gpuusher.console.Sources;
 import io.gpuusher.core.Fixtures;
@@ -16,7 +16,7 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
-import io.gpuusher.core.placement.PlacementSettings;
+import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.images.Pusher;
 import io.gpuusher.e2e.stage.Api;

@@ -3,9 +3,9 @@ package io.gpuusher.e2e.dra;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.object.ResourceSlice;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;

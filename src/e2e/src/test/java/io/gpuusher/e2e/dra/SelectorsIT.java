@@ -2,8 +2,8 @@ package io.gpuusher.e2e.dra;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.core.affinity.AffinityCase;
-import io.gpuusher.core.affinity.DeviceSelectors;
+import io.gpuusher.core.admission.affinity.AffinityCase;
+import io.gpuusher.core.admission.affinity.DeviceSelectors;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.PodSpec;

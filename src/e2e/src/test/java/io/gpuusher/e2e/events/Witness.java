@@ -2,7 +2,7 @@ package io.gpuusher.e2e.events;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Records;
 import io.gpuusher.e2e.stage.Stage;

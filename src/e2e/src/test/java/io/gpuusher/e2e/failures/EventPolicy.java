@@ -1,6 +1,6 @@
 package io.gpuusher.e2e.failures;
 
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.sandbox.Tool;
 import java.nio.file.Path;

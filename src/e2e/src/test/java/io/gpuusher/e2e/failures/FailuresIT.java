@@ -2,8 +2,8 @@ package io.gpuusher.e2e.failures;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.LessonsJson;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.learning.Learned;
 import io.gpuusher.e2e.images.Pusher;

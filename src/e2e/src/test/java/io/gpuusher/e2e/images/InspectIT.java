@@ -2,10 +2,10 @@ package io.gpuusher.e2e.images;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.inspect.Fixtures;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.LessonsJson;
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.registry.inspect.Fixtures;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.LessonsJson;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;

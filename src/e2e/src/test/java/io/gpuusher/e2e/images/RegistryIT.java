@@ -2,11 +2,11 @@ package io.gpuusher.e2e.images;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.image.ImageCache;
-import io.gpuusher.cluster.image.ImageSettings;
-import io.gpuusher.cluster.object.NeedsJson;
-import io.gpuusher.core.image.ImageConfig;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.registry.image.ImageSettings;
+import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.e2e.images.Pusher.Format;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertificateAuthority;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Loopback;

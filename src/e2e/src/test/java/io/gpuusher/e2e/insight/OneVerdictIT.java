@@ -3,8 +3,8 @@ package io.gpuusher.e2e.insight;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.core.topology.Boards;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;

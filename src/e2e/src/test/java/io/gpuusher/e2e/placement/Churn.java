@@ -1,6 +1,6 @@
 package io.gpuusher.e2e.placement;
 
-import io.gpuusher.core.topology.Topology;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;

@@ -2,7 +2,7 @@ package io.gpuusher.e2e.stage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Sandbox;
 import io.gpuusher.sandbox.Tool;

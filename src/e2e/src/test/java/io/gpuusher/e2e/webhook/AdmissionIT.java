@@ -3,11 +3,11 @@ package io.gpuusher.e2e.webhook;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NeedsJson;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.core.affinity.AffinityCase;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.core.admission.affinity.AffinityCase;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;

@@ -3,8 +3,8 @@ package io.gpuusher.e2e.webhook;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;

@@ -2,7 +2,7 @@ package io.gpuusher.e2e.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.object.NeedsJson;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;

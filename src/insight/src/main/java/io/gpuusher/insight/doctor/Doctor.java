@@ -1,13 +1,13 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.cluster.image.ImageLookups;
+import io.gpuusher.registry.image.ImageLookups;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Node;

@@ -2,8 +2,8 @@ package io.gpuusher.insight.doctor;
 
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.Decision;
-import io.gpuusher.core.diagnosis.Diagnosis;
-import io.gpuusher.core.diagnosis.Replicas;
+import io.gpuusher.core.filter.Diagnosis;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;

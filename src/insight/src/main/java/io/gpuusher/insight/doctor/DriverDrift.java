@@ -1,6 +1,6 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Text;

@@ -4,7 +4,7 @@ import io.gpuusher.core.filter.Ask;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.history.PodHistory;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.inference.ImageRule;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.inference.Resolution;

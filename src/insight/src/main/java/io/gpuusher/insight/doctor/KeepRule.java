@@ -2,10 +2,10 @@ package io.gpuusher.insight.doctor;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.Feature;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Feature;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.inference.ImageRule;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.needs.Kernels;

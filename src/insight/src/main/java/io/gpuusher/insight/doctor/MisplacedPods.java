@@ -2,14 +2,14 @@ package io.gpuusher.insight.doctor;
 
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Text;
-import io.gpuusher.core.topology.Interconnect;
-import io.gpuusher.core.topology.Link;
-import io.gpuusher.core.topology.Topology;
+import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.insight.doctor.Finding.Code;

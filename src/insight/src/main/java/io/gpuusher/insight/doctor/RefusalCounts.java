@@ -1,6 +1,6 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.diagnosis.Diagnosis;
+import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.verdict.Reason;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,10 +1,10 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.cluster.image.ImageLookups;
-import io.gpuusher.core.image.ImageRef;
+import io.gpuusher.registry.image.ImageLookups;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.model.ModelHub;
-import io.gpuusher.core.model.ModelRef;
+import io.gpuusher.core.workload.model.ModelHub;
+import io.gpuusher.core.workload.model.ModelRef;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;

@@ -1,8 +1,8 @@
 package io.gpuusher.insight.explain;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.NeedsJson;
-import io.gpuusher.core.placement.NodeScores.Scored;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;

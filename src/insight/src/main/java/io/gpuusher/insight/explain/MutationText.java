@@ -3,7 +3,7 @@ package io.gpuusher.insight.explain;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.admission.Mutation;
-import io.gpuusher.core.image.CudaVariables;
+import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.Taint;

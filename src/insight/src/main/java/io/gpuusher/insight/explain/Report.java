@@ -2,11 +2,11 @@ package io.gpuusher.insight.explain;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.core.diagnosis.Replicas;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.placement.NodeScores.Scored;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Phrases;
 import java.util.ArrayList;

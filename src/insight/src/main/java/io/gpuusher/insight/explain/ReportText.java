@@ -2,11 +2,11 @@ package io.gpuusher.insight.explain;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.core.diagnosis.PoolGrowth;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.placement.NodeScores.Scored;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.text.Phrases;

@@ -1,15 +1,15 @@
 package io.gpuusher.insight.inspect;
 
-import io.gpuusher.cluster.inspect.Image;
-import io.gpuusher.cluster.inspect.Inspector.Result;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.core.binaries.Inspection;
-import io.gpuusher.core.binaries.KernelLabel;
-import io.gpuusher.core.binaries.Library;
-import io.gpuusher.core.binaries.Role;
-import io.gpuusher.core.cuda.Capability;
-import io.gpuusher.core.cuda.CudaArchs;
-import io.gpuusher.core.cuda.Version;
+import io.gpuusher.registry.inspect.Image;
+import io.gpuusher.registry.inspect.Inspector.Result;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.workload.image.Inspection;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.core.workload.image.Library;
+import io.gpuusher.core.workload.image.Role;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.CudaArchs;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.inference.InspectedNeeds;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;

@@ -1,7 +1,7 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.object.ClaimDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.pod.Pod;

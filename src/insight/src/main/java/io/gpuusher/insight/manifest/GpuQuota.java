@@ -1,7 +1,7 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
 import java.util.LinkedHashMap;

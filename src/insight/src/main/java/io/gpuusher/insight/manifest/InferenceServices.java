@@ -1,6 +1,6 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

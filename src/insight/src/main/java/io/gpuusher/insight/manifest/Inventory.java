@@ -2,9 +2,9 @@ package io.gpuusher.insight.manifest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;

@@ -2,8 +2,8 @@ package io.gpuusher.insight.manifest;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
 import java.io.BufferedReader;

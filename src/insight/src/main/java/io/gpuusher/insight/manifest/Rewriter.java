@@ -2,9 +2,9 @@ package io.gpuusher.insight.manifest;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.Documents;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

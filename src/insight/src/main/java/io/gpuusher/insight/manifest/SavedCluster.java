@@ -1,12 +1,12 @@
 package io.gpuusher.insight.manifest;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
-import io.gpuusher.cluster.object.ClaimDecoder;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.object.ResourceSlice;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.ClaimDecoder;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;

@@ -1,8 +1,8 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import java.io.BufferedReader;

@@ -2,7 +2,7 @@ package io.gpuusher.insight.manifest;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.cluster.json.Field;
+import io.gpuusher.format.json.Field;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;

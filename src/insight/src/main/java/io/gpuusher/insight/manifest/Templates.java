@@ -1,8 +1,8 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.text.Text;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.ClaimDecoder;
-import io.gpuusher.cluster.object.PodDecoder;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.ClaimDecoder;
+import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;

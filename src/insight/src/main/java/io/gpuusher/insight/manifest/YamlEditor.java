@@ -1,7 +1,7 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.yaml.Scalars;
-import io.gpuusher.cluster.yaml.YamlSource;
+import io.gpuusher.format.yaml.Scalars;
+import io.gpuusher.format.yaml.YamlSource;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;

@@ -2,7 +2,7 @@ package io.gpuusher.insight.simulate;
 
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.placement.Candidates;
+import io.gpuusher.core.scheduling.Candidates;
 import io.gpuusher.core.pod.PodSpec;
 import java.util.Random;
 import java.util.function.ToDoubleBiFunction;

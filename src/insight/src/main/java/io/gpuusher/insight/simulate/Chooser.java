@@ -1,7 +1,7 @@
 package io.gpuusher.insight.simulate;
 
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.placement.Candidates;
+import io.gpuusher.core.scheduling.Candidates;
 
 /** Picks a node for each pod of one run. */
 @FunctionalInterface

@@ -1,6 +1,6 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.insight.report.Page;
 import java.util.EnumMap;

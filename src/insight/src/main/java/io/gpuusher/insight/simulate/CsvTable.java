@@ -1,7 +1,7 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.TextFiles;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.text.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -3,7 +3,7 @@ package io.gpuusher.insight.simulate;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.placement.Candidates;
+import io.gpuusher.core.scheduling.Candidates;
 import io.gpuusher.core.pod.PodSpec;
 import java.util.ArrayDeque;
 import java.util.BitSet;

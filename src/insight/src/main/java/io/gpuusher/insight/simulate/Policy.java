@@ -1,8 +1,8 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.core.placement.Filtered;
-import io.gpuusher.core.placement.Placement;
-import io.gpuusher.core.placement.PlacementSettings;
+import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.Placement;
+import io.gpuusher.core.scheduling.PlacementSettings;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;

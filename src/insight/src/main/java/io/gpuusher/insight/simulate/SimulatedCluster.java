@@ -5,7 +5,7 @@ import io.gpuusher.core.fleet.FleetBuilder;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.placement.Candidates;
+import io.gpuusher.core.scheduling.Candidates;
 import io.gpuusher.core.pod.PodSpec;
 import java.util.BitSet;
 import java.util.Random;

@@ -1,7 +1,7 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.core.command.Launch;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.GpuFacts;

@@ -2,9 +2,9 @@ package io.gpuusher.insight.topology;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.core.topology.GpuSets;
-import io.gpuusher.core.topology.Link;
-import io.gpuusher.core.topology.Topology;
+import io.gpuusher.core.gpu.topology.GpuSets;
+import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.gpu.topology.Topology;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -2,14 +2,14 @@ package io.gpuusher.insight.topology;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Table;
-import io.gpuusher.core.topology.Claim;
-import io.gpuusher.core.topology.Forecaster;
-import io.gpuusher.core.topology.FreeGpus;
-import io.gpuusher.core.topology.Interconnect;
-import io.gpuusher.core.topology.Link;
-import io.gpuusher.core.topology.Topology;
+import io.gpuusher.core.gpu.topology.Claim;
+import io.gpuusher.core.gpu.topology.Forecaster;
+import io.gpuusher.core.gpu.topology.FreeGpus;
+import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.gpu.topology.Topology;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

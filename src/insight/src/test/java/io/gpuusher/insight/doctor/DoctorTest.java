@@ -11,10 +11,10 @@ import static io.gpuusher.insight.doctor.Examining.sound;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.json.Field;
-import io.gpuusher.cluster.object.NodePoolDecoder;
-import io.gpuusher.cluster.object.Readers;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.cluster.decode.NodePoolDecoder;
+import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Routing;

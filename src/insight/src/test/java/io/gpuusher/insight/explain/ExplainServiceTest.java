@@ -2,7 +2,7 @@ package io.gpuusher.insight.explain;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.json.Json;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
 import java.util.List;

@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Routing;
@@ -22,7 +22,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.Node;
-import io.gpuusher.core.placement.NodeScores.Scored;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.verdict.Reason;

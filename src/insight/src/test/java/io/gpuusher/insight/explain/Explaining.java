@@ -1,6 +1,6 @@
 package io.gpuusher.insight.explain;
 
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -9,8 +9,8 @@ import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
-import io.gpuusher.core.placement.NodeScores.Scored;
-import io.gpuusher.core.placement.PlacementSettings;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
+import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.insight.manifest.Manifest;
 import java.time.Instant;

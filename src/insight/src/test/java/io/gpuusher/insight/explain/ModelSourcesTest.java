@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.json.BadInput;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
@@ -14,7 +14,7 @@ import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.NeedKind;
 import io.gpuusher.core.needs.Needs;
-import io.gpuusher.core.placement.NodeScores;
+import io.gpuusher.core.scheduling.NodeScores;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.insight.report.Detail;
 import java.util.List;

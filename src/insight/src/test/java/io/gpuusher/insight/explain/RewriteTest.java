@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.Documents;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.NodeConstraints;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.json.BadInput;
-import io.gpuusher.cluster.yaml.Documents;
-import io.gpuusher.cluster.yaml.TextFiles;
-import io.gpuusher.core.command.Flag;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.format.yaml.TextFiles;
+import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;

@@ -3,7 +3,7 @@ package io.gpuusher.insight.manifest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpuusher.cluster.object.Readers;
+import io.gpuusher.cluster.decode.Readers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;

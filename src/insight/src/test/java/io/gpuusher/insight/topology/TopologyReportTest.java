@@ -2,8 +2,8 @@ package io.gpuusher.insight.topology;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.core.topology.Boards;
-import io.gpuusher.core.topology.Topology;
+import io.gpuusher.core.gpu.topology.Boards;
+import io.gpuusher.core.gpu.topology.Topology;
 import org.junit.jupiter.api.Test;
 
 class TopologyReportTest {

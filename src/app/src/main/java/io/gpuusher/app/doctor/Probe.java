@@ -1,0 +1,237 @@
+package io.gpuusher.app.doctor;
+
+import io.gpuusher.controllers.failure.PodRequests;
+
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClassBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.app.doctor.ProbeResult.Outcome;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.PodDecoder;
+import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.core.failure.Failure;
+import io.gpuusher.core.failure.Symptom;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.fleet.RuntimeClass;
+import io.gpuusher.core.node.Availability;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.text.DataFile;
+import io.gpuusher.core.text.Text;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Starts one short pod on each node, through the webhook and the scheduler, and reads how it ends.
+ * The pods have a PriorityClass of their own, below all others, so they evict nobody.
+ */
+public final class Probe implements AutoCloseable {
+  private static final String LABEL = "gpu-usher.io/probe";
+  private static final Duration POLL = Duration.ofSeconds(1);
+  private static final int EVENT_READS_A_ROUND = 10;
+
+  /** Lets the service see a pod that passed, which opens its node again. */
+  private static final Duration LINGER = Duration.ofSeconds(3);
+
+  /** {@code runtimeClass} is given where it exists, as the webhook would. */
+  public record Options(String namespace, String image, String runtimeClass, Duration timeout) {}
+
+  private final KubernetesClient client;
+  private final Options options;
+  private final Fleet fleet;
+  private final PodDecoder decoder;
+  private final PodRequests requests;
+  private final String name = "gpu-usher-probe-" + UUID.randomUUID().toString().substring(0, 8);
+
+  /** The node of each pod that has not ended, by the pod's name. */
+  private final Map<String, String> running = new LinkedHashMap<>();
+
+  private @Nullable PriorityClass priority;
+  private boolean closed;
+
+  public Probe(KubernetesClient client, Options options, Fleet fleet, PodDecoder decoder) {
+    this.client = client;
+    this.options = options;
+    this.fleet = fleet;
+    this.decoder = decoder;
+    this.requests = new PodRequests(client);
+  }
+
+  /** Tells each node's result as soon as it is known. */
+  public void run(List<NodeState> nodes, Consumer<ProbeResult> results)
+      throws InterruptedException {
+    for (NodeState state : nodes) {
+      Optional<String> resource =
+          state.free().gpus().keySet().stream()
+              .filter(it -> state.free().gpus(it) > 0)
+              .sorted()
+              .findFirst();
+      if (!state.node().facts().slices().serveResource()) {
+        results.accept(
+            ProbeResult.of(state.name(), Outcome.SKIPPED, "its GPUs are for DRA claims only"));
+      } else if (resource.isEmpty()
+          || state.node().cordoned()
+          || Availability.of(state.node()) == Availability.NOT_READY) {
+        results.accept(
+            ProbeResult.of(
+                state.name(),
+                Outcome.SKIPPED,
+                resource.isEmpty() ? "it has no free GPU" : "it is cordoned or not ready"));
+      } else {
+        start(state.node(), resource.get());
+      }
+    }
+    boolean started = !running.isEmpty();
+    long deadline = System.nanoTime() + options.timeout().toNanos();
+    while (!running.isEmpty()) {
+      Thread.sleep(POLL.toMillis());
+      poll(System.nanoTime() - deadline > 0, results);
+    }
+    if (started) {
+      Thread.sleep(LINGER.toMillis());
+    }
+  }
+
+  private synchronized void start(Node node, String resource) {
+    if (closed) {
+      return;
+    }
+    if (priority == null) {
+      priority =
+          client
+              .resource(
+                  new PriorityClassBuilder()
+                      .withNewMetadata()
+                      .withName(name)
+                      .addToLabels(LABEL, name)
+                      .endMetadata()
+                      .withValue(Integer.MIN_VALUE)
+                      .withPreemptionPolicy("Never")
+                      .build())
+              .create();
+      awaitClass(node, resource);
+    }
+    running.put(
+        send("POST", "", podFor(node, resource).toString()).get("metadata").get("name").text(),
+        node.name());
+  }
+
+  /** Admission knows a new class only a moment later. */
+  private void awaitClass(Node node, String resource) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        send("POST", "?dryRun=All", podFor(node, resource).toString());
+        return;
+      } catch (KubernetesClientException e) {
+        if (attempt == 20 || !KubernetesClients.explain(e).contains("no PriorityClass")) {
+          throw e;
+        }
+        LockSupport.parkNanos(POLL.toNanos() / 4);
+      }
+    }
+  }
+
+  private ObjectNode podFor(Node node, String resource) {
+    var pod =
+        (ObjectNode)
+            Documents.parse(DataFile.text(Probe.class, "probe-pod.yaml")).get(0).root().node();
+    pod.withObject("/metadata/labels").put(LABEL, name);
+    ObjectNode spec =
+        pod.withObject("/spec")
+            .put("priorityClassName", name)
+            .put("activeDeadlineSeconds", options.timeout().toSeconds() + 60);
+    RuntimeClass wanted = fleet.cluster().runtimeClasses().get(options.runtimeClass());
+    if (wanted != null && wanted.supports(node)) {
+      spec.put("runtimeClassName", options.runtimeClass());
+    }
+    spec.withArray(
+            "/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms/0/matchFields/0/values")
+        .add(node.name());
+    ObjectNode container = spec.withObject("/containers/0").put("image", options.image());
+    container.putArray("args").add(DataFile.text(Probe.class, "probe.py"));
+    container.withObject("/resources/limits").put(resource, "1");
+    return pod;
+  }
+
+  private void poll(boolean last, Consumer<ProbeResult> results) {
+    List<Field> pods = new ArrayList<>(send("GET", selector(), null).get("items").items());
+    // Only some have their Events read in a round, so each is to have its chance.
+    Collections.shuffle(pods);
+    Map<String, String> gone = new LinkedHashMap<>(running);
+    int eventReads = 0;
+    for (Field object : pods) {
+      Pod pod = decoder.decode(object);
+      String node = gone.remove(pod.name());
+      if (node == null) {
+        continue;
+      }
+      Optional<ProbeResult> result = ProbeResult.read(node, object.get("status"));
+      String handler = fleet.cluster().handlerOf(pod.spec().runtimeClassName());
+      if (result.isEmpty()
+          && pod.status().gpuContainers().awaitsSandbox()
+          && (last || eventReads++ < EVENT_READS_A_ROUND)) {
+        result =
+            requests
+                .sandboxFailure(pod, handler)
+                .thenApply(Optional::of)
+                .join()
+                .map(Failure::symptom)
+                .map(Symptom::cause)
+                .map(cause -> ProbeResult.noSandbox(node, cause));
+      }
+      if (result.isPresent() || last) {
+        running.remove(pod.name());
+        results.accept(result.orElseGet(() -> ProbeResult.unfinished(node, object.get("status"))));
+      }
+    }
+    gone.forEach(
+        (pod, node) -> {
+          running.remove(pod);
+          results.accept(
+              ProbeResult.of(node, Outcome.UNKNOWN, "the probe's pod was deleted or preempted"));
+        });
+  }
+
+  private String selector() {
+    return "?labelSelector=" + LABEL + "%3D" + name;
+  }
+
+  private Field send(String method, String query, @Nullable String body) {
+    String answer =
+        client.raw("/api/v1/namespaces/" + options.namespace() + "/pods" + query, method, body);
+    if (answer == null) {
+      throw new BadInput("there is no namespace " + Text.quote(options.namespace()));
+    }
+    return Json.readStored(answer);
+  }
+
+  /** Deletes all that was made. Any thread may call it, and more than once. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    PriorityClass made = priority;
+    priority = null;
+    if (made != null) {
+      try {
+        send("DELETE", selector(), null);
+      } finally {
+        client.resource(made).delete();
+      }
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package io.gpuusher.app.reschedule;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.app.reschedule.JsonRequests.Answer;
+import java.net.HttpURLConnection;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
+
+/** Takes a release out of admission. The next {@code helm upgrade} puts it back. */
+public final class OffSwitch {
+  private static final String GROUP = "/apis/admissionregistration.k8s.io/v1/";
+  private static final String OURS = "labelSelector=app.kubernetes.io%2Fname%3Dgpu-usher";
+
+  private OffSwitch() {}
+
+  /**
+   * Deletes the bindings of the policies for an outage, and then the webhook. In the other order,
+   * those policies would refuse every GPU pod for a moment. Throws {@link BadInput} if it may not.
+   *
+   * @param deleted is given the resource and name of each object
+   */
+  public static void flip(KubernetesClient client, Consumer<String> deleted) {
+    var api = new JsonRequests(client);
+    // The chart's other policies limit its accounts. They have no parameter, and stay.
+    delete(
+        api, "validatingadmissionpolicybindings", it -> it.path("spec").has("paramRef"), deleted);
+    delete(api, "mutatingwebhookconfigurations", it -> true, deleted);
+  }
+
+  private static void delete(
+      JsonRequests api, String resource, Predicate<JsonNode> wanted, Consumer<String> deleted) {
+    for (JsonNode object : api.list(GROUP + resource, OURS).stream().filter(wanted).toList()) {
+      String title = resource + "/" + object.at("/metadata/name").asString();
+      Answer answer = api.send("DELETE", GROUP + title, Json.object());
+      if (!answer.isOk() && answer.status() != HttpURLConnection.HTTP_NOT_FOUND) {
+        throw new BadInput("cannot delete " + title + ": " + answer.message());
+      }
+      deleted.accept(title);
+    }
+  }
+}

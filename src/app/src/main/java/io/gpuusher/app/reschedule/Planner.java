@@ -1,0 +1,224 @@
+package io.gpuusher.app.reschedule;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.patch.AffinityRecord;
+import io.gpuusher.cluster.patch.PolicyLabels;
+import io.gpuusher.app.reschedule.JsonRequests.Answer;
+import io.gpuusher.app.reschedule.Step.Action;
+import io.gpuusher.app.reschedule.WaitingPod.Controller;
+import io.gpuusher.core.text.Text;
+import java.net.HttpURLConnection;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Finds the pods that wait because of Usher, and how each can be saved. It changes nothing. */
+public final class Planner {
+  private static final String WAITING = "fieldSelector=spec.nodeName%3D,status.phase%3DPending";
+
+  private static final String UNRECORDED =
+      "nothing records which part of its node affinity Usher added";
+
+  private final JsonRequests api;
+  private final String scheduler;
+  private final Scope scope;
+  private final Map<String, Answer> fetched = new HashMap<>();
+  private final Set<Effect> onNewPods = EnumSet.noneOf(Effect.class);
+
+  /** Which pods are to be freed. */
+  public enum Scope {
+    /** Those that wait for the bundled scheduler. Usher may stay. */
+    ROUTED,
+    /** Also those that carry Usher's node affinity or device selectors. */
+    ALL,
+    /** The same, with the webhook taken out first. */
+    ALL_WITHOUT_WEBHOOK
+  }
+
+  /** What Usher does to a new pod, as dry runs show. */
+  public enum Effect {
+    ROUTES,
+    ADDS_AFFINITY,
+    REFUSES
+  }
+
+  /**
+   * What was found.
+   *
+   * @param steps those that save no pod come first
+   * @param onNewPods what would happen to the pods that take the place of the waiting ones
+   */
+  public record Plan(List<Step> steps, Set<Effect> onNewPods) {}
+
+  private Planner(KubernetesClient client, String scheduler, Scope scope) {
+    this.api = new JsonRequests(client);
+    this.scheduler = scheduler;
+    this.scope = scope;
+  }
+
+  public static Plan plan(KubernetesClient client, String scheduler, Scope scope) {
+    return new Planner(client, scheduler, scope).plan();
+  }
+
+  private Plan plan() {
+    String query = scope == Scope.ROUTED ? WAITING + ",spec.schedulerName%3D" + scheduler : WAITING;
+    List<WaitingPod> waiting =
+        api.list("/api/v1/pods", query).stream()
+            .map(WaitingPod::new)
+            .filter(pod -> pod.metadata("deletionTimestamp").isEmpty())
+            .toList();
+    List<Step> steps = new ArrayList<>();
+    waiting.stream().filter(this::isHeldByUsher).map(this::step).forEach(steps::add);
+    if (scope != Scope.ROUTED) {
+      steps.addAll(QueuedJobs.plan(api, waiting));
+    }
+    steps.sort(Comparator.comparing(Step::action));
+    return new Plan(steps, onNewPods);
+  }
+
+  private boolean isHeldByUsher(WaitingPod pod) {
+    return pod.scheduler().equals(scheduler) || hasOurAffinity(pod) || hasNarrowedClaim(pod);
+  }
+
+  /** Where an old release left no record, a controller's template tells what the author wrote. */
+  private boolean hasOurAffinity(WaitingPod pod) {
+    JsonNode authored =
+        pod.withAuthoredAffinity()
+            .or(
+                () ->
+                    pod.controller()
+                        .flatMap(Controller::path)
+                        .map(path -> get(path).body().at("/spec/template")))
+            .orElseGet(Json::object);
+    return !AffinityRecord.requirements(authored)
+        .toList()
+        .equals(AffinityRecord.requirements(pod.json()).toList());
+  }
+
+  /** Whether a claim that was generated for the pod asks for something else than its template. */
+  private boolean hasNarrowedClaim(WaitingPod pod) {
+    String namespace = "/apis/resource.k8s.io/v1/namespaces/" + pod.metadata("namespace");
+    Map<String, String> templates = new HashMap<>();
+    for (JsonNode claim : pod.json().at("/spec/resourceClaims")) {
+      claim
+          .path("resourceClaimTemplateName")
+          .stringValueOpt()
+          .ifPresent(template -> templates.put(claim.path("name").asString(), template));
+    }
+    for (JsonNode status : pod.json().at("/status/resourceClaimStatuses")) {
+      String template = templates.get(status.path("name").asString());
+      if (template != null && status.has("resourceClaimName")) {
+        Answer claim =
+            get(namespace + "/resourceclaims/" + status.get("resourceClaimName").asString());
+        Answer source = get(namespace + "/resourceclaimtemplates/" + template);
+        boolean reviewed =
+            pod.passedTheWebhook()
+                || claim.body().at("/metadata/labels").has(PolicyLabels.REVIEWED);
+        if (reviewed
+            && claim.isOk()
+            && source.isOk()
+            && !claim
+                .body()
+                .at("/spec/devices/requests")
+                .equals(source.body().at("/spec/spec/devices/requests"))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private Answer get(String path) {
+    return fetched.computeIfAbsent(path, it -> api.send("GET", it, null));
+  }
+
+  private Step step(WaitingPod pod) {
+    Answer dryRun = createByDryRun(pod);
+    // A full quota is no refusal, since the pod itself still counts. Only the wording tells it.
+    boolean refused =
+        !dryRun.isOk()
+            && !dryRun.message().contains("exceeded quota")
+            && !(scope == Scope.ALL_WITHOUT_WEBHOOK
+                && dryRun.message().contains(PolicyLabels.REFUSAL));
+    Optional<String> refusal = refused ? Optional.of(dryRun.message()) : Optional.empty();
+    Optional<Controller> controller = pod.controller();
+    if (!pod.scheduler().equals(scheduler)
+        && controller.flatMap(Controller::path).isEmpty()
+        && pod.withAuthoredAffinity().isEmpty()) {
+      return new Step(pod, Action.LEAVE, UNRECORDED + "; create it again from its manifest");
+    }
+    if (controller.isEmpty()) {
+      return withoutController(pod, refusal);
+    }
+    String title = controller.get().title();
+    if (controller.get().path().isEmpty()) {
+      return new Step(pod, Action.DELETE, title + " may count a deleted pod as failed");
+    }
+    Answer owner = get(controller.get().path().get());
+    if (!owner.isOk()) {
+      return owner.status() == HttpURLConnection.HTTP_NOT_FOUND
+          ? new Step(pod, Action.DELETE, title + " is gone")
+          : new Step(pod, Action.LEAVE, "cannot read " + title + ": " + owner.message());
+    }
+    if (owner.body().at("/spec/template/spec/schedulerName").asString("").equals(scheduler)) {
+      return new Step(pod, Action.LEAVE, title + " names the scheduler itself; change that");
+    }
+    boolean noWebhook =
+        scope == Scope.ALL_WITHOUT_WEBHOOK
+            || (dryRun.isOk() && !new WaitingPod(dryRun.body()).passedTheWebhook());
+    String caveat =
+        refusal
+            .map(" once this is solved: "::concat)
+            .or(
+                () ->
+                    pod.addedRuntimeClass()
+                        .filter(it -> noWebhook)
+                        .map(", without the runtime class "::concat))
+            .orElse("");
+    return new Step(pod, Action.REPLACE, title + " makes another" + caveat);
+  }
+
+  private Step withoutController(WaitingPod pod, Optional<String> refusal) {
+    if (!pod.finalizers().isEmpty()) {
+      return new Step(
+          pod,
+          Action.DELETE,
+          "no copy can take its name while it has the finalizer "
+              + Text.plain(pod.finalizers().get(0), 300));
+    }
+    String caveat = pod.withAuthoredAffinity().isEmpty() ? ", though " + UNRECORDED : "";
+    return refusal
+        .map(cause -> new Step(pod, Action.LEAVE, "a copy would be refused: " + cause))
+        .orElseGet(() -> new Step(pod, Action.COPY, "is created again under its name" + caveat));
+  }
+
+  /** Passes a copy through admission, and notes what Usher did to it. */
+  private Answer createByDryRun(WaitingPod pod) {
+    ObjectNode probe = pod.copy(scheduler);
+    probe.withObjectProperty("metadata").put("generateName", "reschedule-").remove("name");
+    Answer answer = api.send("POST", pod.collection() + "?dryRun=All", probe);
+    JsonNode admitted = answer.body();
+    if (new WaitingPod(admitted).scheduler().equals(scheduler)) {
+      onNewPods.add(Effect.ROUTES);
+    }
+    if (!admitted
+        .at("/metadata/annotations")
+        .path(AffinityRecord.ANNOTATION)
+        .asString("")
+        .isEmpty()) {
+      onNewPods.add(Effect.ADDS_AFFINITY);
+    }
+    if (!answer.isOk() && answer.message().contains(PolicyLabels.REFUSAL)) {
+      onNewPods.add(Effect.REFUSES);
+    }
+    return answer;
+  }
+}

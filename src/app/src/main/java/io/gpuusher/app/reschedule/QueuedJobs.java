@@ -1,0 +1,52 @@
+package io.gpuusher.app.reschedule;
+
+import io.gpuusher.app.reschedule.Step.Action;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+
+/** Plans for Kueue's Jobs, the only workloads into whose template the webhook writes affinity. */
+final class QueuedJobs {
+  private static final String JOBS = "/apis/batch/v1/jobs";
+  private static final String OF_KUEUE = "labelSelector=kueue.x-k8s.io%2Fqueue-name";
+
+  private QueuedJobs() {}
+
+  static List<Step> plan(JsonRequests api, List<WaitingPod> waiting) {
+    Set<String> withWaitingPods =
+        waiting.stream()
+            .flatMap(pod -> pod.controller().stream())
+            .map(WaitingPod.Controller::uid)
+            .collect(Collectors.toSet());
+    return api.list(JOBS, OF_KUEUE).stream()
+        .flatMap(job -> step(job, withWaitingPods).stream())
+        .toList();
+  }
+
+  private static Optional<Step> step(JsonNode job, Set<String> withWaitingPods) {
+    JsonNode template = job.at("/spec/template");
+    Optional<JsonNode> authored = AuthoredAffinity.ofTemplate(job);
+    if (authored.isEmpty() || authored.get().equals(template)) {
+      return Optional.empty();
+    }
+    String title =
+        "Job %s/%s"
+            .formatted(
+                job.at("/metadata/namespace").asString(), job.at("/metadata/name").asString());
+    // Kubernetes lets a template's affinity change only while the Job is suspended and not started.
+    if (job.at("/spec/suspend").asBoolean(false) && !job.path("status").has("startTime")) {
+      return Optional.of(
+          new Step(job, title, Action.EDIT, "its template loses the affinity that Usher added"));
+    }
+    return withWaitingPods.contains(job.at("/metadata/uid").asString())
+        ? Optional.of(
+            new Step(
+                job,
+                title,
+                Action.LEAVE,
+                "it has started, so its template keeps the affinity that Usher added; create the Job again"))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,148 @@
+package io.gpuusher.app.reschedule;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.decode.ConstraintsDecoder;
+import io.gpuusher.app.reschedule.JsonRequests.Answer;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Carries steps out. A pod that was bound or changed since it was listed is left alone. */
+public final class Rescheduler {
+  /** For the old pod's name and its share of a quota to come free. */
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  private static final Duration POLL = Duration.ofMillis(200);
+
+  private final JsonRequests api;
+  private final String scheduler;
+  private final Successors successors;
+
+  /** {@code scheduler} is the one that no copy is to name. */
+  public Rescheduler(KubernetesClient client, String scheduler) {
+    this.scheduler = scheduler;
+    api = new JsonRequests(client);
+    successors = new Successors(api);
+  }
+
+  /** Throws {@link IOException} with what went wrong. */
+  public void apply(Step step) throws IOException, InterruptedException {
+    switch (step.action()) {
+      case COPY -> copy(new WaitingPod(step.object()));
+      case REPLACE -> replace(new WaitingPod(step.object()));
+      case DELETE -> delete(new WaitingPod(step.object()));
+      case EDIT -> editTemplate(step.object());
+      case LEAVE -> {}
+    }
+  }
+
+  /** Waits for the pods that controllers make in place of the deleted ones, and completes them. */
+  public void finish() throws IOException, InterruptedException {
+    successors.await();
+  }
+
+  private void replace(WaitingPod pod) throws IOException {
+    successors.rememberNeighboursOf(pod);
+    if (delete(pod)) {
+      successors.expectFor(pod);
+    }
+  }
+
+  private void editTemplate(JsonNode job) throws IOException {
+    JsonNode metadata = job.path("metadata");
+    JsonNode required =
+        AuthoredAffinity.ofTemplate(job)
+            .orElseThrow()
+            .at("/spec/affinity/nodeAffinity/" + ConstraintsDecoder.REQUIRED);
+    ObjectNode change = Json.object();
+    change.putObject("metadata").set("resourceVersion", metadata.get("resourceVersion"));
+    // In a merge patch, null removes the field.
+    change
+        .withObject("/spec/template/spec/affinity/nodeAffinity")
+        .set(ConstraintsDecoder.REQUIRED, required.isMissingNode() ? change.nullNode() : required);
+    String path =
+        "/apis/batch/v1/namespaces/%s/jobs/%s"
+            .formatted(metadata.path("namespace").asString(), metadata.path("name").asString());
+    succeeds(api.send("PATCH", path, change));
+  }
+
+  /** Returns false for a pod that has changed or gone. */
+  private boolean delete(WaitingPod pod) throws IOException {
+    ObjectNode options = unchanged(pod);
+    if (pod.finalizers().contains(WaitingPod.JOB_TRACKING)) {
+      ObjectNode change = Json.object();
+      ObjectNode metadata =
+          change.putObject("metadata").put("resourceVersion", pod.metadata("resourceVersion"));
+      pod.finalizersButJobTracking().forEach(metadata.putArray("finalizers")::add);
+      if (!succeeds(api.send("PATCH", pod.path(), change))) {
+        return false;
+      }
+      // Its Job would never learn how it ended, so now it has to go whatever else happens to it.
+      options.withObjectProperty("preconditions").remove("resourceVersion");
+    }
+    return succeeds(api.send("DELETE", pod.path(), options));
+  }
+
+  /** The copy is in a file for as long as it is in no cluster. */
+  private void copy(WaitingPod pod) throws IOException, InterruptedException {
+    ObjectNode copy = pod.copy(scheduler);
+    Path file =
+        Files.writeString(Files.createTempFile("usher-pod-", ".json"), copy.toPrettyString());
+    // What the pod owns, such as the ConfigMap that it mounts, has to outlast it.
+    ObjectNode options =
+        unchanged(pod).put("propagationPolicy", pod.hasGeneratedClaims() ? "Background" : "Orphan");
+    try {
+      Answer deleted = api.send("DELETE", pod.path(), options);
+      if (deleted.isOk()) {
+        create(pod, copy, file);
+      }
+      Files.delete(file);
+      succeeds(deleted);
+    } catch (KubernetesClientException e) {
+      throw notCreated(KubernetesClients.explain(e), file);
+    }
+  }
+
+  private void create(WaitingPod pod, ObjectNode copy, Path file)
+      throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    Answer answer = api.send("POST", pod.collection(), copy);
+    while (!answer.isOk()) {
+      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+        throw notCreated(answer.message(), file);
+      }
+      Thread.sleep(POLL.toMillis());
+      answer = api.send("POST", pod.collection(), copy);
+    }
+  }
+
+  private static IOException notCreated(String cause, Path file) {
+    return new IOException(cause + "; create the pod with: kubectl create -f " + file);
+  }
+
+  private static ObjectNode unchanged(WaitingPod pod) {
+    ObjectNode options = Json.object();
+    options
+        .putObject("preconditions")
+        .put("uid", pod.metadata("uid"))
+        .put("resourceVersion", pod.metadata("resourceVersion"));
+    return options;
+  }
+
+  /** False for a pod that has changed or gone. */
+  static boolean succeeds(Answer answer) throws IOException {
+    if (!answer.isOk()
+        && answer.status() != HttpURLConnection.HTTP_CONFLICT
+        && answer.status() != HttpURLConnection.HTTP_NOT_FOUND) {
+      throw new IOException(answer.message());
+    }
+    return answer.isOk();
+  }
+}

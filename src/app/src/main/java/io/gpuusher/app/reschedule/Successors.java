@@ -1,0 +1,108 @@
+package io.gpuusher.app.reschedule;
+
+import io.gpuusher.format.json.Json;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Hands the tolerations of deleted pods on to the pods that their controllers make in their place.
+ * Without the webhook a new pod has only what its template says, and would wait beside a free node
+ * for the taint that marks GPU nodes. Tolerations can be added to an existing pod.
+ */
+final class Successors {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration POLL = Duration.ofMillis(500);
+
+  private final JsonRequests api;
+
+  /** By the path of a namespace's pods: the UIDs of those that are no successors, or are served. */
+  private final Map<String, Set<String>> known = new HashMap<>();
+
+  /** By the UID of a controller: its deleted pods that have no successor yet. */
+  private final Map<String, List<WaitingPod>> deleted = new HashMap<>();
+
+  Successors(JsonRequests api) {
+    this.api = api;
+  }
+
+  /** To be called before a pod is deleted, so that its successor can be told from older pods. */
+  void rememberNeighboursOf(WaitingPod pod) {
+    known.computeIfAbsent(
+        pod.collection(),
+        path -> new HashSet<>(podsAt(path).stream().map(it -> it.metadata("uid")).toList()));
+  }
+
+  void expectFor(WaitingPod pod) {
+    pod.controller()
+        .ifPresent(it -> deleted.computeIfAbsent(it.uid(), uid -> new ArrayList<>()).add(pod));
+  }
+
+  /** Returns once each deleted pod has a successor. Throws if some have none in time. */
+  void await() throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    while (!deleted.isEmpty() && System.nanoTime() - start < PATIENCE.toNanos()) {
+      Thread.sleep(POLL.toMillis());
+      for (Map.Entry<String, Set<String>> namespace : known.entrySet()) {
+        for (WaitingPod pod : podsAt(namespace.getKey())) {
+          if (!namespace.getValue().contains(pod.metadata("uid")) && serve(pod)) {
+            namespace.getValue().add(pod.metadata("uid"));
+          }
+        }
+      }
+    }
+    List<String> missing =
+        deleted.values().stream().flatMap(List::stream).map(WaitingPod::title).sorted().toList();
+    deleted.clear();
+    known.clear();
+    if (!missing.isEmpty()) {
+      throw new IOException(
+          "no pod has come in place of "
+              + String.join(", ", missing)
+              + "; see the Events of their controllers");
+    }
+  }
+
+  /** Returns false if the pod changed meanwhile, and has to be looked at again. */
+  private boolean serve(WaitingPod pod) throws IOException {
+    String controller = pod.controller().map(WaitingPod.Controller::uid).orElse("");
+    List<WaitingPod> predecessors = deleted.get(controller);
+    if (predecessors == null) {
+      return true;
+    }
+    if (!pod.passedTheWebhook() && !tolerateAs(predecessors.get(0), pod)) {
+      return false;
+    }
+    predecessors.remove(0);
+    if (predecessors.isEmpty()) {
+      deleted.remove(controller);
+    }
+    return true;
+  }
+
+  private boolean tolerateAs(WaitingPod predecessor, WaitingPod pod) throws IOException {
+    List<JsonNode> own = pod.tolerations();
+    List<JsonNode> missing =
+        predecessor.tolerations().stream().filter(it -> !own.contains(it)).toList();
+    if (missing.isEmpty()) {
+      return true;
+    }
+    ObjectNode change = Json.object();
+    change.putObject("metadata").put("resourceVersion", pod.metadata("resourceVersion"));
+    ArrayNode tolerations = change.withArray("/spec/tolerations");
+    tolerations.addAll(own).addAll(missing);
+    return Rescheduler.succeeds(api.send("PATCH", pod.path(), change));
+  }
+
+  private List<WaitingPod> podsAt(String path) {
+    return api.list(path, "").stream().map(WaitingPod::new).toList();
+  }
+}

@@ -1,7 +1,0 @@
-/**
- * The service's own certificates: made, stored in Secrets, renewed, and given to the API server.
- */
-@NullMarked
-package io.gpuusher.cluster.certificate;
-
-import org.jspecify.annotations.NullMarked;

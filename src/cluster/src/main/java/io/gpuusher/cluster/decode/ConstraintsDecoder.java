@@ -1,0 +1,147 @@
+package io.gpuusher.cluster.decode;
+
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.core.pod.SelectorTerm;
+import io.gpuusher.core.pod.Toleration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Reads what a pod spec says about nodes. */
+public final class ConstraintsDecoder {
+  public static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
+  public static final String PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
+
+  /** Kinds of volume that only some nodes can mount, or of which a node takes a limited number. */
+  private static final List<String> ATTACHED_VOLUMES =
+      List.of(
+          "persistentVolumeClaim",
+          "ephemeral",
+          "awsElasticBlockStore",
+          "azureDisk",
+          "cinder",
+          "gcePersistentDisk",
+          "iscsi",
+          "rbd");
+
+  private static final Fields CONTAINER =
+      Fields.of("resources").and("ports", Fields.of("hostPort"));
+
+  /** The parts of a spec that only this class reads. */
+  static final Fields FIELDS =
+      Fields.of("preemptionPolicy")
+          .and("volumes", Fields.of(ATTACHED_VOLUMES.toArray(String[]::new)))
+          .and("containers", CONTAINER)
+          .and("initContainers", CONTAINER);
+
+  private ConstraintsDecoder() {}
+
+  static NodeConstraints decode(Field spec, GpuResources gpus) {
+    Field affinity = spec.get("affinity");
+    List<String> spread =
+        spec.get("topologySpreadConstraints")
+            .map(constraint -> constraint.get("whenUnsatisfiable").text());
+    boolean preferences =
+        spread.contains("ScheduleAnyway")
+            || has(affinity, PREFERRED, "nodeAffinity", "podAffinity", "podAntiAffinity");
+    boolean otherPods =
+        spread.contains("DoNotSchedule")
+            || has(affinity, REQUIRED, "podAffinity", "podAntiAffinity");
+    return new NodeConstraints(
+        spec.get("nodeSelector").textMap(),
+        affinity
+            .get("nodeAffinity")
+            .get(REQUIRED)
+            .get("nodeSelectorTerms")
+            .map(ConstraintsDecoder::term),
+        spec.get("tolerations").map(ConstraintsDecoder::toleration),
+        preferences,
+        otherPods,
+        spec.get("preemptionPolicy").text().equals("Never") || hasUncountedRequests(spec, gpus));
+  }
+
+  private static boolean hasUncountedRequests(Field spec, GpuResources gpus) {
+    for (Field volume : spec.get("volumes").items()) {
+      if (ATTACHED_VOLUMES.stream().anyMatch(kind -> volume.get(kind).isPresent())) {
+        return true;
+      }
+    }
+    for (String list : List.of("initContainers", "containers")) {
+      for (Field container : spec.get(list).items()) {
+        if (hasHostPort(container) || requestsOtherResource(container, gpus)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private static boolean hasHostPort(Field container) {
+    for (Field port : container.get("ports").items()) {
+      if (port.get("hostPort").integer(0) != 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * An amount of zero fits everywhere. The webhook adds one to pods whose GPUs come from claims.
+   */
+  private static boolean requestsOtherResource(Field container, GpuResources gpus) {
+    Field requests = container.get("resources").get("requests");
+    for (String name : requests.keys()) {
+      if (!name.equals("cpu")
+          && !name.equals("memory")
+          && !gpus.includes(name)
+          && !requests.get(name).node().asString("").equals("0")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public static Toleration toleration(Field field) {
+    Field seconds = field.get("tolerationSeconds");
+    return new Toleration(
+        field.get("key").text(),
+        field.get("operator").text().equals("Exists"),
+        field.get("value").text(),
+        field.get("effect").text(),
+        seconds.isPresent() ? seconds.integer(0) : null);
+  }
+
+  /** All that a label selector requires. */
+  public static List<Requirement> labelSelector(Field selector) {
+    return Stream.concat(
+            selector.get("matchLabels").textMap().entrySet().stream()
+                .map(it -> new Requirement(it.getKey(), "In", List.of(it.getValue()))),
+            selector.get("matchExpressions").map(ConstraintsDecoder::requirement).stream())
+        .toList();
+  }
+
+  private static boolean has(Field affinity, String strength, String... kinds) {
+    for (String kind : kinds) {
+      if (!affinity.get(kind).get(strength).items().isEmpty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static SelectorTerm term(Field field) {
+    return new SelectorTerm(
+        field.get("matchExpressions").map(ConstraintsDecoder::requirement),
+        field.get("matchFields").map(ConstraintsDecoder::requirement));
+  }
+
+  static Requirement requirement(Field field) {
+    return new Requirement(
+        field.get("key").text(),
+        field.get("operator").text(),
+        field.get("values").map(Field::text));
+  }
+}

@@ -1,0 +1,56 @@
+package io.gpuusher.cluster.decode;
+
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.history.GoodRun;
+import io.gpuusher.core.history.History;
+import java.time.Instant;
+import java.util.TreeSet;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The stored form of the history. Room is scarce, so each namespace has a list of rows without
+ * field names: {@code [workload, container, gpu, memoryMiB, epochSeconds, cancelled]}.
+ */
+final class HistoryJson {
+  private HistoryJson() {}
+
+  /** A store that was written before there was a history lacks the field, and has none. */
+  static History read(Field namespaces) {
+    History history = History.NONE;
+    for (String namespace : namespaces.keys()) {
+      history = history.with(namespace, namespaces.get(namespace).map(HistoryJson::run));
+    }
+    return history;
+  }
+
+  static ObjectNode write(History history) {
+    ObjectNode namespaces = Json.object();
+    for (String namespace : new TreeSet<>(history.namespaces())) {
+      ArrayNode rows = namespaces.putArray(namespace);
+      for (GoodRun run : history.runsIn(namespace)) {
+        rows.addArray()
+            .add(run.key().workload())
+            .add(run.key().container())
+            .add(run.key().gpu())
+            .add(run.key().memoryMiB())
+            .add(run.time().getEpochSecond())
+            .add(run.cancelled());
+      }
+    }
+    return namespaces;
+  }
+
+  private static GoodRun run(Field row) {
+    long seconds = row.item(4).required().integer(0);
+    if (seconds < 0 || seconds > Integer.MAX_VALUE * 100L) {
+      throw row.item(4).bad("is not a time");
+    }
+    return new GoodRun(
+        new GoodRun.Key(
+            row.item(0).text(), row.item(1).text(), row.item(2).text(), row.item(3).integer(0)),
+        Instant.ofEpochSecond(seconds),
+        row.item(5).bool(false));
+  }
+}

@@ -1,0 +1,167 @@
+package io.gpuusher.cluster.decode;
+
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.core.needs.Certainty;
+import io.gpuusher.core.needs.Condition;
+import io.gpuusher.core.needs.MinCapability;
+import io.gpuusher.core.needs.Mode;
+import io.gpuusher.core.needs.Need;
+import io.gpuusher.core.needs.NeedKind;
+import io.gpuusher.core.needs.Needs;
+import io.gpuusher.core.needs.Source;
+import io.gpuusher.core.text.Words;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Needs as JSON: in reports, in events, and in the annotation by which the webhook records them.
+ */
+public final class NeedsJson {
+  public static final String ANNOTATION = "status.gpu-usher.io/needs";
+
+  /** Stands in for the record on a pod whose annotations have no room for it. */
+  public static final String OMITTED_LABEL = "status.gpu-usher.io/needs-omitted";
+
+  private static final int VERSION = 1;
+  private static final int MAX_LENGTH = 48 * 1024;
+
+  /** A replica of the first release drops a whole record for one kind that it does not know. */
+  private static final Set<NeedKind> FIRST_KINDS =
+      EnumSet.of(
+          NeedKind.FEATURES,
+          NeedKind.MIN_COMPUTE_CAPABILITY,
+          NeedKind.CUDA_ARCHS,
+          NeedKind.MIN_CUDA,
+          NeedKind.MIN_DRIVER,
+          NeedKind.MIN_GPU_MEMORY,
+          NeedKind.INTERCONNECT,
+          NeedKind.NVIDIA_REQUIRE);
+
+  private static final Set<String> FIELDS = Set.of("name", "value", "from", "detail", "likely");
+
+  private NeedsJson() {}
+
+  /**
+   * One object for each need: {@code name}, {@code value}, {@code source}, {@code declared}, {@code
+   * certainty}.
+   */
+  public static ArrayNode list(Needs needs) {
+    ArrayNode list = Json.array();
+    for (Need need : needs.all()) {
+      ObjectNode entry =
+          list.addObject()
+              .put("name", Words.of(need.kind()))
+              .put("value", need.value())
+              .put("source", need.source().toString())
+              .put("declared", need.certainty() == Certainty.DECLARED)
+              .put("certainty", Words.of(need.certainty()));
+      if (need.condition().options().containsKey("relaxed")) {
+        entry.put("relaxed", true);
+      }
+    }
+    return list;
+  }
+
+  public static String annotation(Needs needs) {
+    ObjectNode record = Json.object().put("version", VERSION).put("mode", Words.of(needs.mode()));
+    record.putArray("needs");
+    new TreeSet<>(needs.ranWellOn())
+        .forEach(kind -> record.withArrayProperty("ranWellOn").add(kind));
+    for (Need need : needs.all()) {
+      boolean likely = need.certainty() == Certainty.LIKELY;
+      ObjectNode entry =
+          record
+              .withArrayProperty(likely || isNew(need) ? "moreNeeds" : "needs")
+              .addObject()
+              .put("name", Words.of(need.kind()))
+              .put("value", need.value())
+              .put("from", Words.of(need.source().kind()))
+              .put("detail", need.source().detail());
+      if (likely) {
+        entry.put("likely", true);
+      }
+      new TreeMap<>(need.condition().options())
+          .forEach(
+              (key, value) -> {
+                if (value.equals("true")) {
+                  entry.put(key, true);
+                } else {
+                  entry.put(key, value);
+                }
+              });
+    }
+    return Json.MAPPER.writeValueAsString(record);
+  }
+
+  /** Empty for anything that this release could not have written: the pod's author can edit it. */
+  static Optional<Needs> recorded(String annotation) {
+    if (annotation.length() > MAX_LENGTH) {
+      return Optional.empty();
+    }
+    try {
+      Field record = Json.read(annotation);
+      List<Field> entries = new ArrayList<>(record.get("needs").required().items());
+      // Those of a later release are skipped.
+      record.get("moreNeeds").items().stream()
+          .filter(
+              entry ->
+                  Arrays.stream(NeedKind.values())
+                      .map(Words::of)
+                      .anyMatch(entry.get("name").text()::equals))
+          .forEach(entries::add);
+      if (record.get("version").integer(0) != VERSION || entries.size() > Needs.MAX) {
+        return Optional.empty();
+      }
+      return Optional.of(
+              entries.stream()
+                  .map(NeedsJson::need)
+                  .sorted(Comparator.comparing(Need::kind))
+                  .toList())
+          .filter(needs -> needs.stream().mapToInt(Need::length).sum() <= Needs.MAX_LENGTH)
+          .map(
+              needs ->
+                  new Needs(
+                      needs,
+                      Mode.ENFORCE,
+                      "",
+                      Set.copyOf(record.get("ranWellOn").map(Field::text))));
+    } catch (BadInput | IllegalArgumentException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static boolean isNew(Need need) {
+    return !FIRST_KINDS.contains(need.kind())
+        || (need.condition() instanceof MinCapability features && features.encodesVideo());
+  }
+
+  private static Need need(Field entry) {
+    Source source =
+        new Source(
+            Words.parse(Source.Kind.class, entry.get("from").text()), entry.get("detail").text());
+    Map<String, String> options = new HashMap<>();
+    entry.keys().stream()
+        .filter(key -> !FIELDS.contains(key))
+        .forEach(key -> options.put(key, entry.get(key).text()));
+    options.values().removeIf("false"::equals);
+    Condition condition =
+        Words.parse(NeedKind.class, entry.get("name").text())
+            .read(entry.get("value").text(), options);
+    return entry.get("likely").bool(false)
+        ? new Need(condition, source, Certainty.LIKELY)
+        : Need.of(condition, source);
+  }
+}

@@ -1,0 +1,91 @@
+package io.gpuusher.cluster.decode;
+
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.core.needs.Declaration;
+import io.gpuusher.core.scheduling.Nomination;
+import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.PodSpec;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a pod, or a pod template. Of a pod without GPUs it keeps little more than the requests. */
+public record PodDecoder(GpuResources resources) {
+  public static final Fields FIELDS =
+      Fields.of("kind")
+          .and(
+              "metadata",
+              Fields.of(
+                  "namespace",
+                  "name",
+                  "uid",
+                  "resourceVersion",
+                  "labels",
+                  "annotations",
+                  "ownerReferences",
+                  "creationTimestamp",
+                  "deletionTimestamp",
+                  "deletionGracePeriodSeconds"))
+          .and("spec", PodSpecDecoder.FIELDS.plus(ConstraintsDecoder.FIELDS))
+          .and("status", PodStatusDecoder.FIELDS);
+
+  private static final List<String> GROUP_ANNOTATIONS =
+      List.of(
+          "leaderworkerset.sigs.k8s.io/",
+          "jobset.sigs.k8s.io/",
+          "kueue.x-k8s.io/pod-group-",
+          "scheduling.k8s.io/");
+
+  /** Throws {@link BadInput}. */
+  public Pod decode(Field pod) {
+    return decode(pod, "");
+  }
+
+  /** For a pod that may not name its namespace. */
+  public Pod decode(Field pod, String defaultNamespace) {
+    Field metadata = pod.get("metadata");
+    PodSpec spec = new PodSpecDecoder(resources).decode(pod.get("spec"), pod.get("status"));
+    // Only its claims can tell whether a pod that has some is a GPU pod.
+    boolean gpuPod = spec.demand().total() > 0 || !spec.claims().isEmpty();
+    String namespace = metadata.get("namespace").text();
+    return new Pod(
+        SharedValues.of(namespace.isEmpty() ? defaultNamespace : namespace),
+        metadata.get("name").text(),
+        metadata.get("uid").text(),
+        metadata.get("resourceVersion").text(),
+        SharedValues.of(SharedValues.textMap(metadata.get("labels"), key -> gpuPod)),
+        SharedValues.of(
+            SharedValues.textMap(metadata.get("annotations"), key -> gpuPod && isRead(key, spec))),
+        gpuPod ? owner(metadata) : null,
+        spec,
+        PodStatusDecoder.decode(metadata, pod.get("status"), spec));
+  }
+
+  private static boolean isRead(String annotation, PodSpec spec) {
+    return Declaration.isOurs(annotation)
+        || annotation.equals(NeedsJson.ANNOTATION)
+        || annotation.equals(Pod.MIRROR_ANNOTATION)
+        || (annotation.equals(Nomination.ANNOTATION) && spec.nodeName().isEmpty())
+        || GROUP_ANNOTATIONS.stream().anyMatch(annotation::startsWith);
+  }
+
+  private static Pod.@Nullable Owner owner(Field metadata) {
+    List<Field> owners = metadata.get("ownerReferences").items();
+    for (Field owner : owners) {
+      if (owner.get("controller").bool(false)) {
+        return ownerOf(owner);
+      }
+    }
+    return owners.isEmpty() ? null : ownerOf(owners.get(0));
+  }
+
+  private static Pod.Owner ownerOf(Field reference) {
+    return SharedValues.of(
+        new Pod.Owner(
+            reference.get("kind").text(),
+            reference.get("name").text(),
+            reference.get("uid").text()));
+  }
+}

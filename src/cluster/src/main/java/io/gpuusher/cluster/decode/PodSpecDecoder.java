@@ -1,0 +1,218 @@
+package io.gpuusher.cluster.decode;
+
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.pod.Container;
+import io.gpuusher.core.pod.EffectiveRequest;
+import io.gpuusher.core.pod.GpuDemand;
+import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.PodClaim;
+import io.gpuusher.core.pod.PodSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+
+/** Reads a pod's spec. */
+final class PodSpecDecoder {
+  private static final Fields CONTAINER =
+      Fields.of("name", "image", "command", "args", "restartPolicy", "resources", "envFrom")
+          .and("env", Fields.of("name", "value", "valueFrom"));
+  static final Fields FIELDS =
+      Fields.of(
+              "nodeName",
+              "schedulerName",
+              "runtimeClassName",
+              "priority",
+              "nodeSelector",
+              "affinity",
+              "tolerations",
+              "overhead",
+              "resources",
+              "resourceClaims",
+              "schedulingGroup",
+              "workloadRef")
+          .and("topologySpreadConstraints", Fields.of("whenUnsatisfiable"))
+          .and("schedulingGates", Fields.of("name"))
+          .and("ephemeralContainers", Fields.of("name").and("env", Fields.of("name")))
+          .and("containers", CONTAINER)
+          .and("initContainers", CONTAINER);
+
+  /** The training operator puts the number of a job's pods there. */
+  private static final String GROUP_SIZE = "PET_NNODES";
+
+  private static final int MAX_VARIABLES = 32;
+  private static final List<String> NO_DEVICES = List.of("void", "none");
+
+  private final GpuResources resources;
+  private final DeviceClassRequests byClass;
+  private final List<Container> containers = new ArrayList<>();
+  private final EffectiveRequest cpu = new EffectiveRequest();
+  private final EffectiveRequest memory = new EffectiveRequest();
+  private final Map<String, Field> statuses = new HashMap<>();
+  private boolean resizeInfeasible;
+  private String modelSource = "";
+
+  PodSpecDecoder(GpuResources resources) {
+    this.resources = resources;
+    this.byClass = new DeviceClassRequests(resources);
+  }
+
+  PodSpec decode(Field spec, Field status) {
+    for (String list : List.of("initContainerStatuses", "containerStatuses")) {
+      status.get(list).items().forEach(it -> statuses.put(it.get("name").text(), it));
+    }
+    for (Field condition : status.get("conditions").items()) {
+      resizeInfeasible |= condition.get("reason").text().equals("Infeasible");
+    }
+    List<Field> inits = spec.get("initContainers").items();
+    List<Field> apps = spec.get("containers").items();
+    inits.forEach(this::noteModelSource);
+    apps.forEach(this::noteModelSource);
+    for (int i = 0; i < inits.size(); i++) {
+      add(
+          inits.get(i),
+          inits.get(i).get("restartPolicy").text().equals("Always")
+              ? Container.Kind.SIDECAR
+              : Container.Kind.INIT,
+          i);
+    }
+    for (int i = 0; i < apps.size(); i++) {
+      add(apps.get(i), Container.Kind.APP, i);
+    }
+    Field own = spec.get("resources").get("requests");
+    Field overhead = spec.get("overhead");
+    GpuDemand demand = byClass.mark(GpuDemand.of(containers));
+    List<PodClaim> claims = PodClaimsDecoder.decode(spec, status);
+    boolean gpuPod = demand.total() > 0 || !claims.isEmpty();
+    String nodeName = spec.get("nodeName").text();
+    return new PodSpec(
+        gpuPod ? SharedValues.of(List.copyOf(containers)) : List.of(),
+        SharedValues.of(demand),
+        (own.get("cpu").isPresent() ? own.get("cpu").millis() : cpu.total())
+            + overhead.get("cpu").millis(),
+        (own.get("memory").isPresent() ? own.get("memory").units() : memory.total())
+            + overhead.get("memory").units(),
+        (int) spec.get("priority").integer(0),
+        SharedValues.of(nodeName),
+        SharedValues.of(spec.get("schedulerName").text()),
+        SharedValues.of(spec.get("runtimeClassName").text()),
+        gpuPod || nodeName.isEmpty()
+            ? SharedValues.of(ConstraintsDecoder.decode(spec, resources))
+            : NodeConstraints.NONE,
+        !spec.get("schedulingGates").items().isEmpty(),
+        podGroup(spec),
+        claims);
+  }
+
+  /** Kubernetes 1.35 names the group by its workload, and later ones by itself. */
+  private static String podGroup(Field spec) {
+    Field workload = spec.get("workloadRef");
+    return workload.isPresent()
+        ? String.join(
+            "/",
+            workload.get("name").text(),
+            workload.get("podGroup").text(),
+            workload.get("podGroupReplicaKey").text())
+        : spec.get("schedulingGroup").get("podGroupName").text();
+  }
+
+  private void add(Field container, Container.Kind kind, int index) {
+    Field requests = container.get("resources").get("requests");
+    Field limits = container.get("resources").get("limits");
+    // Only a pod gets its missing requests from its limits; a template does not.
+    Function<String, Field> asked =
+        name -> requests.get(name).isPresent() ? requests.get(name) : limits.get(name);
+    cpu.add(kind, held(container, "cpu", asked, Field::millis));
+    memory.add(kind, held(container, "memory", asked, Field::units));
+
+    Map<String, Long> gpus = new HashMap<>();
+    for (Field amounts : List.of(requests, limits)) {
+      for (String name : amounts.keys()) {
+        if (resources.includes(name)) {
+          gpus.computeIfAbsent(name, gpu -> asked.apply(gpu).units());
+        }
+      }
+    }
+    gpus.values().removeIf(amount -> amount == 0);
+    byClass.rename(kind, gpus);
+
+    boolean mayUseGpus = !gpus.isEmpty() || container.get("resources").get("claims").isPresent();
+    Map<String, String> env = new HashMap<>();
+    // Most CUDA images ask for every GPU. The device plugin's value overrides the image's, and the
+    // pod's last one overrides both, and those of envFrom.
+    boolean mayExceedAllocation = gpus.isEmpty();
+    for (Field variable : container.get("env").items()) {
+      String name = variable.get("name").text();
+      if (name.equals(Container.VISIBLE_DEVICES)) {
+        mayExceedAllocation = !NO_DEVICES.contains(variable.get("value").text());
+      }
+      if (mayUseGpus
+          && env.size() < MAX_VARIABLES
+          && (CudaVariables.isRead(name) || name.equals(GROUP_SIZE))) {
+        env.put(name, variable.get("value").text());
+      }
+    }
+
+    containers.add(
+        new Container(
+            container.get("name").text(),
+            kind,
+            index,
+            container.get("image").text(),
+            Map.copyOf(gpus),
+            Map.copyOf(env),
+            mayUseGpus ? launch(container) : Launch.NONE,
+            mayExceedAllocation,
+            mayUseGpus ? ContainerDigest.of(container, gpus) : "",
+            mayUseGpus ? ContainerDigest.ofCommand(container) : ""));
+  }
+
+  /** During an in-place resize the scheduler counts the larger amount, unless it cannot be had. */
+  private long held(
+      Field container,
+      String resource,
+      Function<String, Field> asked,
+      ToLongFunction<Field> amount) {
+    long wanted = amount.applyAsLong(asked.apply(resource));
+    Field status = statuses.get(container.get("name").text());
+    if (status == null || !status.get("resources").isPresent()) {
+      return wanted;
+    }
+    long actual =
+        Math.max(
+            amount.applyAsLong(status.get("resources").get("requests").get(resource)),
+            amount.applyAsLong(status.get("allocatedResources").get(resource)));
+    return resizeInfeasible ? actual : Math.max(wanted, actual);
+  }
+
+  /** KServe fetches a model by an init container, or keeps it in a sidecar's image, a modelcar. */
+  private void noteModelSource(Field container) {
+    String name = container.get("name").text();
+    if (name.equals("storage-initializer")) {
+      modelSource = container.get("args").item(0).text();
+    } else if (name.equals("modelcar")) {
+      modelSource = "oci://" + container.get("image").text();
+    }
+  }
+
+  private Launch launch(Field container) {
+    Launch launch =
+        Launch.of(
+            container.get("command").map(Field::text),
+            container.get("args").map(Field::text),
+            container
+                .get("env")
+                .map(
+                    it ->
+                        new Launch.Variable(
+                            it.get("name").text(),
+                            it.get("valueFrom").isPresent() ? null : it.get("value").text())));
+    return modelSource.isEmpty() ? launch : launch.withModelSource(modelSource);
+  }
+}

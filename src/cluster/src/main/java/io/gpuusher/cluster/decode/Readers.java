@@ -1,0 +1,59 @@
+package io.gpuusher.cluster.decode;
+
+import io.gpuusher.format.json.Field;
+import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.learning.FailureSettings;
+import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.NodeReader;
+import io.gpuusher.core.pod.GpuResources;
+import java.util.List;
+
+/**
+ * Everything that turns Kubernetes objects into core's records, as one configuration sets it up.
+ */
+public record Readers(
+    GpuResources resources,
+    NodeReader nodeReader,
+    NeedsResolver resolver,
+    PodTracker tracker,
+    FailureSettings failures) {
+  public static Readers of(GpuResources resources, NodeReader nodeReader, NeedsResolver resolver) {
+    return new Readers(
+        resources, nodeReader, resolver, new PodTracker(resolver), FailureSettings.DEFAULT);
+  }
+
+  public Readers withFailures(FailureSettings changed) {
+    return new Readers(resources, nodeReader, resolver, tracker, changed);
+  }
+
+  /** When this is false, lessons are shown but keep no pod away from a node. */
+  public boolean avoidsFailures() {
+    return failures.avoids();
+  }
+
+  public static Readers defaults() {
+    return of(
+        GpuResources.DEFAULT, new NodeReader(Catalogue.BUILT_IN, List.of()), NeedsResolver.DEFAULT);
+  }
+
+  public PodDecoder pods() {
+    return new PodDecoder(resources);
+  }
+
+  public NodeDecoder nodes() {
+    return new NodeDecoder(resources);
+  }
+
+  public Node node(Field node) {
+    return nodeReader.read(nodes().decode(node));
+  }
+
+  public Catalogue catalogue() {
+    return nodeReader.catalogue();
+  }
+
+  public ClaimDecoder claims() {
+    return new ClaimDecoder(resources);
+  }
+}

@@ -1,5 +1,0 @@
-/** Reads image configs from their registries into a bounded cache. */
-@NullMarked
-package io.gpuusher.cluster.image;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads JSON of a known shape, and says where it is wrong. */
-@NullMarked
-package io.gpuusher.cluster.json;
-
-import org.jspecify.annotations.NullMarked;

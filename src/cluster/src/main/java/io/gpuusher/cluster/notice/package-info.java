@@ -1,5 +1,0 @@
-/** Kubernetes Events that tell a pod's author why it waits. */
-@NullMarked
-package io.gpuusher.cluster.notice;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads files as people save them: YAML or JSON, in any usual encoding. */
-@NullMarked
-package io.gpuusher.cluster.yaml;
-
-import org.jspecify.annotations.NullMarked;

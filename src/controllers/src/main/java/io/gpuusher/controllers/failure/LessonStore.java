@@ -1,0 +1,108 @@
+package io.gpuusher.controllers.failure;
+
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.cluster.decode.LessonsJson;
+import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.learning.Learned;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+
+/**
+ * Reads and changes what has been learned. Calls block, and throw {@link
+ * KubernetesClientException}, or {@link BadInput} for a store that cannot be read, which is never
+ * written.
+ */
+public record LessonStore(KubernetesClient client, String namespace) {
+  private static final int ATTEMPTS = 5;
+
+  private record Update(Learned before, Learned after) {}
+
+  /** Asks as the watch does, so it takes no further right. */
+  public List<Lesson> read() {
+    return client
+        .leases()
+        .inNamespace(namespace)
+        .withField("metadata.name", LessonsJson.LEASE)
+        .list()
+        .getItems()
+        .stream()
+        .flatMap(lease -> contentOf(lease).lessons().stream())
+        .toList();
+  }
+
+  /** Returns whether the lessons changed. */
+  public boolean update(UnaryOperator<List<Lesson>> change) {
+    Update done = change(it -> it.withLessons(change.apply(it.lessons())));
+    return !done.after().equals(done.before());
+  }
+
+  /**
+   * Returns what is stored afterwards. It is empty, and {@code unusable} is told why, where another
+   * try would not help: the store cannot be read, or a right is missing.
+   */
+  public Optional<Learned> changeIfUsable(
+      UnaryOperator<Learned> change, Consumer<String> unusable) {
+    try {
+      return Optional.of(change(change).after());
+    } catch (BadInput e) {
+      unusable.accept(String.valueOf(e.getMessage()));
+    } catch (KubernetesClientException e) {
+      if (e.getCode() < 400 || e.getCode() >= 500 || e.getCode() == 409 || e.getCode() == 429) {
+        throw e;
+      }
+      unusable.accept(KubernetesClients.explain(e));
+    }
+    return Optional.empty();
+  }
+
+  /** {@code change} runs again if another writer came first. */
+  private Update change(UnaryOperator<Learned> change) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return tryChange(change);
+      } catch (KubernetesClientException e) {
+        if (e.getCode() != HttpURLConnection.HTTP_CONFLICT || attempt == ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private Update tryChange(UnaryOperator<Learned> change) {
+    Lease found = client.leases().inNamespace(namespace).withName(LessonsJson.LEASE).get();
+    Learned before = found == null ? Learned.NONE : contentOf(found);
+    // What does not fit is left out in writing, and must not count as a change.
+    String text = LessonsJson.write(change.apply(before));
+    Learned after = LessonsJson.read(text);
+    if (after.equals(before)) {
+      return new Update(before, after);
+    }
+    Lease lease =
+        (found == null ? new LeaseBuilder() : new LeaseBuilder(found))
+            .editOrNewMetadata()
+            .withNamespace(namespace)
+            .withName(LessonsJson.LEASE)
+            .addToAnnotations(LessonsJson.ANNOTATION, text)
+            .endMetadata()
+            .build();
+    if (found == null) {
+      client.resource(lease).create();
+    } else {
+      client.resource(lease).update();
+    }
+    return new Update(before, after);
+  }
+
+  private static Learned contentOf(Lease lease) {
+    return LessonsJson.read(
+        lease.getMetadata().getAnnotations().getOrDefault(LessonsJson.ANNOTATION, ""));
+  }
+}

@@ -1,0 +1,214 @@
+package io.gpuusher.controllers.inspection;
+
+import io.gpuusher.registry.inspect.Choice;
+import io.gpuusher.registry.inspect.Inspector;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.controllers.failure.LessonStore;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.registry.image.ImagePull;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.controllers.queue.NamespaceTurns;
+import io.gpuusher.cluster.watch.ClusterWatch;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.FleetListener;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.learning.Learned;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads the binaries of the GPU pods' images, one at a time on a thread of its own. Every replica
+ * queues them, and the store tells which one is to read them.
+ */
+public final class InspectionController implements FleetListener, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(InspectionController.class);
+
+  /** A turn outlasts a registry's longest silence. */
+  private static final Duration TURN = Duration.ofSeconds(90);
+
+  /** Also what is left of a turn after an image, since the next may share its layers. */
+  private static final Duration RENEWAL = Duration.ofSeconds(20);
+
+  private static final Duration RETRY = Duration.ofSeconds(5);
+
+  private record Wanted(String namespace, ImageRef image) {}
+
+  private final ImageCache images;
+  private final LessonStore store;
+  private final ClusterWatch watch;
+  private final MeterRegistry meters;
+  private final InstantSource clock;
+  private final String replica = UUID.randomUUID().toString();
+  private final Inspector inspector = new Inspector(Inspector.MAX_LAYER_GIB);
+  private final NamespaceTurns<Wanted> queue = new NamespaceTurns<>();
+  private final Cache<ImageCache.Platform, Boolean> failed =
+      Caffeine.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofHours(1)).build();
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "inspect"));
+
+  private boolean inMemory;
+  private Instant nextRenewal = Instant.MIN;
+
+  /** Before the watch starts. */
+  public InspectionController(
+      ImageCache images,
+      LessonStore store,
+      ClusterWatch watch,
+      MeterRegistry meters,
+      InstantSource clock) {
+    this.images = images;
+    this.store = store;
+    this.watch = watch;
+    this.meters = meters;
+    this.clock = clock;
+    List.of("kernels", "none", "failed").forEach(this::counter);
+  }
+
+  public void start() {
+    watch.addListener(this);
+    var unused = thread.scheduleWithFixedDelay(this::round, 1, 1, TimeUnit.SECONDS);
+  }
+
+  @Override
+  public void synced(Fleet fleet) {
+    fleet.pods().stream()
+        .filter(it -> it.pod().isWaiting() || it.pod().holdsResources())
+        .forEach(it -> podChanged(null, it, fleet));
+  }
+
+  @Override
+  public void podChanged(@Nullable TrackedPod before, TrackedPod after, Fleet fleet) {
+    if (before == null) {
+      NeedsResolver.imagesOf(after.pod())
+          .forEach(image -> add(new Wanted(after.pod().namespace(), image), Duration.ZERO));
+    }
+  }
+
+  private void add(Wanted wanted, Duration delay) {
+    queue.add(wanted.namespace(), wanted, clock.instant().plus(delay));
+  }
+
+  private void round() {
+    Instant now = clock.instant();
+    while (watch.isConnected() && !thread.isShutdown()) {
+      Wanted wanted = queue.take(now).orElse(null);
+      if (wanted == null) {
+        return;
+      }
+      try {
+        if (!images.uninspected(wanted.image(), watch.current().orElseThrow()).stream()
+            .filter(platform -> failed.getIfPresent(platform) == null)
+            .allMatch(this::inspectInTurn)) {
+          add(wanted, RETRY);
+        }
+      } catch (KubernetesClientException e) {
+        LOG.atWarn()
+            .addKeyValue("cause", KubernetesClients.explain(e))
+            .log("could not store an inspection; retrying");
+        add(wanted, RETRY);
+      } catch (RuntimeException e) {
+        LOG.error("could not inspect an image", e);
+      }
+    }
+  }
+
+  /** False while it is another replica's turn. */
+  private boolean inspectInTurn(ImageCache.Platform platform) {
+    String digest = platform.image().digest();
+    Predicate<Learned> known = it -> it.images().has(digest, platform.architecture());
+    Optional<Learned> stored = change(it -> known.test(it) ? it : claim(it, TURN));
+    if (stored.filter(known).isPresent()) {
+      return true;
+    }
+    if (stored.filter(it -> !it.inspector().equals(replica)).isPresent()) {
+      return false;
+    }
+    UnaryOperator<InspectedImages> found = inspect(platform);
+    if (change(it -> claim(it, RENEWAL).withImages(found.apply(it.images()))).isEmpty()) {
+      images.keepInMemory(found);
+    }
+    return true;
+  }
+
+  /** Gives what adds the result, if there is one. */
+  private UnaryOperator<InspectedImages> inspect(ImageCache.Platform platform) {
+    try (ImagePull pull = images.pull(platform)) {
+      Optional<KernelLabel> result =
+          inspector
+              .inspect(pull, new Choice(platform.architecture(), ""), share -> renewTurn())
+              .inspection()
+              .result();
+      counter(result.isPresent() ? "kernels" : "none").increment();
+      LOG.atInfo()
+          .addKeyValue("image", platform.image())
+          .addKeyValue("architecture", platform.architecture())
+          .addKeyValue("kernels", result.map(KernelLabel::toString).orElse("none"))
+          .log("inspected an image");
+      return all -> all.with(platform.image().digest(), platform.architecture(), result);
+    } catch (BadInput e) {
+      failed.put(platform, true);
+      counter("failed").increment();
+      LOG.atWarn().addKeyValue("cause", e.getMessage()).log("could not inspect an image");
+      return all -> all;
+    }
+  }
+
+  private void renewTurn() {
+    if (clock.instant().isAfter(nextRenewal)) {
+      change(it -> claim(it, TURN));
+    }
+  }
+
+  private Learned claim(Learned stored, Duration length) {
+    return stored.claimedBy(replica, clock.instant(), length);
+  }
+
+  /** Empty where the store cannot be used, so that each replica works for itself. */
+  private Optional<Learned> change(UnaryOperator<Learned> change) {
+    nextRenewal = clock.instant().plus(RENEWAL);
+    Optional<Learned> stored =
+        store.changeIfUsable(
+            change,
+            cause -> {
+              if (!inMemory) {
+                LOG.atWarn().addKeyValue("cause", cause).log("inspections are kept only in memory");
+              }
+            });
+    inMemory = stored.isEmpty();
+    return stored;
+  }
+
+  private Counter counter(String outcome) {
+    return Counter.builder("usher.image.inspections")
+        .description("Platforms of images whose layers were read, by what was found")
+        .tag("outcome", outcome)
+        .register(meters);
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+  }
+}

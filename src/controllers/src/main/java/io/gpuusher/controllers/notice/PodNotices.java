@@ -1,0 +1,153 @@
+package io.gpuusher.controllers.notice;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.core.filter.Diagnosis;
+import io.gpuusher.core.filter.Notice;
+import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.FleetListener;
+import io.gpuusher.core.fleet.FleetView;
+import io.gpuusher.core.fleet.Lessons;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Posts each pod's notice once, and again when its cause changes. It works on a thread of its own.
+ */
+public final class PodNotices implements FleetListener, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PodNotices.class);
+
+  /** How long the API server keeps an Event by default. Older pods that run are left in peace. */
+  private static final Duration EVENT_LIFETIME = Duration.ofHours(1);
+
+  /** A pod that waits for longer than its Event lives gets it back. */
+  private static final Duration RENEWAL = Duration.ofMinutes(10);
+
+  private static final int POSTS_PER_SECOND = 25;
+
+  private record Posted(int identity, Instant at) {}
+
+  private final NoticePoster poster;
+  private final FleetView view;
+  private final Clock clock;
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "pod-notices"));
+  private final Set<String> due = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean nodesChanged = new AtomicBoolean();
+  private final Map<String, Posted> posted = new ConcurrentHashMap<>();
+  private final NodeFilter filter = new NodeFilter();
+  private Instant nextRenewal;
+  private Lessons lessons = Lessons.NONE;
+
+  public PodNotices(KubernetesClient client, FleetView view, Clock clock) {
+    this.poster = new NoticePoster(client);
+    this.view = view;
+    this.clock = clock;
+    this.nextRenewal = clock.instant().plus(RENEWAL);
+  }
+
+  @Override
+  public void synced(Fleet fleet) {
+    fleet.pods().forEach(pod -> podChanged(null, pod, fleet));
+    var unused = thread.scheduleWithFixedDelay(this::sweepGuarded, 0, 1, TimeUnit.SECONDS);
+  }
+
+  @Override
+  public void podChanged(@Nullable TrackedPod before, TrackedPod after, Fleet fleet) {
+    Pod pod = after.pod();
+    Instant created = pod.status().created();
+    boolean recent = created == null || created.plus(EVENT_LIFETIME).isAfter(clock.instant());
+    if ((pod.isWaiting() && pod.status().unschedulable())
+        || (!after.mutated() && (recent || pod.isWaiting()))) {
+      due.add(pod.uid());
+    }
+  }
+
+  @Override
+  public void podDeleted(TrackedPod last, boolean finalStateUnknown, Fleet fleet) {
+    due.remove(last.uid());
+    posted.remove(last.uid());
+  }
+
+  @Override
+  public void nodeChanged(@Nullable Node before, @Nullable Node after, Fleet fleet) {
+    if (before == null || after == null || !before.suitsTheSamePodsAs(after)) {
+      nodesChanged.set(true);
+    }
+  }
+
+  private void sweepGuarded() {
+    try {
+      sweep(clock.instant());
+    } catch (RuntimeException e) {
+      LOG.error("could not tell pods why they wait", e);
+    }
+  }
+
+  private void sweep(Instant now) {
+    Lessons before = lessons;
+    lessons = view.current().orElseThrow().cluster().lessons();
+    if (nodesChanged.getAndSet(false) || !lessons.equals(before) || now.isAfter(nextRenewal)) {
+      nextRenewal = now.plus(RENEWAL);
+      Fleet fleet = view.current().orElseThrow();
+      fleet.waiting().forEach(pod -> podChanged(null, pod, fleet));
+      posted.keySet().removeIf(uid -> fleet.pod(uid).isEmpty());
+    }
+    Map<Object, Diagnosis> answers = new HashMap<>();
+    int posts = 0;
+    for (Iterator<String> each = due.iterator(); each.hasNext() && posts < POSTS_PER_SECOND; ) {
+      String uid = each.next();
+      each.remove();
+      // Read after the removal, so that a change in between is not lost.
+      Fleet fleet = view.current().orElseThrow();
+      TrackedPod pod = fleet.pod(uid).orElse(null);
+      Notice notice =
+          pod == null
+              ? null
+              : Notice.about(
+                      pod,
+                      fleet,
+                      () ->
+                          answers.computeIfAbsent(
+                              pod.likeness(fleet.cluster()),
+                              alike -> Diagnosis.of(pod, fleet, filter)))
+                  .orElse(null);
+      if (pod != null && notice != null && isNews(uid, notice, now)) {
+        posts++;
+        if (!poster.post(pod.pod(), notice, now)) {
+          due.add(uid);
+          return;
+        }
+        posted.put(uid, new Posted(notice.identity().hashCode(), now));
+      }
+    }
+  }
+
+  private boolean isNews(String uid, Notice notice, Instant now) {
+    Posted last = posted.get(uid);
+    return last == null
+        || last.identity() != notice.identity().hashCode()
+        || !last.at().plus(RENEWAL).isAfter(now);
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+  }
+}

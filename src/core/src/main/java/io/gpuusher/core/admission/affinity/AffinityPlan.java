@@ -1,0 +1,135 @@
+package io.gpuusher.core.admission.affinity;
+
+import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.core.pod.SelectorTerm;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * What a pod's needs demand of a node's labels.
+ *
+ * @param alternatives of which one must hold; a single empty one demands nothing
+ * @param coarse a weaker demand that takes one term only
+ */
+public record AffinityPlan(List<List<Requirement>> alternatives, List<Requirement> coarse) {
+  /** Bounds what one pod can make kube-scheduler evaluate on every node. */
+  public static final int MAX_TERMS = 64;
+
+  private static final int JSON_OF_A_REQUIREMENT = 44;
+
+  static final AffinityPlan NONE = new AffinityPlan(List.of(List.of()), List.of());
+
+  public boolean demandsNothing() {
+    return alternatives.stream().anyMatch(List::isEmpty);
+  }
+
+  /** The same plan, demanding these as well. */
+  public AffinityPlan and(List<Requirement> more) {
+    UnaryOperator<List<Requirement>> extend =
+        ours -> Stream.concat(ours.stream(), more.stream()).toList();
+    return new AffinityPlan(alternatives.stream().map(extend).toList(), extend.apply(coarse));
+  }
+
+  /**
+   * Excludes only these labels, given as key and value. It judges the nodes with no others alike.
+   */
+  AffinityPlan naming(BiPredicate<String, String> label) {
+    UnaryOperator<List<Requirement>> shorten =
+        ours -> ours.stream().flatMap(requirement -> naming(label, requirement)).toList();
+    return new AffinityPlan(
+        alternatives.stream().map(shorten).distinct().toList(), shorten.apply(coarse));
+  }
+
+  private static Stream<Requirement> naming(BiPredicate<String, String> label, Requirement ours) {
+    if (ours.values().isEmpty()) {
+      return Stream.of(ours);
+    }
+    List<String> kept = ours.values().stream().filter(it -> label.test(ours.key(), it)).toList();
+    return kept.isEmpty() ? Stream.empty() : Stream.of(Requirement.notIn(ours.key(), kept));
+  }
+
+  /** About its size in a pod's JSON. */
+  int bytes() {
+    return alternatives.stream()
+        .flatMap(List::stream)
+        .mapToInt(
+            it ->
+                JSON_OF_A_REQUIREMENT
+                    + it.key().length()
+                    + String.join("\",\"", it.values()).length())
+        .sum();
+  }
+
+  public boolean allows(Map<String, String> labels) {
+    return alternatives.stream().anyMatch(ours -> ours.stream().allMatch(it -> it.matches(labels)));
+  }
+
+  /**
+   * ANDs the plan into every term of a pod's own. Empty when that would take too many terms even in
+   * the coarse form.
+   */
+  public Optional<TermChanges> into(List<SelectorTerm> own) {
+    if (demandsNothing()) {
+      return Optional.of(TermChanges.NONE);
+    }
+    if (own.isEmpty()) {
+      return Optional.of(new TermChanges(List.of(alternatives)));
+    }
+    if (own.size() > MAX_TERMS) {
+      return Optional.empty();
+    }
+    TermChanges exact =
+        new TermChanges(own.stream().map(term -> missing(term, alternatives)).toList());
+    if (exact.applyTo(own).size() <= MAX_TERMS) {
+      return Optional.of(exact);
+    }
+    return Optional.of(
+        new TermChanges(own.stream().map(term -> missing(term, List.of(coarse))).toList()));
+  }
+
+  /** An empty term matches nothing, and would start to match if anything were added to it. */
+  private static List<List<Requirement>> missing(
+      SelectorTerm term, List<List<Requirement>> alternatives) {
+    List<List<Requirement>> missing =
+        alternatives.stream()
+            .map(
+                wanted ->
+                    wanted.stream()
+                        .filter(
+                            requirement ->
+                                Stream.concat(term.expressions().stream(), term.fields().stream())
+                                    .noneMatch(has -> has.implies(requirement)))
+                        .toList())
+            .toList();
+    return term.isEmpty() || missing.stream().anyMatch(List::isEmpty) ? List.of() : missing;
+  }
+
+  /** Whether the pod itself asks for label values that every alternative rules out. */
+  public boolean contradicts(NodeConstraints own) {
+    List<SelectorTerm> terms =
+        own.terms().isEmpty() ? List.of(new SelectorTerm(List.of(), List.of())) : own.terms();
+    return terms.stream()
+        .allMatch(
+            term ->
+                alternatives.stream()
+                    .allMatch(
+                        ours -> ours.stream().anyMatch(r -> rulesOut(r, own.selector(), term))));
+  }
+
+  private static boolean rulesOut(
+      Requirement ours, Map<String, String> selector, SelectorTerm term) {
+    return (selector.containsKey(ours.key()) && !ours.matches(selector))
+        || term.expressions().stream()
+            .anyMatch(
+                wanted ->
+                    wanted.key().equals(ours.key())
+                        && wanted.operator().equals("In")
+                        && wanted.values().stream()
+                            .noneMatch(value -> ours.matches(Map.of(ours.key(), value))));
+  }
+}

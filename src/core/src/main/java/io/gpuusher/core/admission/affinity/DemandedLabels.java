@@ -1,0 +1,56 @@
+package io.gpuusher.core.admission.affinity;
+
+import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.needs.Certainty;
+import io.gpuusher.core.needs.Condition;
+import io.gpuusher.core.needs.Kernels;
+import io.gpuusher.core.needs.MinCapability;
+import io.gpuusher.core.needs.MinCuda;
+import io.gpuusher.core.needs.MinDriver;
+import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.node.DiscoveryLabels;
+import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.pod.Requirement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The labels that a node must have for a pod's declared needs to be checked. */
+final class DemandedLabels {
+  private DemandedLabels() {}
+
+  static List<Requirement> always(Ask ask) {
+    List<Requirement> demanded = new ArrayList<>();
+    if (declares(ask, need -> need instanceof MinCapability || need instanceof Kernels)) {
+      demanded.add(Requirement.exists(DiscoveryLabels.CAPABILITY_MAJOR));
+      demanded.add(Requirement.exists(DiscoveryLabels.CAPABILITY_MINOR));
+    }
+    if (declares(ask, need -> need instanceof MinMemory)) {
+      ask.demand().byResource().keySet().stream()
+          .map(
+              resource ->
+                  GpuResources.isMig(resource)
+                      ? GpuResources.unshared(resource)
+                      : GpuResources.WHOLE)
+          .distinct()
+          .limit(4)
+          .forEach(
+              prefix -> demanded.add(Requirement.exists(prefix + DiscoveryLabels.MEMORY_SUFFIX)));
+    }
+    return demanded;
+  }
+
+  /** Either spelling of the driver's label will do. */
+  static List<List<Requirement>> oneOf(Ask ask) {
+    return declares(ask, need -> need instanceof MinCuda || need instanceof MinDriver)
+        ? List.of(
+            List.of(Requirement.exists(DiscoveryLabels.DRIVER_BRANCH)),
+            List.of(Requirement.exists(DiscoveryLabels.OLD_DRIVER_BRANCH)))
+        : List.of(List.of());
+  }
+
+  private static boolean declares(Ask ask, Predicate<Condition> kind) {
+    return ask.needs().all().stream()
+        .anyMatch(need -> need.certainty() == Certainty.DECLARED && kind.test(need.condition()));
+  }
+}

@@ -1,0 +1,109 @@
+package io.gpuusher.core.admission.affinity;
+
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodePool;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.core.node.DiscoveryLabels;
+import io.gpuusher.core.node.InstanceType;
+import io.gpuusher.core.text.DataFile;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Where a cluster runs, as its nodes' labels show, and so which labels its future nodes may carry.
+ *
+ * @param discoveryKeys those of feature discovery that some node or pool has
+ * @param mayGrow an autoscaler may add a node of a kind that the cluster does not have yet
+ * @param poolsKnown the templates of its pools have been read
+ * @param autopilot GKE Autopilot, which rejects a pod that selects on a key outside its own list
+ */
+record Platform(
+    Set<Cloud> clouds,
+    Set<String> discoveryKeys,
+    boolean mayGrow,
+    boolean poolsKnown,
+    boolean autopilot) {
+  private static final String INSTANCE_TYPE = InstanceType.LABEL;
+  private static final String DISCOVERY = "nvidia.com/";
+
+  /** These distributions write their own name as the instance type of any machine. */
+  private static final Set<String> NO_INSTANCE_TYPE = Set.of("", "k3s", "rke2");
+
+  private static final List<Cloud> CLOUDS =
+      DataFile.rows(Catalogue.class, "cloud-signs.txt").stream()
+          .map(
+              row ->
+                  new Cloud(
+                      Pattern.compile(row.get(0)),
+                      Pattern.compile(String.join(" ", row).strip().replace(' ', '|'))))
+          .toList();
+
+  /** Some labels that name GPU models, and the signs that a cluster uses them. */
+  record Cloud(Pattern labels, Pattern signs) {}
+
+  static Platform of(Fleet fleet) {
+    Set<String> labels = new HashSet<>();
+    for (NodeState state : fleet.nodes()) {
+      state.node().labels().forEach((key, value) -> note(key, value, labels));
+    }
+    for (NodePool pool : fleet.cluster().pools().values()) {
+      labels.addAll(pool.labelKeys());
+      pool.nodes().forEach(node -> node.labels().forEach((key, value) -> note(key, value, labels)));
+    }
+    Set<Cloud> clouds =
+        CLOUDS.stream()
+            .filter(
+                cloud ->
+                    (labels.isEmpty() && fleet.nodes().isEmpty())
+                        || labels.stream().anyMatch(cloud.signs().asMatchPredicate()))
+            .collect(Collectors.toUnmodifiableSet());
+    return new Platform(
+        clouds,
+        labels.stream()
+            .filter(key -> key.startsWith(DISCOVERY))
+            .collect(Collectors.toUnmodifiableSet()),
+        !clouds.isEmpty()
+            || fleet.profiles().isEmpty()
+            || labels.stream()
+                .anyMatch(it -> it.startsWith(INSTANCE_TYPE) || it.startsWith("karpenter.sh/")),
+        !fleet.cluster().pools().isEmpty(),
+        hasNodeNamed(fleet, "gk3-") && !hasNodeNamed(fleet, "gke-"));
+  }
+
+  /** Whether a node of this cluster, today's or a later one, may have the label. */
+  boolean mayHave(String key, String value) {
+    if (key.startsWith(DISCOVERY)) {
+      // Only its template tells the driver of a pool at zero, and we read only Karpenter's.
+      return discoveryKeys.contains(key)
+          || (mayGrow && !poolsKnown && key.equals(DiscoveryLabels.DRIVER_BRANCH))
+          || (mayGrow && isUnknown());
+    }
+    return CLOUDS.stream()
+        .filter(cloud -> cloud.labels().matcher(spelled(key, value)).matches())
+        .allMatch(clouds::contains);
+  }
+
+  /** No cloud's labels stand in for those of feature discovery. */
+  private boolean isUnknown() {
+    return clouds.isEmpty() || clouds.size() == CLOUDS.size();
+  }
+
+  private static void note(String key, String value, Set<String> labels) {
+    if (!(key.equals(INSTANCE_TYPE) ? NO_INSTANCE_TYPE.contains(value) : value.isEmpty())) {
+      labels.add(spelled(key, value));
+    }
+  }
+
+  private static String spelled(String key, String value) {
+    return key.equals(INSTANCE_TYPE) ? key + "=" + value : key;
+  }
+
+  /** GKE names the nodes that Autopilot manages gk3-, and all others gke-. */
+  private static boolean hasNodeNamed(Fleet fleet, String prefix) {
+    return fleet.nodes().stream().anyMatch(node -> node.name().startsWith(prefix));
+  }
+}

@@ -1,5 +1,0 @@
-/** Versions, compute capabilities and the languages that CUDA images speak. */
-@NullMarked
-package io.gpuusher.core.cuda;
-
-import org.jspecify.annotations.NullMarked;

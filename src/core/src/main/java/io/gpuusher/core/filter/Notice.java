@@ -1,0 +1,71 @@
+package io.gpuusher.core.filter;
+
+import static java.util.stream.Collectors.joining;
+
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.text.Text;
+import io.gpuusher.core.verdict.Effect;
+import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.verdict.ReasonCode.Distance;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * What to tell a pod's author in a Kubernetes Event.
+ *
+ * @param identity the same for as long as the cause is, though node counts change
+ */
+public record Notice(String reason, String message, String identity) {
+  /** The API server refuses a longer note. */
+  private static final int MAX_MESSAGE = 1000;
+
+  private static final String UNMUTATED =
+      "the pod did not pass GPU Usher's webhook, so it got no runtime class, toleration or affinity; create it again to have them";
+
+  /** {@code diagnosis} is asked only for a pod that a scheduler has given up on. */
+  public static Optional<Notice> about(
+      TrackedPod tracked, Fleet fleet, Supplier<Diagnosis> diagnosis) {
+    Pod pod = tracked.pod();
+    if (pod.isMirror() || pod.status().finished() || pod.status().deletion() != null) {
+      return Optional.empty();
+    }
+    Diagnosis why =
+        pod.isWaiting() && pod.status().unschedulable()
+            ? diagnosis.get()
+            : Diagnosis.of(Stream.empty());
+    if (tracked.mutated()) {
+      // The scheduler's own Event tells of nodes that are only full.
+      boolean news =
+          !why.reasons(
+                  it -> it.effect() != Effect.UNENFORCED && it.code().distance() != Distance.BUSY)
+              .isEmpty();
+      return news ? Optional.of(of("GpuNeedsUnmet", List.of(), why)) : Optional.empty();
+    }
+    Stream<String> misplaced =
+        fleet.node(pod.spec().nodeName()).stream()
+            .flatMap(
+                node ->
+                    new NodeFilter()
+                        .check(PodInfo.of(fleet, tracked), node, fleet).objections().stream())
+            .map(Reason::message);
+    return Optional.of(
+        of("GpuPodNotMutated", Stream.concat(Stream.of(UNMUTATED), misplaced).toList(), why));
+  }
+
+  private static Notice of(String reason, List<String> lead, Diagnosis why) {
+    List<Diagnosis.Count> refusals = why.refusals();
+    Stream<Diagnosis.Count> shown =
+        Stream.concat(refusals.stream(), why.reasons(it -> it.effect() == Effect.WAITS).stream());
+    String fix = why.fix().map(it -> ". Fix: " + Text.plain(it, MAX_MESSAGE / 3)).orElse("");
+    String message =
+        Stream.concat(lead.stream(), shown.map(Diagnosis.Count::toString)).collect(joining(". "));
+    String identity =
+        Stream.concat(lead.stream(), refusals.stream().map(it -> it.reason().message()).sorted())
+            .collect(joining("\n"));
+    return new Notice(reason, Text.plain(message, MAX_MESSAGE - fix.length()) + fix, identity);
+  }
+}

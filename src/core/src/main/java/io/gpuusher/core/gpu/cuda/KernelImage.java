@@ -1,0 +1,19 @@
+package io.gpuusher.core.gpu.cuda;
+
+/** One compiled form of a kernel: a cubin, or PTX that the driver compiles when it loads it. */
+record KernelImage(Capability target, Scope scope, boolean ptx) {
+  /** How far the code reaches past its target: the suffixes {@code f} and {@code a} narrow it. */
+  enum Scope {
+    PLAIN,
+    FAMILY,
+    EXACT
+  }
+
+  boolean runsOn(Capability gpu) {
+    if (scope == Scope.EXACT) {
+      return gpu.equals(target);
+    }
+    boolean crossesMajors = ptx && scope == Scope.PLAIN;
+    return gpu.atLeast(target) && (crossesMajors || gpu.major() == target.major());
+  }
+}

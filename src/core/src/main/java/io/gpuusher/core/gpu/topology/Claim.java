@@ -1,0 +1,26 @@
+package io.gpuusher.core.gpu.topology;
+
+import java.util.List;
+
+/**
+ * One container's GPUs. The kubelet serves a pod's containers one by one, init containers first.
+ *
+ * @param reusable an init container that ends, so that later containers get its GPUs first
+ */
+public record Claim(int gpus, boolean reusable) {
+  public static List<Claim> single(int gpus) {
+    return List.of(new Claim(gpus, false));
+  }
+
+  /** How many GPUs a pod with these containers holds. */
+  public static int total(List<Claim> claims) {
+    int held = 0;
+    int spare = 0;
+    for (Claim claim : claims) {
+      int reused = Math.min(spare, claim.gpus());
+      held += claim.gpus() - reused;
+      spare += (claim.reusable() ? claim.gpus() : 0) - reused;
+    }
+    return held;
+  }
+}

@@ -1,0 +1,33 @@
+package io.gpuusher.core.gpu.topology;
+
+import java.util.Arrays;
+import java.util.Optional;
+
+/** The weakest link that a pod allows between its GPUs. Strictest first. */
+public enum Interconnect {
+  NVLINK("nvlink", Link.Kind.NV),
+  PCIE_SWITCH("pcie-switch", Link.Kind.PXB),
+  NUMA("numa", Link.Kind.NODE);
+
+  private final String spelling;
+  private final Link.Kind weakest;
+
+  Interconnect(String spelling, Link.Kind weakest) {
+    this.spelling = spelling;
+    this.weakest = weakest;
+  }
+
+  public static Optional<Interconnect> parse(String text) {
+    return Arrays.stream(values()).filter(it -> it.spelling.equalsIgnoreCase(text)).findFirst();
+  }
+
+  public boolean allows(Link link) {
+    return link.kind().compareTo(weakest) >= 0;
+  }
+
+  /** As the annotation spells it. */
+  @Override
+  public String toString() {
+    return spelling;
+  }
+}

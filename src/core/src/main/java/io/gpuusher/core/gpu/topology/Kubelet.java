@@ -1,0 +1,55 @@
+package io.gpuusher.core.gpu.topology;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Walks a pod's containers as the kubelet does, following every choice that is left open. */
+final class Kubelet {
+  /** Empty for a plugin that states no preference. */
+  private final List<BestEffort> plugin;
+
+  /** The GPUs that the pod holds so far, and those of them that the next container may reuse. */
+  private record Step(int held, int reusable) {}
+
+  Kubelet(List<BestEffort> plugin) {
+    this.plugin = plugin;
+  }
+
+  /** Each set that the pod may end up holding, with its chance. */
+  Map<Integer, Double> outcomes(int free, List<Claim> claims) {
+    Map<Step, Double> steps = Map.of(new Step(0, 0), 1.0);
+    for (Claim claim : claims) {
+      Map<Step, Double> next = new LinkedHashMap<>();
+      steps.forEach(
+          (step, chance) -> {
+            Set<Integer> choices = choices(step, free & ~step.held(), claim.gpus());
+            for (int choice : choices) {
+              int reusable =
+                  claim.reusable() ? step.reusable() | choice : step.reusable() & ~choice;
+              next.merge(
+                  new Step(step.held() | choice, reusable), chance / choices.size(), Double::sum);
+            }
+          });
+      steps = next;
+    }
+    Map<Integer, Double> outcomes = new LinkedHashMap<>();
+    steps.forEach((step, chance) -> outcomes.merge(step.held(), chance, Double::sum));
+    return outcomes;
+  }
+
+  private Set<Integer> choices(Step step, int free, int size) {
+    int missing = size - Integer.bitCount(step.reusable());
+    if (missing <= 0) {
+      return GpuSets.extensions(0, step.reusable(), size);
+    }
+    if (plugin.isEmpty()) {
+      return GpuSets.extensions(step.reusable(), free, missing);
+    }
+    Set<Integer> choices = new TreeSet<>();
+    plugin.forEach(policy -> choices.addAll(policy.choices(step.reusable(), free, size)));
+    return choices;
+  }
+}

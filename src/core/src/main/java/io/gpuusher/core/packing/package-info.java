@@ -1,5 +1,0 @@
-/** Priced slots: what a placement costs the pods that are likely to come next. */
-@NullMarked
-package io.gpuusher.core.packing;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Which nodes may take a pod, which is best, and whom to evict for it. */
-@NullMarked
-package io.gpuusher.core.placement;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,110 @@
+package io.gpuusher.core.scheduling;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.pod.Taint;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** The nodes that the scheduler offers, in its order. */
+public final class Candidates {
+  private final Fleet fleet;
+  private final Map<Integer, Node> unlisted = new HashMap<>();
+  private int[] indexes;
+  private int size;
+
+  public Candidates(Fleet fleet, int expected) {
+    this.fleet = fleet;
+    this.indexes = new int[Math.max(1, expected)];
+  }
+
+  public static Candidates named(Fleet fleet, Collection<String> names) {
+    var candidates = new Candidates(fleet, names.size());
+    names.forEach(candidates::add);
+    return candidates;
+  }
+
+  /** Nothing is known of a node that the snapshot lacks. */
+  public void add(String name) {
+    int index = fleet.indexOf(name);
+    if (index < 0) {
+      unlisted.put(size, unknown(name));
+    }
+    add(index);
+  }
+
+  /** The snapshot's view of the node counts, if it has one. */
+  public void add(Node node) {
+    int index = fleet.indexOf(node.name());
+    if (index < 0) {
+      unlisted.put(size, node);
+    }
+    add(index);
+  }
+
+  /** A node by its place in {@link Fleet#nodes}. */
+  public void add(int index) {
+    if (size == indexes.length) {
+      indexes = Arrays.copyOf(indexes, 2 * size);
+    }
+    indexes[size++] = index;
+  }
+
+  public Fleet fleet() {
+    return fleet;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  /** The candidate's place in {@link Fleet#nodes}, or -1. */
+  public int index(int place) {
+    return indexes[place];
+  }
+
+  public String name(int place) {
+    return node(place).name();
+  }
+
+  /** Whether pods without GPUs can use one of the nodes too. */
+  boolean hasUntaintedNode() {
+    return IntStream.range(0, size)
+        .anyMatch(place -> node(place).taints().stream().noneMatch(Taint::repels));
+  }
+
+  /** Whether only its name is known, because the scheduler's watch is ahead of ours. */
+  boolean isUnseen(int place) {
+    return indexes[place] < 0 && node(place).allocatable().equals(Resources.NONE);
+  }
+
+  Node node(int place) {
+    return indexes[place] < 0
+        ? requireNonNull(unlisted.get(place))
+        : fleet.nodes().get(indexes[place]).node();
+  }
+
+  private static Node unknown(String name) {
+    return new Node(
+        name,
+        "",
+        "",
+        null,
+        Map.of(),
+        List.of(),
+        Resources.NONE,
+        GpuFacts.UNKNOWN,
+        null,
+        List.of(),
+        List.of(),
+        "");
+  }
+}

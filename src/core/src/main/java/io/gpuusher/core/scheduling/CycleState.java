@@ -1,0 +1,183 @@
+package io.gpuusher.core.scheduling;
+
+import io.gpuusher.core.scheduling.cache.NodeClass;
+import io.gpuusher.core.scheduling.cache.NodeClassPrices;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.filter.LinkRule;
+import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.Occupancy;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.verdict.Verdict;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Filters nodes for one pod in one call, asking once for each class of node. */
+final class CycleState {
+  private static final Rejection PROMISED =
+      Rejection.reserved("needs free GPUs", "promised linked GPUs to a pod that is about to start");
+  private static final Rejection MAY_BE_TAKEN =
+      Rejection.reserved("needs linked GPUs", "some that pods being scheduled may still take");
+  private static final Rejection EVICTING =
+      new Rejection(
+          List.of(Reason.reserved("needs linked GPUs", "some whose holders are still leaving")),
+          true);
+
+  private final PodInfo request;
+  private final NodeClassPrices prices;
+  private final long nowMillis;
+  private final Set<NodeInfo> nominated;
+  private final Map<String, List<String>> victims;
+  private final NodeFilter filter;
+  private final IdentityHashMap<NodeClass, NodeClassVerdict> verdicts = new IdentityHashMap<>();
+  private final Map<Verdict, Rejection> rejections = new HashMap<>();
+
+  /**
+   * @param nominated nodes on which pods were evicted to keep another pod's promise
+   * @param victims by node, the pods that may have been evicted for this one
+   */
+  CycleState(
+      PodInfo request,
+      NodeFilter filter,
+      NodeClassPrices prices,
+      long nowMillis,
+      Set<NodeInfo> nominated,
+      Map<String, List<String>> victims) {
+    this.request = request;
+    this.filter = filter;
+    this.prices = prices;
+    this.nowMillis = nowMillis;
+    this.nominated = nominated;
+    this.victims = victims;
+  }
+
+  Verdict verdictOf(NodeClass nodeClass) {
+    return onClass(nodeClass).verdict;
+  }
+
+  /** Whether the pod fits beside those that are bound or expected there. */
+  boolean hasRoom(NodeInfo nodeInfo) {
+    return request.copiesIn(prices.classOf(nodeInfo).key().space().free()) > 0;
+  }
+
+  private NodeClassVerdict onClass(NodeClass nodeClass) {
+    NodeClassVerdict known = verdicts.get(nodeClass);
+    if (known == null) {
+      Verdict verdict = verdict(nodeClass.key().facts(), nodeClass.key().occupancy());
+      known =
+          new NodeClassVerdict(
+              verdict, rejectionFor(verdict), nodeClass.key().facts().sharedCards().count() > 0);
+      verdicts.put(nodeClass, known);
+    }
+    return known;
+  }
+
+  /** Null when the pod may come. Another pod's promise binds it in every mode. */
+  @Nullable Rejection rejection(NodeInfo nodeInfo) {
+    NodeClassVerdict onClass = onClass(prices.classOf(nodeInfo));
+    if (onClass.rejection != null) {
+      // Which GPUs stay free is known only once the pod that was promised some has them.
+      if (nodeInfo.isReserved(nowMillis) && onClass.verdict.fitsWhenEmpty()) {
+        return unlessEvicting(nodeInfo, PROMISED);
+      }
+      return victims.isEmpty() ? onClass.rejection : afterEvictions(nodeInfo, onClass.rejection);
+    }
+    Rejection memory =
+        onClass.sharesCards
+            ? rejectionFor(sharedMemory(nodeInfo.state(), nodeInfo.expectedSharedMiB()))
+            : null;
+    if (memory != null) {
+      return memory;
+    }
+    if (isReserved(nodeInfo)) {
+      return unlessEvicting(nodeInfo, PROMISED);
+    }
+    return promiseHolds(onClass, nodeInfo) ? null : unlessEvicting(nodeInfo, MAY_BE_TAKEN);
+  }
+
+  Verdict verdict(GpuFacts facts, @Nullable Occupancy occupancy) {
+    return filter.checkGpus(request, facts, occupancy);
+  }
+
+  Verdict sharedMemory(NodeState state, long assumedMiB) {
+    return filter.checkSharedMemory(request, state, assumedMiB);
+  }
+
+  private @Nullable Rejection rejectionFor(Verdict verdict) {
+    return verdict.fitsNow()
+        ? null
+        : rejections.computeIfAbsent(verdict, it -> new Rejection(it.objections(), false));
+  }
+
+  /** Whether the pod has evicted others on this node, and the scheduler is keeping room for it. */
+  boolean hasPreemptedOn(NodeInfo nodeInfo) {
+    PodStatus status = request.pod().status();
+    return status.unschedulable() && status.nominatedNode().equals(nodeInfo.name());
+  }
+
+  /** A pod that lost its nomination would see its room taken, and would evict a second time. */
+  private Rejection unlessEvicting(NodeInfo nodeInfo, Rejection otherwise) {
+    if (victims.containsKey(nodeInfo.name())) {
+      return EVICTING;
+    }
+    return hasPreemptedOn(nodeInfo) ? new Rejection(otherwise.refusals(), true) : otherwise;
+  }
+
+  private boolean isReserved(NodeInfo nodeInfo) {
+    return nodeInfo.isReserved(nowMillis) || (!nominated.isEmpty() && nominated.contains(nodeInfo));
+  }
+
+  /** Whether the pod gets its links whichever GPUs the assumed pods take first. */
+  private boolean promiseHolds(NodeClassVerdict onClass, NodeInfo nodeInfo) {
+    int assumedGpus = nodeInfo.assumedGpus();
+    Occupancy occupancy = nodeInfo.occupancy();
+    if (request.promise() == null
+        || !request.enforced()
+        || occupancy == null
+        || assumedGpus <= onClass.holdsUpTo) {
+      return true;
+    }
+    if (assumedGpus < onClass.failsFrom && LinkRule.holds(request, occupancy, assumedGpus)) {
+      onClass.holdsUpTo = assumedGpus;
+      return true;
+    }
+    onClass.failsFrom = Math.min(onClass.failsFrom, assumedGpus);
+    return false;
+  }
+
+  /**
+   * The scheduler may know of the victims' end before we do. It offers the node only when enough
+   * GPUs are free, so if that takes every victim, they are all gone.
+   */
+  private @Nullable Rejection afterEvictions(NodeInfo nodeInfo, Rejection before) {
+    List<String> uids = victims.getOrDefault(nodeInfo.name(), List.of());
+    GpuFacts facts = nodeInfo.state().node().facts();
+    if (uids.isEmpty() || nodeInfo.occupancy() == null) {
+      return before;
+    }
+    NodeState emptied = Occupancy.without(nodeInfo.state(), uids);
+    Occupancy after = Occupancy.of(emptied, nodeInfo.occupancy().links());
+    if (!verdict(facts, after).fitsNow()) {
+      return before;
+    }
+    boolean takesEveryVictim =
+        nodeInfo.state().pods().stream()
+            .filter(pod -> uids.contains(pod.uid()))
+            .allMatch(
+                pod ->
+                    emptied.free().gpus(request.resource()) - pod.pod().demand().total()
+                        < request.gpus());
+    return takesEveryVictim
+            && !isReserved(nodeInfo)
+            && LinkRule.holds(request, after, nodeInfo.assumedGpus())
+        ? null
+        : EVICTING;
+  }
+}

@@ -1,0 +1,86 @@
+package io.gpuusher.core.scheduling;
+
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.filter.LinkRule;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.scheduling.score.Ranking;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** What follows once filter has found nodes for a pod: narrowing them down, and taking note. */
+final class FilterNarrowing {
+  private final SchedulerCache cache;
+  private final PodInfo request;
+  private final Candidates candidates;
+  private final List<NodeInfo> nodeInfos;
+  private final Filtered filtered;
+  private int[] places;
+
+  FilterNarrowing(
+      SchedulerCache cache,
+      PodInfo request,
+      Candidates candidates,
+      List<NodeInfo> nodeInfos,
+      Filtered filtered) {
+    this.cache = cache;
+    this.request = request;
+    this.candidates = candidates;
+    this.nodeInfos = nodeInfos;
+    this.filtered = filtered;
+    this.places = filtered.passedPlaces();
+  }
+
+  /**
+   * A promise that depends on which GPUs are free can be kept on one node only, since that node has
+   * to be reserved. Where the best node needs no reserving, all such nodes stay.
+   */
+  void narrow(int shortlist, CycleState cycle) {
+    int[] passed = places;
+    boolean shorten =
+        shortlist > 0
+            && passed.length > shortlist
+            && request.enforced()
+            && !request.hasPreferences();
+    boolean reserve =
+        request.promise() != null && Arrays.stream(passed).anyMatch(this::needsReserving);
+    if (passed.length == 1 || !(shorten || reserve)) {
+      return;
+    }
+    Ranking ranking =
+        cache.rank(
+            candidates.fleet(),
+            request,
+            Arrays.stream(passed).mapToObj(nodeInfos::get).toList(),
+            cycle);
+    int winner = passed[ranking.winner()];
+    IntStream kept =
+        shorten
+            ? ranking.best(shortlist).stream().mapToInt(at -> passed[at])
+            : Arrays.stream(passed);
+    filtered.keepOnly(
+        needsReserving(winner) ? IntStream.of(winner) : kept.filter(it -> !needsReserving(it)));
+    places = filtered.passedPlaces();
+  }
+
+  void record(long now) {
+    var uneven = new BitSet();
+    for (int place : places) {
+      if (nodeInfos.get(place).hasUnevenLinks() && candidates.index(place) >= 0) {
+        uneven.set(candidates.index(place));
+      }
+    }
+    NodeInfo first = nodeInfos.get(places[0]);
+    cache.assumed.assume(
+        request, now, cache.nodeInfos(), uneven, needsReserving(places[0]) ? first : null);
+    if (places.length == 1) {
+      // The scheduler skips prioritize for a single node.
+      cache.assumed.expect(request, first, now);
+    }
+  }
+
+  private boolean needsReserving(int place) {
+    return LinkRule.dependsOnFreeGpus(request, nodeInfos.get(place).occupancy());
+  }
+}

@@ -1,0 +1,54 @@
+package io.gpuusher.core.scheduling;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Filter's answer for each candidate, by its place. */
+public final class Filtered {
+  private final BitSet passed;
+  private final @Nullable Rejection[] rejections;
+
+  Filtered(int candidates) {
+    passed = new BitSet(candidates);
+    rejections = new Rejection[candidates];
+  }
+
+  public static Filtered passingAll(int candidates) {
+    var all = new Filtered(candidates);
+    all.passed.set(0, candidates);
+    return all;
+  }
+
+  public boolean passes(int place) {
+    return passed.get(place);
+  }
+
+  public int passedCount() {
+    return passed.cardinality();
+  }
+
+  /** Null for a node that passed, and for one that was dropped only because others are better. */
+  public @Nullable Rejection rejection(int place) {
+    return rejections[place];
+  }
+
+  void set(int place, @Nullable Rejection rejection) {
+    rejections[place] = rejection;
+    passed.set(place, rejection == null);
+  }
+
+  int[] passedPlaces() {
+    return passed.stream().toArray();
+  }
+
+  void keepOnly(IntStream places) {
+    passed.clear();
+    places.forEach(passed::set);
+  }
+
+  boolean hasReservation() {
+    return Arrays.stream(rejections).anyMatch(it -> it != null && it.isReservation());
+  }
+}

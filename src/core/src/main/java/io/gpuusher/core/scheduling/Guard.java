@@ -1,0 +1,80 @@
+package io.gpuusher.core.scheduling;
+
+import io.gpuusher.core.scheduling.cache.Contention;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.scheduling.score.Ranking;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Steers one pod away from the nodes that another scheduler may be filling.
+ *
+ * <p>The guard never leaves a pod without a node that has room. kube-scheduler would mark that pod
+ * Unschedulable, which starts preemption and makes autoscalers buy nodes. When no node is safe, the
+ * caller may wait a moment, and must then go on without the guard.
+ *
+ * <p>A pod never yields the node on which it has preempted. Its victims come back as another
+ * scheduler's pods, and would take the room for ever.
+ */
+final class Guard {
+  private final SchedulerCache cache;
+  private final Fleet fleet;
+  private final PodInfo request;
+  private final CycleState cycle;
+  private final Contention contention;
+
+  Guard(SchedulerCache cache, Fleet fleet, PodInfo request, CycleState cycle, long now) {
+    this.cache = cache;
+    this.fleet = fleet;
+    this.request = request;
+    this.cycle = cycle;
+    this.contention =
+        cache.others.contention(
+            request.pod().spec().scheduler(),
+            request.amounts(),
+            fleet,
+            cache.nodeInfos(),
+            cache.assumed::unpredictable,
+            now);
+  }
+
+  /** Whether no other scheduler is at work, so that every node is safe. */
+  boolean isIdle() {
+    return contention.isAbsent();
+  }
+
+  /** Whether another scheduler's pod has just been bound to the room that ours would need. */
+  boolean isTaken(NodeInfo nodeInfo) {
+    return contention.isTaken(nodeInfo) && !cycle.hasPreemptedOn(nodeInfo);
+  }
+
+  /**
+   * Tells which of the nodes to avoid: all where a collision is possible, or else those where it is
+   * likely. One of the pod's best nodes always remains, so avoiding costs packing but never
+   * certainty, links or nearness to a group. A pod's own preferences yield only to a likely
+   * collision.
+   *
+   * @return empty if a collision is likely on all of the best nodes
+   */
+  Optional<Predicate<NodeInfo>> nodesToAvoid(List<NodeInfo> nodeInfos) {
+    Predicate<NodeInfo> possible = it -> !cycle.hasPreemptedOn(it) && contention.isPossible(it);
+    if (isIdle() || nodeInfos.stream().noneMatch(possible)) {
+      return Optional.of(nodeInfo -> false);
+    }
+    Ranking ranking = cache.rank(fleet, request, nodeInfos, cycle);
+    List<NodeInfo> best =
+        IntStream.range(0, nodeInfos.size())
+            .filter(ranking::isInBestTier)
+            .mapToObj(nodeInfos::get)
+            .toList();
+    if (!request.hasPreferences() && !best.stream().allMatch(possible)) {
+      return Optional.of(possible);
+    }
+    Predicate<NodeInfo> likely = possible.and(contention::isLikely);
+    return best.stream().allMatch(likely) ? Optional.empty() : Optional.of(likely);
+  }
+}

@@ -1,0 +1,103 @@
+package io.gpuusher.core.scheduling;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.filter.LinkForecasts;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.needs.Mode;
+import io.gpuusher.core.scheduling.score.Ranking;
+import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.verdict.Verdict;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Every node's verdict and score as the extender would give them, for people. Asking changes
+ * nothing. One instance serves any number of pods, on one thread.
+ */
+public final class NodeScores {
+  /**
+   * One node's answer to one pod.
+   *
+   * @param score from 0 to 10; 0 for a node that does not fit now
+   * @param link the weakest link that the pod's GPUs are likely to have there; else empty
+   */
+  public record Scored(NodeState node, Verdict verdict, int score, String link) {
+    /** The best first, and then those that come nearest to fitting. */
+    public static final Comparator<Scored> RANK =
+        Comparator.<Scored, Boolean>comparing(it -> !it.fits())
+            .thenComparingInt(it -> -it.score())
+            .thenComparing(it -> it.verdict().distance())
+            .thenComparingInt(it -> it.verdict().decisive().size());
+
+    public String name() {
+      return node.name();
+    }
+
+    public boolean fits() {
+      return verdict.fitsNow();
+    }
+  }
+
+  private final Fleet fleet;
+  private final PlacementSettings settings;
+  private final long nowMillis;
+  private final SchedulerCache cache;
+  private final LinkForecasts links = new LinkForecasts();
+
+  public NodeScores(Fleet fleet, PlacementSettings settings, Instant now) {
+    this.fleet = fleet;
+    this.settings = settings;
+    this.nowMillis = now.toEpochMilli();
+    this.cache = new SchedulerCache(settings.groupLevels());
+    cache.update(fleet, nowMillis);
+  }
+
+  /** In order of rank. {@code tracked} is a GPU pod as it leaves admission. */
+  public List<Scored> of(TrackedPod tracked) {
+    PodInfo pod = PodInfo.of(fleet, tracked);
+    CycleState cycle = cache.cycle(fleet, pod, nowMillis);
+    List<Scored> nodes = new ArrayList<>();
+    Map<NodeInfo, Verdict> passed = new LinkedHashMap<>();
+    for (NodeInfo nodeInfo : cache.nodeInfos()) {
+      Verdict verdict = cache.filter.check(pod, nodeInfo.state(), fleet);
+      Rejection reserved =
+          verdict.fitsNow() && !pod.pod().isBound() ? cycle.rejection(nodeInfo) : null;
+      if (verdict.fitsNow() && reserved == null) {
+        passed.put(nodeInfo, verdict);
+      } else {
+        nodes.add(
+            new Scored(
+                nodeInfo.state(),
+                reserved == null ? verdict : verdict.and(reserved.refusals()),
+                0,
+                ""));
+      }
+    }
+    List<NodeInfo> nodeInfos = List.copyOf(passed.keySet());
+    Ranking ranking =
+        nodeInfos.isEmpty()
+                || tracked.needs().mode() == Mode.AUDIT
+                || nodeInfos.get(0).state().holds(pod.uid())
+            ? null
+            : cache.rank(fleet, pod, nodeInfos, cycle).scored(settings.alwaysPack());
+    for (int at = 0; at < nodeInfos.size(); at++) {
+      NodeState state = nodeInfos.get(at).state();
+      nodes.add(
+          new Scored(
+              state,
+              requireNonNull(passed.get(nodeInfos.get(at))),
+              ranking == null ? 0 : ranking.score(at),
+              links.expected(state, pod.pod()).map(Link::toString).orElse("")));
+    }
+    return nodes.stream().sorted(Scored.RANK).toList();
+  }
+}

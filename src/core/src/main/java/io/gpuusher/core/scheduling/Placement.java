@@ -1,0 +1,243 @@
+package io.gpuusher.core.scheduling;
+
+import io.gpuusher.core.scheduling.cache.Arrivals;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.cache.WaitBudget;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.SchedulerQueue;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.needs.Mode;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.scheduling.score.Ranking;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+
+/**
+ * The extender's decisions. It learns from the pods it is asked about and keeps track of those that
+ * it has passed, so one instance serves one scheduler, on one thread. Every pod must be a GPU pod.
+ */
+public final class Placement {
+  private static final Rejection UNSEEN =
+      Rejection.reserved("needs a node whose GPUs are known", "only just joined");
+
+  private static final Rejection CONTENDED =
+      Rejection.reserved(
+          "needs free room", "some that another scheduler may be giving to its own pods");
+
+  private final PlacementSettings settings;
+  private final InstantSource clock;
+  private final SchedulerCache cache;
+  private final Nominator nominator;
+  private final WaitBudget budget;
+  private final Arrivals arrivals = new Arrivals();
+  private final Leftovers leftovers = new Leftovers();
+
+  public Placement(PlacementSettings settings, InstantSource clock) {
+    this.settings = settings;
+    this.clock = clock;
+    this.cache = new SchedulerCache(settings.groupLevels());
+    this.nominator = new Nominator(cache);
+    this.budget = new WaitBudget(cache.assumed);
+  }
+
+  /**
+   * Filters as {@link #filter} does, unless the answer would be better in a moment. The caller then
+   * asks again with a newer snapshot, while the scheduler waits.
+   *
+   * @param waited how long ago the scheduler's call arrived
+   * @return empty to wait
+   */
+  public Optional<Filtered> filterOrWait(TrackedPod pod, Candidates candidates, Duration waited) {
+    Fleet fleet = candidates.fleet();
+    long now = clock.millis();
+    arrivals.update(fleet, now);
+    if (nominator.isBehind(pod.pod(), fleet, now)) {
+      return Optional.empty();
+    }
+    SchedulerQueue queue =
+        fleet.queues().getOrDefault(pod.pod().spec().scheduler(), SchedulerQueue.EMPTY);
+    return filter(pod, candidates, () -> budget.tryWait(pod.uid(), queue, waited, now));
+  }
+
+  /**
+   * From now on the pod counts against every node passed, until the watch shows it bound or gone.
+   */
+  public Filtered filter(TrackedPod pod, Candidates candidates) {
+    return filter(pod, candidates, () -> false).orElseThrow();
+  }
+
+  private Optional<Filtered> filter(
+      TrackedPod pod, Candidates candidates, BooleanSupplier tryWait) {
+    Fleet fleet = candidates.fleet();
+    long now = clock.millis();
+    cache.assumed.forget(pod.uid());
+    cache.prices.record(fleet, pod);
+    cache.update(fleet, now);
+    PodInfo request = PodInfo.of(fleet, pod);
+
+    // 1. The rest of a burst may be another scheduler's, and a replica's node may not be known yet.
+    boolean early =
+        (arrivals.inBurstOf(pod.pod(), now) && candidates.hasUntaintedNode())
+            || cache.awaitsReplica(request, now);
+    if (early && tryWait.getAsBoolean()) {
+      return Optional.empty();
+    }
+
+    // 2. Refuse the nodes that do not suit the pod, are reserved, or have just been filled.
+    CycleState cycle = cache.cycle(fleet, request, now);
+    var guard = new Guard(cache, fleet, request, cycle, now);
+    List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
+    var filtered = new Filtered(nodeInfos.size());
+    boolean hasNeeds = request.enforced() && !pod.needs().all().isEmpty();
+    for (int place = 0; place < nodeInfos.size(); place++) {
+      Rejection rejection = cycle.rejection(nodeInfos.get(place));
+      if (rejection == null && guard.isTaken(nodeInfos.get(place))) {
+        rejection = Rejection.TAKEN;
+      } else if (rejection == null && hasNeeds && candidates.isUnseen(place)) {
+        rejection = UNSEEN;
+      }
+      filtered.set(place, rejection);
+    }
+
+    // 3. Avoid the nodes that another scheduler may be filling, or wait if there are no others.
+    if (!avoidContention(guard, nodeInfos, filtered) && tryWait.getAsBoolean()) {
+      return Optional.empty();
+    }
+    budget.endWait(now);
+
+    // 4. Remember where the pod may go, or that it has to be woken.
+    if (filtered.passedCount() == 0) {
+      List<String> names = nodeInfos.stream().map(NodeInfo::name).toList();
+      cache.unschedulable.add(pod, names, filtered.hasReservation(), now);
+      return Optional.of(filtered);
+    }
+    cache.unschedulable.remove(pod.uid());
+    nominator.handOver(pod.uid());
+    var narrowing = new FilterNarrowing(cache, request, candidates, nodeInfos, filtered);
+    narrowing.narrow(settings.shortlist(), cycle);
+    narrowing.record(now);
+    return Optional.of(filtered);
+  }
+
+  /** Returns false, and refuses nothing, if none of the pod's best nodes is safe. */
+  private static boolean avoidContention(Guard guard, List<NodeInfo> nodeInfos, Filtered filtered) {
+    if (guard.isIdle()) {
+      return true;
+    }
+    int[] passed = filtered.passedPlaces();
+    Optional<Predicate<NodeInfo>> toAvoid =
+        guard.nodesToAvoid(Arrays.stream(passed).mapToObj(nodeInfos::get).toList());
+    for (int place : passed) {
+      if (toAvoid.isPresent() && toAvoid.get().test(nodeInfos.get(place))) {
+        filtered.set(place, CONTENDED);
+      }
+    }
+    return toAvoid.isPresent();
+  }
+
+  /**
+   * We expect the pod on the winner, until the watch says otherwise.
+   *
+   * @return empty in audit mode, and without candidates
+   */
+  public Optional<Ranking> prioritize(TrackedPod pod, Candidates candidates) {
+    if (candidates.size() == 0 || pod.needs().mode() == Mode.AUDIT) {
+      return Optional.empty();
+    }
+    Fleet fleet = candidates.fleet();
+    long now = clock.millis();
+    cache.assumed.unexpect(pod.uid());
+    if (!cache.assumed.has(pod.uid())) {
+      cache.prices.record(fleet, pod);
+    }
+    cache.update(fleet, now);
+    PodInfo request = PodInfo.of(fleet, pod);
+    List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
+    Ranking ranking = cache.rank(fleet, request, nodeInfos, cache.cycle(fleet, request, now));
+    cache.assumed.expect(request, nodeInfos.get(ranking.winner()), now);
+    return Optional.of(ranking.scored(settings.alwaysPack()));
+  }
+
+  /**
+   * Nominations for the pods that are behind this one in its scheduler's queue. There are none
+   * until filter or prioritize has settled where it goes.
+   */
+  public List<Nomination> nominateAfter(Pod pod, Fleet fleet) {
+    if (fleet.nodes().size() < settings.nominationMinNodes()
+        || !cache.assumed.isExpected(pod.uid())) {
+      return List.of();
+    }
+    long now = clock.millis();
+    cache.update(fleet, now);
+    return nominator.after(pod, fleet, now);
+  }
+
+  /** The nominations to take back, whichever replica wrote them. */
+  public List<Nomination> withdrawals(Fleet fleet) {
+    long now = clock.millis();
+    nominator.forgetSettled(fleet, now);
+    return leftovers.staleNominations(fleet, now).stream()
+        .map(pod -> new Nomination(pod, ""))
+        .toList();
+  }
+
+  /**
+   * Reviews the evictions that the scheduler has in mind.
+   *
+   * @param proposed the UIDs of the scheduler's victims on each node
+   * @return the nodes on which evicting helps, each with its victims
+   */
+  public Map<String, List<String>> preempt(
+      Fleet fleet, TrackedPod pod, Map<String, List<String>> proposed) {
+    long now = clock.millis();
+    cache.assumed.forget(pod.uid());
+    cache.update(fleet, now);
+    if (cache.unschedulable.keepFromEvicting(pod.uid(), proposed.keySet(), now)) {
+      return Map.of();
+    }
+    PodInfo request = PodInfo.of(fleet, pod);
+    return request.enforced()
+        ? new Preemption(cache, request, cache.cycle(fleet, request, now))
+            .review(cache.nodesOf(Candidates.named(fleet, proposed.keySet())), proposed)
+        : proposed;
+  }
+
+  /**
+   * Catches up with a snapshot between requests.
+   *
+   * @return pods that filter left without a node and would now pass; nothing else may make the
+   *     scheduler try them again for minutes
+   */
+  public List<Pod> catchUp(Fleet fleet) {
+    long now = clock.millis();
+    cache.update(fleet, now);
+    cache.others.update(fleet, now);
+    arrivals.update(fleet, now);
+    List<Pod> ready =
+        new ArrayList<>(leftovers.refusedElsewhere(fleet, cache.unschedulable::isWatching, now));
+    ready.addAll(
+        cache.unschedulable.ready(
+            fleet,
+            now,
+            (pod, nodes) -> {
+              CycleState cycle = cache.cycle(fleet, PodInfo.of(fleet, pod), now);
+              return nodes.stream()
+                  .mapToInt(fleet::indexOf)
+                  .anyMatch(
+                      index -> index >= 0 && cycle.rejection(cache.nodeInfos()[index]) == null);
+            }));
+    return ready;
+  }
+
+  public int podsInFlight() {
+    return cache.assumed.size();
+  }
+}

@@ -1,0 +1,37 @@
+package io.gpuusher.core.scheduling;
+
+import java.util.List;
+
+/**
+ * How nodes are ranked.
+ *
+ * @param shortlist filter passes only this many of the best nodes to a pod without preferences; 0
+ *     for all
+ * @param alwaysPack packing also ranks nodes for pods with preferences, which suits a scheduler
+ *     whose weights let those win anyway
+ * @param groupLevels the node labels that tell how near two nodes are, nearest first
+ * @param nominationMinNodes in a smaller cluster the scheduler searches faster than we nominate
+ */
+public record PlacementSettings(
+    int shortlist, boolean alwaysPack, List<String> groupLevels, int nominationMinNodes) {
+  public static final PlacementSettings DEFAULT =
+      new PlacementSettings(
+          0,
+          false,
+          List.of(
+              "nvidia.com/gpu.clique",
+              "accelerator.topograph.run/domain",
+              "network.topology.nvidia.com/accelerator",
+              "fabric.topograph.run/tier-0",
+              "network.topology.nvidia.com/leaf",
+              "cloud.google.com/gce-topology-subblock",
+              "topology.k8s.aws/network-node-layer-3",
+              "fabric.topograph.run/tier-1",
+              "network.topology.nvidia.com/spine",
+              "cloud.google.com/gce-topology-block",
+              "topology.k8s.aws/network-node-layer-2",
+              "fabric.topograph.run/tier-2",
+              "network.topology.nvidia.com/core",
+              "topology.k8s.aws/network-node-layer-1"),
+          300);
+}

@@ -1,0 +1,100 @@
+package io.gpuusher.core.scheduling;
+
+import io.gpuusher.core.scheduling.cache.AssumedPods;
+import io.gpuusher.core.scheduling.cache.NodeClassPrices;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.cache.NodeInfoCache;
+import io.gpuusher.core.scheduling.cache.OtherSchedulers;
+import io.gpuusher.core.scheduling.cache.PreemptionOffers;
+import io.gpuusher.core.scheduling.cache.RelatedPods;
+import io.gpuusher.core.scheduling.cache.UnschedulablePods;
+import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.scheduling.packing.Packing;
+import io.gpuusher.core.scheduling.score.GroupAffinity;
+import io.gpuusher.core.scheduling.score.Ranking;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+
+/** All that placement remembers between requests. */
+final class SchedulerCache {
+  final NodeFilter filter = new NodeFilter();
+  private final Packing packing = new Packing(filter);
+  private final RelatedPods related = new RelatedPods();
+
+  private final NodeInfoCache nodeInfos;
+
+  final NodeClassPrices prices = new NodeClassPrices(packing);
+  final AssumedPods assumed = new AssumedPods(related);
+  final PreemptionOffers offers = new PreemptionOffers();
+  final UnschedulablePods unschedulable = new UnschedulablePods();
+  final OtherSchedulers others = new OtherSchedulers();
+
+  SchedulerCache(List<String> groupLevels) {
+    nodeInfos = new NodeInfoCache(groupLevels, packing, related);
+  }
+
+  void update(Fleet fleet, long now) {
+    nodeInfos.update(fleet, now);
+    assumed.update(fleet, now);
+    offers.update(fleet);
+    prices.refresh(fleet, nodeInfos.all());
+  }
+
+  NodeInfo[] nodeInfos() {
+    return nodeInfos.all();
+  }
+
+  List<NodeInfo> nodesOf(Candidates candidates) {
+    NodeInfo[] all = nodeInfos.all();
+    var found = new NodeInfo[candidates.size()];
+    for (int place = 0; place < found.length; place++) {
+      int index = candidates.index(place);
+      found[place] = index < 0 ? nodeInfos.unlisted(candidates.node(place)) : all[index];
+    }
+    return Arrays.asList(found);
+  }
+
+  CycleState cycle(Fleet fleet, PodInfo request, long now) {
+    return new CycleState(
+        request,
+        filter,
+        prices,
+        now,
+        offers.reservedAgainst(request.pod(), fleet, nodeInfos.all()),
+        offers.victimsOf(request.pod()));
+  }
+
+  /**
+   * Whether the pod is to be kept apart from a replica whose node is not known yet. That replica
+   * has preferences of its own, so the scheduler may not have taken the node that we expected.
+   */
+  boolean awaitsReplica(PodInfo request, long now) {
+    return request.hasPreferences()
+        && related.nodesOfReplicas(request.tracked()).size() < 2
+        && assumed.hasNewReplicaOf(request.tracked(), now);
+  }
+
+  Ranking rank(Fleet fleet, PodInfo request, List<NodeInfo> candidates, CycleState cycle) {
+    GroupAffinity affinity =
+        request.group() == null
+            ? null
+            : new GroupAffinity(
+                request,
+                request.group(),
+                candidates,
+                related,
+                fleet,
+                pod -> !assumed.has(pod.uid()));
+    Set<NodeInfo> replicas = related.nodesOfReplicas(request.tracked());
+    return new Ranking(
+        request,
+        candidates,
+        cycle::verdictOf,
+        prices,
+        affinity,
+        replicas.size() == 1 ? replicas.iterator().next() : null);
+  }
+}

@@ -1,0 +1,118 @@
+package io.gpuusher.core.scheduling;
+
+import io.gpuusher.core.filter.LinkRule;
+import io.gpuusher.core.filter.Occupancy;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.gpu.topology.Forecaster;
+import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.gpu.topology.LinkedSets;
+import io.gpuusher.core.gpu.topology.Topology;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Finds victims on one node whose eviction lets a pod's promise hold. */
+final class VictimSwap {
+  private static final int MAX_SETS = 256;
+
+  /** As the scheduler does: the lowest highest priority, then the fewest pods. */
+  private static final Comparator<Set<TrackedPod>> CHEAPEST =
+      Comparator.<Set<TrackedPod>>comparingInt(
+              pods -> pods.stream().mapToInt(VictimSwap::priority).max().orElse(0))
+          .thenComparingInt(Set::size)
+          .thenComparingLong(
+              pods -> pods.stream().mapToLong(it -> it.pod().demand().total()).sum());
+
+  private final PodInfo request;
+  private final NodeState state;
+  private final Forecaster links;
+  private final List<String> proposed;
+  private final List<TrackedPod> proposedHolders;
+
+  /**
+   * @param proposed the scheduler's victims, which free enough but perhaps the wrong GPUs
+   */
+  VictimSwap(PodInfo request, NodeState state, Forecaster links, List<String> proposed) {
+    this.request = request;
+    this.state = state;
+    this.links = links;
+    this.proposed = proposed;
+    this.proposedHolders = state.pods().stream().filter(it -> proposed.contains(it.uid())).toList();
+  }
+
+  /** Victims that hold no GPU stay on the list: the scheduler had its reasons. */
+  Optional<List<String>> victims(Interconnect need) {
+    if (keepsPromise(proposed)) {
+      return Optional.of(proposed);
+    }
+    List<String> others = new ArrayList<>(proposed);
+    others.removeAll(uids(proposedHolders));
+    return Stream.concat(holdersOfLinkedSets(need), lowestPriorities())
+        .filter(pods -> pods.stream().allMatch(this::mayEvict))
+        .map(this::toppedUp)
+        .filter(pods -> !pods.isEmpty() && keepsPromise(uids(pods)))
+        .min(CHEAPEST)
+        .map(pods -> Stream.concat(uids(pods).stream(), others.stream()).toList());
+  }
+
+  private Stream<List<TrackedPod>> holdersOfLinkedSets(Interconnect need) {
+    Topology board = links.board();
+    return new LinkedSets(board, need)
+        .among(board.all(), request.gpus(), MAX_SETS).stream()
+            .map(
+                set ->
+                    state.pods().stream()
+                        .filter(it -> (Occupancy.devicesOf(it.pod(), state.node()) & set) != 0)
+                        .toList());
+  }
+
+  /** Where nobody has said who holds what, only evicting more makes sure. */
+  private Stream<List<TrackedPod>> lowestPriorities() {
+    List<TrackedPod> pods =
+        state.pods().stream().sorted(Comparator.comparingInt(VictimSwap::priority)).toList();
+    return IntStream.rangeClosed(1, pods.size()).mapToObj(count -> pods.subList(0, count));
+  }
+
+  /** Takes back proposed victims until as much CPU and memory is free as with them. */
+  private Set<TrackedPod> toppedUp(List<TrackedPod> swapped) {
+    Set<TrackedPod> pods = new LinkedHashSet<>(swapped);
+    Resources withProposed = Occupancy.without(state, proposed).free();
+    long cpu = Math.min(request.amounts().cpuMilli(), withProposed.cpuMilli());
+    long memory = Math.min(request.amounts().memoryBytes(), withProposed.memoryBytes());
+    for (TrackedPod victim : proposedHolders) {
+      Resources free = Occupancy.without(state, uids(pods)).free();
+      if (free.cpuMilli() < cpu
+          || free.memoryBytes() < memory
+          || request.pod().spec().constraints().dependsOnOtherPods()) {
+        pods.add(victim);
+      }
+    }
+    return pods;
+  }
+
+  private boolean keepsPromise(List<String> victims) {
+    Occupancy after = Occupancy.of(Occupancy.without(state, victims), links);
+    return after.free().count() >= request.gpus() && LinkRule.holds(request, after, 0);
+  }
+
+  private boolean mayEvict(TrackedPod pod) {
+    return priority(pod) < request.pod().spec().priority() && !pod.pod().isMirror();
+  }
+
+  private static int priority(TrackedPod pod) {
+    return pod.pod().spec().priority();
+  }
+
+  private static List<String> uids(Collection<TrackedPod> pods) {
+    return pods.stream().map(TrackedPod::uid).toList();
+  }
+}

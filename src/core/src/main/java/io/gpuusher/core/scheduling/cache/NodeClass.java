@@ -1,0 +1,73 @@
+package io.gpuusher.core.scheduling.cache;
+
+import io.gpuusher.core.filter.Occupancy;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.scheduling.packing.Prices;
+import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.pod.Taint;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Nodes with the same facts and free capacity, which a pod filters and scores as one. */
+public final class NodeClass {
+  private static final int MAX_CACHED_LOSSES = 256;
+
+  /**
+   * What two nodes must share to get the same answer.
+   *
+   * @param occupancy null where the topology is unknown
+   * @param space less the pods that we expect
+   * @param warnings the taints that only ask pods to stay away
+   */
+  public record Key(
+      GpuFacts facts, @Nullable Occupancy occupancy, Space space, List<Taint> warnings) {
+    @Override
+    @SuppressWarnings("ReferenceEquality") // Facts are interned, and slow to compare in full.
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Key that
+          && facts == that.facts
+          && space.equals(that.space)
+          && warnings.equals(that.warnings)
+          && Objects.equals(occupancy, that.occupancy);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * (31 * System.identityHashCode(facts) + space.hashCode())
+          + Objects.hashCode(occupancy);
+    }
+  }
+
+  private final Key key;
+
+  private long[] losses = {};
+
+  NodeClass(Key key) {
+    this.key = key;
+  }
+
+  public Key key() {
+    return key;
+  }
+
+  /**
+   * A class lives no longer than the prices.
+   *
+   * @param number the same for equal requests, counted from 0
+   */
+  public long loss(Prices prices, Resources request, int number) {
+    if (number >= MAX_CACHED_LOSSES) {
+      return prices.loss(key.space(), request);
+    }
+    if (number >= losses.length) {
+      losses = Arrays.copyOf(losses, number + 8);
+    }
+    if (losses[number] == 0) {
+      losses[number] = prices.loss(key.space(), request);
+    }
+    return losses[number];
+  }
+}

@@ -1,0 +1,96 @@
+package io.gpuusher.core.scheduling.cache;
+
+import io.gpuusher.core.filter.Occupancy;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.scheduling.packing.Packing;
+import io.gpuusher.core.scheduling.packing.Prices;
+import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.gpu.topology.FreeGpus;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/** Sorts nodes into classes, and reprices their free capacity as demand changes. */
+public final class NodeClassPrices {
+  private static final int MOST_PODS_BETWEEN_PRICES = 200;
+  private static final FreeGpus NO_GPUS = new FreeGpus(0, 0);
+
+  private final Packing packing;
+  private final Map<NodeClass.Key, NodeClass> classes = new HashMap<>();
+  private final Map<Resources, Integer> requestNumbers = new HashMap<>();
+  private Prices current = Prices.NONE;
+  private int podsUntilRepricing;
+  private int nodesPriced;
+  private String lastRecorded = "";
+
+  public NodeClassPrices(Packing packing) {
+    this.packing = packing;
+  }
+
+  /** Notes that a pod is being scheduled. A call that filter puts off and repeats counts once. */
+  public void record(Fleet fleet, TrackedPod pod) {
+    packing.learn(fleet, pod);
+    podsUntilRepricing -= pod.uid().equals(lastRecorded) ? 0 : 1;
+    lastRecorded = pod.uid();
+  }
+
+  /** Prices move fast while little is known, and in a small fleet. */
+  public void refresh(Fleet fleet, NodeInfo[] nodeInfos) {
+    if (podsUntilRepricing > 0
+        && Math.abs(nodeInfos.length - nodesPriced) <= nodesPriced / 16
+        && classes.size() <= 2 * nodeInfos.length + 64) {
+      return;
+    }
+    packing.learn(fleet, fleet.waiting().stream());
+    packing.review();
+    classes.clear();
+    requestNumbers.clear();
+    Map<Space, Integer> spaces = new LinkedHashMap<>();
+    for (NodeInfo nodeInfo : nodeInfos) {
+      nodeInfo.nodeClass = null;
+      spaces.merge(classOf(nodeInfo).key().space(), 1, Integer::sum);
+    }
+    current = packing.price(spaces);
+    nodesPriced = nodeInfos.length;
+    podsUntilRepricing =
+        Math.max(
+            1,
+            Math.min(
+                MOST_PODS_BETWEEN_PRICES,
+                Math.min(packing.podsKnown() / 10, nodeInfos.length / 10)));
+  }
+
+  public NodeClass classOf(NodeInfo nodeInfo) {
+    if (nodeInfo.nodeClass == null) {
+      nodeInfo.nodeClass = classes.computeIfAbsent(keyOf(nodeInfo), NodeClass::new);
+    }
+    return nodeInfo.nodeClass;
+  }
+
+  /** What the request would cost in each class. */
+  public ToLongFunction<NodeClass> losses(Resources request) {
+    int number = requestNumbers.computeIfAbsent(request, it -> requestNumbers.size());
+    return nodeClass -> nodeClass.loss(current, request, number);
+  }
+
+  private NodeClass.Key keyOf(NodeInfo nodeInfo) {
+    Node node = nodeInfo.state.node();
+    Occupancy occupancy = nodeInfo.occupancy;
+    nodeInfo.users = packing.usersOf(node, nodeInfo.users);
+    return new NodeClass.Key(
+        node.facts(),
+        occupancy,
+        new Space(
+            nodeInfo.expectedFree(),
+            nodeInfo.users.bits(),
+            occupancy == null ? null : occupancy.links(),
+            occupancy == null
+                ? NO_GPUS
+                : occupancy.likelyFree(nodeInfo.state, nodeInfo.expectedPods)),
+        node.taints().stream().filter(taint -> !taint.repels()).toList());
+  }
+}

@@ -1,0 +1,79 @@
+package io.gpuusher.core.scheduling.cache;
+
+import io.gpuusher.core.fleet.SchedulerQueue;
+import io.gpuusher.core.fleet.SchedulerQueue.Entry;
+import java.time.Duration;
+import java.util.Map;
+
+/**
+ * Limits how long filter may put off its answers.
+ *
+ * <p>kube-scheduler takes one pod at a time, so a wait for one pod delays every pod that is queued
+ * behind it. All waits therefore draw on one budget, which is renewed only when the pods that they
+ * delayed have left the queue. No pod is delayed by more than that budget, whatever the evidence
+ * that caused the waits.
+ */
+public final class WaitBudget {
+  /** The chart gives the scheduler a time-out of 2 s for one call. */
+  private static final Duration ONE_CALL = Duration.ofMillis(1_500);
+
+  private static final long IN_ALL_MILLIS = 4_000;
+
+  /**
+   * A pod that found no node and is tried again after this long has not waited for us meanwhile.
+   */
+  private static final long NEW_ATTEMPT_MILLIS = 10_000;
+
+  private final AssumedPods assumed;
+
+  /** The scheduler's unbound pods at the latest wait, by UID. */
+  private Map<String, Entry> delayed = Map.of();
+
+  private long spentMillis;
+  private long lastWaitMillis;
+  private boolean waiting;
+
+  public WaitBudget(AssumedPods assumed) {
+    this.assumed = assumed;
+  }
+
+  /**
+   * Whether the answer for this pod may be put off again. The time until the next call of this
+   * method or of {@link #endWait} is then charged.
+   *
+   * @param waited how long ago the scheduler's call arrived
+   */
+  public boolean tryWait(String uid, SchedulerQueue queue, Duration waited, long now) {
+    if (waiting) {
+      endWait(now);
+    } else if (spentMillis > 0 && delayedPodsHaveLeft(uid, queue, now)) {
+      spentMillis = 0;
+    }
+    waiting = spentMillis < IN_ALL_MILLIS && waited.compareTo(ONE_CALL) < 0;
+    if (waiting) {
+      delayed = queue.unbound();
+      lastWaitMillis = now;
+    }
+    return waiting;
+  }
+
+  public void endWait(long now) {
+    if (waiting) {
+      spentMillis += Math.max(0, now - lastWaitMillis);
+      waiting = false;
+    }
+  }
+
+  private boolean delayedPodsHaveLeft(String current, SchedulerQueue queue, long now) {
+    if (delayed.containsKey(current)
+        && (now < lastWaitMillis + NEW_ATTEMPT_MILLIS || isUntried(current, queue))) {
+      return false;
+    }
+    return delayed.keySet().stream().noneMatch(uid -> isUntried(uid, queue) && !assumed.has(uid));
+  }
+
+  private static boolean isUntried(String uid, SchedulerQueue queue) {
+    Entry pod = queue.unbound().get(uid);
+    return pod != null && !pod.unschedulable();
+  }
+}

@@ -1,0 +1,63 @@
+package io.gpuusher.core.scheduling.packing;
+
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The shapes of the pods seen most recently. */
+final class Demand {
+  static final int WINDOW = 4096;
+
+  /** Rare shapes matter: they are often the large pods that only a few nodes can take. */
+  private static final int MAX_SHAPES = 128;
+
+  private final Map<String, Tally> byPod = new LinkedHashMap<>();
+  private final Map<Shape, Tally> tallies = new LinkedHashMap<>();
+
+  private static final class Tally {
+    final Shape shape;
+    int pods;
+
+    Tally(Shape shape) {
+      this.shape = shape;
+    }
+
+    double gpus() {
+      return (double) pods * shape.gpus();
+    }
+  }
+
+  int pods() {
+    return byPod.size();
+  }
+
+  boolean knows(String uid) {
+    return byPod.containsKey(uid);
+  }
+
+  void add(String uid, Shape shape) {
+    Tally tally = tallies.computeIfAbsent(shape, Tally::new);
+    tally.pods++;
+    byPod.put(uid, tally);
+    if (byPod.size() > WINDOW) {
+      Iterator<Tally> oldestFirst = byPod.values().iterator();
+      Tally oldest = oldestFirst.next();
+      oldestFirst.remove();
+      if (--oldest.pods == 0) {
+        tallies.remove(oldest.shape);
+      }
+    }
+  }
+
+  /** The commonest shapes, in order, each with its share of all GPUs asked for. */
+  Map<Shape, Double> shares() {
+    double total = tallies.values().stream().mapToDouble(Tally::gpus).sum();
+    Map<Shape, Double> shares = new LinkedHashMap<>();
+    tallies.values().stream()
+        .sorted(Comparator.comparingDouble(Tally::gpus).reversed())
+        .limit(MAX_SHAPES)
+        .forEachOrdered(tally -> shares.put(tally.shape, tally.gpus() / total));
+    return shares;
+  }
+}

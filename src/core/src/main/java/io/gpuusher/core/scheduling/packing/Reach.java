@@ -1,0 +1,26 @@
+package io.gpuusher.core.scheduling.packing;
+
+import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.pod.GpuDemand;
+import io.gpuusher.core.pod.NodeConstraints;
+import java.util.Map;
+
+/** The nodes that a pod may use, whatever is free there. */
+record Reach(Ask ask, NodeConstraints constraints) {
+  /**
+   * Pods that differ only in their images, or in how many GPUs above one they ask for, share a
+   * reach.
+   */
+  static Reach of(Ask ask, String resource, NodeConstraints own) {
+    long widest = Math.min(2, ask.demand().widest());
+    long total = Math.min(2, ask.demand().total());
+    return new Reach(
+        new Ask(
+            ask.needs().anonymous(),
+            new GpuDemand(
+                Map.of(resource, total), total, widest, ask.demand().claimed().unallocated()),
+            ask.runtimeHandler(),
+            ask.lessons()),
+        new NodeConstraints(own.selector(), own.terms(), own.tolerations(), false, false));
+  }
+}

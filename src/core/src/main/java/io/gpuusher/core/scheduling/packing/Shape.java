@@ -1,0 +1,26 @@
+package io.gpuusher.core.scheduling.packing;
+
+import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.needs.MinInterconnect;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.gpu.topology.Interconnect;
+
+/** All that packing sees of a pod. */
+record Shape(String resource, long gpus, long cpuMilli, long memoryBytes, Reach reach) {
+  static Shape of(Pod pod, Ask ask) {
+    String resource = pod.demand().mainResource();
+    return new Shape(
+        resource,
+        pod.demand().of(resource),
+        pod.spec().cpuMilli(),
+        pod.spec().memoryBytes(),
+        Reach.of(ask, resource, pod.spec().constraints()));
+  }
+
+  boolean insistsOnNvLink() {
+    return gpus > 1
+        && reach.ask().needs().enforced()
+        && reach.ask().needs().of(MinInterconnect.class).stream()
+            .anyMatch(need -> need.interconnect() == Interconnect.NVLINK);
+  }
+}

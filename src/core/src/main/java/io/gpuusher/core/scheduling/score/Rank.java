@@ -1,0 +1,133 @@
+package io.gpuusher.core.scheduling.score;
+
+import io.gpuusher.core.scheduling.cache.NodeClass;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.pod.Taint;
+import io.gpuusher.core.pod.Toleration;
+import io.gpuusher.core.gpu.topology.Forecast;
+import io.gpuusher.core.verdict.Doubts;
+import io.gpuusher.core.verdict.Effect;
+import io.gpuusher.core.verdict.Verdict;
+import java.util.List;
+
+/** How good some nodes are for a pod. Better ranks compare less. */
+final class Rank implements Comparable<Rank> {
+  /** Expected links that differ by less than one such step leave the choice to what follows. */
+  private static final int LINK_STEPS = 40;
+
+  private static final List<Effect> DOUBTS =
+      List.of(Effect.LOW_DOUBT, Effect.MEDIUM_DOUBT, Effect.HIGH_DOUBT);
+
+  /** 0 for a node known to fit; see {@link #doubtOf}. */
+  final int doubt;
+
+  private final Doubts doubts;
+  private final int links;
+  private final GroupRank groupRank;
+  private final boolean hasAllReplicas;
+  private final long loss;
+  private final long freeGpus;
+  private final long worth;
+  private final long freeCpuMilli;
+
+  /** See {@link WholeBoards}. */
+  boolean opensBoardNeedlessly;
+
+  int score;
+
+  Rank(PodInfo request, NodeClass.Key nodes, Verdict verdict, long loss) {
+    Space space = nodes.space();
+    GpuFacts facts = nodes.facts();
+    this.doubt = doubtOf(request, nodes, verdict);
+    this.doubts = new Doubts(verdict);
+    this.links = (int) Math.round(LINK_STEPS * linkQuality(request, facts, space));
+    this.groupRank = GroupRank.NONE;
+    this.hasAllReplicas = false;
+    // The scheduler offers a node that we think full only when our view or a guess is wrong.
+    this.loss = request.copiesIn(space.free()) > 0 ? loss : Long.MAX_VALUE;
+    this.freeGpus = space.free().gpus(request.resource());
+    this.worth = worthOf(facts);
+    this.freeCpuMilli = space.free().cpuMilli();
+  }
+
+  Rank(Rank base, GroupRank groupRank, boolean hasAllReplicas) {
+    this.hasAllReplicas = hasAllReplicas;
+    this.doubt = base.doubt;
+    this.doubts = base.doubts;
+    this.links = base.links;
+    this.groupRank = groupRank;
+    this.opensBoardNeedlessly = base.opensBoardNeedlessly;
+    this.loss = base.loss;
+    this.freeGpus = base.freeGpus;
+    this.worth = base.worth;
+    this.freeCpuMilli = base.freeCpuMilli;
+  }
+
+  /** Certainty, links and group: all that outranks packing. */
+  int compareTier(Rank other) {
+    if (doubt != other.doubt) {
+      return Integer.compare(doubt, other.doubt);
+    }
+    int byDoubts = doubts.compareTo(other.doubts);
+    if (byDoubts != 0) {
+      return byDoubts;
+    }
+    return links != other.links
+        ? Integer.compare(other.links, links)
+        : groupRank.compareTo(other.groupRank);
+  }
+
+  /** Equal losses go to the fuller node, then to the less capable GPU. */
+  @Override
+  public int compareTo(Rank other) {
+    int order = compareTier(other);
+    order = order != 0 ? order : Boolean.compare(hasAllReplicas, other.hasAllReplicas);
+    order = order != 0 ? order : Boolean.compare(opensBoardNeedlessly, other.opensBoardNeedlessly);
+    order = order != 0 ? order : Long.compare(loss, other.loss);
+    order = order != 0 ? order : Long.compare(freeGpus, other.freeGpus);
+    order = order != 0 ? order : Long.compare(worth, other.worth);
+    return order != 0 ? order : Long.compare(freeCpuMilli, other.freeCpuMilli);
+  }
+
+  /**
+   * After the nodes in doubt come those with a PreferNoSchedule taint, which our scores would
+   * otherwise outvote, and then those that only warn mode passes.
+   */
+  private static int doubtOf(PodInfo request, NodeClass.Key nodes, Verdict verdict) {
+    if (!verdict.isMilderThan(Effect.UNENFORCED)) {
+      return 2 * DOUBTS.size() + (verdict.provenUnfit() ? 3 : 2);
+    }
+    List<Toleration> own = request.pod().spec().constraints().tolerations();
+    boolean shunned = false;
+    for (Taint taint : nodes.warnings()) {
+      shunned |= own.stream().noneMatch(toleration -> toleration.tolerates(taint));
+    }
+    int level = 0;
+    for (Effect doubt : DOUBTS) {
+      level += verdict.isMilderThan(doubt) ? 0 : 1;
+    }
+    return (shunned ? DOUBTS.size() + 1 : 0) + level;
+  }
+
+  private static double linkQuality(PodInfo request, GpuFacts facts, Space space) {
+    if (request.gpus() < 2) {
+      return 1;
+    }
+    return space.links() == null || !request.asksWholeCards(facts)
+        ? Forecast.UNKNOWN_QUALITY
+        : space.links().forecast(space.gpus(), request.claims()).quality();
+  }
+
+  /** By capability, then memory. Nothing says that an unknown GPU is a cheap one. */
+  private static long worthOf(GpuFacts facts) {
+    if (facts.capabilities().isEmpty()) {
+      return Long.MAX_VALUE;
+    }
+    Capability capability = facts.capabilities().get(0);
+    long memory = facts.memory() == null ? 0 : facts.memory().leastMiB();
+    return ((10L * capability.major() + capability.minor()) << Integer.SIZE) + memory;
+  }
+}

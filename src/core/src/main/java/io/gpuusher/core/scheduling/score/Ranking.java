@@ -1,0 +1,133 @@
+package io.gpuusher.core.scheduling.score;
+
+import io.gpuusher.core.scheduling.cache.NodeClass;
+import io.gpuusher.core.scheduling.cache.NodeClassPrices;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.verdict.Verdict;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Some nodes in order of merit for one pod. Places count along the list of those nodes. */
+public final class Ranking {
+  private final List<NodeInfo> nodeInfos;
+  private final Rank[] ranks;
+  private final List<Rank> distinct = new ArrayList<>();
+  private final boolean decisive;
+  private int winner;
+
+  /**
+   * @param nodeInfos at least one
+   * @param replicas the node of all the pod's other replicas, if they share one
+   */
+  public Ranking(
+      PodInfo request,
+      List<NodeInfo> nodeInfos,
+      Function<NodeClass, Verdict> verdicts,
+      NodeClassPrices prices,
+      @Nullable GroupAffinity group,
+      @Nullable NodeInfo replicas) {
+    this.nodeInfos = nodeInfos;
+    this.ranks = new Rank[nodeInfos.size()];
+    this.decisive = !request.hasPreferences();
+    ToLongFunction<NodeClass> losses = prices.losses(request.amounts());
+    var boards = new WholeBoards(request);
+    var byClass = new IdentityHashMap<NodeClass, Rank>();
+    for (int place = 0; place < ranks.length; place++) {
+      NodeClass nodeClass = prices.classOf(nodeInfos.get(place));
+      Rank rank = byClass.get(nodeClass);
+      if (rank == null) {
+        rank =
+            new Rank(
+                request, nodeClass.key(), verdicts.apply(nodeClass), losses.applyAsLong(nodeClass));
+        byClass.put(nodeClass, rank);
+        distinct.add(rank);
+        boards.add(nodeClass.key(), rank);
+      }
+      ranks[place] = rank;
+    }
+    boards.spare();
+    if (group != null || replicas != null) {
+      relate(group, replicas);
+    }
+    for (int place = 1; place < ranks.length; place++) {
+      winner = compare(place, winner) < 0 ? place : winner;
+    }
+  }
+
+  /** From 0 to 10. Nodes as good as the winner get 9, so that we know where the pod will go. */
+  public int score(int place) {
+    int score = ranks[place].score;
+    return decisive && score == ScoreNormalizer.BEST && place != winner ? score - 1 : score;
+  }
+
+  /** Whether the node is as good as the winner in certainty, links and group. */
+  public boolean isInBestTier(int place) {
+    return ranks[place].compareTier(ranks[winner]) == 0;
+  }
+
+  public int winner() {
+    return winner;
+  }
+
+  /** False when the pod's own preferences are to choose among the best nodes. */
+  public boolean isDecisive() {
+    return decisive;
+  }
+
+  public Ranking scored(boolean alwaysPack) {
+    if (decisive) {
+      ScoreNormalizer.scoreAll(distinct);
+    } else {
+      ScoreNormalizer.scoreTiers(distinct, alwaysPack);
+    }
+    return this;
+  }
+
+  public List<Integer> best(int count) {
+    if (count == 1) {
+      return List.of(winner);
+    }
+    var best = new TreeSet<Integer>(this::compare);
+    for (int place = 0; place < ranks.length; place++) {
+      if (best.size() < count || compare(place, best.last()) < 0) {
+        best.add(place);
+        if (best.size() > count) {
+          best.pollLast();
+        }
+      }
+    }
+    return List.copyOf(best);
+  }
+
+  /** Tells alike nodes apart by the pod's relatives. */
+  private void relate(@Nullable GroupAffinity group, @Nullable NodeInfo replicas) {
+    record Related(Rank rank, GroupRank groupRank, boolean hasAllReplicas) {}
+    Map<Related, Rank> split = new HashMap<>();
+    for (int place = 0; place < ranks.length; place++) {
+      NodeInfo nodeInfo = nodeInfos.get(place);
+      ranks[place] =
+          split.computeIfAbsent(
+              new Related(
+                  ranks[place],
+                  group == null ? GroupRank.NONE : group.rankOf(nodeInfo),
+                  nodeInfo.equals(replicas)),
+              it -> new Rank(it.rank(), it.groupRank(), it.hasAllReplicas()));
+    }
+    distinct.clear();
+    distinct.addAll(split.values());
+  }
+
+  /** The name breaks ties, so that every replica picks the same node. */
+  private int compare(int place, int other) {
+    int order = ranks[place] == ranks[other] ? 0 : ranks[place].compareTo(ranks[other]);
+    return order != 0 ? order : nodeInfos.get(place).name().compareTo(nodeInfos.get(other).name());
+  }
+}

@@ -1,0 +1,71 @@
+package io.gpuusher.core.scheduling.score;
+
+import io.gpuusher.core.scheduling.cache.NodeClass;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.scheduling.packing.Space;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Keeps a one-GPU pod off an untouched 8-GPU board while a less capable node has room. Prices alone
+ * would open it whenever no large pod has been seen lately, and a board once opened seldom empties
+ * again.
+ */
+final class WholeBoards {
+  private static final int BOARD = 8;
+
+  private final PodInfo request;
+  private final Map<Rank, Offer> boards = new HashMap<>();
+  private final Set<Offer> others = new HashSet<>();
+
+  /** What a node has to offer to later pods. Only a whole board's CPU and memory count. */
+  private record Offer(long users, boolean nvLink, long cpuMilli, long memoryBytes) {
+    boolean isBelow(Offer other) {
+      return (users & ~other.users) == 0
+          && (!nvLink || other.nvLink)
+          && cpuMilli <= other.cpuMilli
+          && memoryBytes <= other.memoryBytes
+          && !equals(other);
+    }
+  }
+
+  WholeBoards(PodInfo request) {
+    this.request = request;
+  }
+
+  void add(NodeClass.Key nodeClass, Rank rank) {
+    Space space = nodeClass.space();
+    Resources free = space.free();
+    if (request.gpus() > 1
+        || request.copiesIn(free) == 0
+        || !request.asksWholeCards(nodeClass.facts())) {
+      return;
+    }
+    boolean nvLink = space.links() != null && space.links().hasNvLink();
+    if (free.gpus(request.resource()) % BOARD == 0) {
+      boards.put(rank, new Offer(space.users(), nvLink, free.cpuMilli(), free.memoryBytes()));
+    } else {
+      others.add(new Offer(space.users(), nvLink, Long.MIN_VALUE, Long.MIN_VALUE));
+    }
+  }
+
+  void spare() {
+    boards.forEach(
+        (rank, board) ->
+            rank.opensBoardNeedlessly =
+                anyBelow(others, board) || anyBelow(boards.values(), board));
+  }
+
+  private static boolean anyBelow(Collection<Offer> offers, Offer board) {
+    for (Offer offer : offers) {
+      if (offer.isBelow(board)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

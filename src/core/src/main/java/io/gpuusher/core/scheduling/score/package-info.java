@@ -1,0 +1,5 @@
+/** Ranks the nodes that a pod fits. */
+@NullMarked
+package io.gpuusher.core.scheduling.score;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The links between a node's GPUs, and which GPUs the device plugin will hand out. */
-@NullMarked
-package io.gpuusher.core.topology;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,103 @@
+package io.gpuusher.core.workload.command;
+
+import io.gpuusher.core.text.DataFile;
+import io.gpuusher.core.text.Words;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What a flag or variable of an engine or a training launcher means. The spellings are data. */
+public enum Flag {
+  MODEL,
+  /** The model that a training script starts from. */
+  TRAINED_MODEL,
+  /** Where KServe fetches the model from, before it mounts it at a folder of a fixed name. */
+  MODEL_SOURCE,
+  /** The name under which clients ask for the model, which often tells its size. */
+  SERVED_NAME,
+  /** A variable by which people often pass a model to a program of their own. */
+  MODEL_VARIABLE,
+  REVISION,
+  DTYPE,
+  QUANTIZATION,
+  TENSOR,
+  PIPELINE,
+  DATA,
+  CONTEXT_PARALLEL,
+  EXPERT_PARALLEL,
+  MEMORY_SHARE,
+  OFFLOAD,
+  CONTEXT_LENGTH,
+  CACHE_DTYPE,
+  /** The engine's share of the GPU does not size its KV cache, or it keeps no cache at all. */
+  OWN_CACHE,
+  /** Layers with a sliding window keep as many tokens as the other layers do. */
+  UNIFORM_CACHE,
+  /** An override changes the number of the model's layers, so its name no longer tells a size. */
+  RESIZED,
+  BACKEND,
+  CONFIG_FILE,
+  NODES,
+  /** Something suggests that the engine spans several pods. */
+  MULTI_NODE,
+  METHOD,
+  LORA,
+  FOUR_BIT,
+  /** A training run spreads its weights and optimizer states over its GPUs. */
+  SHARDED,
+  OPTIMIZER,
+  /** It names settings that we cannot see, or moves weights in a way that we cannot count. */
+  HIDDEN,
+  PROCESSES,
+  PRECISION,
+  BF16,
+  TF32,
+  FP8;
+
+  private static final int SHORTEST_BEGINNING = 7;
+  private static final Map<String, Flag> SPELLINGS = new HashMap<>();
+  private static final Map<String, Set<Flag>> BEGINNINGS = new HashMap<>();
+  private static final Map<String, Flag> VARIABLES = new HashMap<>();
+  private static final Set<String> VARIABLE_NAMES = new HashSet<>();
+
+  static {
+    for (List<String> row : DataFile.rows(Flag.class, "flags.txt")) {
+      Flag meaning = Words.parse(Flag.class, row.get(0));
+      for (String flag : DataFile.words(row.get(1))) {
+        SPELLINGS.put(flag, meaning);
+        for (int end = SHORTEST_BEGINNING; end < flag.length(); end++) {
+          BEGINNINGS.computeIfAbsent(flag.substring(0, end), it -> new HashSet<>()).add(meaning);
+        }
+      }
+      for (String variable : DataFile.words(row.get(2))) {
+        VARIABLES.put(variable, meaning);
+        VARIABLE_NAMES.add(variable.substring(variable.indexOf(':') + 1));
+      }
+    }
+  }
+
+  /** vLLM takes one key of a JSON flag as {@code --flag.key}, which means what the flag means. */
+  static Optional<Flag> of(String typed, boolean abbreviated) {
+    String whole = typed.replace('_', '-');
+    int dot = whole.indexOf('.');
+    String flag =
+        abbreviated && dot > 0 && !SPELLINGS.containsKey(whole) ? whole.substring(0, dot) : whole;
+    Set<Flag> begun = abbreviated ? BEGINNINGS.getOrDefault(flag, Set.of()) : Set.of();
+    return Optional.ofNullable(
+        SPELLINGS.getOrDefault(flag, begun.size() == 1 ? begun.iterator().next() : null));
+  }
+
+  /** The names of all the variables that stand for a flag of some engine. */
+  static Set<String> variableNames() {
+    return Collections.unmodifiableSet(VARIABLE_NAMES);
+  }
+
+  static Optional<Flag> ofVariable(String engine, String name) {
+    return Optional.ofNullable(
+        VARIABLES.getOrDefault(engine + ":" + name, VARIABLES.get("any:" + name)));
+  }
+}

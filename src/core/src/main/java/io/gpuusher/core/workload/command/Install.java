@@ -1,0 +1,106 @@
+package io.gpuusher.core.workload.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.gpuusher.core.gpu.cuda.Version;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Python package that a command installs.
+ *
+ * @param name in lower case; empty for a list of requirements, which may replace any package
+ * @param version null unless it is pinned
+ * @param cuda that of the build, where the version, an extra or the index tells it
+ * @param replaces it leaves no other build in place: it is pinned, upgraded or forced
+ * @param certain false where the command may not run
+ */
+public record Install(
+    String name,
+    @Nullable Version version,
+    @Nullable Version cuda,
+    boolean replaces,
+    boolean certain) {
+  /** Those that bring kernels of their own. */
+  private static final Set<String> PACKAGES =
+      Set.of("torch", "vllm", "sglang", "tensorflow", "jax");
+
+  private static final Pattern INSTALLER = Pattern.compile("pip[\\d.]{0,8}|conda|mamba|micromamba");
+  private static final Pattern REQUIREMENT =
+      Pattern.compile("(?:py)?([a-z]{1,16})(?:\\[([\\w,-]{1,64})])?(?:(==?|~=|[<>]=?)(.{1,64}))?");
+  private static final Pattern RELEASE = Pattern.compile("\\d{1,4}\\.\\d{1,4}");
+  private static final Pattern BUILD =
+      Pattern.compile(
+          "(?:\\+|/whl/(?:nightly/)?)cu(\\d\\d)(\\d)(?!\\d)|^pytorch-cuda=(\\d\\d)\\.(\\d)|cuda(\\d\\d)()");
+  private static final Pattern NO_CUDA =
+      Pattern.compile("(?:\\+|/whl/(?:nightly/)?)(?:cpu|rocm|xpu)|^cpuonly$");
+
+  static List<Install> in(List<String> command, boolean certain) {
+    if (!INSTALLER.matcher(command.get(0)).matches() || !command.contains("install")) {
+      return List.of();
+    }
+    boolean forced =
+        command.stream().anyMatch(Set.of("-U", "--upgrade", "--force-reinstall")::contains);
+    // A build of another kind, or from a place that we cannot read, is none that we know.
+    boolean foreign =
+        command.stream()
+            .anyMatch(
+                word ->
+                    NO_CUDA.matcher(word).find()
+                        || (word.contains("/whl/") && word.contains(Variables.UNKNOWN))
+                        || word.contains("/nightly"));
+    boolean onlyIndex =
+        command.stream()
+            .anyMatch(
+                word ->
+                    word.equals("-i")
+                        || word.startsWith("--index-url")
+                        || word.startsWith("pytorch-cuda="));
+    Optional<Version> index =
+        command.stream()
+            .filter(word -> word.contains("/whl/") || word.startsWith("pytorch-cuda="))
+            .flatMap(word -> cudaIn(word).stream())
+            .findFirst();
+    List<Install> installs = new ArrayList<>();
+    for (String word : command) {
+      Matcher match = REQUIREMENT.matcher(word.toLowerCase(Locale.ROOT));
+      if (word.equals("-r") || word.startsWith("--requirement")) {
+        installs.add(new Install("", null, null, false, certain));
+      } else if (match.matches() && PACKAGES.contains(match.group(1))) {
+        Matcher release = RELEASE.matcher(requireNonNullElse(match.group(4), ""));
+        boolean pinned =
+            match.group(3) != null && match.group(3).startsWith("=") && release.lookingAt();
+        // Beside PyPI, pip takes the newest version wherever it is.
+        Optional<Version> cuda =
+            cudaIn(word)
+                .or(
+                    () ->
+                        index.filter(
+                            it -> match.group(1).equals("torch") && (pinned || onlyIndex)));
+        installs.add(
+            new Install(
+                match.group(1),
+                pinned && !foreign ? Version.parse(release.group()).orElse(null) : null,
+                foreign ? null : cuda.orElse(null),
+                forced || foreign || match.group(3) != null,
+                certain));
+      }
+    }
+    return installs;
+  }
+
+  private static Optional<Version> cudaIn(String word) {
+    Matcher match = BUILD.matcher(word);
+    if (!match.find()) {
+      return Optional.empty();
+    }
+    int major = match.group(1) != null ? 1 : match.group(3) != null ? 3 : 5;
+    return Version.cuda(match.group(major) + ".0" + match.group(major + 1));
+  }
+}

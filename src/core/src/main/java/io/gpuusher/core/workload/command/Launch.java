@@ -1,0 +1,149 @@
+package io.gpuusher.core.workload.command;
+
+import io.gpuusher.core.text.Words;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a container's command line says of its GPUs. The line itself is not kept.
+ *
+ * @param engine the server or training launcher that the line starts; null for none
+ * @param usesEntrypoint whether its words are arguments to the image's own program
+ * @param flags those of the engine, or else of any of its commands; {@link #UNKNOWN} where a value
+ *     cannot be known
+ * @param variables the container's variables that stand for flags
+ * @param installs the Python packages that the line installs, in their order
+ * @param encoders the video encoders that the line names
+ * @param ownEnvironment whether it runs Python from a virtual environment, and so perhaps another
+ *     build than the image's
+ */
+public record Launch(
+    @Nullable Engine engine,
+    boolean usesEntrypoint,
+    Map<Flag, String> flags,
+    Map<String, String> variables,
+    List<Install> installs,
+    Set<String> encoders,
+    Trust trust,
+    boolean ownEnvironment) {
+  public static final String UNKNOWN = Variables.UNKNOWN;
+  public static final Launch NONE =
+      new Launch(null, true, Map.of(), Map.of(), List.of(), Set.of(), Trust.CERTAIN, false);
+
+  private static final Pattern RUN = Pattern.compile("^(?:RUN )?(?:\\|\\d+ )?");
+  private static final Pattern SHELL_OPTION = Pattern.compile(" -c ");
+  private static final List<Flag> SIZES = List.of(Flag.TENSOR, Flag.PIPELINE, Flag.DATA);
+
+  /** How far the flags and encoders can be trusted. Only a certain launch proves a need. */
+  public enum Trust {
+    CERTAIN,
+    /** They stand in a command that may not run, or come from a variable that may differ. */
+    MAY_NOT_RUN,
+    /** They come from another object, which may change before the container starts. */
+    CONFIG_MAP
+  }
+
+  /** A variable of a container; {@code value} is null where it cannot be read. */
+  public record Variable(String name, @Nullable String value, boolean fromConfigMap) {
+    public Variable(String name, @Nullable String value) {
+      this(name, value, false);
+    }
+  }
+
+  public static Launch of(List<String> command, List<String> args, List<Variable> env) {
+    return of(command, args, env, ConfigMapValues.NONE);
+  }
+
+  public static Launch of(
+      List<String> command, List<String> args, List<Variable> env, ConfigMapValues configMaps) {
+    return new LaunchReader(env, configMaps).read(command, args);
+  }
+
+  /** What a line of an image's history installs. Its build arguments come first, as in a shell. */
+  public static List<Install> installsOfHistory(String line) {
+    String script = RUN.matcher(line).replaceFirst("");
+    return of(
+            List.of("sh", "-c", SHELL_OPTION.matcher(script).replaceFirst("\n")),
+            List.of(),
+            List.of())
+        .installs();
+  }
+
+  /** The same launch, with the place from which KServe fetches its model. */
+  public Launch withModelSource(String uri) {
+    Map<Flag, String> more = new HashMap<>(flags);
+    more.put(Flag.MODEL_SOURCE, new Arguments().valueOf(uri));
+    return new Launch(
+        engine,
+        usesEntrypoint,
+        Map.copyOf(more),
+        variables,
+        installs,
+        encoders,
+        trust,
+        ownEnvironment);
+  }
+
+  /** The same launch, where a controller later starts {@code server} inside the container. */
+  public Launch hosting(Launch server) {
+    Map<Flag, String> more = new HashMap<>(server.flags);
+    more.put(Flag.MULTI_NODE, "");
+    return new Launch(
+        server.engine,
+        false,
+        Map.copyOf(more),
+        variables,
+        installs,
+        encoders,
+        Trust.CONFIG_MAP,
+        ownEnvironment);
+  }
+
+  /** The launch that results when these arguments follow an image's entrypoint. */
+  public Launch after(Launch entrypoint) {
+    Map<Flag, String> both = new HashMap<>(entrypoint.flags);
+    both.putAll(flags);
+    return new Launch(
+        entrypoint.engine,
+        true,
+        Map.copyOf(both),
+        variables,
+        installs,
+        encoders,
+        trust,
+        ownEnvironment);
+  }
+
+  /** A parallel size that cannot be known is left out, and shows as {@link Flag#HIDDEN}. */
+  public Optional<String> value(Flag flag, String engineName) {
+    Predicate<Flag> isUnknownSize =
+        it -> SIZES.contains(it) && given(it, engineName).equals(Optional.of(UNKNOWN));
+    if (flag == Flag.HIDDEN) {
+      return given(flag, engineName)
+          .or(
+              () ->
+                  SIZES.stream()
+                      .filter(isUnknownSize)
+                      .findFirst()
+                      .map(size -> "the unknown " + Words.of(size) + " size"));
+    }
+    return isUnknownSize.test(flag) ? Optional.empty() : given(flag, engineName);
+  }
+
+  /** The flag, or else the first by name of the variables that stand for it in this engine. */
+  private Optional<String> given(Flag flag, String engineName) {
+    if (flags.containsKey(flag) || variables.isEmpty()) {
+      return Optional.ofNullable(flags.get(flag));
+    }
+    return variables.entrySet().stream()
+        .filter(it -> Flag.ofVariable(engineName, it.getKey()).equals(Optional.of(flag)))
+        .min(Map.Entry.comparingByKey())
+        .map(Map.Entry::getValue);
+  }
+}

@@ -1,0 +1,70 @@
+package io.gpuusher.core.workload.command;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Expands references to a container's variables, as the kubelet and a shell do.
+ *
+ * <p>A value passes through string concatenation and word splitting before anything reads it. So
+ * what we know about the value travels inside it, as control characters that no real argument has.
+ */
+final class Variables {
+  /** Stands in a word for what cannot be known before the container runs. */
+  static final String UNKNOWN = "\0";
+
+  /** Starts a value that was assigned in a branch or taken from a default, and may be another. */
+  static final String GUESSED = "\1";
+
+  /** Starts a value from a ConfigMap, which may change before the container starts. */
+  static final String FROM_CONFIG_MAP = "\2";
+
+  private static final int MAX_VALUE = 4096;
+  private static final int MAX_EXPANDED = 1 << 20;
+  private static final Pattern KUBELET = Pattern.compile("\\$\\$|\\$\\(([\\w.-]{1,128})\\)");
+
+  private final Map<String, String> values = new HashMap<>();
+  private final ConfigMapValues configMaps;
+  private int budget = MAX_EXPANDED;
+
+  Variables(ConfigMapValues configMaps) {
+    this.configMaps = configMaps;
+  }
+
+  /** The word as the program would see it. */
+  static String unmarked(String word) {
+    return word.replace(GUESSED, "").replace(FROM_CONFIG_MAP, "");
+  }
+
+  void set(String name, String value) {
+    values.put(name, value);
+  }
+
+  /** Empty for a variable that we do not see, which the image or a Secret may still set. */
+  Optional<String> find(String name) {
+    return Optional.ofNullable(values.get(name))
+        .or(() -> configMaps.envFrom(name).map(FROM_CONFIG_MAP::concat))
+        .map(value -> value.length() > MAX_VALUE || !spend(value.length()) ? UNKNOWN : value);
+  }
+
+  /** Bounds the text that all expansions add, since variables can double each other. */
+  boolean spend(int characters) {
+    budget = Math.max(-1, budget - characters);
+    return budget >= 0;
+  }
+
+  /** {@code $(NAME)}, which the kubelet replaces before any shell sees it. */
+  String expand(String text) {
+    return text.indexOf('$') < 0
+        ? text
+        : KUBELET
+            .matcher(text)
+            .replaceAll(
+                match ->
+                    Matcher.quoteReplacement(
+                        match.group(1) == null ? "$" : find(match.group(1)).orElse(UNKNOWN)));
+  }
+}

@@ -1,0 +1,88 @@
+package io.gpuusher.core.scheduling.packing;
+
+import static io.gpuusher.core.Fixtures.GPU;
+import static io.gpuusher.core.Fixtures.node;
+import static io.gpuusher.core.Fixtures.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuusher.core.Fixtures;
+import io.gpuusher.core.Fixtures.PodBuilder;
+import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.gpu.topology.FreeGpus;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class PackingTest {
+  private static final Fleet NO_NODES = Fixtures.fleet(List.of());
+
+  private final Packing packing = new Packing(new NodeFilter());
+
+  private void learn(PodBuilder... pods) {
+    packing.learn(NO_NODES, Arrays.stream(pods).map(PodBuilder::tracked));
+    packing.review();
+  }
+
+  private Space space(Node node) {
+    return new Space(
+        node.allocatable(), packing.usersOf(node, Users.UNKNOWN).bits(), null, new FreeGpus(0, 0));
+  }
+
+  private static Resources oneGpu(long cpuMilli) {
+    return new Resources(cpuMilli, 0, Map.of(GPU, 1L));
+  }
+
+  @Test
+  void aRequestThatStrandsGpusForLackOfCpuLosesThemToo() {
+    learn(pod("p").requests(8_000, 0));
+    Space tight = space(node("tight").gpus(3).allocatable(24_000, 1).build());
+    Space ample = space(node("ample").gpus(3).allocatable(64_000, 1).build());
+    Prices prices = packing.price(Map.of(tight, 1, ample, 1));
+
+    // Six slots share all of the demand: one is lost on the ample node, and three on the tight one.
+    assertThat(prices.loss(ample, oneGpu(24_000))).isEqualTo(Math.round(1e12 / 6));
+    assertThat(prices.loss(tight, oneGpu(24_000))).isGreaterThanOrEqualTo(Math.round(1e12 / 2));
+  }
+
+  @Test
+  void aSlotIsDearerWhereFewNodesOfferIt() {
+    learn(pod("any"), pod("picky").needs("features", "fp8"));
+    Space common = space(node("t4").t4().build());
+    Space rare = space(node("h100").h100().build());
+    Prices prices = packing.price(Map.of(common, 9, rare, 1));
+
+    assertThat(prices.loss(common, oneGpu(0))).isEqualTo(Math.round(1e12 * 0.05));
+    assertThat(prices.loss(rare, oneGpu(0))).isEqualTo(Math.round(1e12 * 0.55));
+  }
+
+  @Test
+  void podsOfManyImagesWithTheSameNeedsAreOneDemand() {
+    learn(
+        IntStream.range(0, 500)
+            .mapToObj(at -> pod("p" + at).image("a.test/build-" + at + ":cuda12.2"))
+            .toArray(PodBuilder[]::new));
+    Space board = space(node("h100").h100().gpus(1).build());
+
+    assertThat(packing.price(Map.of(board, 1)).loss(board, oneGpu(0))).isEqualTo((long) 1e12);
+  }
+
+  @Test
+  void remembersOnlyRecentPodsAndEachOnce() {
+    Node t4 = node("t4").t4().build();
+    learn(pod("picky").needs("features", "fp8"), pod("picky").needs("features", "fp8"));
+    assertThat(packing.podsKnown()).isOne();
+    Users before = packing.usersOf(t4, Users.UNKNOWN);
+    assertThat(before.bits()).isEqualTo(Reaches.EVERYWHERE);
+
+    learn(
+        IntStream.range(0, Demand.WINDOW).mapToObj(at -> pod("p" + at)).toArray(PodBuilder[]::new));
+
+    assertThat(packing.podsKnown()).isEqualTo(Demand.WINDOW);
+    assertThat(packing.usersOf(t4, before).bits()).isEqualTo(Reaches.EVERYWHERE | 1);
+  }
+}

@@ -1,0 +1,51 @@
+package io.gpuusher.registry.hub;
+
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.lookup.Network;
+import io.gpuusher.registry.lookup.Origin;
+import io.gpuusher.format.yaml.TextFiles;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * The hub's side of the {@code models} settings.
+ *
+ * @param address with an optional path and no final slash; empty when no hub is asked
+ */
+public record HubSettings(Optional<URI> address, Optional<Path> tokenFile, Network network) {
+  private static final Pattern TOKEN = Pattern.compile("[!-~]{1,4096}");
+
+  /** Throws {@link IllegalArgumentException}, whose message does not quote the text. */
+  public static Optional<URI> parseAddress(String text) {
+    String given = text.strip().replaceFirst("/++$", "");
+    if (given.isEmpty()) {
+      return Optional.empty();
+    }
+    var mistake =
+        new IllegalArgumentException("expected an address such as https://huggingface.co");
+    try {
+      var uri = new URI(given.contains("://") ? given : "https://" + given);
+      if (Origin.of(uri).isEmpty() || uri.getQuery() != null || uri.getFragment() != null) {
+        throw mistake;
+      }
+      return Optional.of(uri);
+    } catch (URISyntaxException e) {
+      throw mistake;
+    }
+  }
+
+  /** Reads the file anew, so that a rotated Secret takes effect. Throws {@link BadInput}. */
+  public Optional<String> token() {
+    return tokenFile.map(
+        file -> {
+          String token = TextFiles.decode(TextFiles.read(file)).strip();
+          if (!TOKEN.matcher(token).matches()) {
+            throw new BadInput(file + ": expected a token and nothing else");
+          }
+          return token;
+        });
+  }
+}

@@ -1,0 +1,64 @@
+package io.gpuusher.registry.inspect;
+
+import static java.util.stream.Collectors.joining;
+
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.core.text.Text;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Which image is meant, where there are several.
+ *
+ * @param architecture as {@code kubernetes.io/arch} spells it; empty for amd64, or the only one
+ * @param tag of an image in a layout or an archive; empty for the only one
+ */
+public record Choice(String architecture, String tag) {
+  /** {@code architecture} is empty where it is not known yet. */
+  record Candidate<T>(T value, String architecture, List<String> names) {}
+
+  <T> T among(List<Candidate<T>> all) {
+    List<Candidate<T>> named = all.stream().filter(it -> tag.isEmpty() || hasTag(it)).toList();
+    if (named.isEmpty()) {
+      throw new BadInput(
+          tag.isEmpty() ? "it holds no Linux image" : "it holds no image " + tag + listing(all));
+    }
+    String wanted = architecture.isEmpty() ? "amd64" : architecture;
+    List<Candidate<T>> fitting =
+        named.stream()
+            .filter(it -> it.architecture().isEmpty() || it.architecture().equals(wanted))
+            .toList();
+    if (fitting.isEmpty() && architecture.isEmpty() && named.size() == 1) {
+      return named.get(0).value();
+    }
+    if (fitting.isEmpty()) {
+      throw new BadInput(
+          "it holds no image for %s; --arch takes %s"
+              .formatted(wanted, some(named.stream().map(Candidate::architecture))));
+    }
+    // Those without a name of their own are variants of one image, and a runtime takes the first.
+    if (fitting.stream().map(Candidate::names).distinct().count() > 1
+        && fitting.stream().map(Candidate::value).distinct().count() > 1) {
+      throw new BadInput("it holds several images" + listing(fitting));
+    }
+    return fitting.get(0).value();
+  }
+
+  Choice withoutTag() {
+    return new Choice(architecture, "");
+  }
+
+  private boolean hasTag(Candidate<?> candidate) {
+    return candidate.names().stream()
+        .anyMatch(name -> name.equals(tag) || name.endsWith(":" + tag) || name.endsWith("/" + tag));
+  }
+
+  private static <T> String listing(List<Candidate<T>> all) {
+    String names = some(all.stream().flatMap(it -> it.names().stream()));
+    return names.isEmpty() ? "" : "; --tag takes " + names;
+  }
+
+  private static String some(Stream<String> words) {
+    return words.distinct().limit(8).map(word -> Text.plain(word, 120)).collect(joining(", "));
+  }
+}

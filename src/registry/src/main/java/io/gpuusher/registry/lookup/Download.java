@@ -1,0 +1,92 @@
+package io.gpuusher.registry.lookup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.http.HttpClientResponse;
+import java.io.ByteArrayInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A body of any size, for a thread that may block. The server is read only as fast as this is. */
+public final class Download extends InputStream {
+  private static final int CHUNKS_AHEAD = 256;
+  private static final int CHUNKS_A_FETCH = 64;
+  private static final long SILENCE_SECONDS = 60;
+
+  /** Ends the queue. */
+  private static final byte[] END = new byte[0];
+
+  private final BlockingQueue<byte[]> chunks = new LinkedBlockingQueue<>();
+  private volatile @Nullable HttpClientResponse response;
+  private volatile boolean whole;
+  private ByteArrayInputStream chunk = new ByteArrayInputStream(END);
+  private boolean ended;
+  private long taken;
+
+  /** On the event loop, as soon as the headers are there. */
+  void receive(HttpClientResponse from) {
+    response = from;
+    from.pause()
+        .exceptionHandler(cause -> chunks.add(END))
+        .endHandler(
+            end -> {
+              whole = true;
+              chunks.add(END);
+            })
+        .handler(buffer -> chunks.add(buffer.getBytes()))
+        .fetch(CHUNKS_AHEAD);
+  }
+
+  @Override
+  public int read() throws IOException {
+    return hasMore() ? chunk.read() : -1;
+  }
+
+  @Override
+  public int read(byte[] into, int offset, int length) throws IOException {
+    return length == 0 ? 0 : hasMore() ? chunk.read(into, offset, length) : -1;
+  }
+
+  @SuppressWarnings({"ArrayEquals", "ReferenceEquality"}) // END is told by its identity.
+  private boolean hasMore() throws IOException {
+    while (chunk.available() == 0 && !ended) {
+      byte[] next = take();
+      ended = next == END;
+      chunk = new ByteArrayInputStream(next);
+      if (!ended && ++taken % CHUNKS_A_FETCH == 0) {
+        requireNonNull(response).fetch(CHUNKS_A_FETCH);
+      }
+    }
+    if (ended && !whole) {
+      throw new EOFException();
+    }
+    return !ended;
+  }
+
+  private byte[] take() throws IOException {
+    try {
+      byte[] next = chunks.poll(SILENCE_SECONDS, TimeUnit.SECONDS);
+      if (next == null) {
+        throw new IOException("the server sent nothing for " + SILENCE_SECONDS + " s");
+      }
+      return next;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
+  }
+
+  @Override
+  public void close() {
+    HttpClientResponse open = response;
+    if (open != null && !whole) {
+      open.request().connection().close();
+    }
+  }
+}

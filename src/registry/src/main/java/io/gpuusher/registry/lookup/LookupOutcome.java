@@ -1,0 +1,21 @@
+package io.gpuusher.registry.lookup;
+
+import java.util.Locale;
+
+/** How a look-up ended: the values of the metric's tag. */
+public enum LookupOutcome {
+  READ,
+  UNCHANGED,
+  NOT_FOUND,
+  DENIED,
+  RATE_LIMITED,
+  TOO_LARGE,
+  UNREADABLE,
+  UNREACHABLE,
+  ADDRESS_REFUSED,
+  SKIPPED;
+
+  public String tag() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,168 @@
+package io.gpuusher.registry.lookup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuusher.core.text.Text;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.AsyncResult;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs the look-ups that are due, one for each key, and stores what they find. Thread-safe. */
+public final class Lookups<K, V> {
+  /** Leaves the caller time to answer within two seconds. */
+  public static final Duration PATIENCE = Duration.ofMillis(1800);
+
+  private static final long LOOKUP_TIMEOUT_SECONDS = 30;
+  private static final Logger LOG = LoggerFactory.getLogger(Lookups.class);
+
+  /** A look-up under way. All callers share one patience, so a silent server costs it once. */
+  private record Lookup(CompletableFuture<Void> finished, CompletableFuture<Void> worthWaiting) {}
+
+  private final Vertx vertx;
+  private final Context context;
+  private final String subject;
+  private final AnswerStore<K, V> store;
+  private final Supplier<RateLimiter> newLimiter;
+  private final InstantSource clock;
+  private final Map<LookupOutcome, Counter> outcomes = new EnumMap<>(LookupOutcome.class);
+  private final Map<K, Lookup> running = new HashMap<>();
+  private final Map<String, RateLimiter> limiters = new HashMap<>();
+
+  /** {@code subject} is {@code Image} or {@code Model}, and names the metrics and the log lines. */
+  public Lookups(
+      Vertx vertx,
+      String subject,
+      AnswerStore<K, V> store,
+      Supplier<RateLimiter> newLimiter,
+      MeterRegistry meters,
+      InstantSource clock) {
+    this.vertx = vertx;
+    this.context = vertx.getOrCreateContext();
+    this.subject = subject;
+    this.store = store;
+    this.newLimiter = newLimiter;
+    this.clock = clock;
+    for (LookupOutcome outcome : LookupOutcome.values()) {
+      outcomes.put(
+          outcome,
+          Counter.builder("usher." + Text.fold(subject) + ".lookups")
+              .description(subject + " look-ups, by how they ended")
+              .tag("outcome", outcome.tag())
+              .register(meters));
+    }
+    Gauge.builder("usher." + Text.fold(subject) + "s.cached", store, AnswerStore::size)
+        .description(subject + "s in memory")
+        .register(meters);
+  }
+
+  /**
+   * Never blocks and never fails. The result is complete already when there is nothing to wait for,
+   * and otherwise within {@link #PATIENCE}, on any thread.
+   */
+  public CompletableFuture<Void> start(List<Query<K, V>> queries) {
+    return all(queries, Lookup::worthWaiting);
+  }
+
+  /** As {@link #start}, but completes only when the look-ups have ended: for commands. */
+  public CompletableFuture<Void> finish(List<Query<K, V>> queries) {
+    return all(queries, Lookup::finished);
+  }
+
+  private CompletableFuture<Void> all(
+      List<Query<K, V>> queries, Function<Lookup, CompletableFuture<Void>> end) {
+    return CompletableFuture.allOf(
+        queries.stream()
+            .filter(query -> store.isDue(query, clock.instant()))
+            .flatMap(query -> join(query).stream())
+            .map(end)
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
+  private synchronized Optional<Lookup> join(Query<K, V> query) {
+    K key = query.key();
+    if (running.containsKey(key) || !store.isDue(query, clock.instant())) {
+      return Optional.ofNullable(running.get(key));
+    }
+    Optional<Duration> turn = limiter(query).reserve(clock.instant());
+    if (turn.isEmpty()) {
+      count(LookupOutcome.SKIPPED);
+      String reason = "not asked: look-ups at " + query.server() + " are being rate-limited";
+      store.keepFailure(key, reason, clock.instant());
+      return Optional.empty();
+    }
+    Duration delay = turn.get();
+    var finished = new CompletableFuture<Void>();
+    CompletableFuture<Void> worthWaiting =
+        store.isNew(query) && delay.compareTo(PATIENCE) < 0
+            ? finished.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+            : CompletableFuture.completedFuture(null);
+    var lookup = new Lookup(finished, worthWaiting);
+    running.put(key, lookup);
+    context.runOnContext(ignored -> send(query, delay, lookup));
+    return Optional.of(lookup);
+  }
+
+  private void send(Query<K, V> query, Duration delay, Lookup lookup) {
+    vertx
+        .timer(Math.max(1, delay.toMillis()))
+        .compose(
+            due ->
+                query
+                    .send()
+                    .apply(store.answer(query.key()))
+                    .timeout(LOOKUP_TIMEOUT_SECONDS, TimeUnit.SECONDS))
+        .onComplete(
+            result -> {
+              record(query, result);
+              lookup.finished().complete(null);
+            });
+  }
+
+  private synchronized void record(Query<K, V> query, AsyncResult<V> result) {
+    K key = query.key();
+    running.remove(key);
+    Instant now = clock.instant();
+    if (result.succeeded()) {
+      boolean same = store.answer(key).equals(Optional.of(result.result()));
+      count(same ? LookupOutcome.UNCHANGED : LookupOutcome.READ);
+      store.keep(key, result.result(), now);
+      return;
+    }
+    LookupFailure failure = LookupFailure.of(result.cause(), query.server());
+    String reason = String.valueOf(failure.getMessage());
+    count(failure.outcome());
+    store.keepFailure(key, reason, now);
+    if (failure.outcome() == LookupOutcome.RATE_LIMITED) {
+      limiter(query).notBefore(now.plus(failure.retryAfter()));
+    }
+    LOG.atWarn()
+        .addKeyValue(Text.fold(subject), key)
+        .addKeyValue("reason", reason)
+        .log(subject + " not read");
+  }
+
+  private RateLimiter limiter(Query<K, V> query) {
+    return limiters.computeIfAbsent(query.server(), server -> newLimiter.get());
+  }
+
+  private void count(LookupOutcome outcome) {
+    requireNonNull(outcomes.get(outcome)).increment();
+  }
+}
