@@ -5,7 +5,7 @@ import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.PodDecoder;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Pod;
 import java.util.LinkedHashMap;
@@ -18,7 +18,7 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JsonNode;
 
 /** Streams a call's JSON, building only the pod. Safe for any thread. Throws {@link BadInput}. */
-record CallDecoder(Readers readers) {
+record CallDecoder(Decoders readers) {
   private static final Fields VICTIMS =
       Fields.of("NumPDBViolations").and("Pods", Fields.of("UID").and("metadata", Fields.of("uid")));
 

@@ -3,7 +3,7 @@ package io.gpuusher.extender;
 import io.gpuusher.cluster.decode.PodTracker;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.pod.Pod;
 import io.vertx.core.buffer.Buffer;
@@ -41,7 +41,7 @@ final class CallHandler {
     TrackedPod pod = resolved.isGpuPod() ? tracker.track(resolved, fleet.cluster()) : null;
     switch (verb) {
       case FILTER -> {
-        Optional<Filtered> filtered = filter(pod, call.requireNodes(), fleet, waited);
+        Optional<FilterResult> filtered = filter(pod, call.requireNodes(), fleet, waited);
         filtered.ifPresent(it -> new FilterReply(call.requireNodes(), it).send(response));
         return filtered.isPresent();
       }
@@ -61,12 +61,12 @@ final class CallHandler {
     metrics.inFlight(placement.podsInFlight());
   }
 
-  private Optional<Filtered> filter(
+  private Optional<FilterResult> filter(
       @Nullable TrackedPod pod, OfferedNodes offer, Fleet fleet, Duration waited) {
     if (pod == null) {
-      return Optional.of(Filtered.passingAll(offer.size()));
+      return Optional.of(FilterResult.passingAll(offer.size()));
     }
-    Optional<Filtered> filtered = placement.filterOrWait(pod, offer.candidates(fleet), waited);
+    Optional<FilterResult> filtered = placement.filterOrWait(pod, offer.candidates(fleet), waited);
     filtered.ifPresent(it -> metrics.filtered(it, offer.size()));
     return filtered;
   }

@@ -1,7 +1,7 @@
 package io.gpuusher.extender;
 
 import io.gpuusher.format.json.BadInput;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.scheduling.Placement;
@@ -36,7 +36,7 @@ public final class Extender {
 
   public Extender(
       FleetView view,
-      Readers readers,
+      Decoders readers,
       Placement placement,
       PodStatusWriter statuses,
       MeterRegistry registry) {

@@ -2,7 +2,7 @@ package io.gpuusher.extender;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Rejection;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.micrometer.core.instrument.Counter;
@@ -60,7 +60,7 @@ final class ExtenderMetrics {
     errors.increment();
   }
 
-  void filtered(Filtered filtered, int nodes) {
+  void filtered(FilterResult filtered, int nodes) {
     var counts = new IdentityHashMap<Rejection, int[]>();
     for (int place = 0; place < nodes; place++) {
       Rejection rejection = filtered.rejection(place);

@@ -1,7 +1,7 @@
 package io.gpuusher.extender;
 
 import io.gpuusher.format.json.Json;
-import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Rejection;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
@@ -15,12 +15,12 @@ final class FilterReply {
   private static final int PIECE_BYTES = 512 * 1024;
 
   private final OfferedNodes offer;
-  private final Filtered filtered;
+  private final FilterResult filtered;
   private final ByteArrayOutputStream piece = new ByteArrayOutputStream();
   private final JsonGenerator out = Json.MAPPER.createGenerator(piece);
   private int place;
 
-  FilterReply(OfferedNodes offer, Filtered filtered) {
+  FilterReply(OfferedNodes offer, FilterResult filtered) {
     this.offer = offer;
     this.filtered = filtered;
     out.writeStartObject();

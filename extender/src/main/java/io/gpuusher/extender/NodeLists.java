@@ -5,7 +5,7 @@ import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NodeDecoder;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.Node;
 import java.nio.ByteBuffer;
@@ -44,7 +44,7 @@ final class NodeLists {
     return offer;
   }
 
-  OfferedNodes nodes(Fleet fleet, Readers readers) {
+  OfferedNodes nodes(Fleet fleet, Decoders readers) {
     CallDecoder.expect(parser, JsonToken.START_OBJECT, "Nodes", "an object");
     OfferedNodes offer = new OfferedNodes(true);
     for (String key = parser.nextName(); key != null; key = parser.nextName()) {
@@ -60,7 +60,7 @@ final class NodeLists {
     return offer;
   }
 
-  private void addNode(OfferedNodes offer, Fleet fleet, Readers readers) {
+  private void addNode(OfferedNodes offer, Fleet fleet, Decoders readers) {
     String place = place("Nodes.items", offer);
     int start = tokenStart(parser);
     String name =

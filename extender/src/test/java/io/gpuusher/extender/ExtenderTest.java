@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.Node;
@@ -78,7 +78,7 @@ class ExtenderTest {
     var extender =
         new Extender(
             () -> Optional.ofNullable(fleet),
-            Readers.defaults(),
+            Decoders.defaults(),
             new Placement(PlacementSettings.DEFAULT, Instant::now),
             new PodStatusWriter() {
               @Override

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.fabric8.zjsonpatch.JsonPatch;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.Admission;
@@ -82,7 +82,7 @@ class WebhookTest {
     Webhook webhook =
         new Webhook(
             new Reviewer(
-                Readers.defaults().pods(),
+                Decoders.defaults().pods(),
                 (pod, view) -> admission.apply(pod, view),
                 pod -> true,
                 () -> Optional.ofNullable(fleet),

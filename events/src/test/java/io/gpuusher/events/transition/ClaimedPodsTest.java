@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.NeedsJson;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.fleet.Fleet;
@@ -41,7 +41,7 @@ class ClaimedPodsTest {
     FINISHED
   }
 
-  private final Readers readers = Readers.defaults();
+  private final Decoders readers = Decoders.defaults();
   private final Map<String, ReportedPod> reported = new HashMap<>();
   private final List<Event> events = new ArrayList<>();
   private FleetAssembler fleet;

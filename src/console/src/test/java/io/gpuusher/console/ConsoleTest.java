@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.fleet.Fleet;
@@ -71,7 +71,7 @@ class ConsoleTest {
             () -> view.current(),
             () -> true,
             GpuResources.DEFAULT,
-            new Explainer(Readers.defaults(), admission, PlacementSettings.DEFAULT),
+            new Explainer(Decoders.defaults(), admission, PlacementSettings.DEFAULT),
             (pod, view) -> CompletableFuture.completedFuture(null),
             new Doctor(NeedsResolver.DEFAULT, AdmissionSettings.DEFAULT, image -> Optional.empty()),
             () -> List.of("{\"id\":2}", "{\"id\":1}"),

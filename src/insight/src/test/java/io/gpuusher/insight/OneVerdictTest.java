@@ -2,7 +2,7 @@ package io.gpuusher.insight;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -61,7 +61,7 @@ class OneVerdictTest {
   private static final Admission ADMISSION =
       new Admission(AdmissionSettings.DEFAULT, NeedsResolver.DEFAULT, Catalogue.BUILT_IN);
   private static final Explainer EXPLAINER =
-      new Explainer(Readers.defaults(), ADMISSION, PlacementSettings.DEFAULT);
+      new Explainer(Decoders.defaults(), ADMISSION, PlacementSettings.DEFAULT);
   private static final Doctor DOCTOR =
       new Doctor(NeedsResolver.DEFAULT, AdmissionSettings.DEFAULT, image -> Optional.empty());
 

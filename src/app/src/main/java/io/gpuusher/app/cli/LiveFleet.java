@@ -3,7 +3,7 @@ package io.gpuusher.app.cli;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.format.json.BadInput;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.fleet.Fleet;
 import java.time.Clock;
@@ -21,7 +21,7 @@ public final class LiveFleet {
 
   /** {@code alternative} ends the message of a failure: how to do without a cluster. */
   public static Fleet read(
-      KubernetesClient client, Settings settings, Readers readers, String alternative) {
+      KubernetesClient client, Settings settings, Decoders readers, String alternative) {
     try (ClusterWatch watch =
         new ClusterWatch(
             client,

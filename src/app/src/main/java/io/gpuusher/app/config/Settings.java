@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.registry.hub.HubSettings;
 import io.gpuusher.registry.image.ImageSettings;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.inference.NeedsResolver;
@@ -48,8 +48,8 @@ public record Settings(
     String schedulerLease,
     Duration shutdownDelay) {
   /** {@code informed} is {@link #resolver}, with any images and models that are known. */
-  public Readers readers(NeedsResolver informed) {
-    return Readers.of(resources, nodeReader, informed).withFailures(failures);
+  public Decoders readers(NeedsResolver informed) {
+    return Decoders.of(resources, nodeReader, informed).withFailures(failures);
   }
 
   public Admission admission(NeedsResolver informed) {

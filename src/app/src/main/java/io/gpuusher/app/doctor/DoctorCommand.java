@@ -4,7 +4,7 @@ import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Notes;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.app.explain.ClusterSource;
-import io.gpuusher.app.explain.Connections;
+import io.gpuusher.app.explain.CommandContext;
 import io.gpuusher.app.explain.ReportOptions;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.gpu.cuda.Version;
@@ -102,8 +102,8 @@ public final class DoctorCommand implements Callable<Integer> {
   }
 
   private Checkup examine(Optional<DriverChange> change) {
-    try (Connections connections =
-        Connections.open(options, options.looksUp(), this::note, this::note)) {
+    try (CommandContext connections =
+        CommandContext.open(options, options.looksUp(), this::note, this::note)) {
       Settings settings = connections.settings();
       ClusterSource clusterSource = connections.clusterSource("");
       Fleet fleet = clusterSource.fleet(List.of(settings.admissionSettings().runtimeClass()));

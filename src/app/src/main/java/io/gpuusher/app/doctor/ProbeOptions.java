@@ -12,7 +12,7 @@ import io.gpuusher.app.config.Settings;
 import io.gpuusher.app.doctor.ProbeResult.Outcome;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.text.Phrases;
@@ -56,8 +56,8 @@ final class ProbeOptions {
     List<ProbeResult> results = new ArrayList<>();
     try (KubernetesClient client = config.connect(Runtimes.small())) {
       Settings settings = config.settings(client, new Notes(command.getCommandSpec()));
-      Readers readers =
-          Readers.of(settings.resources(), settings.nodeReader(), settings.resolver());
+      Decoders readers =
+          Decoders.of(settings.resources(), settings.nodeReader(), settings.resolver());
       Fleet fleet = LiveFleet.read(client, settings, readers, "--probe needs a live cluster");
       List<NodeState> nodes =
           fleet

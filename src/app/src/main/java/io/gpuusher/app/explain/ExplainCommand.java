@@ -10,7 +10,7 @@ import io.gpuusher.app.config.Settings;
 import io.gpuusher.cluster.client.ApiRequests;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
@@ -18,7 +18,7 @@ import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.insight.explain.Explainer;
 import io.gpuusher.insight.explain.Explanation;
-import io.gpuusher.insight.explain.Printed;
+import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.manifest.Definitions;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -102,10 +102,10 @@ public final class ExplainCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     checkArguments();
-    try (Connections connections =
-        Connections.open(options, options.looksUp(), this::note, origin::add)) {
+    try (CommandContext connections =
+        CommandContext.open(options, options.looksUp(), this::note, origin::add)) {
       Settings settings = connections.settings();
-      Readers readers = connections.readers();
+      Decoders readers = connections.readers();
       Explainer explainer =
           new Explainer(
               readers, settings.admission(readers.resolver()), settings.extender().placement());
@@ -135,7 +135,7 @@ public final class ExplainCommand implements Callable<Integer> {
     }
   }
 
-  private int explainFiles(Connections connections, Explainer explainer) {
+  private int explainFiles(CommandContext connections, Explainer explainer) {
     List<InputFile> inputs =
         files.stream().map(InputFile::new).flatMap(InputFile::expanded).distinct().toList();
     if (withAffinity && inputs.size() > 1) {
@@ -206,7 +206,7 @@ public final class ExplainCommand implements Callable<Integer> {
    * Throws the {@code failure} to read the cluster again, unless the service can answer in our
    * place.
    */
-  private ServiceQuestions service(Connections connections, BadInput failure) {
+  private ServiceQuestions service(CommandContext connections, BadInput failure) {
     if (!LiveFleet.isForbidden(failure) || withAffinity || inspect) {
       throw failure;
     }
@@ -216,7 +216,7 @@ public final class ExplainCommand implements Callable<Integer> {
         new ApiRequests(connections.client().orElseThrow()), options, ignoreBusy, failure);
   }
 
-  private Printed explainPod(String name, Connections connections, Explainer explainer) {
+  private RenderedReport explainPod(String name, CommandContext connections, Explainer explainer) {
     ClusterSource clusterSource = connections.clusterSource(name);
     String home = requireNonNullElse(namespace, clusterSource.namespace());
     if (!NAME.matcher(name).matches() || !NAME.matcher(home).matches()) {
@@ -249,12 +249,12 @@ public final class ExplainCommand implements Callable<Integer> {
     return printed(explainer.explain(tracked, json, ignoreBusy, fleet, clusterSource.time()));
   }
 
-  private Printed untouched(Pod read) {
+  private RenderedReport untouched(Pod read) {
     note("the pod " + read.key() + " asks for no GPU, and is left untouched");
-    return Printed.join(List.of());
+    return RenderedReport.join(List.of());
   }
 
-  private void lookUp(List<Pod> pods, Fleet fleet, Connections connections) {
+  private void lookUp(List<Pod> pods, Fleet fleet, CommandContext connections) {
     connections.lookUp(pods, fleet);
     pods.stream()
         .flatMap(each -> NeedsResolver.imagesOf(each).stream())
@@ -282,11 +282,11 @@ public final class ExplainCommand implements Callable<Integer> {
             });
   }
 
-  private Printed printed(Explanation explanation) {
-    return Printed.of(explanation, options.isJson(), options.detail(), Integer.MAX_VALUE);
+  private RenderedReport printed(Explanation explanation) {
+    return RenderedReport.of(explanation, options.isJson(), options.detail(), Integer.MAX_VALUE);
   }
 
-  private int print(Printed answer) {
+  private int print(RenderedReport answer) {
     spec.commandLine().getOut().print(options.isJson() ? answer.json() : answer.text());
     return answer.fits() && (ignoreDoubts || !answer.doubted()) ? Exit.FINE : Exit.FINDING;
   }

@@ -9,7 +9,7 @@ import io.gpuusher.cluster.client.ApiRequests;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
@@ -27,7 +27,7 @@ import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /** The cluster of the kubeconfig, read once through the service's own watch. */
-record LiveClusterSource(KubernetesClient client, Settings settings, Readers readers)
+record LiveClusterSource(KubernetesClient client, Settings settings, Decoders readers)
     implements ClusterSource {
   @Override
   public Fleet fleet(Collection<String> assumedClasses) {

@@ -5,7 +5,7 @@ import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.insight.explain.Printed;
+import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.explain.Question;
 import io.gpuusher.insight.manifest.Definitions;
 import io.gpuusher.insight.manifest.GpuQuota;
@@ -55,10 +55,10 @@ record Manifests(Map<InputFile, Manifest> byFile, List<GpuQuota> quotas) {
   }
 
   /** Has {@code answer} explain each file's workloads. */
-  Printed explain(
+  RenderedReport explain(
       ClusterSource cluster,
       boolean ignoreBusy,
-      BiFunction<Manifest, Map<Workload, Question>, Printed> answer) {
+      BiFunction<Manifest, Map<Workload, Question>, RenderedReport> answer) {
     List<GpuQuota> all =
         GpuQuota.applied(
             pods().stream()
@@ -67,7 +67,7 @@ record Manifests(Map<InputFile, Manifest> byFile, List<GpuQuota> quotas) {
                 .flatMap(it -> cluster.quotas(it).stream())
                 .toList(),
             quotas);
-    List<Printed> answers = new ArrayList<>();
+    List<RenderedReport> answers = new ArrayList<>();
     byFile.forEach(
         (file, manifest) ->
             answers.add(
@@ -80,6 +80,6 @@ record Manifests(Map<InputFile, Manifest> byFile, List<GpuQuota> quotas) {
                                 byFile.size() > 1 ? file.name() : "",
                                 all,
                                 ignoreBusy)))));
-    return Printed.join(answers);
+    return RenderedReport.join(answers);
   }
 }

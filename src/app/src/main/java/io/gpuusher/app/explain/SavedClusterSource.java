@@ -1,7 +1,7 @@
 package io.gpuusher.app.explain;
 
 import io.gpuusher.format.json.BadInput;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
@@ -23,7 +23,7 @@ record SavedClusterSource(SavedCluster saved, String schedulerLease, Instant tim
   private static final String HOW = "save them with kubectl get nodes -o yaml";
 
   static SavedClusterSource read(
-      List<String> files, Readers readers, String schedulerLease, String podName) {
+      List<String> files, Decoders readers, String schedulerLease, String podName) {
     SavedCluster saved = new SavedCluster(readers, podName);
     files.forEach(file -> new InputFile(file).read(in -> add(TextFiles.reader(in), saved)));
     if (!saved.listsNodes()) {

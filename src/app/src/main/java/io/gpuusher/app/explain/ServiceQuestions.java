@@ -8,7 +8,7 @@ import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.insight.explain.ExplainService;
 import io.gpuusher.insight.explain.Explainer;
-import io.gpuusher.insight.explain.Printed;
+import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.explain.Question;
 import io.gpuusher.insight.manifest.Workload;
 import io.gpuusher.insight.report.Detail;
@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 record ServiceQuestions(
     ApiRequests api, ReportOptions options, boolean ignoreBusy, BadInput forbidden) {
-  Printed explain(Map<Workload, Question> questions) {
-    List<Printed> all = new ArrayList<>();
+  RenderedReport explain(Map<Workload, Question> questions) {
+    List<RenderedReport> all = new ArrayList<>();
     Set<String> errors = new LinkedHashSet<>();
     questions.forEach(
         (workload, question) -> {
@@ -35,11 +35,11 @@ record ServiceQuestions(
           reply.errors().forEach(error -> errors.add(workload.locate(error)));
         });
     Explainer.refuse(errors);
-    return Printed.join(all);
+    return RenderedReport.join(all);
   }
 
   /** A pod that exists. */
-  Printed explain(Pod pod) {
+  RenderedReport explain(Pod pod) {
     ExplainService.Reply reply = ask(pod, null);
     Explainer.refuse(reply.errors());
     return reply.printed();

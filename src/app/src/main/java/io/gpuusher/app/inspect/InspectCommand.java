@@ -3,10 +3,10 @@ package io.gpuusher.app.inspect;
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Progress;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.app.explain.Connections;
+import io.gpuusher.app.explain.CommandContext;
 import io.gpuusher.app.explain.ReportOptions;
 import io.gpuusher.registry.image.ImagePull;
-import io.gpuusher.registry.inspect.Choice;
+import io.gpuusher.registry.inspect.ImageSelector;
 import io.gpuusher.registry.inspect.Inspector;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.fleet.NodeState;
@@ -85,7 +85,7 @@ public final class InspectCommand implements Callable<Integer> {
     Settings settings = options.config().settings();
     var inspector = new Inspector(maxLayerGiB);
     int status = Exit.FINE;
-    try (Connections connections = new Connections(settings, false, this::note)) {
+    try (CommandContext connections = new CommandContext(settings, false, this::note)) {
       List<Node> nodes = gpuNodes();
       PrintWriter out = spec.commandLine().getOut();
       for (String target : targets) {
@@ -105,7 +105,7 @@ public final class InspectCommand implements Callable<Integer> {
 
   /** A cluster adds to the answer, which stands without one. */
   private List<Node> gpuNodes() {
-    try (Connections connections = Connections.open(options, false, this::note, origin -> {})) {
+    try (CommandContext connections = CommandContext.open(options, false, this::note, origin -> {})) {
       return connections
           .clusterSource("")
           .fleet(List.of())
@@ -123,8 +123,8 @@ public final class InspectCommand implements Callable<Integer> {
     }
   }
 
-  private Inspector.Result inspect(String target, Inspector inspector, Connections connections) {
-    var choice = new Choice(architecture, tag);
+  private Inspector.Result inspect(String target, Inspector inspector, CommandContext connections) {
+    var choice = new ImageSelector(architecture, tag);
     try (var progress = new Progress(spec.commandLine().getErr(), "reading")) {
       if (!target.isEmpty() && Files.exists(Path.of(target), LinkOption.NOFOLLOW_LINKS)) {
         return inspector.inspect(Path.of(target), choice, progress);

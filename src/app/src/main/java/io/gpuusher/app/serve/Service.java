@@ -12,7 +12,7 @@ import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.image.LoginChecks;
 import io.gpuusher.controllers.inspection.InspectionController;
 import io.gpuusher.controllers.notice.PodNotices;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.ReferenceReader;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.cluster.watch.FleetMetrics;
@@ -60,7 +60,7 @@ final class Service {
     NeedsResolver resolver =
         settings.resolver().withImages(images).withModels(models.isOn() ? models : ModelHub.NONE);
     PodLookups lookups = new PodLookups(images, models, resolver);
-    Readers readers = settings.readers(resolver);
+    Decoders readers = settings.readers(resolver);
     Admission admission = settings.admission(resolver);
     String namespace = settings.namespace(client);
     ClusterWatch watch =

@@ -3,7 +3,7 @@ package io.gpuusher.app.serve;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.registry.image.ImageCache;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.admission.Admission;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -20,7 +20,7 @@ record Wiring(
     KubernetesClient client,
     String namespace,
     ClusterWatch watch,
-    Readers readers,
+    Decoders readers,
     ImageCache images,
     Admission admission,
     MeterRegistry meters,

@@ -11,7 +11,7 @@ import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.workload.image.InspectedImages;
-import io.gpuusher.core.learning.Learned;
+import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
 import java.time.Duration;
@@ -45,9 +45,9 @@ public final class LessonsJson {
   private LessonsJson() {}
 
   /** Empty text holds none. Throws {@link BadInput} for a damaged or a later form. */
-  public static Learned read(String text) {
+  public static StoredLessons read(String text) {
     if (text.isEmpty()) {
-      return Learned.NONE;
+      return StoredLessons.NONE;
     }
     long version = 0;
     try {
@@ -58,7 +58,7 @@ public final class LessonsJson {
       }
       Map<String, String> images = new LinkedHashMap<>();
       root.get("images").keys().forEach(key -> images.put(key, root.get("images").get(key).text()));
-      return new Learned(
+      return new StoredLessons(
           root.get("lessons").required().map(LessonsJson::lesson),
           HistoryJson.read(root.get("history")),
           new InspectedImages(Collections.unmodifiableMap(images)),
@@ -77,7 +77,7 @@ public final class LessonsJson {
   }
 
   /** The history gives way if the lessons and the inspections leave too little room for it. */
-  public static String write(Learned learned) {
+  public static String write(StoredLessons learned) {
     String text = toText(learned);
     History history = learned.history();
     while (text.getBytes(UTF_8).length > MAX_BYTES && history.size() > 0) {
@@ -87,7 +87,7 @@ public final class LessonsJson {
     return text;
   }
 
-  private static String toText(Learned learned) {
+  private static String toText(StoredLessons learned) {
     ObjectNode root = Json.object().put("version", VERSION);
     ArrayNode list = root.putArray("lessons");
     learned.lessons().forEach(it -> list.add(compact(it)));

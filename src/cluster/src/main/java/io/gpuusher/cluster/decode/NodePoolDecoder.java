@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads a NodePool of Karpenter, and the nodes that it may add as they would be read. */
-public record NodePoolDecoder(Readers readers) {
+public record NodePoolDecoder(Decoders readers) {
   public static final Fields FIELDS =
       Fields.of("spec")
           .and("metadata", Fields.of("name", "uid", "resourceVersion"))

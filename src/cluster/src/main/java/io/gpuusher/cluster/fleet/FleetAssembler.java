@@ -5,7 +5,7 @@ import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Claims;
@@ -17,7 +17,7 @@ import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.workload.image.InspectedImages;
-import io.gpuusher.core.learning.Learned;
+import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.core.needs.ModeLabel;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeObject;
@@ -40,7 +40,7 @@ public final class FleetAssembler {
   /** {@code before} is null for a new one. */
   public record Change<T>(@Nullable T before, T after) {}
 
-  private final Readers readers;
+  private final Decoders readers;
   private final Leases leases;
   private final FleetBuilder builder;
   private final Map<String, NodeObject> nodes = new HashMap<>();
@@ -49,7 +49,7 @@ public final class FleetAssembler {
   private ClusterFacts cluster = ClusterFacts.NONE;
 
   /** With an empty {@code schedulerLease}, the scheduler counts as alive. */
-  public FleetAssembler(Readers readers, String schedulerLease) {
+  public FleetAssembler(Decoders readers, String schedulerLease) {
     this.readers = readers;
     this.leases = new Leases(schedulerLease);
     this.builder = new FleetBuilder(readers.catalogue());
@@ -168,9 +168,9 @@ public final class FleetAssembler {
   public void setLease(String name, @Nullable Field object) {
     if (name.equals(LessonsJson.LEASE)) {
       try {
-        Learned stored =
+        StoredLessons stored =
             object == null
-                ? Learned.NONE
+                ? StoredLessons.NONE
                 : LessonsJson.read(
                     object.get("metadata").get("annotations").get(LessonsJson.ANNOTATION).text());
         setLessons(stored.lessons(), stored.images(), "");

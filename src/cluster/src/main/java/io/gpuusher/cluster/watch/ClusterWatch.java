@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener;
@@ -32,7 +32,7 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
    */
   public ClusterWatch(
       KubernetesClient client,
-      Readers readers,
+      Decoders readers,
       String namespace,
       String schedulerLease,
       Clock clock) {

@@ -3,7 +3,7 @@ package io.gpuusher.cluster.watch;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.format.json.Field;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.fleet.FleetListener.Watched;
 import io.gpuusher.core.node.NodeObject;
@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes what each informer sees, on the informer's thread, and hands it to the writer. */
-record InformerSinks(Readers readers, FleetWriter writer, BindingGate gate) {
+record InformerSinks(Decoders readers, FleetWriter writer, BindingGate gate) {
   /** Gives the assembler an object's new state, which is null once it is deleted. */
   interface Setter {
     void set(FleetAssembler assembler, String name, @Nullable Field object);

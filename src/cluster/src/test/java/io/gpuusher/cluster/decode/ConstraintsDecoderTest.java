@@ -16,7 +16,7 @@ class ConstraintsDecoderTest {
     String json = Documents.parse("spec: {" + spec + "}").get(0).root().node().toString();
     try (JsonParser parser = Json.MAPPER.createParser(json)) {
       parser.nextToken();
-      return Readers.defaults().pods().decode(Field.root(PodDecoder.FIELDS.read(parser)));
+      return Decoders.defaults().pods().decode(Field.root(PodDecoder.FIELDS.read(parser)));
     }
   }
 

@@ -9,8 +9,8 @@ import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.history.GoodRun;
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.workload.image.InspectedImages;
-import io.gpuusher.core.learning.Learned;
-import io.gpuusher.core.learning.Revision;
+import io.gpuusher.core.learning.StoredLessons;
+import io.gpuusher.core.learning.LessonUpdate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -48,25 +48,25 @@ class LessonsJsonTest {
       images = images.with(digest(at), "amd64", KernelLabel.parse("sm_80,compute_90;cuda=12"));
     }
     var full =
-        new Learned(
-            Collections.nCopies(Revision.MAX_LESSONS, longest), History.NONE, images, name, NOW);
+        new StoredLessons(
+            Collections.nCopies(LessonUpdate.MAX_LESSONS, longest), History.NONE, images, name, NOW);
 
     String stored = LessonsJson.write(full);
     assertThat(LessonsJson.ANNOTATION + stored).hasSizeLessThan(256 * 1024);
-    Learned read = LessonsJson.read(stored);
+    StoredLessons read = LessonsJson.read(stored);
     assertThat(read).isEqualTo(full);
     assertThat(read.images().labels()).containsExactlyEntriesOf(images.labels());
     assertThat(images.has(digest(500), "amd64")).isTrue();
     assertThat(images.has(digest(0), "amd64")).isFalse();
 
-    Learned crowded = LessonsJson.read(LessonsJson.write(full.withHistory(fullHistory())));
+    StoredLessons crowded = LessonsJson.read(LessonsJson.write(full.withHistory(fullHistory())));
     assertThat(LessonsJson.ANNOTATION + LessonsJson.write(crowded)).hasSizeLessThan(256 * 1024);
     assertThat(crowded.withHistory(History.NONE)).isEqualTo(full);
   }
 
   @Test
   void theFullestHistoryReadsBack() {
-    Learned stored = Learned.NONE.withHistory(fullHistory());
+    StoredLessons stored = StoredLessons.NONE.withHistory(fullHistory());
 
     assertThat(stored.history().size()).isEqualTo(History.MAX_RUNS);
     assertThat(LessonsJson.read(LessonsJson.write(stored))).isEqualTo(stored);
@@ -75,7 +75,7 @@ class LessonsJsonTest {
   /** The store as release 0.2.0 writes it. */
   @Test
   void theFirstVersionOpensWholeAndFollowsTodaysRules() {
-    Learned read =
+    StoredLessons read =
         LessonsJson.read(
             """
             {"version":1,"lessons":[

@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class NeedsJsonTest {
   private static TrackedPod track(String annotation) {
-    return Readers.defaults()
+    return Decoders.defaults()
         .tracker()
         .track(
             pod("p").image("a.test/b:cu118").annotation(NeedsJson.ANNOTATION, annotation).build(),

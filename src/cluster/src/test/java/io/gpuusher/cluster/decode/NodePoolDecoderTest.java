@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class NodePoolDecoderTest {
-  private static final Readers READERS = Readers.defaults();
+  private static final Decoders READERS = Decoders.defaults();
 
   private static Field yaml(String text) {
     return Documents.parse(text.replace("AWS/", "karpenter.k8s.aws/instance-")).get(0).root();

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.node.ObjectNode;
 
 class PodDecoderTest {
-  private static final Readers READERS = Readers.defaults();
+  private static final Decoders READERS = Decoders.defaults();
 
   private static Pod decode(String yaml) {
     return READERS.pods().decode(Documents.parse(yaml).get(0).root());

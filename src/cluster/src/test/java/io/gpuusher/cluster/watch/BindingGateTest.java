@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Pod;
 import java.util.Optional;
@@ -12,9 +12,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class BindingGateTest {
-  private final FleetAssembler assembler = new FleetAssembler(Readers.defaults(), "");
+  private final FleetAssembler assembler = new FleetAssembler(Decoders.defaults(), "");
   private final Pod pod =
-      Readers.defaults()
+      Decoders.defaults()
           .pods()
           .decode(
               Json.read(

@@ -3,7 +3,7 @@ package io.gpuusher.cluster.watch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.watch.FakeApiServer.Answer;
 import io.gpuusher.cluster.watch.FakeApiServer.Verb;
 import io.gpuusher.core.fleet.Fleet;
@@ -32,7 +32,7 @@ class ClusterWatchTest {
     server = new FakeApiServer(folder);
     watch =
         new ClusterWatch(
-            server.client, Readers.defaults(), "usher", "scheduler", Clock.systemUTC());
+            server.client, Decoders.defaults(), "usher", "scheduler", Clock.systemUTC());
   }
 
   @AfterEach

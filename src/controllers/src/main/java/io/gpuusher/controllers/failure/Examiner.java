@@ -7,7 +7,7 @@ import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.learning.Blamed;
+import io.gpuusher.core.learning.AttributedFailure;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
 import java.time.Duration;
@@ -52,7 +52,7 @@ final class Examiner {
   }
 
   /** Blocks until its requests, which run side by side, are answered or time out. */
-  List<Blamed> round(FleetView view, Instant now) {
+  List<AttributedFailure> round(FleetView view, Instant now) {
     if (now.isAfter(windowEnd)) {
       windowEnd = now.plus(WINDOW);
       logsRead.clear();
@@ -85,9 +85,9 @@ final class Examiner {
       }
     }
     Fleet fleet = view.current().orElseThrow();
-    List<Blamed> found =
+    List<AttributedFailure> found =
         asked.stream()
-            .flatMap(it -> Blamed.of(it.pod(), it.answer().join(), fleet, now).stream())
+            .flatMap(it -> AttributedFailure.of(it.pod(), it.answer().join(), fleet, now).stream())
             .toList();
     found.forEach(it -> recognised.put(it.pod().uid(), endOfFailure(it.pod())));
     return found;

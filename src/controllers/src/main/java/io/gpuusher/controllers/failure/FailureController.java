@@ -9,12 +9,12 @@ import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.history.History;
-import io.gpuusher.core.learning.Blamed;
+import io.gpuusher.core.learning.AttributedFailure;
 import io.gpuusher.core.learning.FailureSettings;
-import io.gpuusher.core.learning.Learned;
+import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.core.learning.Moves;
-import io.gpuusher.core.learning.Retries;
-import io.gpuusher.core.learning.Revision;
+import io.gpuusher.core.learning.RepushedImages;
+import io.gpuusher.core.learning.LessonUpdate;
 import io.gpuusher.core.pod.Pod;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -53,14 +53,14 @@ public final class FailureController implements AutoCloseable {
   private final Examiner examiner;
   private final NoticePoster poster;
   private final FailureMetrics metrics;
-  private final Retries retries;
+  private final RepushedImages retries;
   private final LessonLog log = new LessonLog();
   private final NodeFilter filter = new NodeFilter();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "failures"));
 
   /** What has been found, while the API server does not take it. */
-  private List<Blamed> unsaved = List.of();
+  private List<AttributedFailure> unsaved = List.of();
 
   /** The store cannot be used, so the snapshot holds the only copy. */
   private volatile boolean inMemory;
@@ -74,7 +74,7 @@ public final class FailureController implements AutoCloseable {
       FailureSettings settings,
       boolean publishes,
       LessonStore store,
-      Retries.Tags tags,
+      RepushedImages.Tags tags,
       ClusterWatch watch,
       MeterRegistry registry,
       InstantSource clock) {
@@ -83,7 +83,7 @@ public final class FailureController implements AutoCloseable {
     this.store = store;
     this.watch = watch;
     this.clock = clock;
-    retries = new Retries(tags);
+    retries = new RepushedImages(tags);
     var suspects = new SuspectPods(clock);
     watch.addListener(suspects);
     requests = new PodRequests(store.client());
@@ -123,7 +123,7 @@ public final class FailureController implements AutoCloseable {
       inMemory = false;
     }
     unreadable = !known.problem().isEmpty();
-    var revision = new Revision(fleet, settings.forgetAfter(), retries.due(fleet), now);
+    var revision = new LessonUpdate(fleet, settings.forgetAfter(), retries.due(fleet), now);
     log.compare(known.all(), revision);
     List<Lesson> learned = unsaved.stream().flatMap(it -> Stream.ofNullable(it.lesson())).toList();
     List<Lesson> revised = revision.apply(known.all(), learned);
@@ -138,7 +138,7 @@ public final class FailureController implements AutoCloseable {
           now);
     }
     Lessons current = Lessons.of(revised, known.images(), settings.avoids(), "");
-    for (Blamed blamed : unsaved) {
+    for (AttributedFailure blamed : unsaved) {
       metrics.recognised(blamed.cause());
       poster.post(blamed.pod(), blamed.notice(current), now);
       if (publishes && blamed.pod().status().gpuContainers().recorded() == null) {
@@ -163,7 +163,7 @@ public final class FailureController implements AutoCloseable {
 
   private void save(
       List<Lesson> revised, UnaryOperator<List<Lesson>> change, Fleet fleet, Instant now) {
-    UnaryOperator<Learned> update =
+    UnaryOperator<StoredLessons> update =
         stored ->
             stored
                 .withLessons(change.apply(stored.lessons()))

@@ -1,7 +1,7 @@
 package io.gpuusher.controllers.failure;
 
 import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.learning.Revision;
+import io.gpuusher.core.learning.LessonUpdate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +23,7 @@ final class LessonLog {
   /** Why a lesson is about to end. The reason may be gone by the time that the lesson is. */
   private final Map<String, String> endings = new HashMap<>();
 
-  void compare(List<Lesson> lessons, Revision revision) {
+  void compare(List<Lesson> lessons, LessonUpdate revision) {
     Map<String, Lesson> current = new HashMap<>();
     lessons.forEach(lesson -> current.put(lesson.id(), lesson));
     Map<String, Lesson> before = known == null ? current : known;

@@ -8,7 +8,7 @@ import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.learning.Learned;
+import io.gpuusher.core.learning.StoredLessons;
 import java.net.HttpURLConnection;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ import java.util.function.UnaryOperator;
 public record LessonStore(KubernetesClient client, String namespace) {
   private static final int ATTEMPTS = 5;
 
-  private record Update(Learned before, Learned after) {}
+  private record Update(StoredLessons before, StoredLessons after) {}
 
   /** Asks as the watch does, so it takes no further right. */
   public List<Lesson> read() {
@@ -48,8 +48,8 @@ public record LessonStore(KubernetesClient client, String namespace) {
    * Returns what is stored afterwards. It is empty, and {@code unusable} is told why, where another
    * try would not help: the store cannot be read, or a right is missing.
    */
-  public Optional<Learned> changeIfUsable(
-      UnaryOperator<Learned> change, Consumer<String> unusable) {
+  public Optional<StoredLessons> changeIfUsable(
+      UnaryOperator<StoredLessons> change, Consumer<String> unusable) {
     try {
       return Optional.of(change(change).after());
     } catch (BadInput e) {
@@ -64,7 +64,7 @@ public record LessonStore(KubernetesClient client, String namespace) {
   }
 
   /** {@code change} runs again if another writer came first. */
-  private Update change(UnaryOperator<Learned> change) {
+  private Update change(UnaryOperator<StoredLessons> change) {
     for (int attempt = 1; ; attempt++) {
       try {
         return tryChange(change);
@@ -76,12 +76,12 @@ public record LessonStore(KubernetesClient client, String namespace) {
     }
   }
 
-  private Update tryChange(UnaryOperator<Learned> change) {
+  private Update tryChange(UnaryOperator<StoredLessons> change) {
     Lease found = client.leases().inNamespace(namespace).withName(LessonsJson.LEASE).get();
-    Learned before = found == null ? Learned.NONE : contentOf(found);
+    StoredLessons before = found == null ? StoredLessons.NONE : contentOf(found);
     // What does not fit is left out in writing, and must not count as a change.
     String text = LessonsJson.write(change.apply(before));
-    Learned after = LessonsJson.read(text);
+    StoredLessons after = LessonsJson.read(text);
     if (after.equals(before)) {
       return new Update(before, after);
     }
@@ -101,7 +101,7 @@ public record LessonStore(KubernetesClient client, String namespace) {
     return new Update(before, after);
   }
 
-  private static Learned contentOf(Lease lease) {
+  private static StoredLessons contentOf(Lease lease) {
     return LessonsJson.read(
         lease.getMetadata().getAnnotations().getOrDefault(LessonsJson.ANNOTATION, ""));
   }

@@ -8,7 +8,7 @@ import io.gpuusher.format.json.Json;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.failure.Symptom;
-import io.gpuusher.core.learning.Blamed;
+import io.gpuusher.core.learning.AttributedFailure;
 import io.gpuusher.core.pod.Pod;
 import java.net.HttpURLConnection;
 import java.time.Instant;
@@ -67,7 +67,7 @@ public final class PodRequests {
   }
 
   /** Blocks. Sets {@link GpuContainers#CONDITION}, from which the stream derives its event. */
-  public void record(Blamed blamed, Instant now) {
+  public void record(AttributedFailure blamed, Instant now) {
     ObjectNode patch = Json.object();
     patch.putObject("metadata").put("uid", blamed.pod().uid());
     patch

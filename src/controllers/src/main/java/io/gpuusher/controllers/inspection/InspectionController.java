@@ -1,6 +1,6 @@
 package io.gpuusher.controllers.inspection;
 
-import io.gpuusher.registry.inspect.Choice;
+import io.gpuusher.registry.inspect.ImageSelector;
 import io.gpuusher.registry.inspect.Inspector;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -20,7 +20,7 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.learning.Learned;
+import io.gpuusher.core.learning.StoredLessons;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -137,8 +137,8 @@ public final class InspectionController implements FleetListener, AutoCloseable 
   /** False while it is another replica's turn. */
   private boolean inspectInTurn(ImageCache.Platform platform) {
     String digest = platform.image().digest();
-    Predicate<Learned> known = it -> it.images().has(digest, platform.architecture());
-    Optional<Learned> stored = change(it -> known.test(it) ? it : claim(it, TURN));
+    Predicate<StoredLessons> known = it -> it.images().has(digest, platform.architecture());
+    Optional<StoredLessons> stored = change(it -> known.test(it) ? it : claim(it, TURN));
     if (stored.filter(known).isPresent()) {
       return true;
     }
@@ -157,7 +157,7 @@ public final class InspectionController implements FleetListener, AutoCloseable 
     try (ImagePull pull = images.pull(platform)) {
       Optional<KernelLabel> result =
           inspector
-              .inspect(pull, new Choice(platform.architecture(), ""), share -> renewTurn())
+              .inspect(pull, new ImageSelector(platform.architecture(), ""), share -> renewTurn())
               .inspection()
               .result();
       counter(result.isPresent() ? "kernels" : "none").increment();
@@ -181,14 +181,14 @@ public final class InspectionController implements FleetListener, AutoCloseable 
     }
   }
 
-  private Learned claim(Learned stored, Duration length) {
+  private StoredLessons claim(StoredLessons stored, Duration length) {
     return stored.claimedBy(replica, clock.instant(), length);
   }
 
   /** Empty where the store cannot be used, so that each replica works for itself. */
-  private Optional<Learned> change(UnaryOperator<Learned> change) {
+  private Optional<StoredLessons> change(UnaryOperator<StoredLessons> change) {
     nextRenewal = clock.instant().plus(RENEWAL);
-    Optional<Learned> stored =
+    Optional<StoredLessons> stored =
         store.changeIfUsable(
             change,
             cause -> {

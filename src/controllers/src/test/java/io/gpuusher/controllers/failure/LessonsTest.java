@@ -9,7 +9,7 @@ import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.LessonsJson;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Corpus;
@@ -24,9 +24,9 @@ import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.learning.Blamed;
-import io.gpuusher.core.learning.Learned;
-import io.gpuusher.core.learning.Revision;
+import io.gpuusher.core.learning.AttributedFailure;
+import io.gpuusher.core.learning.StoredLessons;
+import io.gpuusher.core.learning.LessonUpdate;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.text.Words;
@@ -62,7 +62,7 @@ class LessonsTest {
   private static final String POOL =
       "spec: {template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [%s]}]}}}";
 
-  private final Readers readers = Readers.defaults();
+  private final Decoders readers = Decoders.defaults();
   private FleetAssembler cluster = new FleetAssembler(readers, "");
   private Instant now = Instant.parse("2030-01-01T00:00:00Z");
 
@@ -328,8 +328,8 @@ class LessonsTest {
     Pod pod = yaml.read();
     cluster.putPod(pod);
     revise(
-        Blamed.of(pod, pod.status().gpuContainers().failure(), cluster.snapshot(), now)
-            .map(Blamed::lesson)
+        AttributedFailure.of(pod, pod.status().gpuContainers().failure(), cluster.snapshot(), now)
+            .map(AttributedFailure::lesson)
             .stream()
             .toList());
     cluster.removePod(pod.uid());
@@ -337,10 +337,10 @@ class LessonsTest {
 
   private void revise(List<Lesson> learned) {
     List<Lesson> revised =
-        new Revision(cluster.snapshot(), Duration.ofDays(30), Set.of(), now)
+        new LessonUpdate(cluster.snapshot(), Duration.ofDays(30), Set.of(), now)
             .apply(lessons(), learned);
     cluster.setLessons(
-        LessonsJson.read(LessonsJson.write(Learned.NONE.withLessons(revised))).lessons());
+        LessonsJson.read(LessonsJson.write(StoredLessons.NONE.withLessons(revised))).lessons());
   }
 
   private Mutation admitted(PodYaml pod) {

@@ -1,7 +1,7 @@
 package io.gpuusher.controllers.failure;
 
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.pod.Pod;
 import java.time.Instant;
@@ -117,6 +117,6 @@ final class PodYaml {
         status: {%s}
         """
             .formatted(namespace, name, metadata, node, image, container, spec, status);
-    return Readers.defaults().pods().decode(Documents.parse(yaml).get(0).root());
+    return Decoders.defaults().pods().decode(Documents.parse(yaml).get(0).root());
   }
 }

@@ -3,7 +3,7 @@ package io.gpuusher.core.admission;
 import io.gpuusher.core.admission.affinity.AffinityPlan;
 import io.gpuusher.core.admission.affinity.AffinityPlanner;
 import io.gpuusher.core.admission.affinity.TermChanges;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
@@ -134,7 +134,7 @@ public final class Admission {
         var unfit = new UnfitNodes(mutation.admitted(pod, fleet), plan, fleet, filter);
         if (planner.mayAddTo(pod, fleet)) {
           plan = plan.and(unfit.exclude());
-          preferences = DoubtedNodes.preferences(new Ask(needs, pod.demand(), ""), fleet, filter);
+          preferences = DoubtedNodes.preferences(new PodRequirements(needs, pod.demand(), ""), fleet, filter);
         }
         warnings.addAll(unfit.unpromised());
       }

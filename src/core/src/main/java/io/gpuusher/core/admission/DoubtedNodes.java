@@ -1,6 +1,6 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
@@ -30,7 +30,7 @@ final class DoubtedNodes {
   private DoubtedNodes() {}
 
   /** A term for each level, so that a node loses one more with each. */
-  static List<Mutation.Preference> preferences(Ask ask, Fleet fleet, NodeFilter filter) {
+  static List<Mutation.Preference> preferences(PodRequirements ask, Fleet fleet, NodeFilter filter) {
     List<Node> open =
         fleet
             .gpuNodes()

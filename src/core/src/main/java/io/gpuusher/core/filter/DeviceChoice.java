@@ -30,7 +30,7 @@ final class DeviceChoice {
   private DeviceChoice() {}
 
   /** Selectors lead to the best device. Without any, the pod may get the worst. */
-  static Verdict judge(Ask ask, GpuFacts node) {
+  static Verdict judge(PodRequirements ask, GpuFacts node) {
     GpuDemand demand = ask.demand();
     Set<Reason> reasons = new LinkedHashSet<>();
     verdicts(ask, node, node.slices().allocatedTo(demand))
@@ -51,7 +51,7 @@ final class DeviceChoice {
     return Verdict.FITS.and(List.copyOf(reasons));
   }
 
-  static Resources freeFor(Ask ask, NodeState state) {
+  static Resources freeFor(PodRequirements ask, NodeState state) {
     GpuFacts node = state.node().facts();
     return node.slices().isEmpty()
         ? state.free()
@@ -64,7 +64,7 @@ final class DeviceChoice {
   }
 
   /** How many of these devices the scheduler could give to the pod. */
-  static long count(Ask ask, GpuFacts node, List<SliceDevice> devices) {
+  static long count(PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
     GpuDemand demand = ask.demand();
     boolean narrowed =
         demand.claimed().selected() && ask.needs().enforced() && judge(ask, node).fitsNow();
@@ -86,7 +86,7 @@ final class DeviceChoice {
     return untainted.isEmpty() ? accepted : untainted;
   }
 
-  private static List<Verdict> verdicts(Ask ask, GpuFacts node, List<SliceDevice> devices) {
+  private static List<Verdict> verdicts(PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
     return devices.stream()
         .map(node::ofDevice)
         .distinct()

@@ -25,7 +25,7 @@ public final class FailureRule {
 
   private FailureRule() {}
 
-  static List<Reason> check(Ask ask, GpuFacts node) {
+  static List<Reason> check(PodRequirements ask, GpuFacts node) {
     AppliedLessons lessons = ask.lessons();
     if (lessons.own().isEmpty() && node.lessons().isEmpty()) {
       return List.of();
@@ -40,7 +40,7 @@ public final class FailureRule {
   }
 
   /** The lessons that cover this node for this pod. */
-  public static List<Lesson> against(Ask ask, GpuFacts node) {
+  public static List<Lesson> against(PodRequirements ask, GpuFacts node) {
     List<Lesson> found = new ArrayList<>();
     for (Lesson lesson : ask.lessons().own()) {
       if (covers(lesson, node, ask.demand())
@@ -94,7 +94,7 @@ public final class FailureRule {
   }
 
   /** See {@link AppliedLessons#roomiestMiB}. */
-  static long roomiestMiB(Ask ask, Fleet fleet) {
+  static long roomiestMiB(PodRequirements ask, Fleet fleet) {
     if (ask.lessons().own().stream().noneMatch(Lesson::isAboutMemory)) {
       return 0;
     }
@@ -124,7 +124,7 @@ public final class FailureRule {
    * Nothing says that the next size will do, so every GPU but the roomiest is doubted, in order of
    * size. Otherwise packing would make the pod fail once on each size.
    */
-  private static Optional<Reason> memory(Ask ask, List<Lesson> against, GpuFacts node) {
+  private static Optional<Reason> memory(PodRequirements ask, List<Lesson> against, GpuFacts node) {
     AppliedLessons lessons = ask.lessons();
     long memory = memoryOf(node, ask.demand());
     long shortfall = Math.max(0, lessons.roomiestMiB() - memory);

@@ -27,9 +27,9 @@ public final class NodeFilter {
   private static final int MAX_KINDS = 256;
 
   /** Alike nodes share one instance of their facts, which is quicker to compare. */
-  private final Map<Ask, IdentityHashMap<GpuFacts, Verdict>> verdicts = new HashMap<>();
+  private final Map<PodRequirements, IdentityHashMap<GpuFacts, Verdict>> verdicts = new HashMap<>();
 
-  private final IdentityHashMap<Ask, IdentityHashMap<GpuFacts, Verdict>> recent =
+  private final IdentityHashMap<PodRequirements, IdentityHashMap<GpuFacts, Verdict>> recent =
       new IdentityHashMap<>();
   private final LinkForecasts links = new LinkForecasts();
   private @Nullable NodeSelection selection;
@@ -69,7 +69,7 @@ public final class NodeFilter {
   }
 
   /** The stages that no eviction changes, but for the links. */
-  public Verdict checkFacts(Ask ask, GpuFacts facts) {
+  public Verdict checkFacts(PodRequirements ask, GpuFacts facts) {
     if (recent.size() > MAX_ASKS) {
       recent.clear();
       verdicts.values().removeIf(kinds -> verdicts.size() > MAX_ASKS || kinds.size() > MAX_KINDS);
@@ -84,7 +84,7 @@ public final class NodeFilter {
    * Whether pods like this may use the node at all, whatever its size, its links and its other
    * pods.
    */
-  public boolean allows(Ask ask, NodeConstraints constraints, Node node) {
+  public boolean allows(PodRequirements ask, NodeConstraints constraints, Node node) {
     return node.facts().slices().canServe(ask.demand())
         && checkFacts(ask, node.facts()).fitsNow()
         && node.admits(constraints);
@@ -134,7 +134,7 @@ public final class NodeFilter {
     return selection;
   }
 
-  private static List<Reason> inMode(Ask ask, List<Reason> reasons) {
+  private static List<Reason> inMode(PodRequirements ask, List<Reason> reasons) {
     return ask.needs().enforced()
         ? reasons
         : reasons.stream()

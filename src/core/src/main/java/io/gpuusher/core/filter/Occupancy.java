@@ -8,7 +8,7 @@ import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.gpu.topology.Claim;
+import io.gpuusher.core.gpu.topology.ContainerGpuRequest;
 import io.gpuusher.core.gpu.topology.Forecaster;
 import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.gpu.topology.Interconnect;
@@ -95,7 +95,7 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
   private FreeGpus withContainers(FreeGpus before, Pod pod) {
     FreeGpus after = before;
     if (pod.demand().of(GpuResources.WHOLE) > 1) {
-      for (Claim claim : PodInfo.claimsOf(pod)) {
+      for (ContainerGpuRequest claim : PodInfo.claimsOf(pod)) {
         after = claim.reusable() ? after : links.withTogether(after, claim.gpus());
       }
     }
@@ -108,7 +108,7 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
   }
 
   /** The weakest link that a pod can get when others may first take up to {@code atStake} GPUs. */
-  Link worst(List<Claim> claims, int atStake) {
+  Link worst(List<ContainerGpuRequest> claims, int atStake) {
     var certain = new FreeGpus(free.unclaimed(), free.held() - unsettled);
     Link worst = links.promise(certain, unsettled + atStake, claims);
     if (leaving == 0) {

@@ -12,7 +12,7 @@ import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
-import io.gpuusher.core.gpu.topology.Claim;
+import io.gpuusher.core.gpu.topology.ContainerGpuRequest;
 import io.gpuusher.core.gpu.topology.Interconnect;
 import java.util.List;
 import java.util.Map;
@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record PodInfo(
     TrackedPod tracked,
-    Ask ask,
+    PodRequirements ask,
     Resources amounts,
     String resource,
-    List<Claim> claims,
+    List<ContainerGpuRequest> claims,
     @Nullable Interconnect promise,
     @Nullable PodGroup group) {
   /** More than any board has, and small enough to add up. */
@@ -40,7 +40,7 @@ public record PodInfo(
     var strict =
         new PodInfo(
             tracked,
-            Ask.of(tracked, fleet.cluster()),
+            PodRequirements.of(tracked, fleet.cluster()),
             Resources.of(pod.spec()),
             pod.demand().mainResource(),
             claimsOf(pod),
@@ -75,9 +75,9 @@ public record PodInfo(
         group);
   }
 
-  static List<Claim> claimsOf(Pod pod) {
+  static List<ContainerGpuRequest> claimsOf(Pod pod) {
     return pod.spec().gpuContainers().stream()
-        .map(it -> new Claim(bounded(it.gpuCount()), it.kind() == Container.Kind.INIT))
+        .map(it -> new ContainerGpuRequest(bounded(it.gpuCount()), it.kind() == Container.Kind.INIT))
         .toList();
   }
 

@@ -34,7 +34,7 @@ public final class Rules {
 
   private Rules() {}
 
-  public static Verdict judge(Ask ask, GpuFacts node) {
+  public static Verdict judge(PodRequirements ask, GpuFacts node) {
     if (!node.slices().isEmpty() && ask.demand().of(GpuResources.WHOLE) > 0) {
       return DeviceChoice.judge(ask, node);
     }
@@ -86,7 +86,7 @@ public final class Rules {
   /**
    * Packing favours the oldest and the smallest GPU, which is where an unknown build fails most.
    */
-  private static void unknownBuild(Ask ask, GpuFacts node, Set<Reason> reasons) {
+  private static void unknownBuild(PodRequirements ask, GpuFacts node, Set<Reason> reasons) {
     Needs needs = ask.needs();
     if (needs.of(Kernels.class).isEmpty()) {
       boolean expectsNewest =

@@ -15,7 +15,7 @@ final class FilterNarrowing {
   private final PodInfo request;
   private final Candidates candidates;
   private final List<NodeInfo> nodeInfos;
-  private final Filtered filtered;
+  private final FilterResult filtered;
   private int[] places;
 
   FilterNarrowing(
@@ -23,7 +23,7 @@ final class FilterNarrowing {
       PodInfo request,
       Candidates candidates,
       List<NodeInfo> nodeInfos,
-      Filtered filtered) {
+      FilterResult filtered) {
     this.cache = cache;
     this.request = request;
     this.candidates = candidates;

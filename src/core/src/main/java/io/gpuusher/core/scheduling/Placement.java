@@ -55,7 +55,7 @@ public final class Placement {
    * @param waited how long ago the scheduler's call arrived
    * @return empty to wait
    */
-  public Optional<Filtered> filterOrWait(TrackedPod pod, Candidates candidates, Duration waited) {
+  public Optional<FilterResult> filterOrWait(TrackedPod pod, Candidates candidates, Duration waited) {
     Fleet fleet = candidates.fleet();
     long now = clock.millis();
     arrivals.update(fleet, now);
@@ -70,11 +70,11 @@ public final class Placement {
   /**
    * From now on the pod counts against every node passed, until the watch shows it bound or gone.
    */
-  public Filtered filter(TrackedPod pod, Candidates candidates) {
+  public FilterResult filter(TrackedPod pod, Candidates candidates) {
     return filter(pod, candidates, () -> false).orElseThrow();
   }
 
-  private Optional<Filtered> filter(
+  private Optional<FilterResult> filter(
       TrackedPod pod, Candidates candidates, BooleanSupplier tryWait) {
     Fleet fleet = candidates.fleet();
     long now = clock.millis();
@@ -95,7 +95,7 @@ public final class Placement {
     CycleState cycle = cache.cycle(fleet, request, now);
     var guard = new Guard(cache, fleet, request, cycle, now);
     List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
-    var filtered = new Filtered(nodeInfos.size());
+    var filtered = new FilterResult(nodeInfos.size());
     boolean hasNeeds = request.enforced() && !pod.needs().all().isEmpty();
     for (int place = 0; place < nodeInfos.size(); place++) {
       Rejection rejection = cycle.rejection(nodeInfos.get(place));
@@ -128,7 +128,7 @@ public final class Placement {
   }
 
   /** Returns false, and refuses nothing, if none of the pod's best nodes is safe. */
-  private static boolean avoidContention(Guard guard, List<NodeInfo> nodeInfos, Filtered filtered) {
+  private static boolean avoidContention(Guard guard, List<NodeInfo> nodeInfos, FilterResult filtered) {
     if (guard.isIdle()) {
       return true;
     }

@@ -42,7 +42,7 @@ class RulesTest {
 
   private static Verdict judge(PodBuilder pod, NodeBuilder node) {
     return Rules.judge(
-        new Ask(pod.tracked().needs(), pod.build().demand(), "nvidia"), node.build().facts());
+        new PodRequirements(pod.tracked().needs(), pod.build().demand(), "nvidia"), node.build().facts());
   }
 
   static Stream<Arguments> cases() {

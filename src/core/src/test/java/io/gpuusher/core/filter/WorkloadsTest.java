@@ -215,7 +215,7 @@ class WorkloadsTest {
 
     assertThat(
             Rules.judge(
-                    new Ask(needs, pod("p").build().demand(), ""), gpu("4090@550").build().facts())
+                    new PodRequirements(needs, pod("p").build().demand(), ""), gpu("4090@550").build().facts())
                 .objections())
         .singleElement()
         .asString()
@@ -300,7 +300,7 @@ class WorkloadsTest {
 
     assertThat(
             Rules.judge(
-                    new Ask(pod.tracked().needs(), pod.build().demand(), ""),
+                    new PodRequirements(pod.tracked().needs(), pod.build().demand(), ""),
                     gpu("l4").build().facts())
                 .objections())
         .singleElement()

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.workload.model.Weights;
@@ -50,7 +50,7 @@ class MemoryNeedsTest {
   }
 
   private static List<Reason> reasons(PodBuilder pod, Needs needs, GpuFacts card) {
-    return new NodeFilter().checkFacts(new Ask(needs, pod.build().demand(), ""), card).reasons();
+    return new NodeFilter().checkFacts(new PodRequirements(needs, pod.build().demand(), ""), card).reasons();
   }
 
   private static String worst(PodBuilder pod, PodHistory history, GpuFacts card) {

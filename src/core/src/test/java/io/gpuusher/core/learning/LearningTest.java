@@ -13,7 +13,7 @@ import io.gpuusher.core.failure.Failure.Origin;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.Symptom;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
@@ -158,7 +158,7 @@ class LearningTest {
             ClusterFacts.NONE.withLessons(Lessons.of(lessons, InspectedImages.NONE, true, "")),
             nodes,
             app("a", "x", image).status(status).tracked());
-    var retries = new Retries((tag, failed, maxAge, in) -> moved);
+    var retries = new RepushedImages((tag, failed, maxAge, in) -> moved);
 
     assertThat(retries.due(fleet)).as(name).hasSize(due);
   }
@@ -237,18 +237,18 @@ class LearningTest {
             NOW,
             Duration.ofSeconds(seconds),
             "one");
-    return Blamed.of(pod.build(), failure, Fixtures.fleet(nodes), NOW).map(Blamed::lesson).stream()
+    return AttributedFailure.of(pod.build(), failure, Fixtures.fleet(nodes), NOW).map(AttributedFailure::lesson).stream()
         .toList();
   }
 
-  private Revision revision(Duration later, TrackedPod... pods) {
-    return new Revision(
+  private LessonUpdate revision(Duration later, TrackedPod... pods) {
+    return new LessonUpdate(
         Fixtures.fleet(nodes, pods), Duration.ofDays(30), Set.of(), NOW.plus(later));
   }
 
   private String closedTo(Fixtures.PodBuilder pod, List<Lesson> learned) {
     Lessons lessons = Lessons.of(learned, InspectedImages.NONE, true, "");
-    Ask ask = Ask.of(pod.tracked(), ClusterFacts.NONE.withLessons(lessons));
+    PodRequirements ask = PodRequirements.of(pod.tracked(), ClusterFacts.NONE.withLessons(lessons));
     return nodes.stream()
         .filter(
             it ->

@@ -52,7 +52,7 @@ class FilterTest {
         .isFalse();
     assertThat(mixed.placement.filter(pod("r").image("a.test/b:cu124").tracked(), stranger))
         .as("an inferred need waits for the watch")
-        .matches(Filtered::hasReservation);
+        .matches(FilterResult::hasReservation);
   }
 
   static Stream<Arguments> nodes() {

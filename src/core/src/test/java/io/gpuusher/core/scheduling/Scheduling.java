@@ -123,7 +123,7 @@ final class Scheduling {
     Instant called = now;
     while (true) {
       Candidates nodes = all();
-      Optional<Filtered> filtered =
+      Optional<FilterResult> filtered =
           placement.filterOrWait(pod.tracked(), nodes, Duration.between(called, now));
       if (filtered.isPresent()) {
         return describe(filtered.get(), nodes);
@@ -133,7 +133,7 @@ final class Scheduling {
     }
   }
 
-  private static Map<String, String> describe(Filtered filtered, Candidates nodes) {
+  private static Map<String, String> describe(FilterResult filtered, Candidates nodes) {
     Map<String, String> answer = new TreeMap<>();
     for (int place = 0; place < nodes.size(); place++) {
       Rejection rejection = filtered.rejection(place);

@@ -3,7 +3,7 @@ package io.gpuusher.e2e.bench;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.PodDecoder;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -34,7 +34,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 public class Steps {
   private record Sample(Field json, Pod pod, Mutation mutation) {}
 
-  private final Readers readers = Readers.defaults();
+  private final Decoders readers = Decoders.defaults();
   private final Admission admission =
       new Admission(AdmissionSettings.DEFAULT, readers.resolver(), readers.catalogue());
   private final Fleet fleet = fleet(1000);

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.format.json.Field;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.LinkForecasts;
@@ -28,7 +28,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Where one pod landed, and what the rules say of that node. No kubelet runs it. */
 record PodOutcome(String pod, long gpus, String image, String node, String outcome) {
-  private static final Readers READERS = Readers.defaults();
+  private static final Decoders READERS = Decoders.defaults();
 
   /** Submits the pods one by one, and judges each by the node that the API server then shows. */
   static List<PodOutcome> ofAll(Stage stage) {

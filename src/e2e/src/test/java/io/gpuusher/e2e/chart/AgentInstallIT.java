@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.e2e.bench.OneGpuHost;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Http;
@@ -178,7 +178,7 @@ class AgentInstallIT {
     JsonNode unbound = pod.deepCopy().withObject("/spec").without("nodeName");
 
     assertThat(
-            Readers.defaults()
+            Decoders.defaults()
                 .pods()
                 .decode(Field.root(Json.object().set("spec", unbound)))
                 .spec()

@@ -3,7 +3,7 @@ package io.gpuusher.e2e.console;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.format.json.Field;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.console.Console;
 import io.gpuusher.console.Sources;
 import io.gpuusher.core.Fixtures;
@@ -82,7 +82,7 @@ class ConsoleIT {
                 () -> Optional.of(fleet),
                 () -> connected,
                 GpuResources.DEFAULT,
-                new Explainer(Readers.defaults(), admission, PlacementSettings.DEFAULT),
+                new Explainer(Decoders.defaults(), admission, PlacementSettings.DEFAULT),
                 (pod, view) -> CompletableFuture.completedFuture(null),
                 new Doctor(
                     NeedsResolver.DEFAULT, AdmissionSettings.DEFAULT, image -> Optional.empty()),
@@ -278,10 +278,10 @@ class ConsoleIT {
   void waitingIsNewestFirstAndFilteredAndOutlastsTheService() {
     BiFunction<String, Integer, TrackedPod> pod =
         (name, second) ->
-            Readers.defaults()
+            Decoders.defaults()
                 .tracker()
                 .track(
-                    Readers.defaults()
+                    Decoders.defaults()
                         .pods()
                         .decode(
                             Field.root(

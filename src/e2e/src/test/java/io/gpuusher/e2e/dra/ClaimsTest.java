@@ -14,10 +14,10 @@ import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RequestsPerGpu;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.learning.Blamed;
+import io.gpuusher.core.learning.AttributedFailure;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.scheduling.Candidates;
-import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Nomination;
 import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.scheduling.PlacementSettings;
@@ -212,7 +212,7 @@ class ClaimsTest {
                 .orElseThrow());
 
     assertThat(
-            Blamed.of(pod, failure, world.fleet(), Instant.EPOCH)
+            AttributedFailure.of(pod, failure, world.fleet(), Instant.EPOCH)
                 .orElseThrow()
                 .lesson()
                 .place()
@@ -224,13 +224,13 @@ class ClaimsTest {
   void aPodWaitsForDevicesThatAnotherSchedulerIsChoosingAmong() {
     TrackedPod ours =
         world.track(PodJson.of("ours", 0).claimFrom("one").spec("schedulerName: usher"));
-    Supplier<Optional<Filtered>> answer =
+    Supplier<Optional<FilterResult>> answer =
         () ->
             new Placement(PlacementSettings.DEFAULT, InstantSource.fixed(Instant.EPOCH))
                 .filterOrWait(
                     ours, Candidates.named(world.fleet(), List.of("mixed")), Duration.ZERO);
 
-    assertThat(answer.get().map(Filtered::passedCount)).contains(1);
+    assertThat(answer.get().map(FilterResult::passedCount)).contains(1);
     world.pod(PodJson.of("theirs", 0).claimFrom("one"));
     assertThat(answer.get()).isEmpty();
   }

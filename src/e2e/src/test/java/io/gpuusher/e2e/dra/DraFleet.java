@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.format.json.Field;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
@@ -24,7 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A fleet that is put together from objects, as the watch does it. */
 final class DraFleet {
-  private final Readers readers = Readers.defaults();
+  private final Decoders readers = Decoders.defaults();
   private final FleetAssembler assembler = new FleetAssembler(readers, "");
 
   DraFleet() {

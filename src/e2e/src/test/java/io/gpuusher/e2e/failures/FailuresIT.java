@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.core.failure.GpuContainers;
-import io.gpuusher.core.learning.Learned;
+import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.e2e.images.Pusher;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
@@ -422,13 +422,13 @@ class FailuresIT {
     stage.submit(PodJson.of("fills-" + node, gpus).spec("nodeName: " + node));
   }
 
-  private static Learned stored() {
+  private static StoredLessons stored() {
     return LessonsJson.read(
         api.get(STORE).at("/metadata/annotations").path(LessonsJson.ANNOTATION).asString());
   }
 
   private static void backdateLessons(Duration by) {
-    Learned learned = stored();
+    StoredLessons learned = stored();
     Instant time = learned.lessons().get(0).witness().time();
     ObjectNode patch = Json.object();
     patch

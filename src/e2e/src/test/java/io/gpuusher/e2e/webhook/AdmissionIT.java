@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.admission.affinity.AffinityCase;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.e2e.stage.Api;
@@ -273,7 +273,7 @@ class AdmissionIT {
 
       JsonNode patched = stage.dryRun(pod).orThrow();
 
-      random.check(Readers.defaults().pods().decode(Field.root(patched)).spec().constraints());
+      random.check(Decoders.defaults().pods().decode(Field.root(patched)).spec().constraints());
       JsonNode second =
           Json.MAPPER
               .readTree(

@@ -1,6 +1,6 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.history.PodHistory;
@@ -94,7 +94,7 @@ final class EnforcePreview {
   List<Reason> refusals(TrackedPod tracked, GpuFacts facts) {
     return filter
         .checkFacts(
-            new Ask(needs(tracked), tracked.pod().demand(), ""),
+            new PodRequirements(needs(tracked), tracked.pod().demand(), ""),
             inService.computeIfAbsent(facts, GpuFacts::inService))
         .objections();
   }

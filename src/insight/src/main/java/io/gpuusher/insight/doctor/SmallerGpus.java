@@ -1,6 +1,6 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
@@ -33,7 +33,7 @@ final class SmallerGpus {
   /** Cards of about one size, such as an A100 and an H100 of 80 GB, are no step down. */
   private static final double SMALLER = 0.9;
 
-  private record Successor(Ask ask, NodeConstraints constraints, GpuFacts current) {}
+  private record Successor(PodRequirements ask, NodeConstraints constraints, GpuFacts current) {}
 
   private final EnforcePreview enforcement;
   private final List<Toleration> tolerations;
@@ -57,7 +57,7 @@ final class SmallerGpus {
     NodeConstraints own = pod.spec().constraints();
     var successor =
         new Successor(
-            new Ask(enforcement.needs(bound.tracked()), pod.spec().unplaced().demand(), ""),
+            new PodRequirements(enforcement.needs(bound.tracked()), pod.spec().unplaced().demand(), ""),
             own.with(
                 own.terms(),
                 Stream.concat(own.tolerations().stream(), tolerations.stream()).toList()),
@@ -79,7 +79,7 @@ final class SmallerGpus {
 
   /** The smallest GPU that the successor fits with no more doubt than it has about its own. */
   private Optional<GpuFacts> smallestOffered(Successor successor) {
-    Ask ask = successor.ask();
+    PodRequirements ask = successor.ask();
     ToLongFunction<GpuFacts> memory =
         facts -> facts.memoryOf(ask.demand().mainResource()).map(MemoryRange::mostMiB).orElse(0L);
     var current = new Doubts(filter.checkFacts(ask, successor.current()));

@@ -50,9 +50,9 @@ public final class ExplainService implements AutoCloseable {
    *
    * @param errors in the pod's annotations, or in the request; there is then nothing to print
    */
-  public record Reply(Printed printed, List<String> errors) {
+  public record Reply(RenderedReport printed, List<String> errors) {
     static Reply failed(List<String> errors) {
-      return new Reply(new Printed(false, false, List.of()), errors);
+      return new Reply(new RenderedReport(false, false, List.of()), errors);
     }
   }
 
@@ -162,7 +162,7 @@ public final class ExplainService implements AutoCloseable {
 
   private static Reply print(Explanation explanation, Request request) {
     return new Reply(
-        Printed.of(
+        RenderedReport.of(
             explanation,
             request.json(),
             request.all() ? Detail.PAGE : Detail.BRIEF,

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.Decision;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Asks the webhook's and the extender's code about a workload. No I/O; safe for any thread. */
-public record Explainer(Readers readers, Admission admission, PlacementSettings placement) {
+public record Explainer(Decoders readers, Admission admission, PlacementSettings placement) {
   /** Throws {@link BadInput}, with the lines, for annotations that the webhook would deny. */
   public Explanation explain(Manifest manifest, Fleet fleet, Instant now) {
     return explain(
@@ -70,8 +70,8 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
     Mutation mutation = admitted.mutation();
     var mutated = mutation.admitted(pod, fleet);
     List<Scored> nodes =
-        question.ignoreBusy() ? Room.ignoringBusy(scores.of(mutated)) : scores.of(mutated);
-    Room room = Room.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
+        question.ignoreBusy() ? ReplicaCapacity.ignoringBusy(scores.of(mutated)) : scores.of(mutated);
+    ReplicaCapacity room = ReplicaCapacity.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
     List<String> warnings = new ArrayList<>(admitted.warnings());
     warnings.addAll(question.warnings());
     if (!room.obstacle().isEmpty()) {
@@ -114,7 +114,7 @@ public record Explainer(Readers readers, Admission admission, PlacementSettings 
             ? admitted.mutation()
             : null;
     List<Scored> scored = new NodeScores(fleet, placement, now).of(tracked);
-    List<Scored> nodes = ignoreBusy ? Room.ignoringBusy(scored) : scored;
+    List<Scored> nodes = ignoreBusy ? ReplicaCapacity.ignoringBusy(scored) : scored;
     Report report =
         new Report(
             "Pod",

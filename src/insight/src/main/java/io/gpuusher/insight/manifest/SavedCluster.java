@@ -5,7 +5,7 @@ import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.ClaimDecoder;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
@@ -51,7 +51,7 @@ public final class SavedCluster {
   /** A real node states its CPU and memory. A sketch of one that does not is not short of them. */
   private static final long PLENTY = 1L << 46;
 
-  private final Readers readers;
+  private final Decoders readers;
   private final String podName;
   private final Inventory inventory;
   private final Map<String, NodeObject> nodes = new LinkedHashMap<>();
@@ -64,7 +64,7 @@ public final class SavedCluster {
   private boolean knowsLeases;
 
   /** {@code podName} is the only one for which {@link #gpuPod} will be called. */
-  public SavedCluster(Readers readers, String podName) {
+  public SavedCluster(Decoders readers, String podName) {
     this.readers = readers;
     this.podName = podName;
     this.inventory = new Inventory(readers.pods());

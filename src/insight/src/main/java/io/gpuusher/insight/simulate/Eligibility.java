@@ -1,6 +1,6 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -12,7 +12,7 @@ import java.util.Map;
 
 /** Which nodes each kind of pod may use. It is the same for every policy. */
 final class Eligibility {
-  private record Kind(Ask ask, NodeConstraints constraints) {}
+  private record Kind(PodRequirements ask, NodeConstraints constraints) {}
 
   private final Fleet empty;
   private final NodeFilter filter = new NodeFilter();
@@ -25,7 +25,7 @@ final class Eligibility {
   /** Places in {@link Fleet#nodes}. Pods of one kind share an instance. */
   BitSet of(TrackedPod pod) {
     return nodes.computeIfAbsent(
-        new Kind(Ask.of(pod, empty.cluster()), pod.pod().spec().constraints()), this::judge);
+        new Kind(PodRequirements.of(pod, empty.cluster()), pod.pod().spec().constraints()), this::judge);
   }
 
   private BitSet judge(Kind kind) {

@@ -1,6 +1,6 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.core.scheduling.Filtered;
+import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.scheduling.PlacementSettings;
 import java.time.Instant;
@@ -34,7 +34,7 @@ public enum Policy {
     var placement =
         new Placement(new PlacementSettings(1, false, List.of(), 0), () -> Instant.EPOCH);
     return (pod, candidates) -> {
-      Filtered filtered = placement.filter(pod, candidates);
+      FilterResult filtered = placement.filter(pod, candidates);
       return IntStream.range(0, candidates.size()).filter(filtered::passes).findFirst().orElse(-1);
     };
   }

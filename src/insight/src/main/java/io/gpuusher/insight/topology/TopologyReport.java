@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Table;
-import io.gpuusher.core.gpu.topology.Claim;
+import io.gpuusher.core.gpu.topology.ContainerGpuRequest;
 import io.gpuusher.core.gpu.topology.Forecaster;
 import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.gpu.topology.Interconnect;
@@ -73,7 +73,7 @@ public final class TopologyReport {
     List<List<String>> rows = new ArrayList<>();
     for (int size = 2; size <= board.gpus(); size++) {
       if (Integer.bitCount(size) == 1 || size == board.gpus()) {
-        Link worst = forecaster.promise(new FreeGpus(board.all(), 0), 0, Claim.single(size));
+        Link worst = forecaster.promise(new FreeGpus(board.all(), 0), 0, ContainerGpuRequest.single(size));
         Optional<Interconnect> met =
             Arrays.stream(Interconnect.values()).filter(it -> it.allows(worst)).findFirst();
         rows.add(List.of("" + size, "" + worst, met.map(Interconnect::toString).orElse("-")));

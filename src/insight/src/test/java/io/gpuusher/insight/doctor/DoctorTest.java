@@ -13,7 +13,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -254,7 +254,7 @@ class DoctorTest {
             .get(0)
             .root()
             .items()) {
-      NodePool pool = new NodePoolDecoder(Readers.defaults()).decode(object);
+      NodePool pool = new NodePoolDecoder(Decoders.defaults()).decode(object);
       cluster = cluster.withPool(pool.name(), pool);
     }
 

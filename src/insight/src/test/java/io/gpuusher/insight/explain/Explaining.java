@@ -1,6 +1,6 @@
 package io.gpuusher.insight.explain;
 
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -25,7 +25,7 @@ final class Explaining {
 
   static Explainer explainer(AdmissionSettings settings) {
     return new Explainer(
-        Readers.defaults(),
+        Decoders.defaults(),
         new Admission(settings, NeedsResolver.DEFAULT, Catalogue.BUILT_IN),
         PlacementSettings.DEFAULT);
   }

@@ -200,7 +200,7 @@ class ModelSourcesTest {
         .extracting(NodeScores.Scored::name)
         .containsExactly("h100", "l40s", "t4");
     assertThat(report.warnings()).first().asString().contains("likely to fail on every node");
-    assertThat(Printed.of(explanation, false, Detail.BRIEF, 1).doubted()).isTrue();
+    assertThat(RenderedReport.of(explanation, false, Detail.BRIEF, 1).doubted()).isTrue();
   }
 
   @Test

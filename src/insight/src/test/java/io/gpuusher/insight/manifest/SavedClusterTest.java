@@ -3,7 +3,7 @@ package io.gpuusher.insight.manifest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
@@ -33,7 +33,7 @@ class SavedClusterTest {
       """;
 
   private static SavedCluster saved(String... documents) {
-    SavedCluster saved = new SavedCluster(Readers.defaults(), "");
+    SavedCluster saved = new SavedCluster(Decoders.defaults(), "");
     saved.add(new BufferedReader(new StringReader(String.join("\n---\n", documents))));
     return saved;
   }

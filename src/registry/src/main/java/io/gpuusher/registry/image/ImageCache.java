@@ -17,7 +17,7 @@ import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.learning.Retries;
+import io.gpuusher.core.learning.RepushedImages;
 import io.gpuusher.core.pod.Pod;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
@@ -34,7 +34,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Image configs in memory, and the look-ups that put them there. Any thread may call it. */
-public final class ImageCache implements ImageConfigs, ImageLookups, Retries.Tags, AutoCloseable {
+public final class ImageCache implements ImageConfigs, ImageLookups, RepushedImages.Tags, AutoCloseable {
   static final Duration TAG_LIFE = Duration.ofMinutes(10);
 
   private static final int BURST = 30;

@@ -1,7 +1,7 @@
 package io.gpuusher.registry.inspect;
 
 import io.gpuusher.registry.image.Digests;
-import io.gpuusher.registry.inspect.Choice.Candidate;
+import io.gpuusher.registry.inspect.ImageSelector.Candidate;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
@@ -27,14 +27,14 @@ record ImageLayers(Image image, List<Layer> layers) {
   private static final Fields CONFIG =
       Fields.of("os", "architecture", "rootfs").and("config", Fields.of("Env"));
 
-  static ImageLayers of(LocalBlobs blobs, Choice choice) throws IOException {
+  static ImageLayers of(LocalBlobs blobs, ImageSelector choice) throws IOException {
     return blobs.isDockerArchive()
         ? ofDockerArchive(blobs, choice)
         : of(blobs, blobs.document(LocalBlobs.INDEX), "", choice);
   }
 
   /** {@code root} is a manifest or an index. */
-  static ImageLayers of(Blobs blobs, byte[] root, String givenName, Choice choice)
+  static ImageLayers of(Blobs blobs, byte[] root, String givenName, ImageSelector choice)
       throws IOException {
     JsonNode manifest = json(root, Fields.ALL, "the manifest");
     String name = givenName;
@@ -98,7 +98,7 @@ record ImageLayers(Image image, List<Layer> layers) {
         .orElse("");
   }
 
-  private static ImageLayers ofDockerArchive(LocalBlobs blobs, Choice choice) throws IOException {
+  private static ImageLayers ofDockerArchive(LocalBlobs blobs, ImageSelector choice) throws IOException {
     JsonNode images =
         json(blobs.document(LocalBlobs.DOCKER_MANIFEST), Fields.ALL, LocalBlobs.DOCKER_MANIFEST);
     if (images.size() > MAX_SAVED_IMAGES) {

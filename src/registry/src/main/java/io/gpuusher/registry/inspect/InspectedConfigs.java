@@ -31,7 +31,7 @@ public final class InspectedConfigs implements ImageConfigs {
     ImageConfig config = known.get();
     try (ImagePull pull = pulls.apply(image)) {
       for (String architecture : known.get().envByArchitecture().keySet()) {
-        Inspector.Result result = inspector.inspect(pull, new Choice(architecture, ""), progress);
+        Inspector.Result result = inspector.inspect(pull, new ImageSelector(architecture, ""), progress);
         config = config.withKernels(architecture, result.inspection().result());
       }
     }

@@ -52,7 +52,7 @@ public final class Inspector {
   }
 
   /** {@code progress} is told the share that has been read. */
-  public Result inspect(ImagePull pull, Choice choice, DoubleConsumer progress) {
+  public Result inspect(ImagePull pull, ImageSelector choice, DoubleConsumer progress) {
     var blobs = new RegistryBlobs(pull);
     String name = pull.image().toString();
     return blaming(
@@ -60,7 +60,7 @@ public final class Inspector {
         () -> read(ImageLayers.of(blobs, pull.root(), name, choice.withoutTag()), blobs, progress));
   }
 
-  public Result inspect(Path path, Choice choice, DoubleConsumer progress) {
+  public Result inspect(Path path, ImageSelector choice, DoubleConsumer progress) {
     return blaming(
         path.toString(),
         () ->
@@ -69,14 +69,14 @@ public final class Inspector {
                 : file(path, choice, progress));
   }
 
-  private Result folder(Path path, Choice choice, DoubleConsumer progress) throws IOException {
+  private Result folder(Path path, ImageSelector choice, DoubleConsumer progress) throws IOException {
     var blobs = new FolderBlobs(path);
     return blobs.holdsImage()
         ? read(ImageLayers.of(blobs, choice), blobs, progress)
         : ofFiles(FolderScanner.scan(path, progress));
   }
 
-  private Result file(Path path, Choice choice, DoubleConsumer progress) throws IOException {
+  private Result file(Path path, ImageSelector choice, DoubleConsumer progress) throws IOException {
     if (!Files.isRegularFile(path)) {
       throw new BadInput("it is no regular file, nor a link to one");
     }

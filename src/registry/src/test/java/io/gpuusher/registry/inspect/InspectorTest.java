@@ -48,7 +48,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class InspectorTest {
-  private static final Choice ANY = new Choice("", "");
+  private static final ImageSelector ANY = new ImageSelector("", "");
   private static final byte[] OLD = tar(file(TORCH, library("sm_70")));
   private static final byte[] NEW = tar(file(TORCH, library("sm_90")));
 
@@ -63,7 +63,7 @@ class InspectorTest {
     return inspect(path, ANY);
   }
 
-  private String inspect(Path path, Choice choice) {
+  private String inspect(Path path, ImageSelector choice) {
     return verdict(inspector.inspect(path, choice, share -> {}));
   }
 
@@ -232,9 +232,9 @@ class InspectorTest {
         image(folder, "amd64", "2", NEW));
 
     assertRefused(folder, "several images; --tag takes 1, 2");
-    assertThat(inspect(folder, new Choice("", "1"))).isEqualTo("sm_70;cuda=12");
-    assertThat(inspect(folder, new Choice("arm64", ""))).isEqualTo("sm_90;cuda=12");
-    assertThatThrownBy(() -> inspect(folder, new Choice("s390x", "")))
+    assertThat(inspect(folder, new ImageSelector("", "1"))).isEqualTo("sm_70;cuda=12");
+    assertThat(inspect(folder, new ImageSelector("arm64", ""))).isEqualTo("sm_90;cuda=12");
+    assertThatThrownBy(() -> inspect(folder, new ImageSelector("s390x", "")))
         .hasMessageContaining("--arch takes arm64, amd64");
   }
 

@@ -1,7 +1,7 @@
 package io.gpuusher.core.admission.affinity;
 
 import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.needs.Mode;
@@ -36,7 +36,7 @@ public final class AffinityPlanner {
   private record Plans(AffinityPlan anyCluster, AffinityPlan thisCluster, AffinityPlan today) {}
 
   /** What was worked out for one state of the nodes. */
-  private record Known(Fleet fleet, Platform platform, Map<Ask, Plans> plans) {}
+  private record Known(Fleet fleet, CloudProfile platform, Map<PodRequirements, Plans> plans) {}
 
   private final Catalogue catalogue;
   private final AffinityMode mode;
@@ -97,7 +97,7 @@ public final class AffinityPlanner {
         && last.fleet().cluster().pools().equals(fleet.cluster().pools())) {
       return last;
     }
-    Platform platform = Platform.of(fleet);
+    CloudProfile platform = CloudProfile.of(fleet);
     boolean plansHold =
         last != null
             && last.platform().equals(platform)
@@ -117,11 +117,11 @@ public final class AffinityPlanner {
     return state
         .plans()
         .computeIfAbsent(
-            new Ask(needs.anonymous().withMode(Mode.ENFORCE), demand, ""),
+            new PodRequirements(needs.anonymous().withMode(Mode.ENFORCE), demand, ""),
             ask -> plans(ask, fleet.profiles(), state.platform()));
   }
 
-  private Plans plans(Ask ask, Set<NodeProfile> seen, Platform platform) {
+  private Plans plans(PodRequirements ask, Set<NodeProfile> seen, CloudProfile platform) {
     UnfitLabels labels = new UnfitLabels(ask, catalogue, seen);
     List<Requirement> exclusions = labels.exclusions();
     AffinityPlan byCapability = CapabilityTerms.plan(labels::unfit);
@@ -146,7 +146,7 @@ public final class AffinityPlanner {
         withDemandedLabels(CapabilityTerms.plan(unfitToday).and(exclusions), ask).naming(onANode));
   }
 
-  private AffinityPlan withDemandedLabels(AffinityPlan plan, Ask ask) {
+  private AffinityPlan withDemandedLabels(AffinityPlan plan, PodRequirements ask) {
     if (!demandLabels) {
       return plan;
     }

@@ -1,6 +1,6 @@
 package io.gpuusher.core.admission.affinity;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.Kernels;
@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 final class DemandedLabels {
   private DemandedLabels() {}
 
-  static List<Requirement> always(Ask ask) {
+  static List<Requirement> always(PodRequirements ask) {
     List<Requirement> demanded = new ArrayList<>();
     if (declares(ask, need -> need instanceof MinCapability || need instanceof Kernels)) {
       demanded.add(Requirement.exists(DiscoveryLabels.CAPABILITY_MAJOR));
@@ -41,7 +41,7 @@ final class DemandedLabels {
   }
 
   /** Either spelling of the driver's label will do. */
-  static List<List<Requirement>> oneOf(Ask ask) {
+  static List<List<Requirement>> oneOf(PodRequirements ask) {
     return declares(ask, need -> need instanceof MinCuda || need instanceof MinDriver)
         ? List.of(
             List.of(Requirement.exists(DiscoveryLabels.DRIVER_BRANCH)),
@@ -49,7 +49,7 @@ final class DemandedLabels {
         : List.of(List.of());
   }
 
-  private static boolean declares(Ask ask, Predicate<Condition> kind) {
+  private static boolean declares(PodRequirements ask, Predicate<Condition> kind) {
     return ask.needs().all().stream()
         .anyMatch(need -> need.certainty() == Certainty.DECLARED && kind.test(need.condition()));
   }

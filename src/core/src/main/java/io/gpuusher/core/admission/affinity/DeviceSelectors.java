@@ -7,7 +7,7 @@ import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.DriverBranches;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.filter.AppliedLessons;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
@@ -56,8 +56,8 @@ public record DeviceSelectors(String required, String preferred) {
   /** Selectors serve only pods in {@code enforce}. */
   public static DeviceSelectors of(TrackedPod pod, Fleet fleet) {
     // A claim's selector cannot be changed, so a lesson in the required one would outlive its end.
-    AppliedLessons lessons = Ask.of(pod, fleet.cluster()).lessons().asDoubts();
-    Ask ask = new Ask(pod.needs(), pod.pod().demand(), "", lessons);
+    AppliedLessons lessons = PodRequirements.of(pod, fleet.cluster()).lessons().asDoubts();
+    PodRequirements ask = new PodRequirements(pod.needs(), pod.pod().demand(), "", lessons);
     if (!ask.needs().enforced()) {
       return new DeviceSelectors("", "");
     }
@@ -84,7 +84,7 @@ public record DeviceSelectors(String required, String preferred) {
   }
 
   private static List<String> required(
-      Ask ask, Map<SliceDevice, Verdict> seen, Catalogue catalogue) {
+      PodRequirements ask, Map<SliceDevice, Verdict> seen, Catalogue catalogue) {
     Map<Boolean, List<SliceDevice>> byFit =
         seen.keySet().stream()
             .collect(Collectors.partitioningBy(it -> requireNonNull(seen.get(it)).fitsNow()));
@@ -105,7 +105,7 @@ public record DeviceSelectors(String required, String preferred) {
       List<Integer> badBranches,
       long leastMiB,
       boolean badMig) {
-    static Bounds of(Ask ask, List<SliceDevice> fit, Catalogue catalogue) {
+    static Bounds of(PodRequirements ask, List<SliceDevice> fit, Catalogue catalogue) {
       Predicate<GpuFacts> unfit = facts -> Rules.judge(ask, facts).provenUnfit();
       // History can let a device fit in spite of its attributes, and no bound may then exclude it.
       Set<Capability> fitCapabilities =
@@ -171,7 +171,7 @@ public record DeviceSelectors(String required, String preferred) {
   }
 
   /** Whether an older driver will do depends on the card. */
-  private static boolean refusesEveryCard(Ask ask, int branch, Catalogue catalogue) {
+  private static boolean refusesEveryCard(PodRequirements ask, int branch, Catalogue catalogue) {
     GpuFacts node =
         GpuFacts.UNKNOWN.withDriver(Version.driver(String.valueOf(branch)).orElseThrow());
     return catalogue.models().stream()

@@ -3,7 +3,7 @@ package io.gpuusher.core.admission.affinity;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.DriverBranches;
 import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.workload.image.ImageConfig;
@@ -33,13 +33,13 @@ final class UnfitLabels {
   private static final Comparator<String> NUMERIC =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
-  private final Ask ask;
+  private final PodRequirements ask;
   private final Catalogue catalogue;
   private final Set<NodeProfile> seen;
   private final List<Reason> onAnyNode;
   private final List<NodeProfile> fit;
 
-  UnfitLabels(Ask ask, Catalogue catalogue, Set<NodeProfile> seen) {
+  UnfitLabels(PodRequirements ask, Catalogue catalogue, Set<NodeProfile> seen) {
     this.ask = ask;
     this.catalogue = catalogue;
     this.seen = seen;

@@ -32,7 +32,7 @@ public final class Forecaster {
   private final Memo<Question, Double> linkedGpus = new Memo<>();
   private final Memo<Question, Integer> picks = new Memo<>();
 
-  private record Question(int unclaimed, int held, List<Claim> claims) {}
+  private record Question(int unclaimed, int held, List<ContainerGpuRequest> claims) {}
 
   /**
    * @param linkAware false for a device plugin that picks at random, as GKE's does
@@ -76,8 +76,8 @@ public final class Forecaster {
    * Where too few GPUs seem free, somebody else knows better: the unknown holders then count only
    * as far as they leave room, and failing that any GPUs may be the free ones.
    */
-  public Forecast forecast(FreeGpus free, List<Claim> claims) {
-    int size = Claim.total(claims);
+  public Forecast forecast(FreeGpus free, List<ContainerGpuRequest> claims) {
+    int size = ContainerGpuRequest.total(claims);
     int spare = Integer.bitCount(free.unclaimed()) - size;
     if (size < 2) {
       return Forecast.certain(Link.SELF, 1);
@@ -92,7 +92,7 @@ public final class Forecaster {
   }
 
   /** The weakest link possible when up to {@code assumedGpus} more GPUs may be taken first. */
-  public Link promise(FreeGpus free, int assumedGpus, List<Claim> claims) {
+  public Link promise(FreeGpus free, int assumedGpus, List<ContainerGpuRequest> claims) {
     Link worst = Link.SELF;
     for (int taken = 0; taken <= Math.min(assumedGpus, free.count()); taken++) {
       worst = worst.weaker(forecast(free.less(taken), claims).worst());
@@ -113,7 +113,7 @@ public final class Forecaster {
       return free;
     }
     int unclaimed = symmetry.representative(free.unclaimed());
-    List<Claim> claims = Claim.single(size);
+    List<ContainerGpuRequest> claims = ContainerGpuRequest.single(size);
     int taken =
         picks.get(
             new Question(unclaimed, 0, claims),
@@ -128,7 +128,7 @@ public final class Forecaster {
     }
     int unclaimed = symmetry.representative(free.unclaimed());
     return linkedGpus.get(
-        new Question(unclaimed, free.held(), Claim.single(size)),
+        new Question(unclaimed, free.held(), ContainerGpuRequest.single(size)),
         () -> {
           if (free.held() == 0 || !isExact(unclaimed, 1)) {
             return (double) Math.max(0, nvLinked.dealt(unclaimed, size) - free.held() * size);

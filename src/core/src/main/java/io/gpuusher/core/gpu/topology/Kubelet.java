@@ -19,9 +19,9 @@ final class Kubelet {
   }
 
   /** Each set that the pod may end up holding, with its chance. */
-  Map<Integer, Double> outcomes(int free, List<Claim> claims) {
+  Map<Integer, Double> outcomes(int free, List<ContainerGpuRequest> claims) {
     Map<Step, Double> steps = Map.of(new Step(0, 0), 1.0);
-    for (Claim claim : claims) {
+    for (ContainerGpuRequest claim : claims) {
       Map<Step, Double> next = new LinkedHashMap<>();
       steps.forEach(
           (step, chance) -> {

@@ -4,7 +4,7 @@ import io.gpuusher.core.filter.Occupancy;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.scheduling.packing.Prices;
-import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import io.gpuusher.core.pod.Taint;
 import java.util.Arrays;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class NodeClass {
    * @param warnings the taints that only ask pods to stay away
    */
   public record Key(
-      GpuFacts facts, @Nullable Occupancy occupancy, Space space, List<Taint> warnings) {
+      GpuFacts facts, @Nullable Occupancy occupancy, FreeCapacity space, List<Taint> warnings) {
     @Override
     @SuppressWarnings("ReferenceEquality") // Facts are interned, and slow to compare in full.
     public boolean equals(@Nullable Object other) {

@@ -7,7 +7,7 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.scheduling.packing.Packing;
 import io.gpuusher.core.scheduling.packing.Prices;
-import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import io.gpuusher.core.gpu.topology.FreeGpus;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,7 +49,7 @@ public final class NodeClassPrices {
     packing.review();
     classes.clear();
     requestNumbers.clear();
-    Map<Space, Integer> spaces = new LinkedHashMap<>();
+    Map<FreeCapacity, Integer> spaces = new LinkedHashMap<>();
     for (NodeInfo nodeInfo : nodeInfos) {
       nodeInfo.nodeClass = null;
       spaces.merge(classOf(nodeInfo).key().space(), 1, Integer::sum);
@@ -84,7 +84,7 @@ public final class NodeClassPrices {
     return new NodeClass.Key(
         node.facts(),
         occupancy,
-        new Space(
+        new FreeCapacity(
             nodeInfo.expectedFree(),
             nodeInfo.users.bits(),
             occupancy == null ? null : occupancy.links(),

@@ -5,7 +5,7 @@ import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.scheduling.packing.Users;
+import io.gpuusher.core.scheduling.packing.EligiblePodClasses;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.gpu.topology.Interconnect;
@@ -24,7 +24,7 @@ public final class NodeInfo {
   NodeState state;
   @Nullable Occupancy occupancy;
   List<Domain> domains = List.of();
-  Users users = Users.UNKNOWN;
+  EligiblePodClasses users = EligiblePodClasses.UNKNOWN;
 
   /** Null after a change, until somebody asks. */
   @Nullable NodeClass nodeClass;

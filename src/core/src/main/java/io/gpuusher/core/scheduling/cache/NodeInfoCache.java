@@ -7,7 +7,7 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.scheduling.packing.Packing;
-import io.gpuusher.core.scheduling.packing.Users;
+import io.gpuusher.core.scheduling.packing.EligiblePodClasses;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -102,7 +102,7 @@ public final class NodeInfoCache {
     state.pods().forEach(pod -> related.count(pod, nodeInfo, 1));
     if (nodeInfo.state.node() != state.node()) {
       nodeInfo.domains = Domain.of(state.node(), groupLevels);
-      nodeInfo.users = Users.UNKNOWN;
+      nodeInfo.users = EligiblePodClasses.UNKNOWN;
     }
     nodeInfo.update(state, forecasts.occupancy(state));
   }

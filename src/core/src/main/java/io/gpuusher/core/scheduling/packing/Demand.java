@@ -13,13 +13,13 @@ final class Demand {
   private static final int MAX_SHAPES = 128;
 
   private final Map<String, Tally> byPod = new LinkedHashMap<>();
-  private final Map<Shape, Tally> tallies = new LinkedHashMap<>();
+  private final Map<PodShape, Tally> tallies = new LinkedHashMap<>();
 
   private static final class Tally {
-    final Shape shape;
+    final PodShape shape;
     int pods;
 
-    Tally(Shape shape) {
+    Tally(PodShape shape) {
       this.shape = shape;
     }
 
@@ -36,7 +36,7 @@ final class Demand {
     return byPod.containsKey(uid);
   }
 
-  void add(String uid, Shape shape) {
+  void add(String uid, PodShape shape) {
     Tally tally = tallies.computeIfAbsent(shape, Tally::new);
     tally.pods++;
     byPod.put(uid, tally);
@@ -51,9 +51,9 @@ final class Demand {
   }
 
   /** The commonest shapes, in order, each with its share of all GPUs asked for. */
-  Map<Shape, Double> shares() {
+  Map<PodShape, Double> shares() {
     double total = tallies.values().stream().mapToDouble(Tally::gpus).sum();
-    Map<Shape, Double> shares = new LinkedHashMap<>();
+    Map<PodShape, Double> shares = new LinkedHashMap<>();
     tallies.values().stream()
         .sorted(Comparator.comparingDouble(Tally::gpus).reversed())
         .limit(MAX_SHAPES)

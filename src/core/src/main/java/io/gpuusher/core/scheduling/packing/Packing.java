@@ -1,6 +1,6 @@
 package io.gpuusher.core.scheduling.packing;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -18,17 +18,17 @@ public final class Packing {
       new TreeMap<>(Map.of(2L, 0.002, 4L, 0.002, 8L, 0.005));
 
   private final Demand demand = new Demand();
-  private final Reaches reaches;
-  private Map<Slot, Double> shares = Map.of();
+  private final PodClassIndex reaches;
+  private Map<PricedSlot, Double> shares = Map.of();
 
   public Packing(NodeFilter filter) {
-    this.reaches = new Reaches(filter);
+    this.reaches = new PodClassIndex(filter);
   }
 
   /** A pod counts once, however often it is seen. */
   public void learn(Fleet fleet, TrackedPod tracked) {
     if (!demand.knows(tracked.uid())) {
-      demand.add(tracked.uid(), Shape.of(tracked.pod(), Ask.of(tracked, fleet.cluster())));
+      demand.add(tracked.uid(), PodShape.of(tracked.pod(), PodRequirements.of(tracked, fleet.cluster())));
     }
   }
 
@@ -41,39 +41,39 @@ public final class Packing {
     return demand.pods();
   }
 
-  /** Decides which slots to price. Every node's {@link Users} are out of date afterwards. */
+  /** Decides which slots to price. Every node's {@link EligiblePodClasses} are out of date afterwards. */
   public void review() {
-    Map<Shape, Double> shapes = demand.shares();
-    reaches.retain(shapes.keySet().stream().map(Shape::reach));
-    Map<Slot, Double> slots = new LinkedHashMap<>();
+    Map<PodShape, Double> shapes = demand.shares();
+    reaches.retain(shapes.keySet().stream().map(PodShape::reach));
+    Map<PricedSlot, Double> slots = new LinkedHashMap<>();
     shapes.forEach(
         (shape, share) ->
             add(
                 slots,
-                Slot.of(shape, reaches.bitOf(shape.reach())),
+                PricedSlot.of(shape, reaches.bitOf(shape.reach())),
                 shape.insistsOnNvLink(),
                 share));
     EXPECTED.forEach(
         (gpus, share) ->
             add(
                 slots,
-                new Slot(GpuResources.WHOLE, gpus, 0, 0, Reaches.EVERYWHERE, false),
+                new PricedSlot(GpuResources.WHOLE, gpus, 0, 0, PodClassIndex.EVERYWHERE, false),
                 false,
                 share));
     shares = slots;
   }
 
-  public Users usersOf(Node node, Users known) {
+  public EligiblePodClasses usersOf(Node node, EligiblePodClasses known) {
     return reaches.usersOf(node, known);
   }
 
   /** Prices the slots of a fleet, given how many of its nodes have each space. */
-  public Prices price(Map<Space, Integer> fleet) {
+  public Prices price(Map<FreeCapacity, Integer> fleet) {
     return new Prices(shares, fleet);
   }
 
   /** Every pod of several GPUs also wants them on NVLink. */
-  private static void add(Map<Slot, Double> slots, Slot slot, boolean onlyNvLink, double share) {
+  private static void add(Map<PricedSlot, Double> slots, PricedSlot slot, boolean onlyNvLink, double share) {
     if (!onlyNvLink) {
       slots.merge(slot, share, Double::sum);
     }

@@ -11,14 +11,14 @@ public final class Prices {
   /** Losses that agree to this many parts are a tie, whatever the order they were added in. */
   private static final double RESOLUTION = 1e12;
 
-  private final Slot[] slots;
+  private final PricedSlot[] slots;
   private final double[] prices;
 
   /**
    * @param fleet how many nodes have each space
    */
-  Prices(Map<Slot, Double> shares, Map<Space, Integer> fleet) {
-    slots = shares.keySet().toArray(new Slot[0]);
+  Prices(Map<PricedSlot, Double> shares, Map<FreeCapacity, Integer> fleet) {
+    slots = shares.keySet().toArray(new PricedSlot[0]);
     double[] supply = new double[slots.length];
     fleet.forEach(
         (space, nodes) -> {
@@ -34,7 +34,7 @@ public final class Prices {
   }
 
   /** The worth of the slots that a request would use up or spoil. */
-  public long loss(Space space, Resources request) {
+  public long loss(FreeCapacity space, Resources request) {
     Resources left = space.free().minus(request);
     long taken = request.totalGpus();
     double loss = 0;

@@ -4,7 +4,7 @@ import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.gpu.topology.Forecast;
@@ -39,7 +39,7 @@ final class Rank implements Comparable<Rank> {
   int score;
 
   Rank(PodInfo request, NodeClass.Key nodes, Verdict verdict, long loss) {
-    Space space = nodes.space();
+    FreeCapacity space = nodes.space();
     GpuFacts facts = nodes.facts();
     this.doubt = doubtOf(request, nodes, verdict);
     this.doubts = new Doubts(verdict);
@@ -112,7 +112,7 @@ final class Rank implements Comparable<Rank> {
     return (shunned ? DOUBTS.size() + 1 : 0) + level;
   }
 
-  private static double linkQuality(PodInfo request, GpuFacts facts, Space space) {
+  private static double linkQuality(PodInfo request, GpuFacts facts, FreeCapacity space) {
     if (request.gpus() < 2) {
       return 1;
     }

@@ -3,7 +3,7 @@ package io.gpuusher.core.scheduling.score;
 import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.scheduling.packing.Space;
+import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class WholeBoards {
   }
 
   void add(NodeClass.Key nodeClass, Rank rank) {
-    Space space = nodeClass.space();
+    FreeCapacity space = nodeClass.space();
     Resources free = space.free();
     if (request.gpus() > 1
         || request.copiesIn(free) == 0

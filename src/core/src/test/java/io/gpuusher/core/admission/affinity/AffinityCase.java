@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.NodeBuilder;
 import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.DiscoveryLabels;
@@ -153,7 +153,7 @@ public record AffinityCase(
    */
   public void check(NodeConstraints patched) {
     Pod pod = pod();
-    Ask ask = new Ask(NeedsResolver.DEFAULT.resolve(pod, null).needs(), pod.demand(), "");
+    PodRequirements ask = new PodRequirements(NeedsResolver.DEFAULT.resolve(pod, null).needs(), pod.demand(), "");
     for (Node node : nodes) {
       boolean before = pod.spec().constraints().selects(node.name(), node.labels());
       boolean after = patched.selects(node.name(), node.labels());
@@ -167,7 +167,7 @@ public record AffinityCase(
     }
   }
 
-  private static boolean isUnfitByCapabilityOrBranch(Ask ask, Node node) {
+  private static boolean isUnfitByCapabilityOrBranch(PodRequirements ask, Node node) {
     GpuFacts facts = node.facts();
     Version branch =
         facts.driver() == null

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class ForecasterTest {
   private static Forecast forecast(Topology board, int unclaimed, int held, int size) {
-    return new Forecaster(board, true).forecast(new FreeGpus(unclaimed, held), Claim.single(size));
+    return new Forecaster(board, true).forecast(new FreeGpus(unclaimed, held), ContainerGpuRequest.single(size));
   }
 
   static Stream<Arguments> promises() {
@@ -56,27 +56,27 @@ class ForecasterTest {
   @Test
   void aPluginThatPicksAtRandomPromisesNothing() {
     Forecast forecast =
-        new Forecaster(Boards.pairs(4), false).forecast(new FreeGpus(0b1111, 0), Claim.single(2));
+        new Forecaster(Boards.pairs(4), false).forecast(new FreeGpus(0b1111, 0), ContainerGpuRequest.single(2));
 
     assertThat(forecast.worst()).isEqualTo(Link.SYS);
     assertThat(forecast.quality()).isCloseTo(1 / 3.0, within(1e-9));
   }
 
   static Stream<Arguments> containers() {
-    var one = new Claim(1, false);
+    var one = new ContainerGpuRequest(1, false);
     return Stream.of(
         argumentSet("one GPU each ignores links", List.of(one, one), "SYS"),
-        argumentSet("both reuse an init pair", List.of(new Claim(2, true), one, one), "NV12"),
+        argumentSet("both reuse an init pair", List.of(new ContainerGpuRequest(2, true), one, one), "NV12"),
         argumentSet(
             "an init GPU gets its partner",
-            List.of(new Claim(1, true), new Claim(2, false)),
+            List.of(new ContainerGpuRequest(1, true), new ContainerGpuRequest(2, false)),
             "NV12"));
   }
 
   @ParameterizedTest
   @MethodSource("containers")
-  void followsEachContainer(List<Claim> claims, String worst) {
-    assertThat(Claim.total(claims)).isEqualTo(2);
+  void followsEachContainer(List<ContainerGpuRequest> claims, String worst) {
+    assertThat(ContainerGpuRequest.total(claims)).isEqualTo(2);
     assertThat(new Forecaster(Boards.pairs(4), true).forecast(new FreeGpus(15, 0), claims).worst())
         .hasToString(worst);
   }
@@ -86,8 +86,8 @@ class ForecasterTest {
     var forecaster = new Forecaster(Boards.pairs(4), true);
     var free = new FreeGpus(0b1111, 0);
 
-    assertThat(forecaster.promise(free, 1, Claim.single(2))).hasToString("NV12");
-    assertThat(forecaster.promise(free, 2, Claim.single(2))).hasToString("SYS");
+    assertThat(forecaster.promise(free, 1, ContainerGpuRequest.single(2))).hasToString("NV12");
+    assertThat(forecaster.promise(free, 2, ContainerGpuRequest.single(2))).hasToString("SYS");
   }
 
   @Test
@@ -129,7 +129,7 @@ class ForecasterTest {
     for (int free = 0; free <= board.all(); free++) {
       List<Integer> gpus = Arrays.stream(GpuSets.members(free)).boxed().toList();
       for (int size = 2; size <= gpus.size(); size++) {
-        assertThat(forecaster.forecast(new FreeGpus(free, 0), Claim.single(size)).chances())
+        assertThat(forecaster.forecast(new FreeGpus(free, 0), ContainerGpuRequest.single(size)).chances())
             .as("%d of %s on%n%s", size, gpus, board)
             .containsKey(board.weakestLink(plugin.allocate(gpus, size)));
       }

@@ -28,9 +28,9 @@ class PackingTest {
     packing.review();
   }
 
-  private Space space(Node node) {
-    return new Space(
-        node.allocatable(), packing.usersOf(node, Users.UNKNOWN).bits(), null, new FreeGpus(0, 0));
+  private FreeCapacity space(Node node) {
+    return new FreeCapacity(
+        node.allocatable(), packing.usersOf(node, EligiblePodClasses.UNKNOWN).bits(), null, new FreeGpus(0, 0));
   }
 
   private static Resources oneGpu(long cpuMilli) {
@@ -40,8 +40,8 @@ class PackingTest {
   @Test
   void aRequestThatStrandsGpusForLackOfCpuLosesThemToo() {
     learn(pod("p").requests(8_000, 0));
-    Space tight = space(node("tight").gpus(3).allocatable(24_000, 1).build());
-    Space ample = space(node("ample").gpus(3).allocatable(64_000, 1).build());
+    FreeCapacity tight = space(node("tight").gpus(3).allocatable(24_000, 1).build());
+    FreeCapacity ample = space(node("ample").gpus(3).allocatable(64_000, 1).build());
     Prices prices = packing.price(Map.of(tight, 1, ample, 1));
 
     // Six slots share all of the demand: one is lost on the ample node, and three on the tight one.
@@ -52,8 +52,8 @@ class PackingTest {
   @Test
   void aSlotIsDearerWhereFewNodesOfferIt() {
     learn(pod("any"), pod("picky").needs("features", "fp8"));
-    Space common = space(node("t4").t4().build());
-    Space rare = space(node("h100").h100().build());
+    FreeCapacity common = space(node("t4").t4().build());
+    FreeCapacity rare = space(node("h100").h100().build());
     Prices prices = packing.price(Map.of(common, 9, rare, 1));
 
     assertThat(prices.loss(common, oneGpu(0))).isEqualTo(Math.round(1e12 * 0.05));
@@ -66,7 +66,7 @@ class PackingTest {
         IntStream.range(0, 500)
             .mapToObj(at -> pod("p" + at).image("a.test/build-" + at + ":cuda12.2"))
             .toArray(PodBuilder[]::new));
-    Space board = space(node("h100").h100().gpus(1).build());
+    FreeCapacity board = space(node("h100").h100().gpus(1).build());
 
     assertThat(packing.price(Map.of(board, 1)).loss(board, oneGpu(0))).isEqualTo((long) 1e12);
   }
@@ -76,13 +76,13 @@ class PackingTest {
     Node t4 = node("t4").t4().build();
     learn(pod("picky").needs("features", "fp8"), pod("picky").needs("features", "fp8"));
     assertThat(packing.podsKnown()).isOne();
-    Users before = packing.usersOf(t4, Users.UNKNOWN);
-    assertThat(before.bits()).isEqualTo(Reaches.EVERYWHERE);
+    EligiblePodClasses before = packing.usersOf(t4, EligiblePodClasses.UNKNOWN);
+    assertThat(before.bits()).isEqualTo(PodClassIndex.EVERYWHERE);
 
     learn(
         IntStream.range(0, Demand.WINDOW).mapToObj(at -> pod("p" + at)).toArray(PodBuilder[]::new));
 
     assertThat(packing.podsKnown()).isEqualTo(Demand.WINDOW);
-    assertThat(packing.usersOf(t4, before).bits()).isEqualTo(Reaches.EVERYWHERE | 1);
+    assertThat(packing.usersOf(t4, before).bits()).isEqualTo(PodClassIndex.EVERYWHERE | 1);
   }
 }

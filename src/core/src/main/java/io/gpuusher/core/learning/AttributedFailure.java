@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lesson null where it shows nothing that lasts
  */
-public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson lesson) {
+public record AttributedFailure(Pod pod, String container, Cause cause, @Nullable Lesson lesson) {
   /** Long enough to fetch and load a large model. A program that ran longer could run there. */
   private static final Duration LOADING = Duration.ofMinutes(30);
 
@@ -44,7 +44,7 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
   private static final int MAX_NAME = 63;
   private static final int MAX_IMAGE = 100;
 
-  public static Optional<Blamed> of(Pod pod, Failure failure, Fleet fleet, Instant now) {
+  public static Optional<AttributedFailure> of(Pod pod, Failure failure, Fleet fleet, Instant now) {
     Symptom symptom = failure.symptom();
     Cause cause = symptom == null ? null : symptom.cause();
     Node node = fleet.node(pod.spec().nodeName()).map(NodeState::node).orElse(null);
@@ -68,7 +68,7 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
       return Optional.empty();
     }
     if (cause.covers() == Cause.Covers.NOTHING || (late && cause.blame() != Cause.Blame.NODE)) {
-      return Optional.of(new Blamed(pod, container.name(), cause, null));
+      return Optional.of(new AttributedFailure(pod, container.name(), cause, null));
     }
     Lesson.Scope scope = scopeOf(cause, failure.origin());
     String handler =
@@ -94,7 +94,7 @@ public record Blamed(Pod pod, String container, Cause cause, @Nullable Lesson le
             new Lesson.Strikes(1, memory ? List.of(Lessons.revisionOf(pod)) : List.of(), false),
             false,
             false);
-    return Optional.of(new Blamed(pod, container.name(), cause, lesson));
+    return Optional.of(new AttributedFailure(pod, container.name(), cause, lesson));
   }
 
   /** The part of an error's stated need that this GPU really fails to meet. */

@@ -12,19 +12,19 @@ import java.util.List;
 /**
  * Everything that turns Kubernetes objects into core's records, as one configuration sets it up.
  */
-public record Readers(
+public record Decoders(
     GpuResources resources,
     NodeReader nodeReader,
     NeedsResolver resolver,
     PodTracker tracker,
     FailureSettings failures) {
-  public static Readers of(GpuResources resources, NodeReader nodeReader, NeedsResolver resolver) {
-    return new Readers(
+  public static Decoders of(GpuResources resources, NodeReader nodeReader, NeedsResolver resolver) {
+    return new Decoders(
         resources, nodeReader, resolver, new PodTracker(resolver), FailureSettings.DEFAULT);
   }
 
-  public Readers withFailures(FailureSettings changed) {
-    return new Readers(resources, nodeReader, resolver, tracker, changed);
+  public Decoders withFailures(FailureSettings changed) {
+    return new Decoders(resources, nodeReader, resolver, tracker, changed);
   }
 
   /** When this is false, lessons are shown but keep no pod away from a node. */
@@ -32,7 +32,7 @@ public record Readers(
     return failures.avoids();
   }
 
-  public static Readers defaults() {
+  public static Decoders defaults() {
     return of(
         GpuResources.DEFAULT, new NodeReader(Catalogue.BUILT_IN, List.of()), NeedsResolver.DEFAULT);
   }

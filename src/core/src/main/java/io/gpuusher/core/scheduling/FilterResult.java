@@ -6,17 +6,17 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Filter's answer for each candidate, by its place. */
-public final class Filtered {
+public final class FilterResult {
   private final BitSet passed;
   private final @Nullable Rejection[] rejections;
 
-  Filtered(int candidates) {
+  FilterResult(int candidates) {
     passed = new BitSet(candidates);
     rejections = new Rejection[candidates];
   }
 
-  public static Filtered passingAll(int candidates) {
-    var all = new Filtered(candidates);
+  public static FilterResult passingAll(int candidates) {
+    var all = new FilterResult(candidates);
     all.passed.set(0, candidates);
     return all;
   }

@@ -1,20 +1,20 @@
 package io.gpuusher.core.scheduling.packing;
 
-import io.gpuusher.core.filter.Ask;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.needs.MinInterconnect;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.gpu.topology.Interconnect;
 
 /** All that packing sees of a pod. */
-record Shape(String resource, long gpus, long cpuMilli, long memoryBytes, Reach reach) {
-  static Shape of(Pod pod, Ask ask) {
+record PodShape(String resource, long gpus, long cpuMilli, long memoryBytes, PodClass reach) {
+  static PodShape of(Pod pod, PodRequirements ask) {
     String resource = pod.demand().mainResource();
-    return new Shape(
+    return new PodShape(
         resource,
         pod.demand().of(resource),
         pod.spec().cpuMilli(),
         pod.spec().memoryBytes(),
-        Reach.of(ask, resource, pod.spec().constraints()));
+        PodClass.of(ask, resource, pod.spec().constraints()));
   }
 
   boolean insistsOnNvLink() {

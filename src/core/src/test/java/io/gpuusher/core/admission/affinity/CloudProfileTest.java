@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class PlatformTest {
+class CloudProfileTest {
   private static final String GKE = "cloud.google.com/gke-accelerator";
   private static final String TYPE = "node.kubernetes.io/instance-type";
 

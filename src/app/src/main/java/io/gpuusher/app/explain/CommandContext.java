@@ -13,7 +13,7 @@ import io.gpuusher.registry.image.ImagePull;
 import io.gpuusher.registry.image.Registries;
 import io.gpuusher.registry.inspect.InspectedConfigs;
 import io.gpuusher.format.json.BadInput;
-import io.gpuusher.cluster.decode.Readers;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.workload.image.ImageRef;
@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * What explain and doctor open beside their files: a cluster, registries and a model hub. Each only
  * if needed.
  */
-public final class Connections implements ImageLookups, AutoCloseable {
+public final class CommandContext implements ImageLookups, AutoCloseable {
   /** Few enough that a registry's rate limit delays them, and turns none away. */
   private static final int IMAGES_AT_ONCE = 100;
 
@@ -54,13 +54,13 @@ public final class Connections implements ImageLookups, AutoCloseable {
   private final @Nullable ModelCache models;
   private final InspectedConfigs configs;
   private final Supplier<DockerLogin> login;
-  private final Readers readers;
+  private final Decoders readers;
   private @Nullable Vertx vertx;
   private final @Nullable KubernetesClient client;
   private final List<String> files;
 
   /** For images alone. {@code note} receives what the user should know of the look-ups. */
-  public Connections(Settings settings, boolean lookUp, Consumer<String> note) {
+  public CommandContext(Settings settings, boolean lookUp, Consumer<String> note) {
     this(settings, lookUp, note, null, null, List.of());
   }
 
@@ -68,10 +68,10 @@ public final class Connections implements ImageLookups, AutoCloseable {
    * With the cluster of the options, live or in files. {@code origin} is told where the settings
    * come from. Throws {@link BadInput}.
    */
-  public static Connections open(
+  public static CommandContext open(
       ReportOptions options, boolean lookUp, Consumer<String> note, Consumer<String> origin) {
     if (!options.nodeFiles().isEmpty()) {
-      return new Connections(
+      return new CommandContext(
           options.config().settings(), lookUp, note, null, null, options.nodeFiles());
     }
     Vertx vertx = Runtimes.small();
@@ -81,11 +81,11 @@ public final class Connections implements ImageLookups, AutoCloseable {
     } catch (BadInput e) {
       throw new BadInput(e.getMessage() + "; or give --nodes FILE");
     }
-    return new Connections(
+    return new CommandContext(
         options.config().settings(client, origin), lookUp, note, vertx, client, List.of());
   }
 
-  private Connections(
+  private CommandContext(
       Settings settings,
       boolean lookUp,
       Consumer<String> note,
@@ -130,7 +130,7 @@ public final class Connections implements ImageLookups, AutoCloseable {
     }
   }
 
-  public Readers readers() {
+  public Decoders readers() {
     return readers;
   }
 

@@ -20,14 +20,14 @@ import java.util.Optional;
  *
  * @param obstacle why the API server would reject some; else empty
  */
-record Room(Replicas replicas, String obstacle) {
+record ReplicaCapacity(Replicas replicas, String obstacle) {
   /** {@code admitted} is the {@code template} as it leaves admission. */
-  static Room of(
+  static ReplicaCapacity of(
       Question question, Pod template, PodInfo admitted, List<Scored> nodes, Fleet fleet) {
     int wanted = Replicas.wanted(template, question.replicas(), fleet);
     Optional<String> missing = Cautions.missingClass(template, fleet, question.comingClasses());
     if (missing.isPresent()) {
-      return new Room(new Replicas(wanted, 0), missing.get());
+      return new ReplicaCapacity(new Replicas(wanted, 0), missing.get());
     }
     int all = (int) Math.min(Integer.MAX_VALUE, (long) question.alongside() + wanted);
     long fitting =
@@ -46,7 +46,7 @@ record Room(Replicas replicas, String obstacle) {
             .filter(it -> it.binds(template) && it.allows(template) < all)
             .min(Comparator.comparingLong(it -> it.allows(template)));
     long allowed = Math.min(fitting, quota.map(it -> it.allows(template)).orElse(fitting));
-    return new Room(
+    return new ReplicaCapacity(
         new Replicas(wanted, (int) Math.max(0, allowed - question.alongside())),
         quota.map(GpuQuota::describe).orElse(""));
   }

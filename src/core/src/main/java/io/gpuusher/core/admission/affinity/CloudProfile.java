@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
  * @param poolsKnown the templates of its pools have been read
  * @param autopilot GKE Autopilot, which rejects a pod that selects on a key outside its own list
  */
-record Platform(
+record CloudProfile(
     Set<Cloud> clouds,
     Set<String> discoveryKeys,
     boolean mayGrow,
@@ -45,7 +45,7 @@ record Platform(
   /** Some labels that name GPU models, and the signs that a cluster uses them. */
   record Cloud(Pattern labels, Pattern signs) {}
 
-  static Platform of(Fleet fleet) {
+  static CloudProfile of(Fleet fleet) {
     Set<String> labels = new HashSet<>();
     for (NodeState state : fleet.nodes()) {
       state.node().labels().forEach((key, value) -> note(key, value, labels));
@@ -61,7 +61,7 @@ record Platform(
                     (labels.isEmpty() && fleet.nodes().isEmpty())
                         || labels.stream().anyMatch(cloud.signs().asMatchPredicate()))
             .collect(Collectors.toUnmodifiableSet());
-    return new Platform(
+    return new CloudProfile(
         clouds,
         labels.stream()
             .filter(key -> key.startsWith(DISCOVERY))

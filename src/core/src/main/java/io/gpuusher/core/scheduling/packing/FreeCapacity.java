@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is left of a node. Nodes with equal spaces are worth the same.
  *
- * @param users the bits of {@link Users}
+ * @param users the bits of {@link EligiblePodClasses}
  * @param links null where the links are unknown
  */
-public record Space(Resources free, long users, @Nullable Forecaster links, FreeGpus gpus) {
+public record FreeCapacity(Resources free, long users, @Nullable Forecaster links, FreeGpus gpus) {
 
   /** The free GPUs that pods of {@code size} could get all on NVLink, once others took some. */
   double nvLinked(long size, long taken) {

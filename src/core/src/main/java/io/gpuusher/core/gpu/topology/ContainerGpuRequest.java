@@ -7,16 +7,16 @@ import java.util.List;
  *
  * @param reusable an init container that ends, so that later containers get its GPUs first
  */
-public record Claim(int gpus, boolean reusable) {
-  public static List<Claim> single(int gpus) {
-    return List.of(new Claim(gpus, false));
+public record ContainerGpuRequest(int gpus, boolean reusable) {
+  public static List<ContainerGpuRequest> single(int gpus) {
+    return List.of(new ContainerGpuRequest(gpus, false));
   }
 
   /** How many GPUs a pod with these containers holds. */
-  public static int total(List<Claim> claims) {
+  public static int total(List<ContainerGpuRequest> claims) {
     int held = 0;
     int spare = 0;
-    for (Claim claim : claims) {
+    for (ContainerGpuRequest claim : claims) {
       int reused = Math.min(spare, claim.gpus());
       held += claim.gpus() - reused;
       spare += (claim.reusable() ? claim.gpus() : 0) - reused;

@@ -13,22 +13,22 @@ import java.util.List;
  * @param runtimeHandler the handler of the pod's RuntimeClass; empty without one
  * @param lessons what failures in its namespace have taught of such a pod
  */
-public record Ask(Needs needs, GpuDemand demand, String runtimeHandler, AppliedLessons lessons) {
-  public Ask(Needs needs, GpuDemand demand, String runtimeHandler) {
+public record PodRequirements(Needs needs, GpuDemand demand, String runtimeHandler, AppliedLessons lessons) {
+  public PodRequirements(Needs needs, GpuDemand demand, String runtimeHandler) {
     this(needs, demand, runtimeHandler, AppliedLessons.NONE);
   }
 
   /** With its lessons at full strength. {@link PodInfo#of} weighs them against the whole fleet. */
-  public static Ask of(TrackedPod pod, ClusterFacts cluster) {
+  public static PodRequirements of(TrackedPod pod, ClusterFacts cluster) {
     List<Lesson> own = cluster.lessons().about(pod.pod());
-    return new Ask(
+    return new PodRequirements(
         pod.needs(),
         pod.pod().demand(),
         cluster.handlerOf(pod.pod().spec().runtimeClassName()),
         own.isEmpty() ? AppliedLessons.NONE : new AppliedLessons(own, false, 0));
   }
 
-  public Ask with(AppliedLessons changed) {
-    return new Ask(needs, demand, runtimeHandler, changed);
+  public PodRequirements with(AppliedLessons changed) {
+    return new PodRequirements(needs, demand, runtimeHandler, changed);
   }
 }

@@ -8,19 +8,19 @@ import io.gpuusher.core.node.Resources;
  * @param user the bit that a node must have
  * @param nvLinked only GPUs that such a pod would get all on NVLink count
  */
-record Slot(
+record PricedSlot(
     String resource, long gpus, long cpuMilli, long memoryBytes, long user, boolean nvLinked) {
-  static Slot of(Shape shape, long user) {
-    return new Slot(
+  static PricedSlot of(PodShape shape, long user) {
+    return new PricedSlot(
         shape.resource(), shape.gpus(), shape.cpuMilli(), shape.memoryBytes(), user, false);
   }
 
-  Slot onNvLink() {
-    return new Slot(resource, gpus, cpuMilli, memoryBytes, user, true);
+  PricedSlot onNvLink() {
+    return new PricedSlot(resource, gpus, cpuMilli, memoryBytes, user, true);
   }
 
   /** The GPUs that copies of the pod could use, once {@code taken} GPUs have left {@code free}. */
-  double in(Space space, Resources free, long taken) {
+  double in(FreeCapacity space, Resources free, long taken) {
     if ((space.users() & user) == 0) {
       return 0;
     }

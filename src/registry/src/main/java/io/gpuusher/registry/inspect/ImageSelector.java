@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * @param architecture as {@code kubernetes.io/arch} spells it; empty for amd64, or the only one
  * @param tag of an image in a layout or an archive; empty for the only one
  */
-public record Choice(String architecture, String tag) {
+public record ImageSelector(String architecture, String tag) {
   /** {@code architecture} is empty where it is not known yet. */
   record Candidate<T>(T value, String architecture, List<String> names) {}
 
@@ -44,8 +44,8 @@ public record Choice(String architecture, String tag) {
     return fitting.get(0).value();
   }
 
-  Choice withoutTag() {
-    return new Choice(architecture, "");
+  ImageSelector withoutTag() {
+    return new ImageSelector(architecture, "");
   }
 
   private boolean hasTag(Candidate<?> candidate) {

@@ -26,9 +26,9 @@ import java.util.stream.Stream;
  * Brings the lessons up to date with one snapshot: adds, strengthens, bounds, ends, reopens and
  * suspends them.
  *
- * @param retried the IDs that {@link Retries} has found due
+ * @param retried the IDs that {@link RepushedImages} has found due
  */
-public record Revision(Fleet fleet, Duration forgetAfter, Set<String> retried, Instant now) {
+public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retried, Instant now) {
   /** With the longest names, so many fit an object's 256 KiB of annotations beside the images. */
   public static final int MAX_LESSONS = 200;
 

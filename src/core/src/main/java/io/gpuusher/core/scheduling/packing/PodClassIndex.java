@@ -9,29 +9,29 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Gives each of the commonest reaches a bit, so that one number says who may use a node. */
-final class Reaches {
+final class PodClassIndex {
   /** The bit of the shapes that may use every node. */
   static final long EVERYWHERE = 1L << 63;
 
   private static final int BITS = 63;
 
-  private final Map<Reach, Entry> entries = new HashMap<>();
+  private final Map<PodClass, Entry> entries = new HashMap<>();
   private final NodeFilter filter;
   private int edition;
 
   private record Entry(long bit, int since) {}
 
-  Reaches(NodeFilter filter) {
+  PodClassIndex(NodeFilter filter) {
     this.filter = filter;
   }
 
   /** Keeps the first reaches, as many as there are bits. Those that stay keep their bit. */
-  void retain(Stream<Reach> commonestFirst) {
-    List<Reach> kept = commonestFirst.distinct().limit(BITS).toList();
+  void retain(Stream<PodClass> commonestFirst) {
+    List<PodClass> kept = commonestFirst.distinct().limit(BITS).toList();
     entries.keySet().retainAll(new HashSet<>(kept));
     long taken = entries.values().stream().mapToLong(Entry::bit).sum();
     edition++;
-    for (Reach reach : kept) {
+    for (PodClass reach : kept) {
       if (!entries.containsKey(reach)) {
         long bit = Long.lowestOneBit(~taken);
         taken |= bit;
@@ -41,19 +41,19 @@ final class Reaches {
   }
 
   /** Zero for a reach that was not kept. */
-  long bitOf(Reach reach) {
+  long bitOf(PodClass reach) {
     Entry entry = entries.get(reach);
     return entry == null ? 0 : entry.bit();
   }
 
   /** Judges the node only for the reaches that are newer than what is known of it. */
-  Users usersOf(Node node, Users known) {
+  EligiblePodClasses usersOf(Node node, EligiblePodClasses known) {
     if (known.edition() == edition) {
       return known;
     }
     long bits = EVERYWHERE;
-    for (Map.Entry<Reach, Entry> it : entries.entrySet()) {
-      Reach reach = it.getKey();
+    for (Map.Entry<PodClass, Entry> it : entries.entrySet()) {
+      PodClass reach = it.getKey();
       Entry entry = it.getValue();
       if (entry.since() <= known.edition()) {
         bits |= known.bits() & entry.bit();
@@ -61,6 +61,6 @@ final class Reaches {
         bits |= entry.bit();
       }
     }
-    return new Users(bits, edition);
+    return new EligiblePodClasses(bits, edition);
   }
 }

@@ -10,10 +10,10 @@ import tools.jackson.databind.JsonNode;
  * @param doubted whether some workload is highly doubted on every node that it fits
  * @param parts paragraphs of text, or the entries of {@code workloads} as JSON
  */
-public record Printed(boolean fits, boolean doubted, List<String> parts) {
+public record RenderedReport(boolean fits, boolean doubted, List<String> parts) {
   /** JSON lists the best {@code maxNodes}. */
-  public static Printed of(Explanation explanation, boolean json, Detail detail, int maxNodes) {
-    return new Printed(
+  public static RenderedReport of(Explanation explanation, boolean json, Detail detail, int maxNodes) {
+    return new RenderedReport(
         explanation.fits(),
         explanation.workloads().stream().anyMatch(Report::isDoubtedEverywhere),
         json
@@ -25,10 +25,10 @@ public record Printed(boolean fits, boolean doubted, List<String> parts) {
             : explanation.workloads().isEmpty() ? List.of() : List.of(explanation.text(detail)));
   }
 
-  public static Printed join(List<Printed> all) {
-    return new Printed(
-        all.stream().allMatch(Printed::fits),
-        all.stream().anyMatch(Printed::doubted),
+  public static RenderedReport join(List<RenderedReport> all) {
+    return new RenderedReport(
+        all.stream().allMatch(RenderedReport::fits),
+        all.stream().anyMatch(RenderedReport::doubted),
         all.stream().flatMap(it -> it.parts().stream()).toList());
   }
 

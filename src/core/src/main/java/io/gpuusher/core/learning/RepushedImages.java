@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  * Finds the lessons that keep a pod waiting for other nodes, though a fix has been pushed under its
  * tag. The pod cannot show that by itself until it starts.
  */
-public record Retries(Tags tags) {
+public record RepushedImages(Tags tags) {
   /** How often a tag is asked for, while that makes no more than one look-up a second. */
   private static final long LEAST_SECONDS = 10;
 
