@@ -1,7 +1,7 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.BadInput;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

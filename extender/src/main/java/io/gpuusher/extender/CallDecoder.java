@@ -1,13 +1,13 @@
 package io.gpuusher.extender;
 
+import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.decode.PodDecoder;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.PodDecoder;
-import io.gpuusher.cluster.decode.Decoders;
-import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.pod.Pod;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;

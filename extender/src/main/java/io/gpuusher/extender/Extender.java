@@ -1,10 +1,10 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.scheduling.Placement;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.http.BodyReader;
 import io.gpuusher.http.ErrorReplies;
 import io.micrometer.core.instrument.MeterRegistry;

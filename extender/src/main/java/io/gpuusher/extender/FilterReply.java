@@ -1,8 +1,8 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Rejection;
+import io.gpuusher.format.json.Json;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import java.io.ByteArrayOutputStream;

@@ -1,13 +1,13 @@
 package io.gpuusher.extender;
 
+import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.decode.NodeDecoder;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.NodeDecoder;
-import io.gpuusher.cluster.decode.Decoders;
-import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.node.Node;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.LongConsumer;

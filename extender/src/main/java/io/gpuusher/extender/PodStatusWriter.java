@@ -1,7 +1,7 @@
 package io.gpuusher.extender;
 
-import io.gpuusher.core.scheduling.Nomination;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.scheduling.Nomination;
 
 /** How the extender reaches the scheduler between its calls. Neither method may block. */
 public interface PodStatusWriter {

@@ -2,8 +2,8 @@ package io.gpuusher.extender;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.scheduling.score.Ranking;
+import io.gpuusher.format.json.Json;
 import io.vertx.core.buffer.Buffer;
 import java.util.List;
 import java.util.Map;

@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.Nomination;
 import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.scheduling.PlacementSettings;
-import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.http.Endpoint;
 import io.gpuusher.http.Listener;
 import io.micrometer.core.instrument.MeterRegistry;

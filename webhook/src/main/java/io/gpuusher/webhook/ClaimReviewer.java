@@ -1,6 +1,5 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.patch.ClaimPatch;
 import io.gpuusher.core.admission.affinity.DeviceSelectors;
@@ -8,6 +7,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Field;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.time.Duration;

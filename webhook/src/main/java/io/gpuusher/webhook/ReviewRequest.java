@@ -1,11 +1,11 @@
 package io.gpuusher.webhook;
 
+import io.gpuusher.cluster.decode.ClaimDecoder;
+import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.ClaimDecoder;
-import io.gpuusher.cluster.workload.BuiltInWorkload;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.workload.DryRunQuestion;
+import io.gpuusher.format.json.Json;
 import io.vertx.core.buffer.Buffer;
 import java.util.List;
 import tools.jackson.databind.node.ArrayNode;

@@ -2,8 +2,6 @@ package io.gpuusher.webhook;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.patch.PodPatch;
@@ -20,6 +18,8 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.needs.StrayNeeds;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.ArrayList;

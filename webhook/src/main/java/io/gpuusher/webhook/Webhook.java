@@ -3,10 +3,10 @@ package io.gpuusher.webhook;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.http.BodyReader;
 import io.gpuusher.http.ErrorReplies;
 import io.gpuusher.webhook.ReviewRequest.Subject;

@@ -1,8 +1,5 @@
 package io.gpuusher.webhook;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.patch.AffinityRecord;
 import io.gpuusher.cluster.patch.PodPatch;
@@ -16,6 +13,9 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.needs.StrayNeeds;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.gpuusher.events.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.events.read.TopicCoverage;
+import io.gpuusher.format.json.BadInput;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.gpuusher.events.model;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Json;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;

@@ -2,7 +2,6 @@ package io.gpuusher.events.publish;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.events.model.DataLimits;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;
@@ -11,6 +10,7 @@ import io.gpuusher.events.model.GapEvents;
 import io.gpuusher.events.model.JsonTrees;
 import io.gpuusher.events.model.SnapshotEvents;
 import io.gpuusher.events.outbox.OutboxRow;
+import io.gpuusher.format.json.Json;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -1,10 +1,10 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,11 +1,11 @@
 package io.gpuusher.events.read;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.yaml.Document;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.format.yaml.TextFiles;
-import io.gpuusher.core.text.Text;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.HashSet;

@@ -1,8 +1,8 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.Optional;

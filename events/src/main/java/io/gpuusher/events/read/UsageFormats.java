@@ -1,9 +1,9 @@
 package io.gpuusher.events.read;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Table;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.model.JsonTrees;
+import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;

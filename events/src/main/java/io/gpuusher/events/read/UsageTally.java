@@ -3,9 +3,9 @@ package io.gpuusher.events.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.JsonTrees;
+import io.gpuusher.format.json.BadInput;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.HashMap;

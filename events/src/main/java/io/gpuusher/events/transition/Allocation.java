@@ -1,11 +1,11 @@
 package io.gpuusher.events.transition;
 
+import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.gpu.topology.Link;
-import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.events.model.JsonTrees;
 import java.util.Comparator;
 import java.util.List;

@@ -1,6 +1,5 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
@@ -10,6 +9,7 @@ import io.gpuusher.core.pod.PodClaim;
 import io.gpuusher.core.pod.ResourceClaim;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.events.model.JsonTrees;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -3,10 +3,10 @@ package io.gpuusher.events.transition;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,6 @@ package io.gpuusher.events.transition;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuResources;
@@ -10,6 +9,7 @@ import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.events.model.JsonTrees;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;

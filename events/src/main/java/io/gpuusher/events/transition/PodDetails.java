@@ -1,6 +1,5 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.LinkForecasts;
@@ -8,15 +7,16 @@ import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.gpu.topology.Link;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Words;
-import io.gpuusher.core.gpu.topology.Link;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Json;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.gpuusher.events.transition;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.events.model.JsonTrees;
 import io.gpuusher.events.outbox.WatchedKind;
+import io.gpuusher.format.json.Json;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;

@@ -2,12 +2,12 @@ package io.gpuusher.events.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.events.model.Event;
 import io.gpuusher.events.model.EventType;
 import io.gpuusher.events.model.GapCause;
 import io.gpuusher.events.model.GapEvents;
 import io.gpuusher.events.model.SnapshotEvents;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.events.model.Event;
@@ -13,6 +12,7 @@ import io.gpuusher.events.model.GapCause;
 import io.gpuusher.events.model.GapEvents;
 import io.gpuusher.events.model.JsonTrees;
 import io.gpuusher.events.model.SnapshotEvents;
+import io.gpuusher.format.json.Json;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Duration;

@@ -2,12 +2,10 @@ package io.gpuusher.events.transition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.cluster.decode.ResourceSlice;
-import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.events.model.Event;
@@ -18,6 +16,8 @@ import io.gpuusher.events.read.ReceivedEvent;
 import io.gpuusher.events.read.Usage;
 import io.gpuusher.events.read.UsageLines;
 import io.gpuusher.events.read.UsageTally;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.yaml.Documents;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;

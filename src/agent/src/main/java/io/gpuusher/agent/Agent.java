@@ -2,8 +2,8 @@ package io.gpuusher.agent;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.node.NodeObject;
+import io.gpuusher.format.json.BadInput;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.gpuusher.agent;
 
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.NodeObject;
+import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

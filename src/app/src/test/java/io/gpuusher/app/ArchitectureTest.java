@@ -1,12 +1,7 @@
 package io.gpuusher.app;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import java.util.stream.Stream;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
-import com.tngtech.archunit.core.domain.JavaPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -14,13 +9,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.gpuusher.core.filter.Rules;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
   private static final JavaClasses CODE =
@@ -70,19 +69,38 @@ class ArchitectureTest {
       console     | core format cluster registry insight http
       """)
   void aModuleImportsOnlyThoseOfItsRow(String module, String allowed) {
-    importsOnly("io.gpuusher.", module, allowed == null ? List.of() : List.of(allowed.split(" ", -1)));
+    importsOnly(
+        "io.gpuusher.", module, allowed == null ? List.of() : List.of(allowed.split(" ", -1)));
   }
 
   @Test
   void theRegistryModuleHasNoKubernetesClient() {
-    noClasses().that().resideInAPackage("io.gpuusher.registry..").should().dependOnClassesThat().resideInAPackage("io.fabric8..").check(CODE);
+    noClasses()
+        .that()
+        .resideInAPackage("io.gpuusher.registry..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.fabric8..")
+        .check(CODE);
   }
 
   /** The packages of one layer do not import each other. */
   @Test
   void aPackageOfCoreImportsOnlyTheLayersBelowIt() {
     List<String> layers =
-        List.of("text", "gpu", "workload", "failure", "verdict", "pod", "node", "history", "needs", "inference fleet", "filter", "admission scheduling learning");
+        List.of(
+            "text",
+            "gpu",
+            "workload",
+            "failure",
+            "verdict",
+            "pod",
+            "node",
+            "history",
+            "needs",
+            "inference fleet",
+            "filter",
+            "admission scheduling learning");
     List<String> below = new ArrayList<>();
     for (String layer : layers) {
       List<String> names = List.of(layer.split(" ", -1));
@@ -90,11 +108,16 @@ class ArchitectureTest {
       below.addAll(names);
     }
 
-    assertThat(CODE.getPackage("io.gpuusher.core").getSubpackages()).extracting(JavaPackage::getRelativeName).containsExactlyInAnyOrderElementsOf(below);
+    assertThat(CODE.getPackage("io.gpuusher.core").getSubpackages())
+        .extracting(JavaPackage::getRelativeName)
+        .containsExactlyInAnyOrderElementsOf(below);
   }
 
   private static void importsOnly(String root, String name, List<String> allowed) {
-    String[] packages = Stream.concat(Stream.of(name), allowed.stream()).map(it -> root + it + "..").toArray(String[]::new);
+    String[] packages =
+        Stream.concat(Stream.of(name), allowed.stream())
+            .map(it -> root + it + "..")
+            .toArray(String[]::new);
     noClasses()
         .that()
         .resideInAPackage(root + name + "..")

@@ -1,6 +1,5 @@
 package io.gpuusher.console;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
@@ -11,6 +10,7 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.Json;
 import java.util.HashMap;
 import java.util.Objects;
 import tools.jackson.databind.node.ArrayNode;

@@ -2,17 +2,17 @@ package io.gpuusher.console;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RequestsPerGpu;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Words;
-import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;

@@ -1,8 +1,8 @@
 package io.gpuusher.console;
 
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.GpuFacts;
 import java.util.HashMap;
 import java.util.Map;

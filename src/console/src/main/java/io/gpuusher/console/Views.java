@@ -1,11 +1,11 @@
 package io.gpuusher.console;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.insight.manifest.Manifest;
 import io.gpuusher.insight.report.Detail;
 import java.time.Instant;

@@ -2,12 +2,12 @@ package io.gpuusher.console;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;

@@ -6,7 +6,6 @@ import static io.gpuusher.core.Fixtures.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.Fixtures.NodeBuilder;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounts;
@@ -15,6 +14,7 @@ import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.Taint;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,7 +1,6 @@
 package io.gpuusher.core;
 
 import io.gpuusher.core.admission.AdmissionSettings;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetBuilder;
@@ -24,6 +23,7 @@ import io.gpuusher.core.pod.PodClaim;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.Taint;
+import io.gpuusher.core.workload.command.Launch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

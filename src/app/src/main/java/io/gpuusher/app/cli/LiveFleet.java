@@ -2,10 +2,10 @@ package io.gpuusher.app.cli;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.format.json.BadInput;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Optional;

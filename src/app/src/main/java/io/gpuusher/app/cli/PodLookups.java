@@ -1,13 +1,13 @@
 package io.gpuusher.app.cli;
 
-import io.gpuusher.registry.hub.ModelCache;
-import io.gpuusher.registry.image.ImageCache;
-import io.gpuusher.registry.lookup.Lookups;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.registry.hub.ModelCache;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.registry.lookup.Lookups;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

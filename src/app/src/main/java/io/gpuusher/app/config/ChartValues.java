@@ -1,9 +1,9 @@
 package io.gpuusher.app.config;
 
+import io.gpuusher.core.text.Spelling;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.core.text.Spelling;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.BooleanNode;

@@ -2,11 +2,11 @@ package io.gpuusher.app.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.EventSettings;
 import io.gpuusher.events.kafka.KafkaSettings;
 import io.gpuusher.events.kafka.TopicSettings;
+import io.gpuusher.format.json.Field;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package io.gpuusher.app.config;
 
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.hub.HubSettings;
 import io.gpuusher.registry.image.ImageSettings;
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.lookup.Network;
 import io.gpuusher.registry.lookup.Proxy;
 import java.net.URI;

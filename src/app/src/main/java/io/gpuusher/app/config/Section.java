@@ -1,10 +1,10 @@
 package io.gpuusher.app.config;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.http.Endpoint;
 import java.nio.file.Path;
 import java.util.ArrayList;

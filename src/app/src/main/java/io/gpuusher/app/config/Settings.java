@@ -3,8 +3,6 @@ package io.gpuusher.app.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.gpuusher.registry.hub.HubSettings;
-import io.gpuusher.registry.image.ImageSettings;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -14,6 +12,8 @@ import io.gpuusher.core.node.NodeReader;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.http.Endpoint;
 import io.gpuusher.http.TlsFiles;
+import io.gpuusher.registry.hub.HubSettings;
+import io.gpuusher.registry.image.ImageSettings;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,18 +1,13 @@
 package io.gpuusher.app.doctor;
 
-import io.gpuusher.controllers.failure.PodRequests;
-
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClassBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.app.doctor.ProbeResult.Outcome;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.decode.PodDecoder;
-import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.controllers.failure.PodRequests;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.Symptom;
 import io.gpuusher.core.fleet.Fleet;
@@ -23,6 +18,10 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.DataFile;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.Documents;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

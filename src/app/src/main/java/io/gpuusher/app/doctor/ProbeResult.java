@@ -1,10 +1,10 @@
 package io.gpuusher.app.doctor;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Symptom;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.Optional;
 import java.util.stream.Stream;
 

@@ -2,7 +2,6 @@ package io.gpuusher.app.events;
 
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.kafka.TopicReader;
@@ -13,6 +12,7 @@ import io.gpuusher.events.read.ReceivedEvent;
 import io.gpuusher.events.read.UnseenNames;
 import io.gpuusher.events.read.Usage;
 import io.gpuusher.events.read.UsageFormats;
+import io.gpuusher.format.json.BadInput;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,13 +1,13 @@
 package io.gpuusher.app.events;
 
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.read.Dimension;
 import io.gpuusher.events.read.GpuPrices;
 import io.gpuusher.events.read.PriceFile;
 import io.gpuusher.events.read.UsageLines;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;

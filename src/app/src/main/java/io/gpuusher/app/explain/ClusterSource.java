@@ -1,8 +1,8 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Inventory;
 import java.time.Instant;

@@ -1,12 +1,12 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.insight.explain.RenderedReport;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.insight.explain.Question;
+import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.manifest.Definitions;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Manifest;

@@ -1,10 +1,10 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.Reference;
-import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Inventory;
 import io.gpuusher.insight.manifest.SavedCluster;

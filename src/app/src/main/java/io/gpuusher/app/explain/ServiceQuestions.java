@@ -1,15 +1,15 @@
 package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.client.ApiRequests;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.explain.ExplainService;
 import io.gpuusher.insight.explain.Explainer;
-import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.explain.Question;
+import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.manifest.Workload;
 import io.gpuusher.insight.report.Detail;
 import java.util.ArrayList;

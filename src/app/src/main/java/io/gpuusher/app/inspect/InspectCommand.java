@@ -5,15 +5,15 @@ import io.gpuusher.app.cli.Progress;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.app.explain.CommandContext;
 import io.gpuusher.app.explain.ReportOptions;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.insight.inspect.InspectionReport;
 import io.gpuusher.registry.image.ImagePull;
 import io.gpuusher.registry.inspect.ImageSelector;
 import io.gpuusher.registry.inspect.Inspector;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.workload.image.ImageRef;
-import io.gpuusher.core.node.Node;
-import io.gpuusher.core.text.Text;
-import io.gpuusher.insight.inspect.InspectionReport;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -105,7 +105,8 @@ public final class InspectCommand implements Callable<Integer> {
 
   /** A cluster adds to the answer, which stands without one. */
   private List<Node> gpuNodes() {
-    try (CommandContext connections = CommandContext.open(options, false, this::note, origin -> {})) {
+    try (CommandContext connections =
+        CommandContext.open(options, false, this::note, origin -> {})) {
       return connections
           .clusterSource("")
           .fleet(List.of())

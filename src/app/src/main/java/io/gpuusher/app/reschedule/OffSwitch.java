@@ -1,9 +1,9 @@
 package io.gpuusher.app.reschedule;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.app.reschedule.JsonRequests.Answer;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.app.reschedule.JsonRequests.Answer;
 import java.net.HttpURLConnection;
 import java.util.function.Consumer;
 import java.util.function.Predicate;

@@ -1,13 +1,13 @@
 package io.gpuusher.app.reschedule;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.patch.AffinityRecord;
-import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.app.reschedule.JsonRequests.Answer;
 import io.gpuusher.app.reschedule.Step.Action;
 import io.gpuusher.app.reschedule.WaitingPod.Controller;
+import io.gpuusher.cluster.patch.AffinityRecord;
+import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Json;
 import java.net.HttpURLConnection;
 import java.util.ArrayList;
 import java.util.Comparator;

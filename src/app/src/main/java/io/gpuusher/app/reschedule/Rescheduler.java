@@ -2,10 +2,10 @@ package io.gpuusher.app.reschedule;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.ConstraintsDecoder;
 import io.gpuusher.app.reschedule.JsonRequests.Answer;
+import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.decode.ConstraintsDecoder;
+import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.nio.file.Files;

@@ -1,10 +1,10 @@
 package io.gpuusher.app.reschedule;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

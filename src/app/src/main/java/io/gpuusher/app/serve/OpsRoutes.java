@@ -1,7 +1,7 @@
 package io.gpuusher.app.serve;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.watch.ClusterWatch;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.http.ErrorReplies;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;

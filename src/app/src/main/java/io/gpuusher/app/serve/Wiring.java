@@ -2,10 +2,10 @@ package io.gpuusher.app.serve;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.admission.Admission;
+import io.gpuusher.registry.image.ImageCache;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Vertx;
 import java.time.Clock;

@@ -2,9 +2,9 @@ package io.gpuusher.app.topology;
 
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.OutputOption;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.yaml.TextFiles;
-import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.insight.topology.TopologyReport;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package io.gpuusher.app.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.scheduling.PlacementSettings;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.http.Endpoint;
 import java.io.IOException;
 import java.nio.file.Files;

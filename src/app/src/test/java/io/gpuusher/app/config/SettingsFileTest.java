@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuusher.app.Manual;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Routing;
@@ -13,6 +11,8 @@ import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.http.Endpoint;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import io.gpuusher.app.Main;
-import io.gpuusher.registry.image.Digests;
 import io.gpuusher.format.json.Json;
+import io.gpuusher.registry.image.Digests;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

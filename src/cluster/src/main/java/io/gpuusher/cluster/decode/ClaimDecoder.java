@@ -2,13 +2,13 @@ package io.gpuusher.cluster.decode;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.ResourceClaim;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

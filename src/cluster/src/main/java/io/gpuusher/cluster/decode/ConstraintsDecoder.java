@@ -1,12 +1,12 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.core.pod.Toleration;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -1,8 +1,8 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.text.Digest;
+import io.gpuusher.format.json.Field;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

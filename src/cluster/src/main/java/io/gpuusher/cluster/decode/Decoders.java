@@ -1,12 +1,12 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.learning.FailureSettings;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeReader;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.format.json.Field;
 import java.util.List;
 
 /**

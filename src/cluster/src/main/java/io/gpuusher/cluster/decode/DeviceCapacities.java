@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.format.json.Field;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -1,13 +1,13 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 
 /** Reads the agent's report. Keys that it does not know are a later agent's, and are skipped. */

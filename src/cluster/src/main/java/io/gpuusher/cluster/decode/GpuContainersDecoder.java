@@ -1,6 +1,5 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.GpuContainers;
@@ -8,6 +7,7 @@ import io.gpuusher.core.failure.Symptom;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Field;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.history.GoodRun;
 import io.gpuusher.core.history.History;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.time.Instant;
 import java.util.TreeSet;
 import tools.jackson.databind.node.ArrayNode;

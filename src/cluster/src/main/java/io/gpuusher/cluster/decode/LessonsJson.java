@@ -2,18 +2,18 @@ package io.gpuusher.cluster.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.StatedNeed;
+import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.history.History;
-import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

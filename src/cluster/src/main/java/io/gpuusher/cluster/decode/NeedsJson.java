@@ -1,8 +1,5 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.MinCapability;
@@ -12,6 +9,9 @@ import io.gpuusher.core.needs.NeedKind;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -1,13 +1,13 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,13 +1,13 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.fleet.NodePool;
 import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.format.json.Json;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,13 +1,13 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.core.needs.Declaration;
-import io.gpuusher.core.scheduling.Nomination;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.core.scheduling.Nomination;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

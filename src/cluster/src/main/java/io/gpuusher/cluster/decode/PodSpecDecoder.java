@@ -1,9 +1,5 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
-import io.gpuusher.core.workload.command.Launch;
-import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.EffectiveRequest;
 import io.gpuusher.core.pod.GpuDemand;
@@ -11,6 +7,10 @@ import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.PodClaim;
 import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;

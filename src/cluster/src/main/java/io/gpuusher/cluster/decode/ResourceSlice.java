@@ -1,8 +1,5 @@
 package io.gpuusher.cluster.decode;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Catalogue;
@@ -12,6 +9,9 @@ import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.patch;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
+import io.gpuusher.format.json.Json;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.gpuusher.cluster.patch;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.core.admission.affinity.DeviceSelectors;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;

@@ -2,17 +2,17 @@ package io.gpuusher.cluster.patch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.admission.affinity.TermChanges;
-import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.core.pod.Toleration;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.Container;
+import io.gpuusher.format.json.Json;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;

@@ -1,8 +1,8 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.format.json.Json;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,12 +1,12 @@
 package io.gpuusher.cluster.reference;
 
-import java.time.Duration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.utils.URLUtils;
 import io.gpuusher.format.json.Json;
 import java.net.HttpURLConnection;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,9 +26,9 @@ public final class ReferenceReader {
   private static final Logger LOG = LoggerFactory.getLogger(ReferenceReader.class);
 
   /** Leaves the webhook time to answer within two seconds, as a look-up of an image does. */
- private static final Duration PATIENCE = Duration.ofMillis(1800);
+  private static final Duration PATIENCE = Duration.ofMillis(1800);
 
- /** Each may bring a megabyte. A pod that comes while this many are open goes without. */
+  /** Each may bring a megabyte. A pod that comes while this many are open goes without. */
   private static final int MAX_OPEN_REQUESTS = 32;
 
   private final KubernetesClient client;

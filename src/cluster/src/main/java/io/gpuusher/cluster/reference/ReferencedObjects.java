@@ -1,14 +1,14 @@
 package io.gpuusher.cluster.reference;
 
-import io.gpuusher.format.json.Fields;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Mutation;
-import io.gpuusher.core.workload.command.Flag;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.format.json.Fields;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

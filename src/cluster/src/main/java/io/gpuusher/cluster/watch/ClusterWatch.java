@@ -2,9 +2,9 @@ package io.gpuusher.cluster.watch;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener;

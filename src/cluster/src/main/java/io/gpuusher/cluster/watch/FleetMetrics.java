@@ -1,7 +1,7 @@
 package io.gpuusher.cluster.watch;
 
-import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.fleet.GpuCounts;

@@ -1,14 +1,14 @@
 package io.gpuusher.cluster.watch;
 
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.fleet.FleetAssembler;
+import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.core.fleet.FleetListener.Watched;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.ResourceClaim;
+import io.gpuusher.format.json.Field;
 import java.time.Instant;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;

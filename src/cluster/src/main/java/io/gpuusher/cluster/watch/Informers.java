@@ -1,16 +1,16 @@
 package io.gpuusher.cluster.watch;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.informer.Pace;
-import io.gpuusher.cluster.informer.ResourceClient;
-import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.NodeDecoder;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.fleet.FleetAssembler;
+import io.gpuusher.cluster.informer.Pace;
+import io.gpuusher.cluster.informer.ResourceClient;
+import io.gpuusher.cluster.informer.ResourceInformer;
+import io.gpuusher.format.json.Fields;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;

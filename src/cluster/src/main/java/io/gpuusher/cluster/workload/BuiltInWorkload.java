@@ -1,11 +1,11 @@
 package io.gpuusher.cluster.workload;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Fields;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Fields;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package io.gpuusher.cluster.workload;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.node.ObjectNode;

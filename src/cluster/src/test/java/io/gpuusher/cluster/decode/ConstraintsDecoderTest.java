@@ -2,10 +2,10 @@ package io.gpuusher.cluster.decode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
-import io.gpuusher.core.pod.Pod;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.core.JsonParser;

@@ -2,15 +2,15 @@ package io.gpuusher.cluster.decode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.history.GoodRun;
 import io.gpuusher.core.history.History;
-import io.gpuusher.core.workload.image.InspectedImages;
-import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.core.learning.LessonUpdate;
+import io.gpuusher.core.learning.StoredLessons;
+import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.core.workload.image.KernelLabel;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -49,7 +49,11 @@ class LessonsJsonTest {
     }
     var full =
         new StoredLessons(
-            Collections.nCopies(LessonUpdate.MAX_LESSONS, longest), History.NONE, images, name, NOW);
+            Collections.nCopies(LessonUpdate.MAX_LESSONS, longest),
+            History.NONE,
+            images,
+            name,
+            NOW);
 
     String stored = LessonsJson.write(full);
     assertThat(LessonsJson.ANNOTATION + stored).hasSizeLessThan(256 * 1024);

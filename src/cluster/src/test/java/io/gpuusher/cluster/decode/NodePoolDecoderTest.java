@@ -3,12 +3,12 @@ package io.gpuusher.cluster.decode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.yaml.Documents;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.Documents;
 import java.util.Arrays;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

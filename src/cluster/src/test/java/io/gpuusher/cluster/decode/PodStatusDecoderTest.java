@@ -3,10 +3,10 @@ package io.gpuusher.cluster.decode;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.yaml.Documents;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;

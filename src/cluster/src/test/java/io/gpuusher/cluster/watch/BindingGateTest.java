@@ -2,11 +2,11 @@ package io.gpuusher.cluster.watch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Json;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;

@@ -1,26 +1,25 @@
 package io.gpuusher.controllers.inspection;
 
-import io.gpuusher.registry.inspect.ImageSelector;
-import io.gpuusher.registry.inspect.Inspector;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.cluster.client.KubernetesClients;
-import io.gpuusher.controllers.failure.LessonStore;
-import io.gpuusher.registry.image.ImageCache;
-import io.gpuusher.registry.image.ImagePull;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.controllers.queue.NamespaceTurns;
 import io.gpuusher.cluster.watch.ClusterWatch;
-import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.controllers.failure.LessonStore;
+import io.gpuusher.controllers.queue.NamespaceTurns;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.workload.image.ImageRef;
-import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.learning.StoredLessons;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.registry.image.ImagePull;
+import io.gpuusher.registry.inspect.ImageSelector;
+import io.gpuusher.registry.inspect.Inspector;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;

@@ -2,8 +2,8 @@ package io.gpuusher.controllers.notice;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.core.filter.Diagnosis;
-import io.gpuusher.core.filter.Notice;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.Notice;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetListener;
 import io.gpuusher.core.fleet.FleetView;

@@ -1,9 +1,9 @@
 package io.gpuusher.controllers.failure;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.Decoders;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.format.yaml.Documents;
 import java.time.Instant;
 
 /** Builds a pod with one GPU as the API server shows it, and reads it with the real decoder. */

@@ -3,9 +3,9 @@ package io.gpuusher.core.admission;
 import io.gpuusher.core.admission.affinity.AffinityPlan;
 import io.gpuusher.core.admission.affinity.AffinityPlanner;
 import io.gpuusher.core.admission.affinity.TermChanges;
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
@@ -134,7 +134,8 @@ public final class Admission {
         var unfit = new UnfitNodes(mutation.admitted(pod, fleet), plan, fleet, filter);
         if (planner.mayAddTo(pod, fleet)) {
           plan = plan.and(unfit.exclude());
-          preferences = DoubtedNodes.preferences(new PodRequirements(needs, pod.demand(), ""), fleet, filter);
+          preferences =
+              DoubtedNodes.preferences(new PodRequirements(needs, pod.demand(), ""), fleet, filter);
         }
         warnings.addAll(unfit.unpromised());
       }

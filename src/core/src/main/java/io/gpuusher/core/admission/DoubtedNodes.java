@@ -1,7 +1,7 @@
 package io.gpuusher.core.admission;
 
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.DiscoveryLabels;
@@ -30,7 +30,8 @@ final class DoubtedNodes {
   private DoubtedNodes() {}
 
   /** A term for each level, so that a node loses one more with each. */
-  static List<Mutation.Preference> preferences(PodRequirements ask, Fleet fleet, NodeFilter filter) {
+  static List<Mutation.Preference> preferences(
+      PodRequirements ask, Fleet fleet, NodeFilter filter) {
     List<Node> open =
         fleet
             .gpuNodes()

@@ -1,13 +1,13 @@
 package io.gpuusher.core.admission;
 
 import io.gpuusher.core.admission.affinity.AffinityPlan;
-import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.filter.Diagnosis;
-import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.pod.Pod;

@@ -1,10 +1,10 @@
 package io.gpuusher.core.admission;
 
 import io.gpuusher.core.filter.Diagnosis;
-import io.gpuusher.core.filter.PoolGrowth;
-import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.filter.PoolGrowth;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.pod.Pod;

@@ -86,7 +86,8 @@ final class DeviceChoice {
     return untainted.isEmpty() ? accepted : untainted;
   }
 
-  private static List<Verdict> verdicts(PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
+  private static List<Verdict> verdicts(
+      PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
     return devices.stream()
         .map(node::ofDevice)
         .distinct()

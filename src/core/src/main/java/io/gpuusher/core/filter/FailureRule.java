@@ -1,10 +1,10 @@
 package io.gpuusher.core.filter;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;

@@ -1,12 +1,12 @@
 package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.node.Node;
-import io.gpuusher.core.node.Sharing;
-import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.gpu.topology.Forecaster;
 import io.gpuusher.core.gpu.topology.Link;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.pod.Pod;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

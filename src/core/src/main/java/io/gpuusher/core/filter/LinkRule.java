@@ -1,11 +1,11 @@
 package io.gpuusher.core.filter;
 
-import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.gpu.topology.Forecaster;
 import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;

@@ -4,6 +4,8 @@ import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.PodGroup;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.gpu.topology.ContainerGpuRequest;
+import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.needs.MinInterconnect;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Resources;
@@ -12,8 +14,6 @@ import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
-import io.gpuusher.core.gpu.topology.ContainerGpuRequest;
-import io.gpuusher.core.gpu.topology.Interconnect;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +77,8 @@ public record PodInfo(
 
   static List<ContainerGpuRequest> claimsOf(Pod pod) {
     return pod.spec().gpuContainers().stream()
-        .map(it -> new ContainerGpuRequest(bounded(it.gpuCount()), it.kind() == Container.Kind.INIT))
+        .map(
+            it -> new ContainerGpuRequest(bounded(it.gpuCount()), it.kind() == Container.Kind.INIT))
         .toList();
   }
 

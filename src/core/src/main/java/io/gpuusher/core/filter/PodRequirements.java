@@ -13,7 +13,8 @@ import java.util.List;
  * @param runtimeHandler the handler of the pod's RuntimeClass; empty without one
  * @param lessons what failures in its namespace have taught of such a pod
  */
-public record PodRequirements(Needs needs, GpuDemand demand, String runtimeHandler, AppliedLessons lessons) {
+public record PodRequirements(
+    Needs needs, GpuDemand demand, String runtimeHandler, AppliedLessons lessons) {
   public PodRequirements(Needs needs, GpuDemand demand, String runtimeHandler) {
     this(needs, demand, runtimeHandler, AppliedLessons.NONE);
   }

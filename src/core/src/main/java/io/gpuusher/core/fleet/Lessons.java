@@ -1,11 +1,11 @@
 package io.gpuusher.core.fleet;
 
 import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Digest;
+import io.gpuusher.core.workload.image.InspectedImages;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -1,9 +1,9 @@
 package io.gpuusher.core.history;
 
-import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Digest;
+import io.gpuusher.core.workload.image.ImageRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

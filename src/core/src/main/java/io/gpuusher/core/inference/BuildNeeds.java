@@ -1,8 +1,8 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCuda;
+import io.gpuusher.core.workload.image.KernelLabel;
 
 /** What the catalogue of builds says. */
 final class BuildNeeds {

@@ -2,10 +2,10 @@ package io.gpuusher.core.inference;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.workload.model.KvCache;
 import io.gpuusher.core.workload.model.ModelSize;
-import io.gpuusher.core.text.Text;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,7 +1,5 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.command.Flag;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Feature;
 import io.gpuusher.core.needs.Condition;
@@ -9,6 +7,8 @@ import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.SeparateGpus;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;

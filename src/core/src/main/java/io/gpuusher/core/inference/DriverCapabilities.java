@@ -1,7 +1,7 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
+import io.gpuusher.core.workload.image.CudaVariables;
 import java.util.Map;
 import java.util.Optional;
 

@@ -1,14 +1,14 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.Build;
-import io.gpuusher.core.workload.image.KnownImage;
-import io.gpuusher.core.workload.command.Install;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.Condition;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.pod.Container;
+import io.gpuusher.core.workload.command.Install;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.workload.image.Build;
+import io.gpuusher.core.workload.image.KnownImage;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

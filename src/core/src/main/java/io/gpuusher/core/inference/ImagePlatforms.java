@@ -1,9 +1,9 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.needs.CpuArchitectures;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;
+import io.gpuusher.core.workload.image.ImageConfig;
 import java.util.Set;
 
 /**

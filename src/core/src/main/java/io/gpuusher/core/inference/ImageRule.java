@@ -1,8 +1,8 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.text.Glob;
+import io.gpuusher.core.workload.image.ImageRef;
 import java.util.stream.Stream;
 
 /** The operator's word on what some images need. */

@@ -3,10 +3,10 @@ package io.gpuusher.core.inference;
 import static java.util.Objects.requireNonNullElse;
 
 import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;
+import io.gpuusher.core.workload.image.ImageRef;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,11 +1,11 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Source;
+import io.gpuusher.core.workload.image.KernelLabel;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

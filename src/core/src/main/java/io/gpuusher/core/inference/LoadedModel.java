@@ -1,11 +1,11 @@
 package io.gpuusher.core.inference;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.workload.model.ModelRef;
 import io.gpuusher.core.workload.model.ModelSize;
-import io.gpuusher.core.text.Text;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;

@@ -1,13 +1,8 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.command.Engine;
-import io.gpuusher.core.workload.command.Flag;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Feature;
 import io.gpuusher.core.gpu.cuda.MemorySize;
-import io.gpuusher.core.workload.model.Quantization;
-import io.gpuusher.core.workload.model.Weights;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.MinCapability;
 import io.gpuusher.core.needs.Need;
@@ -15,6 +10,11 @@ import io.gpuusher.core.needs.NeedKind;
 import io.gpuusher.core.needs.PreferredMemory;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.command.Engine;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.workload.model.Quantization;
+import io.gpuusher.core.workload.model.Weights;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;

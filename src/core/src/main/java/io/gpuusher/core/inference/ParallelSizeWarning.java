@@ -1,9 +1,9 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.command.Engine;
-import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Phrases;
+import io.gpuusher.core.workload.command.Engine;
+import io.gpuusher.core.workload.command.Flag;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

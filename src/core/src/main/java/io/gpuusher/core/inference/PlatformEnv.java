@@ -1,12 +1,12 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.core.gpu.cuda.CudaArchs;
 import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.workload.image.CudaVariables;
-import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.KernelLabel;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -1,7 +1,5 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.command.Engine;
-import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.MinMemory;
@@ -9,6 +7,8 @@ import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.PreferredMemory;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.text.Phrases;
+import io.gpuusher.core.workload.command.Engine;
+import io.gpuusher.core.workload.command.Flag;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

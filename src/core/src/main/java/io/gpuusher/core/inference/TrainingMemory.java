@@ -1,14 +1,14 @@
 package io.gpuusher.core.inference;
 
-import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.gpu.cuda.MemorySize;
-import io.gpuusher.core.workload.model.Weights;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.PreferredMemory;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.model.Weights;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;

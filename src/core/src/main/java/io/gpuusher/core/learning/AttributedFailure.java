@@ -2,18 +2,18 @@ package io.gpuusher.core.learning;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.filter.Notice;
 import io.gpuusher.core.failure.Cause;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.failure.Symptom;
 import io.gpuusher.core.filter.FailureRule;
+import io.gpuusher.core.filter.Notice;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;

@@ -1,11 +1,11 @@
 package io.gpuusher.core.learning;
 
-import io.gpuusher.core.gpu.cuda.Truth;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.gpu.cuda.Truth;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.image.ImageRef;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

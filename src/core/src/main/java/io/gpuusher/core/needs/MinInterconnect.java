@@ -1,9 +1,9 @@
 package io.gpuusher.core.needs;
 
+import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.text.Words;
-import io.gpuusher.core.gpu.topology.Interconnect;
 
 /** The weakest link allowed between the pod's GPUs. */
 public record MinInterconnect(Interconnect interconnect) implements Condition {

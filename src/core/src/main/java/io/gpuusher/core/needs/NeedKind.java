@@ -1,7 +1,7 @@
 package io.gpuusher.core.needs;
 
-import io.gpuusher.core.text.Words;
 import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.text.Words;
 import java.util.Map;
 import java.util.function.BiFunction;
 

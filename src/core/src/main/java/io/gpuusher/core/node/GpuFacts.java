@@ -1,9 +1,9 @@
 package io.gpuusher.core.node;
 
+import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.DriverBranches;
 import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;

@@ -1,8 +1,8 @@
 package io.gpuusher.core.node;
 
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Taint;
-import io.gpuusher.core.gpu.topology.Topology;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package io.gpuusher.core.node;
 
 import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Digest;
 import io.gpuusher.core.text.Text;
-import io.gpuusher.core.gpu.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
-import io.gpuusher.core.gpu.topology.Topology;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;

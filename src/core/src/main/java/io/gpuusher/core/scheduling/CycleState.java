@@ -1,8 +1,5 @@
 package io.gpuusher.core.scheduling;
 
-import io.gpuusher.core.scheduling.cache.NodeClass;
-import io.gpuusher.core.scheduling.cache.NodeClassPrices;
-import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.filter.LinkRule;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Occupancy;
@@ -10,6 +7,9 @@ import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.scheduling.cache.NodeClass;
+import io.gpuusher.core.scheduling.cache.NodeClassPrices;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.HashMap;

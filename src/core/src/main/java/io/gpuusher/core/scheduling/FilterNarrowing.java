@@ -1,8 +1,8 @@
 package io.gpuusher.core.scheduling;
 
-import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.filter.LinkRule;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.scheduling.score.Ranking;
 import java.util.Arrays;
 import java.util.BitSet;

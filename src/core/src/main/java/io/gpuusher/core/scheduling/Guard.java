@@ -1,9 +1,9 @@
 package io.gpuusher.core.scheduling;
 
-import io.gpuusher.core.scheduling.cache.Contention;
-import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.scheduling.cache.Contention;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.scheduling.score.Ranking;
 import java.util.List;
 import java.util.Optional;

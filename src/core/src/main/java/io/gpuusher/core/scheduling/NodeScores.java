@@ -2,15 +2,15 @@ package io.gpuusher.core.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.needs.Mode;
-import io.gpuusher.core.scheduling.score.Ranking;
 import io.gpuusher.core.gpu.topology.Link;
+import io.gpuusher.core.needs.Mode;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.score.Ranking;
 import io.gpuusher.core.verdict.Verdict;
 import java.time.Instant;
 import java.util.ArrayList;

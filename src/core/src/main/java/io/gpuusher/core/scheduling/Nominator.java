@@ -2,9 +2,6 @@ package io.gpuusher.core.scheduling;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.scheduling.cache.AssumedPods;
-import io.gpuusher.core.scheduling.cache.NodeInfo;
-import io.gpuusher.core.scheduling.cache.SelectedNodes;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -12,6 +9,9 @@ import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.scheduling.cache.AssumedPods;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.cache.SelectedNodes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;

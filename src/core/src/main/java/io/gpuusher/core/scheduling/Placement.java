@@ -1,14 +1,14 @@
 package io.gpuusher.core.scheduling;
 
-import io.gpuusher.core.scheduling.cache.Arrivals;
-import io.gpuusher.core.scheduling.cache.NodeInfo;
-import io.gpuusher.core.scheduling.cache.WaitBudget;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.SchedulerQueue;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.scheduling.cache.Arrivals;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.cache.WaitBudget;
 import io.gpuusher.core.scheduling.score.Ranking;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -55,7 +55,8 @@ public final class Placement {
    * @param waited how long ago the scheduler's call arrived
    * @return empty to wait
    */
-  public Optional<FilterResult> filterOrWait(TrackedPod pod, Candidates candidates, Duration waited) {
+  public Optional<FilterResult> filterOrWait(
+      TrackedPod pod, Candidates candidates, Duration waited) {
     Fleet fleet = candidates.fleet();
     long now = clock.millis();
     arrivals.update(fleet, now);
@@ -128,7 +129,8 @@ public final class Placement {
   }
 
   /** Returns false, and refuses nothing, if none of the pod's best nodes is safe. */
-  private static boolean avoidContention(Guard guard, List<NodeInfo> nodeInfos, FilterResult filtered) {
+  private static boolean avoidContention(
+      Guard guard, List<NodeInfo> nodeInfos, FilterResult filtered) {
     if (guard.isIdle()) {
       return true;
     }

@@ -1,10 +1,10 @@
 package io.gpuusher.core.scheduling;
 
-import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.filter.LinkRule;
 import io.gpuusher.core.filter.Occupancy;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

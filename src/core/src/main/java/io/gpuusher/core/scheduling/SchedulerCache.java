@@ -1,5 +1,8 @@
 package io.gpuusher.core.scheduling;
 
+import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.scheduling.cache.AssumedPods;
 import io.gpuusher.core.scheduling.cache.NodeClassPrices;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
@@ -8,9 +11,6 @@ import io.gpuusher.core.scheduling.cache.OtherSchedulers;
 import io.gpuusher.core.scheduling.cache.PreemptionOffers;
 import io.gpuusher.core.scheduling.cache.RelatedPods;
 import io.gpuusher.core.scheduling.cache.UnschedulablePods;
-import io.gpuusher.core.filter.NodeFilter;
-import io.gpuusher.core.filter.PodInfo;
-import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.scheduling.packing.Packing;
 import io.gpuusher.core.scheduling.score.GroupAffinity;
 import io.gpuusher.core.scheduling.score.Ranking;

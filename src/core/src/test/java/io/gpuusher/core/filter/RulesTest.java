@@ -42,7 +42,8 @@ class RulesTest {
 
   private static Verdict judge(PodBuilder pod, NodeBuilder node) {
     return Rules.judge(
-        new PodRequirements(pod.tracked().needs(), pod.build().demand(), "nvidia"), node.build().facts());
+        new PodRequirements(pod.tracked().needs(), pod.build().demand(), "nvidia"),
+        node.build().facts());
   }
 
   static Stream<Arguments> cases() {

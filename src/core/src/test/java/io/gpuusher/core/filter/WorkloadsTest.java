@@ -8,16 +8,10 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.NodeBuilder;
 import io.gpuusher.core.Fixtures.PodBuilder;
-import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.workload.image.ImageConfig;
-import io.gpuusher.core.workload.image.ImageConfigs;
+import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.workload.model.ModelFiles;
-import io.gpuusher.core.workload.model.ModelHub;
-import io.gpuusher.core.workload.model.ModelRef;
-import io.gpuusher.core.workload.model.Models;
 import io.gpuusher.core.needs.CudaCompatibility;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.Needs;
@@ -26,6 +20,12 @@ import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.ImageConfigs;
+import io.gpuusher.core.workload.model.ModelFiles;
+import io.gpuusher.core.workload.model.ModelHub;
+import io.gpuusher.core.workload.model.ModelRef;
+import io.gpuusher.core.workload.model.Models;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -215,7 +215,8 @@ class WorkloadsTest {
 
     assertThat(
             Rules.judge(
-                    new PodRequirements(needs, pod("p").build().demand(), ""), gpu("4090@550").build().facts())
+                    new PodRequirements(needs, pod("p").build().demand(), ""),
+                    gpu("4090@550").build().facts())
                 .objections())
         .singleElement()
         .asString()

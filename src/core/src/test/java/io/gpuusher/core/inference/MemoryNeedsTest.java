@@ -5,17 +5,17 @@ import static io.gpuusher.core.Fixtures.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures.PodBuilder;
-import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodRequirements;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.history.PodHistory;
-import io.gpuusher.core.workload.model.Weights;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.text.DataFile;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.workload.model.Weights;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
@@ -50,7 +50,9 @@ class MemoryNeedsTest {
   }
 
   private static List<Reason> reasons(PodBuilder pod, Needs needs, GpuFacts card) {
-    return new NodeFilter().checkFacts(new PodRequirements(needs, pod.build().demand(), ""), card).reasons();
+    return new NodeFilter()
+        .checkFacts(new PodRequirements(needs, pod.build().demand(), ""), card)
+        .reasons();
   }
 
   private static String worst(PodBuilder pod, PodHistory history, GpuFacts card) {

@@ -6,8 +6,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures;
-import io.gpuusher.core.workload.command.Launch;
-import io.gpuusher.core.gpu.cuda.Truth;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.Failure.Origin;
 import io.gpuusher.core.failure.GpuContainers;
@@ -19,11 +17,13 @@ import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.core.gpu.cuda.Truth;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.verdict.Effect;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.core.workload.image.InspectedImages;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -237,7 +237,9 @@ class LearningTest {
             NOW,
             Duration.ofSeconds(seconds),
             "one");
-    return AttributedFailure.of(pod.build(), failure, Fixtures.fleet(nodes), NOW).map(AttributedFailure::lesson).stream()
+    return AttributedFailure.of(pod.build(), failure, Fixtures.fleet(nodes), NOW)
+        .map(AttributedFailure::lesson)
+        .stream()
         .toList();
   }
 

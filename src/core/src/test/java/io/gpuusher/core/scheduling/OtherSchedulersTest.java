@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.gpuusher.core.Fixtures.PodBuilder;
+import io.gpuusher.core.gpu.topology.Boards;
+import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
-import io.gpuusher.core.gpu.topology.Boards;
-import io.gpuusher.core.gpu.topology.Topology;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

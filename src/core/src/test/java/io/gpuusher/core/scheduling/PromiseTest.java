@@ -9,9 +9,9 @@ import static io.gpuusher.core.scheduling.Scheduling.running;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures.PodBuilder;
-import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.pod.PodStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

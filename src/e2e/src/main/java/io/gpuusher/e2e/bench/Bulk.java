@@ -1,7 +1,7 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ControlPlane;
 import java.net.URI;
 import java.net.http.HttpClient;

@@ -1,9 +1,9 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;

@@ -3,9 +3,9 @@ package io.gpuusher.e2e.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.registry.image.Digests;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.registry.image.Digests;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

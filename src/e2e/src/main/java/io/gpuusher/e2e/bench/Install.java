@@ -1,11 +1,11 @@
 package io.gpuusher.e2e.bench;
 
 import io.gpuusher.cluster.patch.PolicyLabels;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Loopback;
 import io.gpuusher.sandbox.Tool;

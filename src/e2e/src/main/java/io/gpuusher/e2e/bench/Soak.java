@@ -1,6 +1,5 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.AwkwardPods;
 import io.gpuusher.e2e.stage.PodJson;
@@ -11,6 +10,7 @@ import io.gpuusher.e2e.stage.StreamStage;
 import io.gpuusher.e2e.stage.StreamStage.Replica;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

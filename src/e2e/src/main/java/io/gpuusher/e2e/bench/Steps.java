@@ -1,9 +1,7 @@
 package io.gpuusher.e2e.bench;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
@@ -14,6 +12,8 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetBuilder;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;

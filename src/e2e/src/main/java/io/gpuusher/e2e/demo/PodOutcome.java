@@ -2,11 +2,10 @@ package io.gpuusher.e2e.demo;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.cluster.informer.ResourceInformer;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.fleet.FleetAssembler;
+import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.LinkForecasts;
 import io.gpuusher.core.filter.NodeFilter;
@@ -21,6 +20,7 @@ import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.DraJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
+import io.gpuusher.format.json.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,8 +1,8 @@
 package io.gpuusher.e2e.differential;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Stage;
+import io.gpuusher.format.json.Json;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

@@ -2,8 +2,8 @@ package io.gpuusher.e2e.stage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.UUID;
 import tools.jackson.databind.JsonNode;

@@ -1,8 +1,8 @@
 package io.gpuusher.e2e.stage;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.format.json.Json;
 import java.util.Arrays;
 import tools.jackson.databind.node.ObjectNode;
 

@@ -6,13 +6,13 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.agent.FakeKubelet;
 import io.gpuusher.agent.FakeNvidiaSmi;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Command;
 import java.io.IOException;

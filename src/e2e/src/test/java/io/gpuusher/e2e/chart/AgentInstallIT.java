@@ -3,14 +3,14 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.e2e.bench.OneGpuHost;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Sandbox;

@@ -3,12 +3,12 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Kafka;

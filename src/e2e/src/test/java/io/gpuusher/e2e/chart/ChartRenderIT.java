@@ -2,10 +2,10 @@ package io.gpuusher.e2e.chart;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Tool;
 import java.nio.file.Path;

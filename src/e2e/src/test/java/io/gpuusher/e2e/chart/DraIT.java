@@ -3,7 +3,6 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.DraJson;
@@ -14,6 +13,7 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Records;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Kafka;
 import io.gpuusher.sandbox.Loopback;

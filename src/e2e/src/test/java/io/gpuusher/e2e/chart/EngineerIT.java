@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.explain.ExplainService;
 import io.gpuusher.insight.manifest.Manifest;
 import io.gpuusher.sandbox.Command;

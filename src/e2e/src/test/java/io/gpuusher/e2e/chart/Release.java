@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.ControlPlane;
 import io.gpuusher.sandbox.Loopback;

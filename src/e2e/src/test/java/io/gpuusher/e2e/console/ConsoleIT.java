@@ -2,7 +2,6 @@ package io.gpuusher.e2e.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.console.Console;
 import io.gpuusher.console.Sources;
@@ -16,13 +15,14 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
-import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.e2e.images.Pusher;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.insight.doctor.Doctor;
 import io.gpuusher.insight.explain.Explainer;
 import io.gpuusher.sandbox.Loopback;

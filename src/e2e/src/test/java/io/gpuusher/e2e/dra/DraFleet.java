@@ -2,10 +2,9 @@ package io.gpuusher.e2e.dra;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
@@ -18,6 +17,7 @@ import io.gpuusher.e2e.stage.DraJson;
 import io.gpuusher.e2e.stage.DraJson.Gpu;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
+import io.gpuusher.format.json.Field;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;

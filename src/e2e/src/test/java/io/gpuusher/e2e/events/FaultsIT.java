@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.cloudevents.CloudEvent;
 import io.cloudevents.kafka.CloudEventDeserializer;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
@@ -13,6 +12,7 @@ import io.gpuusher.e2e.stage.Records;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ControlPlane;
 import io.gpuusher.sandbox.Kafka;
 import io.gpuusher.sandbox.Sandbox;

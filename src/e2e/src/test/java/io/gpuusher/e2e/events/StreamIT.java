@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
@@ -15,6 +14,7 @@ import io.gpuusher.e2e.stage.Wait;
 import io.gpuusher.events.kafka.KafkaSettings;
 import io.gpuusher.events.kafka.KafkaSink;
 import io.gpuusher.events.kafka.TopicSettings;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Kafka;
 import io.gpuusher.sandbox.Sandbox;
 import io.vertx.core.Vertx;

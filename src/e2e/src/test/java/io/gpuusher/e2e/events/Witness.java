@@ -2,10 +2,10 @@ package io.gpuusher.e2e.events;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Records;
 import io.gpuusher.e2e.stage.Stage;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ControlPlane;
 import io.gpuusher.sandbox.Sandbox;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.gpuusher.e2e.failures;
 
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.e2e.stage.Stage;
+import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.sandbox.Tool;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -2,7 +2,6 @@ package io.gpuusher.e2e.failures;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.learning.StoredLessons;
@@ -12,6 +11,7 @@ import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Kafka;

@@ -8,12 +8,12 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpuusher.e2e.stage.NodeJson;
+import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.format.yaml.TextFiles;
-import io.gpuusher.e2e.stage.NodeJson;
-import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Loopback;
 import io.gpuusher.sandbox.SandboxException;

@@ -2,8 +2,6 @@ package io.gpuusher.e2e.images;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.registry.inspect.Fixtures;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.Api;
@@ -12,6 +10,8 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
+import io.gpuusher.registry.inspect.Fixtures;
 import io.gpuusher.sandbox.Registry;
 import io.gpuusher.sandbox.Sandbox;
 import java.io.IOException;

@@ -2,10 +2,10 @@ package io.gpuusher.e2e.images;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Registry;

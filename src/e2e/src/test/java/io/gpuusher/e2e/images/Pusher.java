@@ -3,8 +3,8 @@ package io.gpuusher.e2e.images;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Http;
+import io.gpuusher.format.json.Json;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

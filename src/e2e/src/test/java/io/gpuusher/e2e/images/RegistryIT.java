@@ -2,8 +2,6 @@ package io.gpuusher.e2e.images;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.registry.image.ImageCache;
-import io.gpuusher.registry.image.ImageSettings;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
@@ -13,6 +11,8 @@ import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.registry.image.ImageCache;
+import io.gpuusher.registry.image.ImageSettings;
 import io.gpuusher.sandbox.Registry;
 import io.gpuusher.sandbox.Sandbox;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

@@ -2,15 +2,15 @@ package io.gpuusher.e2e.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
-import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.gpu.topology.DevicePlugin;
 import io.gpuusher.core.gpu.topology.Link;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.gpuusher.core.Corpus;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Schedulers;

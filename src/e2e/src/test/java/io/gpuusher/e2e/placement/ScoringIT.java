@@ -3,9 +3,9 @@ package io.gpuusher.e2e.placement;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Schedulers;

@@ -3,9 +3,9 @@ package io.gpuusher.e2e.placement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;

@@ -3,7 +3,6 @@ package io.gpuusher.e2e.webhook;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
@@ -11,6 +10,7 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Loopback;
 import java.net.http.HttpResponse;
 import java.util.List;

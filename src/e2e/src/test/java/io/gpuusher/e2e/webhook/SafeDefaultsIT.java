@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Schedulers;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Loopback;
 import io.vertx.core.Vertx;

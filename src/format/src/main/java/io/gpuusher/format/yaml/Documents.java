@@ -1,8 +1,8 @@
 package io.gpuusher.format.yaml;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
-import io.gpuusher.core.text.Text;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.StringReader;

@@ -1,10 +1,10 @@
 package io.gpuusher.format.yaml;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.json.Lines;
-import io.gpuusher.core.text.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

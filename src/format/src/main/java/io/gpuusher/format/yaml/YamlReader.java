@@ -1,8 +1,8 @@
 package io.gpuusher.format.yaml;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.core.text.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,21 +1,21 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.registry.image.ImageLookups;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.Toleration;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;
+import io.gpuusher.registry.image.ImageLookups;
 import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,12 +1,12 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;

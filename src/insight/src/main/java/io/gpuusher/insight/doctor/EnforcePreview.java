@@ -1,10 +1,9 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.history.PodHistory;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.inference.ImageRule;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.inference.Resolution;
@@ -18,6 +17,7 @@ import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.workload.image.ImageRef;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

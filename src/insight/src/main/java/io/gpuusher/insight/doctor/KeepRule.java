@@ -2,7 +2,6 @@ package io.gpuusher.insight.doctor;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Feature;
 import io.gpuusher.core.gpu.cuda.Version;
@@ -12,6 +11,7 @@ import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -3,12 +3,12 @@ package io.gpuusher.insight.doctor;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RequestsPerGpu;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.node.Resources;

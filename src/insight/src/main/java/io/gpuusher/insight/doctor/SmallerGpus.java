@@ -1,7 +1,7 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
@@ -57,7 +57,8 @@ final class SmallerGpus {
     NodeConstraints own = pod.spec().constraints();
     var successor =
         new Successor(
-            new PodRequirements(enforcement.needs(bound.tracked()), pod.spec().unplaced().demand(), ""),
+            new PodRequirements(
+                enforcement.needs(bound.tracked()), pod.spec().unplaced().demand(), ""),
             own.with(
                 own.terms(),
                 Stream.concat(own.tolerations().stream(), tolerations.stream()).toList()),

@@ -1,9 +1,9 @@
 package io.gpuusher.insight.doctor;
 
 import io.gpuusher.core.filter.Diagnosis;
+import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.filter.Replicas;
-import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;

@@ -1,13 +1,13 @@
 package io.gpuusher.insight.doctor;
 
-import io.gpuusher.registry.image.ImageLookups;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.workload.model.ModelHub;
 import io.gpuusher.core.workload.model.ModelRef;
-import io.gpuusher.core.pod.Pod;
 import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;
+import io.gpuusher.registry.image.ImageLookups;
 
 /** Finds what look-ups do not tell of a pod. */
 record UnreadImages(NeedsResolver resolver, ImageLookups lookups, FindingCollector findings) {

@@ -2,17 +2,17 @@ package io.gpuusher.insight.explain;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.scheduling.NodeScores;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.scheduling.NodeScores;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.report.Detail;
 import java.time.InstantSource;
 import java.util.List;

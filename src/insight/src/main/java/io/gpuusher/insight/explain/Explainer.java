@@ -2,26 +2,26 @@ package io.gpuusher.insight.explain;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.admission.affinity.DeviceSelectors;
-import io.gpuusher.core.filter.PoolGrowth;
-import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.filter.PoolGrowth;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.Resolution;
 import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.NodeScores;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.scheduling.PlacementSettings;
-import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.manifest.Manifest;
 import io.gpuusher.insight.manifest.Rewriter;
 import io.gpuusher.insight.manifest.Workload;
@@ -70,8 +70,11 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
     Mutation mutation = admitted.mutation();
     var mutated = mutation.admitted(pod, fleet);
     List<Scored> nodes =
-        question.ignoreBusy() ? ReplicaCapacity.ignoringBusy(scores.of(mutated)) : scores.of(mutated);
-    ReplicaCapacity room = ReplicaCapacity.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
+        question.ignoreBusy()
+            ? ReplicaCapacity.ignoringBusy(scores.of(mutated))
+            : scores.of(mutated);
+    ReplicaCapacity room =
+        ReplicaCapacity.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
     List<String> warnings = new ArrayList<>(admitted.warnings());
     warnings.addAll(question.warnings());
     if (!room.obstacle().isEmpty()) {

@@ -1,11 +1,11 @@
 package io.gpuusher.insight.explain;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.report.Detail;
 import java.util.List;
 import tools.jackson.databind.node.ArrayNode;

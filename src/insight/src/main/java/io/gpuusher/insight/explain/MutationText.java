@@ -3,10 +3,10 @@ package io.gpuusher.insight.explain;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.admission.Mutation;
-import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.Taint;
+import io.gpuusher.core.workload.image.CudaVariables;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -12,7 +12,8 @@ import tools.jackson.databind.JsonNode;
  */
 public record RenderedReport(boolean fits, boolean doubted, List<String> parts) {
   /** JSON lists the best {@code maxNodes}. */
-  public static RenderedReport of(Explanation explanation, boolean json, Detail detail, int maxNodes) {
+  public static RenderedReport of(
+      Explanation explanation, boolean json, Detail detail, int maxNodes) {
     return new RenderedReport(
         explanation.fits(),
         explanation.workloads().stream().anyMatch(Report::isDoubtedEverywhere),

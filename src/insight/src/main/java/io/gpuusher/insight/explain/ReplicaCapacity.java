@@ -1,12 +1,12 @@
 package io.gpuusher.insight.explain;
 
-import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;

@@ -2,18 +2,18 @@ package io.gpuusher.insight.explain;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.report.Detail;
 import io.gpuusher.insight.report.Page;
 import java.util.List;

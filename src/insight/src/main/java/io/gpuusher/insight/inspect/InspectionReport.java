@@ -1,12 +1,5 @@
 package io.gpuusher.insight.inspect;
 
-import io.gpuusher.registry.inspect.Image;
-import io.gpuusher.registry.inspect.Inspector.Result;
-import io.gpuusher.format.json.Json;
-import io.gpuusher.core.workload.image.Inspection;
-import io.gpuusher.core.workload.image.KernelLabel;
-import io.gpuusher.core.workload.image.Library;
-import io.gpuusher.core.workload.image.Role;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.CudaArchs;
 import io.gpuusher.core.gpu.cuda.Version;
@@ -20,8 +13,15 @@ import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.workload.image.Inspection;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.core.workload.image.Library;
+import io.gpuusher.core.workload.image.Role;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.report.Detail;
 import io.gpuusher.insight.report.Page;
+import io.gpuusher.registry.inspect.Image;
+import io.gpuusher.registry.inspect.Inspector.Result;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

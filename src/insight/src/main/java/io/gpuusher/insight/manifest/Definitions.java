@@ -1,11 +1,11 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodClaim;
+import io.gpuusher.format.json.BadInput;
 import java.io.BufferedReader;
 import java.io.StringReader;
 import java.util.ArrayList;

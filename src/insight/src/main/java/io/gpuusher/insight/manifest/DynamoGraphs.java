@@ -1,8 +1,8 @@
 package io.gpuusher.insight.manifest;
 
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.core.pod.GpuResources;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;

@@ -2,14 +2,14 @@ package io.gpuusher.insight.manifest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -2,10 +2,10 @@ package io.gpuusher.insight.manifest;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,8 +1,8 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
 import java.io.BufferedReader;
 import java.io.StringReader;
 import java.util.ArrayList;

@@ -1,12 +1,9 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.fleet.FleetAssembler;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
@@ -14,6 +11,9 @@ import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.ResourceClaim;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
+import io.gpuusher.format.json.Json;
 import java.io.BufferedReader;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package io.gpuusher.insight.manifest;
 
+import io.gpuusher.core.text.Spelling;
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.yaml.Documents;
-import io.gpuusher.core.text.Spelling;
-import io.gpuusher.core.text.Text;
 import java.io.BufferedReader;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.gpuusher.insight.manifest;
 
+import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.cluster.workload.BuiltInWorkload;
-import io.gpuusher.core.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

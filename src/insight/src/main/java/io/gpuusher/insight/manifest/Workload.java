@@ -1,7 +1,5 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.json.Field;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.reference.ReferencedObjects;
@@ -10,6 +8,8 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -2,8 +2,8 @@ package io.gpuusher.insight.simulate;
 
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.scheduling.Candidates;
 import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.core.scheduling.Candidates;
 import java.util.Random;
 import java.util.function.ToDoubleBiFunction;
 

@@ -1,7 +1,7 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.report.Page;
 import java.util.EnumMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.gpuusher.insight.simulate;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.yaml.TextFiles;
-import io.gpuusher.core.text.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;

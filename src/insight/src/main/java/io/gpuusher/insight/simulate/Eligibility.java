@@ -1,7 +1,7 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
@@ -25,7 +25,8 @@ final class Eligibility {
   /** Places in {@link Fleet#nodes}. Pods of one kind share an instance. */
   BitSet of(TrackedPod pod) {
     return nodes.computeIfAbsent(
-        new Kind(PodRequirements.of(pod, empty.cluster()), pod.pod().spec().constraints()), this::judge);
+        new Kind(PodRequirements.of(pod, empty.cluster()), pod.pod().spec().constraints()),
+        this::judge);
   }
 
   private BitSet judge(Kind kind) {

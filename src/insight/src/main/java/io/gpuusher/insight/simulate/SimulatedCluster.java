@@ -5,8 +5,8 @@ import io.gpuusher.core.fleet.FleetBuilder;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.scheduling.Candidates;
 import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.core.scheduling.Candidates;
 import java.util.BitSet;
 import java.util.Random;
 

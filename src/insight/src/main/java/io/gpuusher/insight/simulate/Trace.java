@@ -1,6 +1,5 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -17,6 +16,7 @@ import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.Taint;
+import io.gpuusher.format.json.BadInput;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

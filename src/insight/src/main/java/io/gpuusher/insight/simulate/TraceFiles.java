@@ -1,7 +1,5 @@
 package io.gpuusher.insight.simulate;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.GpuFacts;
@@ -14,6 +12,8 @@ import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.command.Launch;
+import io.gpuusher.format.json.BadInput;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

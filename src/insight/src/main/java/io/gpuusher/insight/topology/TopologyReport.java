@@ -2,14 +2,14 @@ package io.gpuusher.insight.topology;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.format.json.Json;
-import io.gpuusher.core.text.Table;
 import io.gpuusher.core.gpu.topology.ContainerGpuRequest;
 import io.gpuusher.core.gpu.topology.Forecaster;
 import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.gpu.topology.Link;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.text.Table;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -73,7 +73,8 @@ public final class TopologyReport {
     List<List<String>> rows = new ArrayList<>();
     for (int size = 2; size <= board.gpus(); size++) {
       if (Integer.bitCount(size) == 1 || size == board.gpus()) {
-        Link worst = forecaster.promise(new FreeGpus(board.all(), 0), 0, ContainerGpuRequest.single(size));
+        Link worst =
+            forecaster.promise(new FreeGpus(board.all(), 0), 0, ContainerGpuRequest.single(size));
         Optional<Interconnect> met =
             Arrays.stream(Interconnect.values()).filter(it -> it.allows(worst)).findFirst();
         rows.add(List.of("" + size, "" + worst, met.map(Interconnect::toString).orElse("-")));

@@ -7,8 +7,8 @@ import static io.gpuusher.insight.doctor.Examining.sound;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.gpu.cuda.Version;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

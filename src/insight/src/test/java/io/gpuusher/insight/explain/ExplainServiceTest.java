@@ -2,9 +2,9 @@ package io.gpuusher.insight.explain;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.format.json.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
@@ -16,6 +15,7 @@ import io.gpuusher.core.needs.NeedKind;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.scheduling.NodeScores;
 import io.gpuusher.core.text.Words;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.insight.report.Detail;
 import java.util.List;
 import java.util.Map;

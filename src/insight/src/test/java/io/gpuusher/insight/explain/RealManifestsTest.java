@@ -5,11 +5,11 @@ import static io.gpuusher.insight.explain.Explaining.EXPLAINER;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Corpus;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
+import io.gpuusher.format.yaml.Documents;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;

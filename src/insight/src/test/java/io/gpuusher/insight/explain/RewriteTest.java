@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.yaml.Documents;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.SelectorTerm;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.format.yaml.Documents;
-import io.gpuusher.format.yaml.TextFiles;
-import io.gpuusher.core.workload.command.Flag;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.Documents;
+import io.gpuusher.format.yaml.TextFiles;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.List;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.node.Resources;
+import io.gpuusher.format.json.BadInput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package io.gpuusher.registry.hub;
 
 import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.registry.lookup.Network;
 import io.gpuusher.registry.lookup.Origin;
-import io.gpuusher.format.yaml.TextFiles;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;

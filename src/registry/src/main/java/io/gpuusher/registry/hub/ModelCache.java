@@ -2,6 +2,9 @@ package io.gpuusher.registry.hub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gpuusher.core.workload.model.ModelFiles;
+import io.gpuusher.core.workload.model.ModelHub;
+import io.gpuusher.core.workload.model.ModelRef;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.AnswerStore;
@@ -13,9 +16,6 @@ import io.gpuusher.registry.lookup.Lookups;
 import io.gpuusher.registry.lookup.Origin;
 import io.gpuusher.registry.lookup.Query;
 import io.gpuusher.registry.lookup.RateLimiter;
-import io.gpuusher.core.workload.model.ModelFiles;
-import io.gpuusher.core.workload.model.ModelHub;
-import io.gpuusher.core.workload.model.ModelRef;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

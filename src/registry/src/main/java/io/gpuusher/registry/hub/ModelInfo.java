@@ -2,12 +2,12 @@ package io.gpuusher.registry.hub;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.model.ModelFiles;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.registry.lookup.LookupFailure;
-import io.gpuusher.core.workload.model.ModelFiles;
-import io.gpuusher.core.text.Text;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;

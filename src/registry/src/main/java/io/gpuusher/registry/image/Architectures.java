@@ -3,9 +3,9 @@ package io.gpuusher.registry.image;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.image.ImageConfig;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;

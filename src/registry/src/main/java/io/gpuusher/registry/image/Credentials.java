@@ -2,10 +2,10 @@ package io.gpuusher.registry.image;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gpuusher.core.text.Glob;
+import io.gpuusher.format.yaml.TextFiles;
 import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
-import io.gpuusher.format.yaml.TextFiles;
-import io.gpuusher.core.text.Glob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

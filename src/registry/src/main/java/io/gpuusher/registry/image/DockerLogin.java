@@ -1,7 +1,7 @@
 package io.gpuusher.registry.image;
 
-import io.gpuusher.registry.image.Credentials.Entry;
 import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.image.Credentials.Entry;
 import io.gpuusher.registry.lookup.LookupFailure;
 import java.nio.file.Files;
 import java.nio.file.Path;

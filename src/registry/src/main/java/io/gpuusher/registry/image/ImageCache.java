@@ -1,5 +1,16 @@
 package io.gpuusher.registry.image;
 
+import io.gpuusher.core.failure.Lesson;
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.gpu.cuda.Truth;
+import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.learning.RepushedImages;
+import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.ImageConfigs;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.AnswerStore;
@@ -8,17 +19,6 @@ import io.gpuusher.registry.lookup.LookupOutcome;
 import io.gpuusher.registry.lookup.Lookups;
 import io.gpuusher.registry.lookup.Query;
 import io.gpuusher.registry.lookup.RateLimiter;
-import io.gpuusher.core.workload.image.KernelLabel;
-import io.gpuusher.core.gpu.cuda.Truth;
-import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.workload.image.ImageConfig;
-import io.gpuusher.core.workload.image.ImageConfigs;
-import io.gpuusher.core.workload.image.ImageRef;
-import io.gpuusher.core.workload.image.InspectedImages;
-import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.learning.RepushedImages;
-import io.gpuusher.core.pod.Pod;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -34,7 +34,8 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Image configs in memory, and the look-ups that put them there. Any thread may call it. */
-public final class ImageCache implements ImageConfigs, ImageLookups, RepushedImages.Tags, AutoCloseable {
+public final class ImageCache
+    implements ImageConfigs, ImageLookups, RepushedImages.Tags, AutoCloseable {
   static final Duration TAG_LIFE = Duration.ofMinutes(10);
 
   private static final int BURST = 30;

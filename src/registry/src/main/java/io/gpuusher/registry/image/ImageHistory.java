@@ -1,7 +1,7 @@
 package io.gpuusher.registry.image;
 
-import io.gpuusher.format.json.Json;
 import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.format.json.Json;
 import java.util.ArrayDeque;
 import java.util.List;
 import tools.jackson.core.JsonParser;

@@ -1,12 +1,12 @@
 package io.gpuusher.registry.image;
 
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.Download;
 import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.vertx.core.Vertx;
 import java.io.InputStream;
 import java.util.ArrayList;

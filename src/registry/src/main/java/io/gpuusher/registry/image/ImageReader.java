@@ -2,12 +2,12 @@ package io.gpuusher.registry.image;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.registry.image.OciDocuments.Manifest;
 import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
-import io.gpuusher.core.workload.image.ImageConfig;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.HashMap;

@@ -1,13 +1,13 @@
 package io.gpuusher.registry.image;
 
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
-import io.gpuusher.core.workload.image.KernelLabel;
-import io.gpuusher.core.workload.image.CudaVariables;
-import io.gpuusher.core.workload.image.ImageConfig;
 import io.vertx.core.buffer.Buffer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -2,8 +2,8 @@ package io.gpuusher.registry.image;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.registry.lookup.Origin;
 import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.registry.lookup.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

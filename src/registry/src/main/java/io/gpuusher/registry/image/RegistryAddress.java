@@ -1,8 +1,8 @@
 package io.gpuusher.registry.image;
 
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.registry.lookup.Origin;
 import io.gpuusher.registry.lookup.Proxy;
-import io.gpuusher.core.workload.image.ImageRef;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Locale;

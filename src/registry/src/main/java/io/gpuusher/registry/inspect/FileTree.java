@@ -1,9 +1,9 @@
 package io.gpuusher.registry.inspect;
 
-import io.gpuusher.format.json.BadInput;
+import io.gpuusher.core.text.Text;
 import io.gpuusher.core.workload.image.Library;
 import io.gpuusher.core.workload.image.Role;
-import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,12 +1,12 @@
 package io.gpuusher.registry.inspect;
 
-import io.gpuusher.registry.image.Digests;
-import io.gpuusher.registry.inspect.ImageSelector.Candidate;
+import io.gpuusher.core.workload.image.CudaVariables;
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
-import io.gpuusher.core.workload.image.CudaVariables;
-import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.registry.image.Digests;
+import io.gpuusher.registry.inspect.ImageSelector.Candidate;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -98,7 +98,8 @@ record ImageLayers(Image image, List<Layer> layers) {
         .orElse("");
   }
 
-  private static ImageLayers ofDockerArchive(LocalBlobs blobs, ImageSelector choice) throws IOException {
+  private static ImageLayers ofDockerArchive(LocalBlobs blobs, ImageSelector choice)
+      throws IOException {
     JsonNode images =
         json(blobs.document(LocalBlobs.DOCKER_MANIFEST), Fields.ALL, LocalBlobs.DOCKER_MANIFEST);
     if (images.size() > MAX_SAVED_IMAGES) {

@@ -2,8 +2,8 @@ package io.gpuusher.registry.inspect;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -1,10 +1,10 @@
 package io.gpuusher.registry.inspect;
 
-import io.gpuusher.registry.image.ImagePull;
-import io.gpuusher.format.json.BadInput;
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.image.ImagePull;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,7 +31,8 @@ public final class InspectedConfigs implements ImageConfigs {
     ImageConfig config = known.get();
     try (ImagePull pull = pulls.apply(image)) {
       for (String architecture : known.get().envByArchitecture().keySet()) {
-        Inspector.Result result = inspector.inspect(pull, new ImageSelector(architecture, ""), progress);
+        Inspector.Result result =
+            inspector.inspect(pull, new ImageSelector(architecture, ""), progress);
         config = config.withKernels(architecture, result.inspection().result());
       }
     }

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.gpuusher.registry.image.ImagePull;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.registry.lookup.LookupFailure;
-import io.gpuusher.core.workload.image.Inspection;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.core.workload.image.Inspection;
+import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.image.ImagePull;
+import io.gpuusher.registry.lookup.LookupFailure;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -69,7 +69,8 @@ public final class Inspector {
                 : file(path, choice, progress));
   }
 
-  private Result folder(Path path, ImageSelector choice, DoubleConsumer progress) throws IOException {
+  private Result folder(Path path, ImageSelector choice, DoubleConsumer progress)
+      throws IOException {
     var blobs = new FolderBlobs(path);
     return blobs.holdsImage()
         ? read(ImageLayers.of(blobs, choice), blobs, progress)

@@ -2,10 +2,10 @@ package io.gpuusher.registry.inspect;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.image.Digests;
 import io.gpuusher.registry.inspect.LayerChanges.Kind;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.core.text.Text;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

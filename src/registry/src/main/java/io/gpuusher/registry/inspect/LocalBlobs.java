@@ -2,9 +2,9 @@ package io.gpuusher.registry.inspect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.lookup.GuardedHttp;
-import io.gpuusher.core.text.Text;
 import java.io.IOException;
 import java.util.OptionalLong;
 

@@ -3,8 +3,8 @@ package io.gpuusher.registry.lookup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.registry.lookup.PublicAddresses.Block;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.registry.lookup.PublicAddresses.Block;
 import io.netty.util.NetUtil;
 import io.vertx.core.net.ProxyOptions;
 import io.vertx.core.net.ProxyType;

@@ -2,11 +2,11 @@ package io.gpuusher.registry.hub;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.core.workload.model.ModelFiles;
+import io.gpuusher.core.workload.model.ModelRef;
 import io.gpuusher.registry.image.FakeRegistry;
 import io.gpuusher.registry.image.FakeRegistry.Seen;
 import io.gpuusher.registry.lookup.Network;
-import io.gpuusher.core.workload.model.ModelFiles;
-import io.gpuusher.core.workload.model.ModelRef;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerRequest;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.core.workload.model.ModelFiles;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
-import io.gpuusher.core.workload.model.ModelFiles;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -2,10 +2,10 @@ package io.gpuusher.registry.image;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.registry.lookup.AnswerStore;
-import io.gpuusher.registry.lookup.LookupOutcome;
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.registry.lookup.AnswerStore;
+import io.gpuusher.registry.lookup.LookupOutcome;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
 import java.util.Map;

@@ -3,9 +3,9 @@ package io.gpuusher.registry.image;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.registry.lookup.GuardedHttp;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

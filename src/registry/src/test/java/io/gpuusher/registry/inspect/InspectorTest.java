@@ -20,13 +20,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import com.github.luben.zstd.Zstd;
+import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.image.KernelLabel;
+import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.image.DockerLogin;
 import io.gpuusher.registry.image.FakeRegistry;
 import io.gpuusher.registry.image.ImagePull;
 import io.gpuusher.registry.image.ImageSettings;
-import io.gpuusher.format.json.BadInput;
-import io.gpuusher.core.workload.image.KernelLabel;
-import io.gpuusher.core.workload.image.ImageRef;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package io.gpuusher.core.admission.affinity;
 
-import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
+import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.Catalogue;

@@ -3,15 +3,15 @@ package io.gpuusher.core.admission.affinity;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.DriverBranches;
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.filter.AppliedLessons;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.DriverBranches;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;

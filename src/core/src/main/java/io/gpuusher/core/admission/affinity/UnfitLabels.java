@@ -1,12 +1,11 @@
 package io.gpuusher.core.admission.affinity;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.DriverBranches;
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.NodeProfile;
-import io.gpuusher.core.workload.image.ImageConfig;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.cuda.DriverBranches;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
@@ -18,6 +17,7 @@ import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
+import io.gpuusher.core.workload.image.ImageConfig;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -6,8 +6,8 @@ import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.scheduling.packing.Packing;
 import io.gpuusher.core.scheduling.packing.EligiblePodClasses;
+import io.gpuusher.core.scheduling.packing.Packing;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

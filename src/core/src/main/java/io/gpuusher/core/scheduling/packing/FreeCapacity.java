@@ -1,9 +1,9 @@
 package io.gpuusher.core.scheduling.packing;
 
-import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.gpu.topology.Forecaster;
 import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.node.Resources;
 import org.jspecify.annotations.Nullable;
 
 /**

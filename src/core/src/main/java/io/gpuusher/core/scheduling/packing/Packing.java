@@ -1,7 +1,7 @@
 package io.gpuusher.core.scheduling.packing;
 
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
@@ -28,7 +28,8 @@ public final class Packing {
   /** A pod counts once, however often it is seen. */
   public void learn(Fleet fleet, TrackedPod tracked) {
     if (!demand.knows(tracked.uid())) {
-      demand.add(tracked.uid(), PodShape.of(tracked.pod(), PodRequirements.of(tracked, fleet.cluster())));
+      demand.add(
+          tracked.uid(), PodShape.of(tracked.pod(), PodRequirements.of(tracked, fleet.cluster())));
     }
   }
 
@@ -41,7 +42,10 @@ public final class Packing {
     return demand.pods();
   }
 
-  /** Decides which slots to price. Every node's {@link EligiblePodClasses} are out of date afterwards. */
+  /**
+   * Decides which slots to price. Every node's {@link EligiblePodClasses} are out of date
+   * afterwards.
+   */
   public void review() {
     Map<PodShape, Double> shapes = demand.shares();
     reaches.retain(shapes.keySet().stream().map(PodShape::reach));
@@ -73,7 +77,8 @@ public final class Packing {
   }
 
   /** Every pod of several GPUs also wants them on NVLink. */
-  private static void add(Map<PricedSlot, Double> slots, PricedSlot slot, boolean onlyNvLink, double share) {
+  private static void add(
+      Map<PricedSlot, Double> slots, PricedSlot slot, boolean onlyNvLink, double share) {
     if (!onlyNvLink) {
       slots.merge(slot, share, Double::sum);
     }

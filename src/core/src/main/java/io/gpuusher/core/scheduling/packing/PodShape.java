@@ -1,9 +1,9 @@
 package io.gpuusher.core.scheduling.packing;
 
 import io.gpuusher.core.filter.PodRequirements;
+import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.needs.MinInterconnect;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.gpu.topology.Interconnect;
 
 /** All that packing sees of a pod. */
 record PodShape(String resource, long gpus, long cpuMilli, long memoryBytes, PodClass reach) {

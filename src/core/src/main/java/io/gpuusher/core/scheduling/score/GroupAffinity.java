@@ -3,13 +3,13 @@ package io.gpuusher.core.scheduling.score;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpuusher.core.scheduling.cache.Domain;
-import io.gpuusher.core.scheduling.cache.NodeInfo;
-import io.gpuusher.core.scheduling.cache.RelatedPods;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.PodGroup;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.scheduling.cache.Domain;
+import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.cache.RelatedPods;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

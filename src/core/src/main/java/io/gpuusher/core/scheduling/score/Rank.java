@@ -1,13 +1,13 @@
 package io.gpuusher.core.scheduling.score;
 
-import io.gpuusher.core.scheduling.cache.NodeClass;
-import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.gpu.cuda.Capability;
+import io.gpuusher.core.gpu.topology.Forecast;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.pod.Toleration;
-import io.gpuusher.core.gpu.topology.Forecast;
+import io.gpuusher.core.scheduling.cache.NodeClass;
+import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import io.gpuusher.core.verdict.Doubts;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Verdict;

@@ -1,9 +1,9 @@
 package io.gpuusher.core.scheduling.score;
 
+import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.scheduling.cache.NodeClassPrices;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
-import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
 import java.util.HashMap;

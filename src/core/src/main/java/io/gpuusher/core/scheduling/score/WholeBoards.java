@@ -1,8 +1,8 @@
 package io.gpuusher.core.scheduling.score;
 
-import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import java.util.Collection;
 import java.util.HashMap;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.NodeBuilder;
-import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
+import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
@@ -153,7 +153,8 @@ public record AffinityCase(
    */
   public void check(NodeConstraints patched) {
     Pod pod = pod();
-    PodRequirements ask = new PodRequirements(NeedsResolver.DEFAULT.resolve(pod, null).needs(), pod.demand(), "");
+    PodRequirements ask =
+        new PodRequirements(NeedsResolver.DEFAULT.resolve(pod, null).needs(), pod.demand(), "");
     for (Node node : nodes) {
       boolean before = pod.spec().constraints().selects(node.name(), node.labels());
       boolean after = patched.selects(node.name(), node.labels());

@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class ForecasterTest {
   private static Forecast forecast(Topology board, int unclaimed, int held, int size) {
-    return new Forecaster(board, true).forecast(new FreeGpus(unclaimed, held), ContainerGpuRequest.single(size));
+    return new Forecaster(board, true)
+        .forecast(new FreeGpus(unclaimed, held), ContainerGpuRequest.single(size));
   }
 
   static Stream<Arguments> promises() {
@@ -56,7 +57,8 @@ class ForecasterTest {
   @Test
   void aPluginThatPicksAtRandomPromisesNothing() {
     Forecast forecast =
-        new Forecaster(Boards.pairs(4), false).forecast(new FreeGpus(0b1111, 0), ContainerGpuRequest.single(2));
+        new Forecaster(Boards.pairs(4), false)
+            .forecast(new FreeGpus(0b1111, 0), ContainerGpuRequest.single(2));
 
     assertThat(forecast.worst()).isEqualTo(Link.SYS);
     assertThat(forecast.quality()).isCloseTo(1 / 3.0, within(1e-9));
@@ -66,7 +68,8 @@ class ForecasterTest {
     var one = new ContainerGpuRequest(1, false);
     return Stream.of(
         argumentSet("one GPU each ignores links", List.of(one, one), "SYS"),
-        argumentSet("both reuse an init pair", List.of(new ContainerGpuRequest(2, true), one, one), "NV12"),
+        argumentSet(
+            "both reuse an init pair", List.of(new ContainerGpuRequest(2, true), one, one), "NV12"),
         argumentSet(
             "an init GPU gets its partner",
             List.of(new ContainerGpuRequest(1, true), new ContainerGpuRequest(2, false)),
@@ -129,7 +132,10 @@ class ForecasterTest {
     for (int free = 0; free <= board.all(); free++) {
       List<Integer> gpus = Arrays.stream(GpuSets.members(free)).boxed().toList();
       for (int size = 2; size <= gpus.size(); size++) {
-        assertThat(forecaster.forecast(new FreeGpus(free, 0), ContainerGpuRequest.single(size)).chances())
+        assertThat(
+                forecaster
+                    .forecast(new FreeGpus(free, 0), ContainerGpuRequest.single(size))
+                    .chances())
             .as("%d of %s on%n%s", size, gpus, board)
             .containsKey(board.weakestLink(plugin.allocate(gpus, size)));
       }

@@ -9,9 +9,9 @@ import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.gpu.topology.FreeGpus;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +30,10 @@ class PackingTest {
 
   private FreeCapacity space(Node node) {
     return new FreeCapacity(
-        node.allocatable(), packing.usersOf(node, EligiblePodClasses.UNKNOWN).bits(), null, new FreeGpus(0, 0));
+        node.allocatable(),
+        packing.usersOf(node, EligiblePodClasses.UNKNOWN).bits(),
+        null,
+        new FreeGpus(0, 0));
   }
 
   private static Resources oneGpu(long cpuMilli) {
