@@ -9,12 +9,14 @@ import io.gpuusher.events.model.JsonTrees;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -27,6 +29,7 @@ import tools.jackson.databind.JsonNode;
 class RandomFaultsTest {
   private static final int SEEDS = Integer.getInteger("usher.seeds", 5);
   private static final int BACK_TO_BACK_GAPS = 28;
+  private static final int LIST_AT_CHECKPOINT = 19;
   private static final int STEPS = 80;
   private static final List<String> ORDER =
       List.of("observed", "unschedulable", "placed", "released", "cancelled");
@@ -120,6 +123,61 @@ class RandomFaultsTest {
           .as("%s until %s", release, ended)
           .isTrue();
     }
+  }
+
+  /** A replica that was down or behind does not know that the versions went back. */
+  @ParameterizedTest
+  @MethodSource("restoreSeeds")
+  void everyPlacementIsReleasedThoughOneReplicaMissedWhatARestoreUndid(int seed) {
+    random = new Random(seed);
+    busy(5);
+    Replica behind = pick();
+    Runnable restore = world.backUp();
+    Set<String> backedUp = Set.copyOf(world.pods.keySet());
+    busy(random.nextInt(3));
+    behind.kill();
+    busy(1 + random.nextInt(15));
+    world.topic.down = random.nextBoolean();
+    busy(random.nextInt(5));
+
+    restore.run();
+    world.pass(Duration.ofSeconds(5));
+    List<Replica> returning = new ArrayList<>(world.replicas);
+    Collections.shuffle(returning, random);
+    returning.forEach(replica -> replica.watching = false);
+    for (Replica replica : returning) {
+      backedUp.stream().sorted().filter(world.pods::containsKey).limit(1).forEach(world::delete);
+      IntStream.range(0, random.nextInt(15)).forEach(i -> world.runPod("after" + world.version));
+      if (replica.isUp()) {
+        replica.relist();
+      } else {
+        replica.start();
+      }
+      world.run(random.nextInt(3));
+    }
+    world.topic.down = false;
+    world.run(random.nextInt(10));
+    List.copyOf(world.pods.keySet()).forEach(world::delete);
+    world.run(120);
+
+    assertThat(uidsOf(EventType.POD_RELEASED)).containsAll(uidsOf(EventType.POD_PLACED));
+    assertThat(world.replicas).allMatch(replica -> replica.outbox.backlog().depth() == 0);
+  }
+
+  static IntStream restoreSeeds() {
+    return IntStream.concat(IntStream.range(0, SEEDS), IntStream.of(6, 10, LIST_AT_CHECKPOINT))
+        .distinct();
+  }
+
+  private void busy(int seconds) {
+    for (int second = 0; second < seconds; second++) {
+      IntStream.range(0, random.nextInt(4)).forEach(i -> world.runPod("p" + world.version));
+      world.run(1);
+    }
+  }
+
+  private List<String> uidsOf(EventType type) {
+    return world.topic.data(type).stream().map(it -> it.at("/pod/uid").asString()).toList();
   }
 
   private void run(int seed, Runnable trouble, Runnable onKafkaBack) {

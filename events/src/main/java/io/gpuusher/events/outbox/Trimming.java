@@ -34,10 +34,13 @@ final class Trimming {
     return sql.number(
         """
         SELECT coalesce(min(sequence), 9223372036854775807) FROM outbox INDEXED BY by_key
-        WHERE key = ? AND recorded_at >= ? AND body ->> '$.data.cause' = ?""",
+        WHERE key = ? AND recorded_at >= ? AND (body ->> '$.data.cause' = ?
+          OR (lane = 'PODS' AND digest NOT NULL AND pods <= ? AND recorded_at >= ?))""",
         GapEvents.KEY,
         mark.watchedUntil().toEpochMilli(),
-        GapCause.CLUSTER_RESTORED.code());
+        GapCause.CLUSTER_RESTORED.code(),
+        mark.pods(),
+        mark.watchedUntil().plus(Checkpoint.CONFIRMATION_LAG).toEpochMilli());
   }
 
   private static void byPosition(Sql sql, WatchMark mark, long before) throws SQLException {

@@ -121,9 +121,8 @@ public final class Publisher {
 
   private void take(LeaseState lease, @Nullable OutboxRow admitted) throws InterruptedException {
     Checkpoint found = lease.checkpoint();
-    Checkpoint inherited = found == null || admitted == null ? found : found.beyond(admitted);
-    Checkpoint next =
-        inherited == null || admitted == null ? inherited : inherited.steppingOver(admitted);
+    Checkpoint inherited = found == null || admitted == null ? found : found.afterGap(admitted);
+    Checkpoint next = found == null || admitted == null ? found : found.steppingOver(admitted);
     Instant asked = steadyClock.instant();
     LeaseState taken = lease.takenBy(replica, duration, next);
     if (!leases.write(taken)) {

@@ -92,8 +92,8 @@ public final class MissedChanges {
   }
 
   private void gap(BatchBuilder builder) {
-    boolean wentBack = position < builder.mark().position(list.kind());
-    GapCause cause = wentBack && list.cause() != null ? GapCause.CLUSTER_RESTORED : list.cause();
+    GapCause cause =
+        wentBack(builder) && list.cause() != null ? GapCause.CLUSTER_RESTORED : list.cause();
     if (cause != null) {
       if (list.kind() == WatchedKind.PODS
           && list.unwatchedSince().isBefore(builder.mark().watchedUntil())) {
@@ -106,9 +106,14 @@ public final class MissedChanges {
     }
   }
 
+  private boolean wentBack(BatchBuilder builder) {
+    return position < builder.mark().position(list.kind());
+  }
+
   private void vanished(BatchBuilder builder, String uid) {
     ReportedPod known = requireNonNull(builder.pod(uid));
-    var life = new DeliveryProof.Life(known.bound(), builder.mark().pods());
+    // A version of a history that was undone says nothing of when the pod ended in this one.
+    var life = new DeliveryProof.Life(known.bound(), wentBack(builder) ? 0 : builder.mark().pods());
     record(builder, uid, PodEvents.vanished(known, observation), position, life);
   }
 
@@ -118,11 +123,13 @@ public final class MissedChanges {
     ReportedPod known = builder.pod(tracked.uid());
     Transition transition =
         PodEvents.seen(known, seenPod, builder.podDetails(), list.fleet(), observation);
-    // A publisher that has reached the pod's own version has reported all this. News at a
-    // version that we had passed belongs to a history that a restore of etcd began.
+    // A publisher that has reached the pod's own version has reported all this, unless it had not
+    // yet seen the pod's claims. A change at a version that we had passed belongs to a history that
+    // a restore of etcd began.
     long own = positionOf(tracked);
     var life = new DeliveryProof.Life(ReportedPod.boundBy(known, own), list.position());
-    record(builder, tracked.uid(), transition, own > builder.mark().pods() ? own : position, life);
+    boolean toldAtOwn = own > builder.mark().pods() && tracked.pod().spec().claims().isEmpty();
+    record(builder, tracked.uid(), transition, toldAtOwn ? own : position, life);
   }
 
   private void node(BatchBuilder builder, String name) {

@@ -98,7 +98,7 @@ final class Informers {
                 DRA + "resourceclaimtemplates",
                 ClaimDecoder.FIELDS,
                 sinks.claims(true),
-                () -> OTHERS),
+                this::otherPace),
             optional(
                 DRA + "resourceclaims", ClaimDecoder.FIELDS, sinks.claims(false), this::otherPace),
             optional(
