@@ -80,20 +80,6 @@ class DifferentialIT {
         .isEqualTo(3);
   }
 
-  @Test
-  void aPodThatWaitedForADeadReplicasReservationIsBound() {
-    var pool =
-        new Pool(
-            "dead",
-            nodes(1, 4, true, true),
-            List.of(PodPlan.gpu(2, 1).linked(2_000), PodPlan.gpu(1, 1).at(300)));
-
-    Outcome outcome = differential.run(new Batch(List.of(pool), true, 0, OptionalLong.of(1_500)));
-
-    assertThat(outcome.violations()).isEmpty();
-    assertThat(outcome.usher().bound()).isEqualTo(2);
-  }
-
   /** Usher takes the annotated pod for the youngest, and the scheduler does not. */
   @Test
   void aWrongGuessAtTheOrderOfTheQueueEvictsNothing() {

@@ -122,6 +122,24 @@ class PromiseIT {
     }
   }
 
+  /** Nothing else happens in this cluster that would make the scheduler try the pod again. */
+  @Test
+  void aReservationEndsWithItsReplica() {
+    stage.addNodes(NodeJson.a100("pairs", 4).topology(Boards.pairs(4).toString()));
+    submitWithVolume(Pods.linkedPair("unprovisioned"));
+    assertThat(stage.place(PodJson.of("late", 1))).isEmpty();
+    await()
+        .pollInterval(Duration.ofMillis(1_500))
+        .until(sameAsBefore(() -> stage.usher().metric("usher_extender_requests_seconds_count")));
+
+    stage.usher().process().kill();
+    stage.usher().start();
+
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> !Stage.nodeOf(stage.api().get(Api.PODS + "/late")).isEmpty());
+  }
+
   @Test
   void aPodThatGoesElsewhereThanGuessedStillCountsThere() {
     try (var kubelets =
