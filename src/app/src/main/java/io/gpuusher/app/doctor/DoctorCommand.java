@@ -108,7 +108,7 @@ public final class DoctorCommand implements Callable<Integer> {
       ClusterSource clusterSource = connections.clusterSource("");
       Fleet fleet = clusterSource.fleet(List.of(settings.admissionSettings().runtimeClass()));
       if (!selector.isEmpty()
-          && fleet.gpuNodes().noneMatch(state -> change.orElseThrow().reaches(state.node()))) {
+          && fleet.gpuNodes().noneMatch(state -> change.orElseThrow().appliesTo(state.node()))) {
         throw new BadInput(
             "--on: no GPU node has the labels " + Text.plain(selector.toString(), 300));
       }

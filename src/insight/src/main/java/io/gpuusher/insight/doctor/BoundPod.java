@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A pod on its node. */
+/**
+ * A GPU pod together with the node that it is bound to. The checks of running pods work on these
+ * pairs.
+ */
 record BoundPod(TrackedPod tracked, Node node) {
   static Stream<BoundPod> allOf(Fleet fleet) {
     return fleet.nodes().stream()
@@ -23,7 +26,10 @@ record BoundPod(TrackedPod tracked, Node node) {
     return tracked.pod();
   }
 
-  /** One for each image that gets GPUs, as if the pod had no other containers. */
+  /**
+   * Splits the pod by the images of its GPU containers. Each part has only the containers of one
+   * image, so that a refusal can be traced to the image that causes it.
+   */
   Map<String, BoundPod> byImage() {
     Map<String, List<Container>> images =
         pod().spec().gpuContainers().stream().collect(Collectors.groupingBy(Container::image));

@@ -13,7 +13,12 @@ import java.util.stream.Stream;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A fleet by model and driver, and its findings, gravest first. */
+/**
+ * The result of {@code usher doctor}, which the command and the console print as text or JSON.
+ *
+ * @param fleet the GPU nodes, grouped by model and driver
+ * @param findings the problems that were found, most severe first
+ */
 public record Checkup(List<NodeGroup> fleet, List<Finding> findings) {
   public Checkup without(Set<Finding.Code> accepted) {
     return new Checkup(
@@ -25,7 +30,10 @@ public record Checkup(List<NodeGroup> fleet, List<Finding> findings) {
         fleet, Stream.concat(findings.stream(), more.stream()).sorted(Finding.RANK).toList());
   }
 
-  /** At most {@code detail.rows()} of each code. */
+  /**
+   * Returns at most {@code detail.rows()} findings of each code, so that a common problem cannot
+   * crowd out the others.
+   */
   List<Finding> shown(Detail detail) {
     Map<Finding.Code, Integer> counts = new EnumMap<>(Finding.Code.class);
     return findings.stream()

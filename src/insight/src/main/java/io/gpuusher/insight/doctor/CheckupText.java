@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A checkup for a terminal. */
+/**
+ * Writes a {@link Checkup} as text for a terminal: the fleet table, the findings, the suggested
+ * image rules and a summary.
+ */
 record CheckupText(Checkup checkup, Detail detail, Page page) {
   private static final int FLEET_ROWS_PER_ROW = 3;
 
@@ -76,7 +79,10 @@ record CheckupText(Checkup checkup, Detail detail, Page page) {
     page.line(2, "fix: " + finding.fix());
   }
 
-  /** Never cut: half of them would let enforce refuse the other half. */
+  /**
+   * Prints every suggested rule, even in a shortened report. A user who copied only some of the
+   * rules would see enforce mode refuse the pods of the other images.
+   */
   private void rules() {
     List<String> rules =
         checkup.findings().stream()

@@ -21,7 +21,11 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Examines a fleet. No I/O; safe for any thread. */
+/**
+ * Runs the checks of {@code usher doctor} on a snapshot of the cluster, for the command and the
+ * console. Each group of checks has its own class in this package. The doctor does no I/O, and any
+ * thread may call it.
+ */
 public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLookups lookups) {
   private static final Pattern DEVEL = Pattern.compile("(?:^|[-_.])devel(?:$|[-_.])");
 
@@ -68,7 +72,10 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     return new Checkup(NodeGroup.of(fleet), findings.ranked());
   }
 
-  /** Only what the change would do, and the images for which that cannot be told. */
+  /**
+   * Answers {@code --what-if-driver}. The result has only the effects of the driver change, and the
+   * images that could not be read, because the effect on their pods is unknown.
+   */
   public Checkup whatIf(Fleet fleet, DriverChange change) {
     FindingCollector findings = new FindingCollector();
     change.check(fleet, new EnforcePreview(resolver, fleet::historyOf), findings);
@@ -76,7 +83,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     return new Checkup(NodeGroup.of(fleet), findings.ranked());
   }
 
-  /** The GPU pods that have not finished. */
+  /** Returns the GPU pods that have not finished. */
   public static Stream<Pod> active(Fleet fleet) {
     return fleet.pods().stream().map(TrackedPod::pod).filter(pod -> !pod.status().finished());
   }

@@ -19,7 +19,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Judges the pods that workloads will make, such as a CronJob's or those of a Deployment at zero.
+ * Checks the workloads that have no pod at present, such as a CronJob between runs or a Deployment
+ * scaled to zero. Each pod template goes through admission, so that {@code usher doctor} can report
+ * a problem before the next pod has it.
  */
 public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet fleet) {
   public List<Finding> check() {
@@ -63,7 +65,7 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
         admitted.add(tracked(template, made));
       }
     }
-    return change.unplaced(
+    return change.checkUnscheduled(
         admitted,
         "dormant workload",
         DormantWorkloads::names,
@@ -71,7 +73,10 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
         new EnforcePreview(resolver, fleet::historyOf));
   }
 
-  /** As everywhere in doctor, only the pod's own annotation exempts it from the rules. */
+  /**
+   * Admits the template as if the cluster were in enforce mode, which is what every check of the
+   * doctor previews. Only the template's own mode annotation exempts it.
+   */
   private Decision decide(Pod template) {
     Map<String, String> annotations = new HashMap<>(template.annotations());
     if (annotations.keySet().stream().noneMatch(Mode.KEY::equalsIgnoreCase)) {

@@ -30,12 +30,16 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * What another driver would break or free.
+ * A planned change of the NVIDIA driver, as given to {@code usher doctor --what-if-driver}. Reports
+ * the GPUs that the driver does not support, and the pods that would stop or start fitting.
  *
- * @param selector the labels of the nodes that get it; empty for all
+ * @param selector the labels of the nodes that get the driver; empty for all GPU nodes
  */
 public record DriverChange(Version driver, Map<String, String> selector) {
-  /** The first branch for each generation: that of the first CUDA release that knew it. */
+  /**
+   * The first driver branch that supports each GPU generation, which is the branch of the first
+   * CUDA release for that generation.
+   */
   private static final NavigableMap<Capability, Integer> FIRST_BRANCH =
       new TreeMap<>(
           Map.of(
@@ -44,26 +48,34 @@ public record DriverChange(Version driver, Map<String, String> selector) {
               new Capability(8, 9), 520,
               new Capability(10, 0), 570));
 
-  /** The last branch for the GPUs below each capability, from NVIDIA's deprecation schedule. */
+  /**
+   * The last driver branch that supports the GPUs below each compute capability, from NVIDIA's
+   * deprecation schedule.
+   */
   private static final NavigableMap<Capability, Integer> LAST_BRANCH =
       new TreeMap<>(Map.of(new Capability(5, 0), 470, new Capability(7, 5), 580));
 
-  public boolean reaches(Node node) {
+  public boolean appliesTo(Node node) {
     return node.isGpuNode() && node.labels().entrySet().containsAll(selector.entrySet());
   }
 
   void check(Fleet fleet, EnforcePreview enforcement, FindingCollector findings) {
     fleet.nodes().stream()
         .map(NodeState::node)
-        .filter(this::reaches)
-        .forEach(it -> cards(it, findings));
-    running(fleet, enforcement, findings);
-    unplaced(fleet.waiting(), "waiting pod", StuckPods::keys, fleet, enforcement)
+        .filter(this::appliesTo)
+        .forEach(it -> checkGpuSupport(it, findings));
+    checkRunning(fleet, enforcement, findings);
+    checkUnscheduled(fleet.waiting(), "waiting pod", StuckPods::keys, fleet, enforcement)
         .forEach(findings::add);
   }
 
-  /** Those of the {@code pods} that would lose their last node, or gain their first. */
-  List<Finding> unplaced(
+  /**
+   * Reports the unscheduled {@code pods} that fit some node today and would fit none after the
+   * change, or the reverse.
+   *
+   * @param noun what the message calls such a pod, for example "waiting pod"
+   */
+  List<Finding> checkUnscheduled(
       Collection<TrackedPod> pods,
       String noun,
       Function<List<TrackedPod>, List<String>> names,
@@ -73,7 +85,8 @@ public record DriverChange(Version driver, Map<String, String> selector) {
     var filter = new NodeFilter();
     for (List<TrackedPod> alike : StuckPods.alike(pods, fleet)) {
       TrackedPod first = alike.get(0);
-      // Its affinity would be planned anew, so only what has nothing to do with its needs counts.
+      // After the change, admission would give the pod a new node affinity. So this filter drops
+      // only the nodes that are ruled out for reasons other than the pod's GPU needs.
       PodInfo pod = PodInfo.of(fleet, first);
       List<Node> nodes =
           fleet
@@ -97,17 +110,20 @@ public record DriverChange(Version driver, Map<String, String> selector) {
     return findings;
   }
 
-  /** Feature discovery labels a node with its new branch. */
+  /**
+   * Returns whether the pod's {@code nodeSelector} still matches the node after GPU Feature
+   * Discovery has labelled the node with its new driver branch.
+   */
   private boolean staysSelected(Node node, Pod pod) {
     String branch = String.valueOf(driver.major());
-    return !reaches(node)
+    return !appliesTo(node)
         || Stream.of(DiscoveryLabels.DRIVER_BRANCH, DiscoveryLabels.OLD_DRIVER_BRANCH)
             .allMatch(
                 key ->
                     pod.spec().constraints().selector().getOrDefault(key, branch).equals(branch));
   }
 
-  private void cards(Node node, FindingCollector findings) {
+  private void checkGpuSupport(Node node, FindingCollector findings) {
     unsupported(node)
         .ifPresent(
             advice ->
@@ -134,10 +150,10 @@ public record DriverChange(Version driver, Map<String, String> selector) {
     return Optional.empty();
   }
 
-  private void running(Fleet fleet, EnforcePreview enforcement, FindingCollector findings) {
+  private void checkRunning(Fleet fleet, EnforcePreview enforcement, FindingCollector findings) {
     Map<String, RefusalCounts> broken = new HashMap<>();
     Map<String, RefusalCounts> freed = new HashMap<>();
-    for (BoundPod bound : BoundPod.allOf(fleet).filter(it -> reaches(it.node())).toList()) {
+    for (BoundPod bound : BoundPod.allOf(fleet).filter(it -> appliesTo(it.node())).toList()) {
       if (!stillWorks(bound.node())) {
         findings.add(
             Code.DRIVER_WOULD_BREAK,
@@ -202,11 +218,11 @@ public record DriverChange(Version driver, Map<String, String> selector) {
   }
 
   private boolean stillWorks(Node node) {
-    return !reaches(node) || unsupported(node).isEmpty();
+    return !appliesTo(node) || unsupported(node).isEmpty();
   }
 
   private GpuFacts after(Node node) {
-    return reaches(node) ? node.facts().withDriver(driver) : node.facts();
+    return appliesTo(node) ? node.facts().withDriver(driver) : node.facts();
   }
 
   private static String images(BoundPod bound) {

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Finds the models whose nodes differ in their driver. */
+/** The doctor's check for GPU models whose nodes run different driver versions. */
 final class DriverDrift {
   private DriverDrift() {}
 
@@ -34,7 +34,8 @@ final class DriverDrift {
   private static void check(
       String model, NavigableMap<Version, List<String>> drivers, FindingCollector findings) {
     Version newest = drivers.lastKey();
-    // A node of which only the branch is known may well have the newest driver.
+    // If only a node's driver branch is known, the node may have the newest version of that branch,
+    // so it does not count as behind.
     List<String> behind =
         drivers.entrySet().stream()
             .filter(entry -> entry.getKey().compareDriverTo(newest).orElse(0) < 0)
@@ -66,7 +67,7 @@ final class DriverDrift {
             behind));
   }
 
-  /** Under MIG's single strategy the product also names the profile. */
+  /** Removes the MIG profile, which the product label includes under MIG's single strategy. */
   private static String card(String model) {
     int slice = model.indexOf("-MIG-");
     return slice < 0 ? model : model.substring(0, slice);

@@ -24,11 +24,15 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** What {@code enforce} would say of existing pods under today's settings. For one thread. */
+/**
+ * Tells the doctor's checks how enforce mode would judge existing pods under the current settings.
+ * The needs are resolved again, because the settings may have changed since a pod was admitted. An
+ * instance caches its results and is not thread-safe.
+ */
 final class EnforcePreview {
 
-  /** All of a pod that its needs depend on. */
-  private record Shape(
+  /** The cache key: everything about a pod that its needs depend on. */
+  private record NeedsKey(
       List<Container> containers,
       Map<String, String> annotations,
       NodeConstraints constraints,
@@ -36,7 +40,7 @@ final class EnforcePreview {
 
   private final NeedsResolver resolver;
   private final Function<Pod, PodHistory> histories;
-  private final Map<Shape, Resolution> resolutions = new HashMap<>();
+  private final Map<NeedsKey, Resolution> resolutions = new HashMap<>();
   private final NodeFilter filter = new NodeFilter();
   private final Map<GpuFacts, GpuFacts> inService = new HashMap<>();
 
@@ -45,7 +49,7 @@ final class EnforcePreview {
     this.resolver = resolver;
   }
 
-  /** The same, with one more image rule before all others. */
+  /** Returns a preview in which {@code rule} comes before all configured image rules. */
   EnforcePreview with(ImageRule rule) {
     return new EnforcePreview(
         new NeedsResolver(
@@ -57,7 +61,10 @@ final class EnforcePreview {
         histories);
   }
 
-  /** Whether its own annotation keeps a pod out of the rules, whatever the cluster's mode. */
+  /**
+   * Returns whether the pod is exempt even in enforce mode, because it is a mirror pod or its own
+   * annotation sets another mode.
+   */
   boolean optsOut(Pod pod) {
     return pod.isMirror() || !resolve(pod).needs().enforced();
   }
@@ -66,7 +73,11 @@ final class EnforcePreview {
     return resolve(pod).errors();
   }
 
-  /** What the webhook read from a ConfigMap counts, and so does an image that we cannot read. */
+  /**
+   * Returns the pod's needs under the current settings. Needs that the webhook recorded from a
+   * ConfigMap, or from an image that this process cannot read, are kept unless a more trusted
+   * source overrides them.
+   */
   Needs needs(TrackedPod tracked) {
     Needs fresh = resolve(tracked.pod()).needs();
     List<Need> recalled =
@@ -90,7 +101,10 @@ final class EnforcePreview {
         fresh.ranWellOn());
   }
 
-  /** For the pod's needs alone, and not for what is wrong with the node whichever pod comes. */
+  /**
+   * Returns the reasons for which these GPUs do not meet the pod's needs. Faults that close the
+   * node to every pod are left out, because {@link NodeHealth} reports them.
+   */
   List<Reason> refusals(TrackedPod tracked, GpuFacts facts) {
     return filter
         .checkFacts(
@@ -114,7 +128,7 @@ final class EnforcePreview {
     Map<String, String> annotations = new HashMap<>(pod.annotations());
     annotations.keySet().removeIf(key -> !Declaration.isOurs(key));
     return resolutions.computeIfAbsent(
-        new Shape(
+        new NeedsKey(
             pod.spec().gpuContainers(),
             annotations,
             pod.spec().constraints(),

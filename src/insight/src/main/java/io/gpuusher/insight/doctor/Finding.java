@@ -9,11 +9,12 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * One thing to put right.
+ * One problem that {@code usher doctor} reports, with its fix.
  *
  * @param details the reasons behind the message
- * @param subjects the nodes, or the pods as {@code namespace/name}, in order
- * @param rule the entry of {@code images.rules} that would settle it, as YAML; else empty
+ * @param subjects the sorted names of the affected nodes, or of the pods as {@code namespace/name}
+ * @param rule an entry of {@code images.rules}, as YAML, that would resolve the finding; empty if
+ *     there is none
  */
 public record Finding(
     Code code,
@@ -29,16 +30,18 @@ public record Finding(
           .thenComparingInt(finding -> -finding.subjects().size())
           .thenComparing(Finding::message);
 
-  /** Gravest first. */
+  /** How serious a finding is, most severe first. */
   public enum Severity {
-    /** Pods fail or wait now, or will after the change. */
+    /** Pods fail or wait now, or will after the previewed change. */
     ERROR,
-    /** They can. */
+    /** Pods may fail or wait because of this problem. */
     WARNING,
     NOTE
   }
 
-  /** In the order in which findings of one severity are shown. */
+  /**
+   * The kinds of findings. Findings of equal severity are shown in the order of these constants.
+   */
   public enum Code {
     WEBHOOK_BROKEN,
     EVENTS_STUCK,
@@ -80,7 +83,7 @@ public record Finding(
     DRIVER_WOULD_BREAK,
     DRIVER_WOULD_FREE;
 
-    /** Such as {@code DriverDrift}. */
+    /** Returns the code as users see it, such as {@code DriverDrift}. */
     public String spelling() {
       return Arrays.stream(name().split("_", -1))
           .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Collects findings, and makes one of those that say the same of several nodes or pods. */
+/**
+ * Collects the findings of the doctor's checks. A problem that is reported in the same words for
+ * several nodes or pods becomes one finding that lists them all.
+ */
 final class FindingCollector {
   private record Alike(Code code, Severity severity, String noun, String found, String fix) {}
 
@@ -24,12 +27,18 @@ final class FindingCollector {
     whole.add(finding);
   }
 
-  /** {@code found} follows "3 nodes have". */
+  /**
+   * Reports a problem of a node. The text {@code found} must complete the sentence "3 nodes have
+   * ...".
+   */
   void add(Code code, Severity severity, Node node, String found, String fix) {
     add(new Alike(code, severity, "node", found, fix), node.name());
   }
 
-  /** {@code found} follows "3 pods have". */
+  /**
+   * Reports a problem of a pod. The text {@code found} must complete the sentence "3 pods have
+   * ...".
+   */
   void add(Code code, Severity severity, Pod pod, String found, String fix) {
     add(new Alike(code, severity, "pod", found, fix), pod.key());
   }

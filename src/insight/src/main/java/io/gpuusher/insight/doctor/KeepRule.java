@@ -23,12 +23,20 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** An entry of {@code images.rules} that lets an image's pods stay where they are. */
+/**
+ * An entry of {@code images.rules} that the doctor suggests when enforce mode would refuse running
+ * pods. The rule declares needs that the pods' current nodes meet, and so overrides the needs that
+ * were inferred from the image.
+ */
 record KeepRule(String image, Map<String, String> needs) {
   private static final Version LAST_CUDA_BEFORE_TURING = Version.of(12, 9);
   private static final Capability TURING = new Capability(7, 5);
 
-  /** The smallest rule that the rules themselves confirm for every one of the pods. */
+  /**
+   * Returns a rule under which enforce mode accepts every one of the pods on its current node, or
+   * empty if no such rule is found. The search starts with all candidate needs, and drops each need
+   * that the rule works without.
+   */
   static Optional<KeepRule> find(String image, List<BoundPod> pods, EnforcePreview enforcement) {
     List<GpuFacts> nodes = pods.stream().map(it -> it.node().facts()).distinct().toList();
     Map<String, String> needs = candidates(pods, nodes, enforcement);
@@ -54,9 +62,12 @@ record KeepRule(String image, Map<String, String> needs) {
   }
 
   /**
-   * What all the nodes meet, in the order in which to do without it. A declared need refuses a node
-   * whose fact is unknown, so such a fact gives none. Memory is left out: it depends on the model
-   * that each pod loads, and a rule would turn its check off for every user of the image.
+   * Returns the needs that all the nodes meet, in the order in which {@link #find} tries to drop
+   * them.
+   *
+   * <p>A declared need refuses a node for which the fact is unknown, so a fact that is unknown on
+   * any node gives no candidate. GPU memory is never a candidate: it depends on the model that each
+   * pod loads, and a rule would turn off the memory check for every user of the image.
    */
   private static Map<String, String> candidates(
       List<BoundPod> pods, List<GpuFacts> nodes, EnforcePreview enforcement) {
@@ -82,7 +93,10 @@ record KeepRule(String image, Map<String, String> needs) {
     return needs;
   }
 
-  /** Those of the nodes, beside those that the image is said to have. */
+  /**
+   * Returns the value for {@code cuda-archs}: the nodes' compute capabilities, plus the
+   * architectures that the image is already known to have kernels for.
+   */
   private static String archs(
       List<BoundPod> pods, List<GpuFacts> nodes, EnforcePreview enforcement) {
     return Stream.concat(
@@ -110,7 +124,10 @@ record KeepRule(String image, Map<String, String> needs) {
     return known.stream().min(order);
   }
 
-  /** One line of YAML, in which JSON's quoting keeps any name a name. */
+  /**
+   * Returns the rule as one line of YAML. Values are quoted as JSON strings, so that no image name
+   * can be read as YAML syntax.
+   */
   String yaml() {
     return needs.entrySet().stream()
         .map(need -> need.getKey() + ": " + quote(need.getValue()))

@@ -6,7 +6,10 @@ import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;
 import java.util.List;
 
-/** Tells what failures have taught. */
+/**
+ * The doctor's check that reports the lessons which the service has stored after GPU containers
+ * failed.
+ */
 final class LearnedFailures {
   private LearnedFailures() {}
 

@@ -21,7 +21,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Finds the running pods that {@code enforce} would not place where they are. */
+/**
+ * The doctor's check for running pods that enforce mode would not have placed on their current
+ * nodes. Where an image rule would keep such pods in place, the finding includes a {@link
+ * KeepRule}.
+ */
 record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
   private static final String OPT_OUT = "annotate the pods gpu-usher.io/mode: warn";
 
@@ -42,13 +46,16 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
   }
 
   private void check(String image, List<BoundPod> pods) {
-    Map<Boolean, List<BoundPod>> byHope =
+    Map<Boolean, List<BoundPod>> beyondRules =
         pods.stream().collect(Collectors.partitioningBy(this::isBeyondRules));
-    report(image, byHope.getOrDefault(true, List.of()), false);
-    report(image, byHope.getOrDefault(false, List.of()), true);
+    report(image, beyondRules.getOrDefault(true, List.of()), false);
+    report(image, beyondRules.getOrDefault(false, List.of()), true);
   }
 
-  /** No image rule overrules an annotation, changes what a pod requests, or knows a pod's model. */
+  /**
+   * Returns whether the pod is refused for a reason that no suggested image rule can remove: a need
+   * from its own annotation, a shared GPU, or too little GPU memory for its model.
+   */
   private boolean isBeyondRules(BoundPod bound) {
     List<Reason> refusals = enforcement.refusals(bound.tracked(), bound.node().facts());
     return !refusals.isEmpty()
@@ -102,11 +109,14 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
         : OPT_OUT;
   }
 
-  /** Only the agent's report tells which GPUs a pod has. */
+  /**
+   * Reports a pod whose GPUs have a weaker interconnect than it requires. Only the node agent
+   * reports which GPUs a pod holds, so pods on nodes without the agent are not checked.
+   */
   private void links(BoundPod bound) {
     Topology topology = bound.node().topology();
-    Interconnect promise = PodInfo.promiseOf(bound.tracked());
-    if (topology == null || promise == null) {
+    Interconnect required = PodInfo.promiseOf(bound.tracked());
+    if (topology == null || required == null) {
       return;
     }
     Link weakest =
@@ -115,7 +125,7 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
                 .filter(device -> device.isHeldBy(bound.pod()) && device.index() < topology.gpus())
                 .map(Device::index)
                 .toList());
-    if (!promise.allows(weakest)) {
+    if (!required.allows(weakest)) {
       findings.add(
           Code.ENFORCE_WOULD_REFUSE,
           Severity.ERROR,

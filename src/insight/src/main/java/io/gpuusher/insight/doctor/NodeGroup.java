@@ -22,10 +22,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes of one model and driver. Null is unknown.
+ * One row of the doctor's fleet table: the nodes that have the same GPU model, driver and sharing.
  *
- * @param gpus the units that they offer, of any GPU resource
- * @param pods the GPU pods that they hold
+ * @param gpus the allocatable units of all GPU resources on these nodes
+ * @param pods the number of GPU pods on these nodes
  */
 public record NodeGroup(Kind kind, int nodes, long gpus, long free, int pods) {
   private static final Comparator<NodeGroup> ORDER =
@@ -37,9 +37,9 @@ public record NodeGroup(Kind kind, int nodes, long gpus, long free, int pods) {
           .thenComparing(row -> row.kind().toString());
 
   /**
-   * What the nodes of one row share.
+   * What the nodes of one row have in common. A null component is unknown.
    *
-   * @param sharing how its cards are split, in words; empty for whole cards
+   * @param sharing how the GPUs are shared or partitioned, in words; empty for whole GPUs
    */
   public record Kind(
       @Nullable String model,

@@ -14,9 +14,15 @@ import io.gpuusher.insight.doctor.Finding.Severity;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What keeps one GPU node from running pods well. */
+/**
+ * The doctor's checks for faults of one GPU node: its kubelet, devices, driver upgrade and
+ * container runtime. {@link NodeSetup} checks the node's configuration.
+ */
 record NodeHealth(Node node, FindingCollector findings) {
-  /** {@code handler} is that of the configured RuntimeClass; empty without one. */
+  /**
+   * Runs the checks. {@code handler} is the handler of the configured RuntimeClass, or empty if
+   * there is no such class.
+   */
   void check(String handler, Catalogue catalogue) {
     if (Availability.of(node) == Availability.NOT_READY) {
       findings.add(
@@ -28,7 +34,7 @@ record NodeHealth(Node node, FindingCollector findings) {
     }
     devices();
     missingGpus(catalogue);
-    service(handler);
+    checkDriverAndRuntime(handler);
     if (node.devices().stream().anyMatch(it -> Boolean.FALSE.equals(it.persistenceMode()))) {
       findings.add(
           Code.PERSISTENCE_MODE_OFF,
@@ -39,7 +45,11 @@ record NodeHealth(Node node, FindingCollector findings) {
     }
   }
 
-  /** A card that was dead when the node booted is missing from its capacity and labels alike. */
+  /**
+   * Compares the node's GPU count with that of its cloud instance type. A GPU that was already dead
+   * at boot is missing from both the node's capacity and its labels, so nothing else shows the
+   * loss.
+   */
   private void missingGpus(Catalogue catalogue) {
     String type = node.labels().getOrDefault(InstanceType.LABEL, "");
     long whole = node.allocatable().gpus(GpuResources.WHOLE);
@@ -93,7 +103,7 @@ record NodeHealth(Node node, FindingCollector findings) {
             .because(details));
   }
 
-  private void service(String handler) {
+  private void checkDriverAndRuntime(String handler) {
     GpuFacts facts = node.facts();
     if (!facts.upgrade().isEmpty()) {
       boolean failed = facts.upgradeFailed();

@@ -15,8 +15,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Finds the pools whose new nodes say nothing of their driver. An autoscaler judges a pod's
- * affinity by the pool's template, so it starts such a node for a pod that will not run there.
+ * The doctor's check for node pools whose template has no driver label. An autoscaler matches a
+ * pod's affinity against the pool's template, so it may start a node whose driver turns out to be
+ * too old for the pod.
  */
 final class NodePools {
   private static final List<String> POOL_LABELS =
@@ -33,7 +34,10 @@ final class NodePools {
 
   private NodePools() {}
 
-  /** Karpenter's random value in such a label is read as empty. */
+  /**
+   * Returns whether the node has a driver branch label. An empty value does not count, because that
+   * is how the decoder records the random value that Karpenter can put in such a label.
+   */
   static boolean namesDriver(Node node) {
     return namesDriver(
         node.labels().keySet().stream().filter(key -> !"".equals(node.labels().get(key))).toList());
@@ -68,7 +72,10 @@ final class NodePools {
         });
   }
 
-  /** Without the template, one node that lacks the label is the only proof that it has none. */
+  /**
+   * Returns whether the pool's template has a driver label. Only Karpenter's templates can be read.
+   * Any other pool is assumed to have the label unless one of its nodes lacks it.
+   */
   private static boolean declares(Pool pool, Map<String, NodePool> karpenter, List<Node> nodes) {
     NodePool template = pool.label().equals(NodePool.LABEL) ? karpenter.get(pool.name()) : null;
     return template != null

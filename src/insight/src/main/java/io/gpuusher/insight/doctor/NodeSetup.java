@@ -17,12 +17,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What one GPU node's labels, taints and cards leave to be desired. */
+/**
+ * The doctor's checks of one GPU node's configuration: its labels, taints, annotations and choice
+ * of cards. {@link NodeHealth} checks for faults.
+ */
 record NodeSetup(Node node, FindingCollector findings) {
-  private static final List<String> PASSING_TAINTS =
+  private static final List<String> TRANSIENT_TAINTS =
       List.of("node.kubernetes.io/", "karpenter.sh/", "ToBeDeletedByClusterAutoscaler");
 
-  /** A taint on a cluster's only worker would leave its other pods, DNS too, nowhere to run. */
+  /**
+   * Returns whether the cluster has more than one worker node. The doctor must not suggest tainting
+   * the only worker, because other pods, including DNS, would have nowhere to run.
+   */
   static boolean hasSeveralWorkers(Fleet fleet) {
     return fleet.nodes().stream()
             .filter(
@@ -33,11 +39,11 @@ record NodeSetup(Node node, FindingCollector findings) {
         > 1;
   }
 
-  /** {@code tolerations} are those that GPU pods get. */
+  /** Runs the checks. {@code tolerations} are the tolerations that admission gives to GPU pods. */
   void check(List<Toleration> tolerations, boolean mayBeTainted) {
     labels();
     closingTaints(tolerations);
-    if (mayBeTainted && node.taints().stream().noneMatch(NodeSetup::guards)) {
+    if (mayBeTainted && node.taints().stream().noneMatch(NodeSetup::keepsPodsOut)) {
       findings.add(
           Code.TAINT_MISSING,
           Severity.WARNING,
@@ -53,14 +59,16 @@ record NodeSetup(Node node, FindingCollector findings) {
           "consumer cards (" + node.facts().model() + "), which lack CUDA's forward compatibility",
           "keep the driver as new as the newest CUDA image, and cuda-compatibility strict");
     }
-    node.findings().forEach(this::own);
+    node.findings().forEach(this::reportDecodingProblem);
   }
 
   private void closingTaints(List<Toleration> tolerations) {
     List<Taint> closing =
         node.taints().stream()
             .filter(
-                taint -> guards(taint) && tolerations.stream().noneMatch(it -> it.tolerates(taint)))
+                taint ->
+                    keepsPodsOut(taint)
+                        && tolerations.stream().noneMatch(it -> it.tolerates(taint)))
             .toList();
     if (!closing.isEmpty()) {
       Stream<Toleration> opening =
@@ -79,8 +87,8 @@ record NodeSetup(Node node, FindingCollector findings) {
     }
   }
 
-  private static boolean guards(Taint taint) {
-    return taint.repels() && PASSING_TAINTS.stream().noneMatch(taint.key()::startsWith);
+  private static boolean keepsPodsOut(Taint taint) {
+    return taint.repels() && TRANSIENT_TAINTS.stream().noneMatch(taint.key()::startsWith);
   }
 
   private void labels() {
@@ -114,8 +122,11 @@ record NodeSetup(Node node, FindingCollector findings) {
     }
   }
 
-  /** What the node's reader found. */
-  private void own(String text) {
+  /**
+   * Reports a problem that was noticed while the Node object was decoded: a bad annotation, or
+   * mixed GPU models.
+   */
+  private void reportDecodingProblem(String text) {
     if (text.startsWith(Declaration.PREFIX)) {
       findings.add(
           Code.NODE_ANNOTATION_IGNORED,

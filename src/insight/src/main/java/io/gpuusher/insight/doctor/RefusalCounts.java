@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Pods, and the nodes that refuse them for each reason. */
+/**
+ * Collects the refused pods for one finding, and counts the nodes on which each reason for refusal
+ * applies.
+ */
 final class RefusalCounts {
   private final Set<String> pods = new HashSet<>();
   private final Map<Reason, Set<String>> nodes = new HashMap<>();
@@ -25,7 +28,7 @@ final class RefusalCounts {
     return pods;
   }
 
-  /** The commonest first. */
+  /** Returns the reasons, starting with the reason that applies on the most nodes. */
   List<Diagnosis.Count> reasons() {
     return nodes.entrySet().stream()
         .map(entry -> new Diagnosis.Count(entry.getKey(), entry.getValue().size()))

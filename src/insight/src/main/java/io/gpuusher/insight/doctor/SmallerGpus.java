@@ -25,15 +25,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Finds the running pods whose successors packing may put on a GPU with less memory. History
- * prevents that for a workload that has run well, so these are the pods that declare less, or that
- * have not yet been ready for long enough.
+ * The doctor's check for running pods whose replacements may be packed onto a GPU with less memory.
+ * A workload's history prevents that once the workload has run well. So this check finds the pods
+ * that declare a lower need, or that have not yet been ready for long enough.
  */
 final class SmallerGpus {
-  /** Cards of about one size, such as an A100 and an H100 of 80 GB, are no step down. */
+  /**
+   * A GPU counts as smaller only below this share of the current GPU's memory, so that an A100 and
+   * an H100 of 80 GB count as equal.
+   */
   private static final double SMALLER = 0.9;
 
-  private record Successor(PodRequirements ask, NodeConstraints constraints, GpuFacts current) {}
+  private record Successor(
+      PodRequirements requirements, NodeConstraints constraints, GpuFacts current) {}
 
   private final EnforcePreview enforcement;
   private final List<Toleration> tolerations;
@@ -41,7 +45,9 @@ final class SmallerGpus {
   private final NodeFilter filter = new NodeFilter();
   private final Map<Successor, Optional<GpuFacts>> answers = new HashMap<>();
 
-  /** {@code tolerations} are those that GPU pods get. */
+  /**
+   * Prepares the check. {@code tolerations} are the tolerations that admission gives to GPU pods.
+   */
   SmallerGpus(Fleet fleet, EnforcePreview enforcement, List<Toleration> tolerations) {
     this.enforcement = enforcement;
     this.tolerations = tolerations;
@@ -78,19 +84,28 @@ final class SmallerGpus {
                     "if they need the larger GPU, annotate them with the gpu-usher.io/min-gpu-memory that they need"));
   }
 
-  /** The smallest GPU that the successor fits with no more doubt than it has about its own. */
+  /**
+   * Returns the smallest kind of GPU that the replacement pod fits, among the kinds that have less
+   * memory than its current GPU and raise no more doubts.
+   */
   private Optional<GpuFacts> smallestOffered(Successor successor) {
-    PodRequirements ask = successor.ask();
+    PodRequirements requirements = successor.requirements();
     ToLongFunction<GpuFacts> memory =
-        facts -> facts.memoryOf(ask.demand().mainResource()).map(MemoryRange::mostMiB).orElse(0L);
-    var current = new Doubts(filter.checkFacts(ask, successor.current()));
+        facts ->
+            facts
+                .memoryOf(requirements.demand().mainResource())
+                .map(MemoryRange::mostMiB)
+                .orElse(0L);
+    var current = new Doubts(filter.checkFacts(requirements, successor.current()));
     return nodesByFacts.entrySet().stream()
         .filter(kind -> memory.applyAsLong(kind.getKey()) > 0)
         .filter(
             kind ->
                 memory.applyAsLong(kind.getKey())
                     < SMALLER * memory.applyAsLong(successor.current()))
-        .filter(kind -> new Doubts(filter.checkFacts(ask, kind.getKey())).compareTo(current) <= 0)
+        .filter(
+            kind ->
+                new Doubts(filter.checkFacts(requirements, kind.getKey())).compareTo(current) <= 0)
         .filter(kind -> kind.getValue().stream().anyMatch(node -> takes(node, successor)))
         .map(Map.Entry::getKey)
         .min(
@@ -99,8 +114,8 @@ final class SmallerGpus {
   }
 
   private boolean takes(Node node, Successor successor) {
-    GpuDemand demand = successor.ask().demand();
+    GpuDemand demand = successor.requirements().demand();
     return node.allocatable().gpus(demand.mainResource()) >= demand.of(demand.mainResource())
-        && filter.allows(successor.ask(), successor.constraints(), node);
+        && filter.allows(successor.requirements(), successor.constraints(), node);
   }
 }

@@ -17,10 +17,16 @@ import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Finds the waiting pods that time will not help. */
+/**
+ * The doctor's check for pending pods that will not be scheduled when GPUs become free: their
+ * scheduler is not running, or no existing node fits them.
+ */
 record StuckPods(Fleet fleet, FindingCollector findings) {
 
-  /** {@code ourScheduler} is the one that the webhook routes pods to; empty for none. */
+  /**
+   * Runs the check. {@code ourScheduler} is the scheduler that the webhook routes pods to, or empty
+   * if routing is off.
+   */
   void check(String ourScheduler, Instant now) {
     if (!fleet.cluster().schedulerAlive()
         && fleet.waiting().stream()
@@ -75,7 +81,10 @@ record StuckPods(Fleet fleet, FindingCollector findings) {
     }
   }
 
-  /** Pods that every node answers alike. */
+  /**
+   * Groups the pods that get the same verdict from every node, so that each group is judged only
+   * once.
+   */
   static Collection<List<TrackedPod>> alike(Collection<TrackedPod> pods, Fleet fleet) {
     return pods.stream()
         .collect(Collectors.groupingBy(it -> it.likeness(fleet.cluster())))

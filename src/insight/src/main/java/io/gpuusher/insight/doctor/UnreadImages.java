@@ -9,7 +9,10 @@ import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;
 import io.gpuusher.registry.image.ImageLookups;
 
-/** Finds what look-ups do not tell of a pod. */
+/**
+ * The doctor's checks for images and models whose metadata could not be read from a registry or the
+ * model hub. The needs of their pods may be incomplete.
+ */
 record UnreadImages(NeedsResolver resolver, ImageLookups lookups, FindingCollector findings) {
   void images(Pod pod) {
     for (ImageRef image : NeedsResolver.imagesOf(pod)) {

@@ -6,11 +6,14 @@ import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.insight.manifest.Inventory;
 import java.util.List;
 
-/** Finds the pods that reach GPUs without asking for them, which no scheduler counts. */
+/**
+ * The doctor's check for pods that can use GPUs without requesting them, through {@code
+ * NVIDIA_VISIBLE_DEVICES} or NVIDIA's runtime class. The scheduler still counts those GPUs as free.
+ */
 public final class UnrequestedGpus {
   private UnrequestedGpus() {}
 
-  /** {@code ourClass} is the setting {@code runtimeClass}. */
+  /** Runs the check. {@code ourClass} is the value of the setting {@code runtimeClass}. */
   public static List<Finding> check(Inventory inventory, Fleet fleet, String ourClass) {
     var findings = new FindingCollector();
     for (Inventory.PodWithoutRequest each : inventory.podsWithoutRequest()) {

@@ -12,11 +12,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What may keep a pod from running, though no node's verdict shows it. */
+/**
+ * Finds the problems that can keep a pod from running but appear in no node's verdict, such as a
+ * missing RuntimeClass or a scheduling gate. {@link Explainer} adds them to its reports.
+ */
 final class Cautions {
   private Cautions() {}
 
-  /** {@code comingClasses} are the RuntimeClasses that are created with the pod. */
+  /**
+   * Returns a message if the pod names a RuntimeClass that is neither in the cluster nor among the
+   * {@code comingClasses}, which the pod's manifest creates.
+   */
   static Optional<String> missingClass(Pod pod, Fleet fleet, List<String> comingClasses) {
     return Optional.of(pod.spec().runtimeClassName())
         .filter(

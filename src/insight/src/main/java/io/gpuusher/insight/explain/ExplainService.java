@@ -28,27 +28,33 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Answers {@code usher explain} for a user who may not read the cluster. Any author of pods can
- * ask, so it works on one thread of its own, and tells of no pod outside the namespace that asks.
+ * The service's side of {@code usher explain}, for users who have no right to read nodes and other
+ * tenants' pods. The command sends its question through the admission webhook.
+ *
+ * <p>Anybody who may create a pod can ask. So questions wait in a short queue for one dedicated
+ * thread, where they cannot slow admission, and an answer never names a pod outside the asking
+ * namespace.
  */
 public final class ExplainService implements AutoCloseable {
   private static final int QUEUE = 16;
 
-  /** The API server may write the answer to its audit log. */
+  /** Bounds the size of an answer, because the API server may write the answer to its audit log. */
   private static final int MAX_NODES_IN_JSON = 100;
 
   /**
-   * What the command sends.
+   * The request that the command sends.
    *
-   * @param question null to ask about the existing pod of this {@code uid}
+   * @param question the pod template to explain, or null to explain the existing pod with this
+   *     {@code uid}
    */
   public record Request(
       @Nullable Question question, String uid, boolean ignoreBusy, boolean json, boolean all) {}
 
   /**
-   * What it gets back.
+   * The reply that the command receives.
    *
-   * @param errors in the pod's annotations, or in the request; there is then nothing to print
+   * @param errors the mistakes in the pod's annotations or in the request. If there are any, {@code
+   *     printed} is empty.
    */
   public record Reply(RenderedReport printed, List<String> errors) {
     static Reply failed(List<String> errors) {
@@ -69,7 +75,10 @@ public final class ExplainService implements AutoCloseable {
             return own;
           });
 
-  /** {@code lookUp} must bound its own wait. */
+  /**
+   * Creates the service. {@code lookUp} reads a pod's images and models, and must have its own
+   * timeout, because a question keeps its slot in the queue until the look-up ends.
+   */
   public ExplainService(
       Explainer explainer,
       FleetView view,
@@ -81,7 +90,7 @@ public final class ExplainService implements AutoCloseable {
     this.clock = clock;
   }
 
-  /** From a {@link Request} to a {@link Reply}, both as JSON. Never blocks. */
+  /** Answers a {@link Request} with a {@link Reply}, both as JSON. This method never blocks. */
   public CompletableFuture<String> answer(String namespace, String request) {
     CompletableFuture<Reply> reply =
         open.tryAcquire()
@@ -117,7 +126,8 @@ public final class ExplainService implements AutoCloseable {
           print(
               explainer.explain(pod, null, request.ignoreBusy(), fleet, clock.instant()), request));
     }
-    // A UID would let the question pass for a pod of another namespace.
+    // The UID is removed because the asker could otherwise pose as an existing pod of another
+    // namespace, and learn about that pod.
     JsonNode json = question.pod().deepCopy();
     if (json.path("metadata") instanceof ObjectNode metadata) {
       metadata.remove("uid");
@@ -175,7 +185,10 @@ public final class ExplainService implements AutoCloseable {
         .orElseThrow(() -> new BadInput("the service is still listing the cluster"));
   }
 
-  /** No pod is at stake, so a failure is told to the one who asked, and raises no alert. */
+  /**
+   * Turns a failure into a reply. No real pod is affected, so the failure goes only to the asker
+   * and does not count as a fault of the webhook.
+   */
   private static Reply refusal(Throwable failure) {
     Throwable cause = requireNonNullElse(failure.getCause(), failure);
     return Reply.failed(

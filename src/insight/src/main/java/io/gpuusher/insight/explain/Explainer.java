@@ -36,9 +36,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Asks the webhook's and the extender's code about a workload. No I/O; safe for any thread. */
+/**
+ * Builds the answers of {@code usher explain}, for the command, the service and the console. The
+ * explainer calls the same admission and scheduling code as the webhook and the extender, so its
+ * answers match theirs. It does no I/O, and any thread may call it.
+ */
 public record Explainer(Decoders readers, Admission admission, PlacementSettings placement) {
-  /** Throws {@link BadInput}, with the lines, for annotations that the webhook would deny. */
+  /**
+   * Explains every GPU workload of a manifest. Throws {@link BadInput}, with line numbers, for
+   * annotations that the webhook would deny.
+   */
   public Explanation explain(Manifest manifest, Fleet fleet, Instant now) {
     return explain(
         manifest,
@@ -47,7 +54,10 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
         now);
   }
 
-  /** The same, with {@code questions} about its workloads. */
+  /**
+   * Explains every GPU workload of a manifest, with a {@link Question} for each that the caller has
+   * prepared.
+   */
   public Explanation explain(
       Manifest manifest, Map<Workload, Question> questions, Fleet fleet, Instant now) {
     Map<Workload, Decision.Admitted> decisions = admit(manifest, fleet);
@@ -98,13 +108,15 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
   }
 
   /**
-   * A pod of the fleet, as it is. If the webhook never saw it, the report has the changes that it
-   * missed, and with the pod's {@code json} also their patch.
+   * Explains a pod that already exists, without admitting it again. If the webhook never saw the
+   * pod, the report lists the changes that the pod missed, and includes their patch if the pod's
+   * {@code json} is given.
    */
   public Explanation explain(
       TrackedPod known, @Nullable JsonNode json, boolean ignoreBusy, Fleet fleet, Instant now) {
     Pod pod = known.pod();
-    // More may be known of its images by now.
+    // A pod that missed the webhook has no recorded needs. They are resolved again, because its
+    // images may have been read since the pod was first seen.
     TrackedPod tracked = known.mutated() ? known : readers.tracker().track(pod, fleet.cluster());
     Resolution resolution =
         readers.resolver().resolve(pod, tracked.needs().mode(), fleet.historyOf(pod));
@@ -136,7 +148,10 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
     return new Explanation(List.of(report), List.of());
   }
 
-  /** The manifest with each pod's affinity and tolerations in its template. */
+  /**
+   * Returns the manifest's text with the affinity and tolerations from admission written into each
+   * pod template.
+   */
   public String rewrite(Manifest manifest, Fleet fleet) {
     Map<Workload, Decision.Admitted> decisions = admit(manifest, fleet);
     return Rewriter.rewrite(
@@ -166,7 +181,7 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
     return decisions;
   }
 
-  /** Throws {@link BadInput} if there are any errors in annotations. */
+  /** Throws {@link BadInput} that lists the {@code errors}, unless there are none. */
   public static void refuse(Collection<String> errors) {
     if (!errors.isEmpty()) {
       throw new BadInput(
@@ -177,7 +192,8 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
   }
 
   /**
-   * The webhook may have read more than we can now, so only its record tells what stayed unknown.
+   * Returns the notes on why the pod's GPU memory is unknown. There are none if the pod's needs
+   * record has a memory need, since the webhook may have read sources that this process cannot.
    */
   private static List<String> unknownMemory(TrackedPod tracked, Resolution resolution) {
     return tracked.needs().of(MinMemory.class).isEmpty() ? resolution.unknownMemory() : List.of();

@@ -6,22 +6,28 @@ import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The answer for a manifest, or for one pod.
+ * The result of {@code usher explain} for a manifest or an existing pod, with one {@link Report}
+ * for each GPU pod template.
  *
  * @param notes remarks on the input that change no result
  */
 public record Explanation(List<Report> workloads, List<String> notes) {
-  /** Whether every workload has a node to go to. */
+  /**
+   * Returns whether every workload fits, on existing nodes or on nodes that an autoscaler can add.
+   */
   public boolean fits() {
     return workloads.stream().allMatch(Report::fits);
   }
 
-  /** With an entry for every node. */
+  /** Returns the command's JSON form, which has an entry for every node. */
   public ObjectNode json() {
     return ExplanationJson.byNode(this, Integer.MAX_VALUE);
   }
 
-  /** With nodes in groups, so that its size does not grow with the fleet. */
+  /**
+   * Returns the console's JSON form, which groups similar nodes so that its size does not grow with
+   * the cluster.
+   */
   public ObjectNode groupedJson(Detail detail) {
     return ExplanationJson.byGroup(this, detail);
   }

@@ -11,7 +11,10 @@ import java.util.List;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An explanation as JSON. */
+/**
+ * Encodes an {@link Explanation} as JSON: node by node for {@code usher explain}, or in groups of
+ * nodes for the console.
+ */
 final class ExplanationJson {
   private ExplanationJson() {}
 

@@ -10,15 +10,17 @@ import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
 /**
- * All that a manifest says of one pod template. It is plain data, so that it can be put to the
- * service.
+ * Everything that {@code usher explain} needs from a manifest to judge one pod template. A question
+ * is plain data, so that the command can send it as JSON to {@link ExplainService}.
  *
- * @param place where in its workload the template is; empty for a Pod
- * @param claims the claims and templates that are created with it
- * @param referenced the ConfigMaps that it names, which the user has read with their own rights
- * @param alongside pods of the same workload that want the same nodes, and are placed first
- * @param comingClasses the RuntimeClasses that are created with it
- * @param ignoreBusy a node that is only full counts as fitting
+ * @param place the template's line and path in its workload; empty for a Pod
+ * @param claims the ResourceClaims and ResourceClaimTemplates that the manifest creates for the pod
+ * @param referenced the ConfigMaps that the pod names, which the command has read with the user's
+ *     own rights
+ * @param alongside the number of other pods of the same workload that compete for the same nodes
+ *     and are placed first
+ * @param comingClasses the RuntimeClasses that the manifest creates
+ * @param ignoreBusy whether a node counts as fitting when its only problem is that it is full
  */
 public record Question(
     String kind,
@@ -34,11 +36,15 @@ public record Question(
     List<GpuQuota> quotas,
     boolean ignoreBusy) {
 
-  /** The question must fit in an annotation, and a model's name or settings are short. */
+  /**
+   * The longest ConfigMap value that is sent. The question must fit in an annotation, and the
+   * values that matter, such as a model's name or settings, are short.
+   */
   private static final int MAX_VALUE = 8 * 1024;
 
   /**
-   * The question as it is sent to the service, without the large files that ConfigMaps also hold.
+   * Returns the question as it is sent to the service, without the large files that ConfigMaps can
+   * hold.
    */
   public Question withoutLargeValues() {
     return new Question(
@@ -57,8 +63,10 @@ public record Question(
   }
 
   /**
-   * {@code quotas} are those of the cluster and the manifest. {@code file} is its name, where that
-   * needs saying.
+   * Returns a question for each workload of the manifest.
+   *
+   * @param file the manifest's file name to show in reports, or empty to show none
+   * @param quotas the GPU quotas of both the cluster and the manifest
    */
   public static Map<Workload, Question> about(
       Manifest manifest, String file, List<GpuQuota> quotas, boolean ignoreBusy) {
@@ -82,7 +90,7 @@ public record Question(
               workload.warnings(),
               classes,
               quotas.stream()
-                  .filter(it -> it.binds(workload.pod()))
+                  .filter(it -> it.appliesTo(workload.pod()))
                   .map(it -> ignoreBusy ? it.unused() : it)
                   .toList(),
               ignoreBusy));

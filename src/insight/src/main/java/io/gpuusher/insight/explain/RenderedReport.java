@@ -5,13 +5,17 @@ import java.util.List;
 import tools.jackson.databind.JsonNode;
 
 /**
- * An explanation as the command prints it, whether the command or the service has made it.
+ * An {@link Explanation} that is ready to print. The command renders its own explanations and
+ * receives the service's in this form, so the two print alike.
  *
- * @param doubted whether some workload is highly doubted on every node that it fits
+ * @param doubted whether some workload is likely to fail on every node that it fits
  * @param parts paragraphs of text, or the entries of {@code workloads} as JSON
  */
 public record RenderedReport(boolean fits, boolean doubted, List<String> parts) {
-  /** JSON lists the best {@code maxNodes}. */
+  /**
+   * Renders an explanation as text, or as JSON that lists at most the {@code maxNodes} best nodes
+   * of each workload.
+   */
   public static RenderedReport of(
       Explanation explanation, boolean json, Detail detail, int maxNodes) {
     return new RenderedReport(

@@ -16,12 +16,16 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * How many of a template's pods the nodes and the API server would take.
+ * How many replicas of a pod template could run, given the room on the nodes, the namespace's GPU
+ * quotas and the pod's RuntimeClass.
  *
- * @param obstacle why the API server would reject some; else empty
+ * @param obstacle why the API server would reject some of the pods; empty if it would accept all
  */
 record ReplicaCapacity(Replicas replicas, String obstacle) {
-  /** {@code admitted} is the {@code template} as it leaves admission. */
+  /**
+   * Counts the replicas. {@code template} is the pod as written, and {@code admitted} is the same
+   * pod after admission.
+   */
   static ReplicaCapacity of(
       Question question, Pod template, PodInfo admitted, List<Scored> nodes, Fleet fleet) {
     int wanted = Replicas.wanted(template, question.replicas(), fleet);
@@ -43,7 +47,7 @@ record ReplicaCapacity(Replicas replicas, String obstacle) {
             .fitting();
     Optional<GpuQuota> quota =
         question.quotas().stream()
-            .filter(it -> it.binds(template) && it.allows(template) < all)
+            .filter(it -> it.appliesTo(template) && it.allows(template) < all)
             .min(Comparator.comparingLong(it -> it.allows(template)));
     long allowed = Math.min(fitting, quota.map(it -> it.allows(template)).orElse(fitting));
     return new ReplicaCapacity(
@@ -51,7 +55,10 @@ record ReplicaCapacity(Replicas replicas, String obstacle) {
         quota.map(GpuQuota::describe).orElse(""));
   }
 
-  /** The nodes that are only full fit, after those that are not. */
+  /**
+   * Implements {@code --ignore-busy}: a node whose only problem is that it is full becomes a
+   * fitting node with a score of 0.
+   */
   static List<Scored> ignoringBusy(List<Scored> nodes) {
     return nodes.stream()
         .map(

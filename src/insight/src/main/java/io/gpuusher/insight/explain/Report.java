@@ -17,17 +17,19 @@ import java.util.Map;
 import tools.jackson.databind.node.ArrayNode;
 
 /**
- * The answer for one pod template, or one pod.
+ * The result of {@code usher explain} for one pod template or one existing pod.
  *
- * @param place where in its workload the template is; empty for a Pod
- * @param pod as it was given, under its workload's name
- * @param patch the JSON Patch that the webhook gives the pod
+ * @param place the template's line and path in its workload; empty for a Pod
+ * @param pod the pod before admission, named after its workload
+ * @param patch the JSON Patch that the webhook applies to the pod
  * @param changes the patch in words
- * @param unknown what could not be known of it, and why
- * @param nodes every node, in order of rank
- * @param obstacle what keeps its pods, or some of them, from being created; else empty
- * @param pools those from which Karpenter can add a node for it
- * @param deviceSelector the CEL for its claims; empty without any, or where any GPU will do
+ * @param unknown what could not be found out about the pod, and why
+ * @param nodes every node, best first
+ * @param obstacle why the API server would reject some or all of the pods; empty if it would accept
+ *     all
+ * @param pools the NodePools from which Karpenter can add a node for the pod
+ * @param deviceSelector the CEL selector for the pod's DRA claims; empty if the pod has no claims
+ *     or any GPU will do
  */
 public record Report(
     String kind,
@@ -47,7 +49,10 @@ public record Report(
     return obstacle.isEmpty() && (fitsToday() || !pools.isEmpty());
   }
 
-  /** Whether it fits some node, but is likely to fail on each one that it fits. */
+  /**
+   * Returns whether the pod fits at least one node, but is likely to fail on every node that it
+   * fits.
+   */
   boolean isDoubtedEverywhere() {
     List<Scored> fitting = nodes.stream().filter(Scored::fits).toList();
     return !fitting.isEmpty() && fitting.stream().allMatch(node -> node.verdict().hasHighDoubt());
@@ -57,7 +62,10 @@ public record Report(
     return replicas.allFit() && nodes.stream().anyMatch(Scored::fits);
   }
 
-  /** Nodes that answer alike, in order of rank, and larger groups first within one. */
+  /**
+   * Groups the nodes that would print the same row. The best group comes first, and among groups of
+   * equal rank the largest.
+   */
   List<List<Scored>> groups() {
     Map<Object, List<Scored>> groups = new LinkedHashMap<>();
     nodes.forEach(
@@ -83,7 +91,10 @@ public record Report(
         Phrases.orUnknown(facts.driver()));
   }
 
-  /** Such as {@code 3/8}, of the resources that the pod asks for. */
+  /**
+   * Returns the node's free and allocatable units of each GPU resource that the pod requests, such
+   * as {@code 3/8}.
+   */
   String free(NodeState state) {
     return pod.demand().byResource().keySet().stream()
         .map(it -> state.free().gpus(it) + "/" + state.node().allocatable().gpus(it))

@@ -23,9 +23,15 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One report for a terminal: the verdict first, and the patch last. */
+/**
+ * Writes one {@link Report} as text for a terminal: the verdict, the needs, the nodes that fit and
+ * that do not, and the patch.
+ */
 record ReportText(Report report, Detail detail, Page page) {
-  /** Admission's short form of what the groups say in full. */
+  /**
+   * The start of admission's warning that no node fits. The text omits that warning, because its
+   * list of nodes gives the same reasons in full.
+   */
   private static final String NO_NODE_WARNING = "no node fits today";
 
   void write() {

@@ -8,13 +8,14 @@ import java.util.TreeSet;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Tells the requirements that {@link Rewriter} added to a template from its author's, which may
- * look just the same. The workload has a hash of each in an annotation.
+ * Distinguishes the affinity requirements that {@link Rewriter} added to a template from the
+ * author's own, which can look the same. An annotation on the workload records a hash of each added
+ * requirement, so that a later run can replace them.
  */
 record AddedAffinity(SavedObject object, Template template) {
   static final String ANNOTATION = "explain.gpu-usher.io/added-affinity";
 
-  /** Of the requirements that only the patched pod has. */
+  /** Returns the hashes of the requirements that {@code patched} has and {@code pod} lacks. */
   Set<String> hashes(JsonNode pod, JsonNode patched) {
     Set<String> added =
         new TreeSet<>(AffinityRecord.requirements(patched).map(this::hash).toList());

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * What the files of one command define for their workloads: runtimes, RuntimeClasses, quotas,
- * claims and ConfigMaps.
+ * The objects that the files of one command define for their workloads to use: serving and training
+ * runtimes, RuntimeClasses, quotas, DRA claims and ConfigMaps. All files are added before any
+ * workload is read, so a workload can refer to an object in another file.
  */
 public final class Definitions {
   private static final Pattern KINDS =
@@ -32,22 +33,25 @@ public final class Definitions {
   private final Map<Reference, List<SavedObject>> referable = new HashMap<>();
   private final @Nullable BiFunction<String, Reference, Optional<JsonNode>> cluster;
 
-  /** For files that stand alone. */
+  /** Creates definitions for files that are read without a cluster. */
   public Definitions() {
     this((namespace, reference) -> Optional.empty());
   }
 
   /**
-   * {@code cluster} gives what a pod refers to and the files lack. With null no ConfigMap is read
-   * at all, as under {@code readConfigMaps: false}.
+   * Creates definitions that call {@code cluster}, with a namespace and a reference, for an object
+   * that a pod names and the files lack. If {@code cluster} is null, no ConfigMap is read even from
+   * the files, which matches {@code readConfigMaps: false}.
    */
   public Definitions(@Nullable BiFunction<String, Reference, Optional<JsonNode>> cluster) {
     this.cluster = cluster;
   }
 
-  /** Throws {@link BadInput}. */
+  /**
+   * Adds the definitions in one file's text. Throws {@link BadInput} if the text cannot be parsed.
+   */
   public Definitions add(String text) {
-    // Most files define none, and need no second reading.
+    // Most files define none of these kinds, and this search saves parsing them twice.
     if (KINDS.matcher(text).find()) {
       SavedObject.read(
           new BufferedReader(new StringReader(text)),
@@ -65,14 +69,18 @@ public final class Definitions {
     return this;
   }
 
-  /** Those of this kind, and of its variant for the whole cluster. */
+  /**
+   * Returns the objects of this kind and of its cluster-scoped variant, such as ServingRuntime and
+   * ClusterServingRuntime.
+   */
   Stream<SavedObject> of(String kind) {
     return objects.stream()
         .filter(it -> it.kind().equals(kind) || it.kind().equals("Cluster" + kind));
   }
 
   /**
-   * The claims and templates that a pod names. {@code namespace} is that of those that name none.
+   * Returns the ResourceClaims and ResourceClaimTemplates that the pod names. {@code namespace} is
+   * the default for objects that state none.
    */
   List<JsonNode> claimsOf(Pod pod, String namespace) {
     List<PodClaim> named = pod.spec().claims();
@@ -88,7 +96,10 @@ public final class Definitions {
         .toList();
   }
 
-  /** What a pod refers to. {@code namespace} is that of the objects that name none. */
+  /**
+   * Returns the objects that the pod refers to, from the files or else from the cluster. {@code
+   * namespace} is the default for objects that state none.
+   */
   ReferencedObjects referencedBy(Pod pod, JsonNode json, String namespace) {
     BiFunction<String, Reference, Optional<JsonNode>> stored = cluster;
     if (stored == null) {
@@ -109,7 +120,10 @@ public final class Definitions {
     return of("RuntimeClass").map(SavedObject::name).toList();
   }
 
-  /** {@code namespace} is that of those that name none. Throws {@link BadInput}. */
+  /**
+   * Returns the GPU quotas of the files. {@code namespace} is the default for quotas that state
+   * none. Throws {@link BadInput} for a malformed quota.
+   */
   public List<GpuQuota> quotas(String namespace) {
     return of("ResourceQuota").flatMap(it -> GpuQuota.of(it.field(), namespace)).toList();
   }

@@ -10,12 +10,17 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The services of a Dynamo graph, which ask for GPUs as {@code gpu} and keep their container apart.
+ * Builds a pod template for each service of an NVIDIA DynamoGraphDeployment. A service requests
+ * GPUs in a field named {@code gpu}, and has its container under {@code
+ * extraPodSpec.mainContainer}.
  */
 final class DynamoGraphs {
   private DynamoGraphs() {}
 
-  /** Later versions of the API have whole pod templates, which are found by their shape. */
+  /**
+   * Returns whether the object is a graph with {@code spec.services}. Later versions of the API
+   * have whole pod templates, which {@link Templates} finds without help.
+   */
   static boolean isGraph(SavedObject object) {
     return object.kind().equals("DynamoGraphDeployment")
         && object.isOf("nvidia.com")
@@ -56,7 +61,10 @@ final class DynamoGraphs {
                     Math.max(0, service.field().get("replicas").integer(1) * nodes))));
   }
 
-  /** Kubernetes takes GPUs only as a limit, so the operator's request stands for one too. */
+  /**
+   * Converts a service's resources to a container's. Kubernetes requires a limit for GPUs, so a GPU
+   * request of the service becomes a limit too.
+   */
   private static ObjectNode resources(LocatedValue given) {
     ObjectNode resources = Json.object();
     for (String part : List.of("requests", "limits")) {

@@ -4,8 +4,11 @@ import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /**
- * JSON Patch's {@code add} in one document. A list that is appended to need not exist yet. A
- * missing value removes its key.
+ * One change that {@link Rewriter} makes to a manifest, modelled on JSON Patch's {@code add}.
+ * Unlike JSON Patch, an edit creates missing parents, and a {@code MissingNode} as its value
+ * removes the key.
+ *
+ * @param document the index of the document in its file
  */
 record Edit(int document, JsonPointer path, JsonNode value) {
   static final String APPEND = "-";

@@ -9,11 +9,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A ResourceQuota's bound on one extended resource. */
+/**
+ * A ResourceQuota's limit on one extended resource, such as {@code requests.nvidia.com/gpu}. {@code
+ * usher explain} uses it to report replicas that the API server would reject.
+ */
 public record GpuQuota(String namespace, String name, String resource, long hard, long used) {
   private static final String REQUESTS = "requests.";
 
-  /** None for a quota with scopes, which only some pods count against. Throws {@link BadInput}. */
+  /**
+   * Reads the limits on extended resources from a ResourceQuota. A quota with scopes is skipped,
+   * because only some pods count against it. Throws {@link BadInput} for a malformed quota.
+   */
   public static Stream<GpuQuota> of(Field quota, String defaultNamespace) {
     Field spec = quota.get("spec");
     if (!spec.get("scopes").items().isEmpty() || spec.get("scopeSelector").isPresent()) {
@@ -32,7 +38,10 @@ public record GpuQuota(String namespace, String name, String resource, long hard
                     quota.get("status").get("used").get(key).units()));
   }
 
-  /** The quotas once those of a manifest are applied over those of a cluster. */
+  /**
+   * Returns the quotas as they will be once a manifest is applied. A quota of the manifest replaces
+   * the limit of the cluster's quota of the same name, and keeps its usage.
+   */
   public static List<GpuQuota> applied(List<GpuQuota> existing, List<GpuQuota> coming) {
     Map<List<String>, GpuQuota> quotas = new LinkedHashMap<>();
     Stream.concat(existing.stream(), coming.stream())
@@ -50,11 +59,14 @@ public record GpuQuota(String namespace, String name, String resource, long hard
     return new GpuQuota(namespace, name, resource, hard, 0);
   }
 
-  public boolean binds(Pod pod) {
+  public boolean appliesTo(Pod pod) {
     return namespace.equals(pod.namespace()) && pod.demand().asWritten().containsKey(resource);
   }
 
-  /** How many more of a pod that it {@link #binds} it allows. */
+  /**
+   * Returns how many more copies of the pod fit in the quota. The quota must {@link #appliesTo
+   * apply to} the pod.
+   */
   public long allows(Pod pod) {
     return Math.max(0, hard - used) / pod.demand().asWritten().getOrDefault(resource, 1L);
   }

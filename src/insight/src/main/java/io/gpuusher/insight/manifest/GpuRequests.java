@@ -10,14 +10,21 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Refuses the ways of asking for GPUs with which no pod could ever start. */
+/**
+ * Checks a template for GPU requests that cannot work, such as a misspelt resource name, a request
+ * without a limit, or GPUs outside {@code resources}. Without this check, {@code usher explain}
+ * could take such a workload for one that needs no GPU.
+ */
 record GpuRequests(Template template, GpuResources resources) {
-  /** Kata's and some sharing plugins' own resources, which are one letter from ours. */
+  /**
+   * Real resources of Kata Containers and of some GPU sharing plugins. They differ from {@code
+   * nvidia.com/gpu} by one letter, but are not typos.
+   */
   private static final Set<String> LOOK_ALIKES = Set.of("nvidia.com/pgpu", "nvidia.com/vgpu");
 
   private static final List<String> AMOUNTS = List.of("limits", "requests");
 
-  /** Throws {@link BadInput}. */
+  /** Throws {@link BadInput}, with the line, for the first mistake. */
   void check() {
     try {
       if (template.pod().node().path("spec").isObject()) {
@@ -70,7 +77,8 @@ record GpuRequests(Template template, GpuResources resources) {
     if (amount.text().strip().startsWith("-")) {
       throw amount.bad("expected zero or more GPUs, found " + Text.quote(amount.text()));
     }
-    // Kubernetes takes a name under kubernetes.io for a native resource, which needs no limit.
+    // A DeviceClass's resource name is under kubernetes.io, so Kubernetes treats it as a native
+    // resource, which may have a request without a limit.
     if (resources.deviceClassOf(name).isPresent()) {
       return;
     }
@@ -109,7 +117,10 @@ record GpuRequests(Template template, GpuResources resources) {
     return TemplateMistakes.keys(place.node()).anyMatch(resources::includes);
   }
 
-  /** Of a kind that we do not know, the controller may write the pod's resources otherwise. */
+  /**
+   * Returns whether the template's resources reach the pod as written. The controller of an unknown
+   * kind may translate them, so the stricter checks do not apply there.
+   */
   private boolean isPod() {
     return !template.specLocation().equals(PodSpecLocation.NONE);
   }

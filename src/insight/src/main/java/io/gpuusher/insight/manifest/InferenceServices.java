@@ -9,7 +9,11 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** KServe's components, each a pod spec in which a key such as {@code model} is a container. */
+/**
+ * Builds a pod template for each component of a KServe InferenceService. A component is a pod spec
+ * in which a key such as {@code model} holds a container, and KServe merges that container with a
+ * ServingRuntime.
+ */
 final class InferenceServices {
   static final String GROUP = "serving.kserve.io";
 
@@ -36,7 +40,7 @@ final class InferenceServices {
     runtime.ifPresentOrElse(
         spec ->
             containers.addAll(
-                Template.over(
+                Template.mergeContainer(
                     spec.node(),
                     "kserve-container",
                     Template.container(component.get("model"), "resources"),
@@ -64,7 +68,7 @@ final class InferenceServices {
     if (component.node().hasNonNull("initContainers")) {
       pod.withObjectProperty("spec").set("initContainers", component.get("initContainers").node());
     }
-    // KServe's own webhook turns this annotation into a selector.
+    // KServe's own webhook turns this annotation into a node selector.
     JsonNode accelerator = pod.path("metadata").path("annotations").path(ACCELERATOR);
     if (accelerator.isString()) {
       pod.withObject("/spec/nodeSelector").set("cloud.google.com/gke-accelerator", accelerator);
@@ -72,7 +76,10 @@ final class InferenceServices {
     return template.withReplicasOf(component.node().path("minReplicas"));
   }
 
-  /** Gives the model's container what KServe would: its storage URI, and its default server. */
+  /**
+   * Adds what KServe would add to the model's container: the storage URI, and the default server of
+   * the Hugging Face format.
+   */
   private static void addModel(LocatedValue component, ObjectNode container) {
     JsonNode uri = component.node().findPath("storageUri");
     if (uri.isString()) {
@@ -91,8 +98,9 @@ final class InferenceServices {
   }
 
   /**
-   * The spec of the runtime that a model names, or else of the one that offers itself for its
-   * format.
+   * Returns the spec of the ServingRuntime that the model names, or else of the runtime that has
+   * {@code autoSelect} for the model's format. The result is empty unless exactly one runtime
+   * matches.
    */
   private static Optional<LocatedValue> runtime(LocatedValue model, Definitions definitions) {
     String name = model.field().get("runtime").text();

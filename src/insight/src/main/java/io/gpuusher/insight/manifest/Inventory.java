@@ -16,15 +16,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What the commands read of a cluster beyond the service's view of it. */
+/**
+ * The objects that {@code usher doctor} and {@code usher explain} read in addition to the {@link
+ * Fleet}: workloads' pod templates, GPU quotas, and pods that may use GPUs without requesting them.
+ * The service does not watch these objects.
+ */
 public final class Inventory {
   private static final Set<String> NO_DEVICES = Set.of("", "void", "none");
 
   /**
-   * A pod on a node that asks for no GPU, and yet may see some.
+   * A bound pod that requests no GPU but may still see some.
    *
-   * @param namesDevices its own {@code NVIDIA_VISIBLE_DEVICES} does, where otherwise only its
-   *     image's can
+   * @param namesDevices true if the pod sets {@code NVIDIA_VISIBLE_DEVICES} itself, and false if
+   *     only its image may set it
    */
   public record PodWithoutRequest(Pod pod, boolean namesDevices) {}
 
@@ -37,7 +41,10 @@ public final class Inventory {
     this.decoder = decoder;
   }
 
-  /** Keeps nothing of most objects. Throws {@link BadInput}. */
+  /**
+   * Keeps the object if it is of interest, which most are not. Throws {@link BadInput} for a
+   * malformed object.
+   */
   public void add(String kind, Field object) {
     if (kind.equals("ResourceQuota")) {
       GpuQuota.of(object, "default").forEach(quotas::add);
@@ -52,7 +59,10 @@ public final class Inventory {
     }
   }
 
-  /** The device plugin, the exporters and our agent see every GPU by design, and are DaemonSets. */
+  /**
+   * Keeps a pod that may see GPUs without requesting any. Pods of DaemonSets are skipped, because
+   * the device plugin, the exporters and Usher's agent see every GPU by design.
+   */
   private void addPod(Field object) {
     List<Optional<String>> devices =
         object.get("spec").get("containers").map(Inventory::visibleDevices);
@@ -82,7 +92,8 @@ public final class Inventory {
   }
 
   /**
-   * The GPU templates of the workloads that have no unfinished pod, each under its workload's name.
+   * Returns the GPU pod templates of the workloads that have no unfinished pod. Each template is
+   * named after its workload.
    */
   public List<Pod> dormant(Fleet fleet) {
     Set<String> owners = new HashSet<>();
@@ -91,7 +102,8 @@ public final class Inventory {
       if (owner != null && !tracked.pod().status().finished()) {
         String key = tracked.pod().namespace() + "/" + owner.name();
         owners.add(owner.kind() + " " + key);
-        // A ReplicaSet, and a CronJob's Job, have their owner's name and a suffix.
+        // A Deployment's ReplicaSet and a CronJob's Job are named after their owner plus a suffix,
+        // so removing the suffix gives the workload's name.
         owners.add(
             (owner.kind().equals("Job")
                     ? "CronJob "
@@ -105,7 +117,7 @@ public final class Inventory {
         .toList();
   }
 
-  /** Such as {@code CronJob ml/retrain}. */
+  /** Returns the name of the template's workload, such as {@code CronJob ml/retrain}. */
   public static String nameOf(Pod template) {
     return requireNonNull(template.owner()).kind() + " " + template.key();
   }

@@ -12,8 +12,9 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * KubeAI's Models. The GPUs of a Model come from a resource profile, which lives in KubeAI's Helm
- * values. We know only the chart's own profiles, each of which has one GPU.
+ * Builds a pod template for a KubeAI Model. A Model gets its GPUs from a resource profile, which is
+ * defined in KubeAI's Helm values and not in the manifest. This class knows only the default
+ * profiles of that chart, each of which has one GPU.
  */
 final class KubeAiModels {
   private static final Pattern GPU_PROFILE = Pattern.compile("nvidia-gpu[\\w.-]*(?::(\\d{1,4}))?");
@@ -27,7 +28,10 @@ final class KubeAiModels {
         && object.field().get("apiVersion").isPresent();
   }
 
-  /** Throws {@link BadInput} for a profile that may or may not have GPUs. */
+  /**
+   * Returns the Model's template, or none for a profile without NVIDIA GPUs. Throws {@link
+   * BadInput} for a custom profile, whose GPUs cannot be known.
+   */
   static List<Template> templates(SavedObject model) {
     LocatedValue spec = model.place().get("spec");
     Field profile = spec.field().get("resourceProfile");

@@ -7,7 +7,11 @@ import java.util.stream.Stream;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
-/** A value of a file, with the way to it. Unlike a {@link Field}, it forgives any shape. */
+/**
+ * A {@link Field} of a manifest together with the index of its document, which is enough to address
+ * it in an {@link Edit}. {@link #children} accepts any shape, so {@link Templates} can search
+ * objects of unknown kinds.
+ */
 record LocatedValue(int document, Field field) {
   JsonPointer pointer() {
     return field.pointer();
@@ -17,17 +21,19 @@ record LocatedValue(int document, Field field) {
     return field.node();
   }
 
-  /** Throws {@link BadInput} unless this is an object, or absent. */
+  /**
+   * Returns the value of a key. Throws {@link BadInput} unless this value is an object or absent.
+   */
   LocatedValue get(String key) {
     return new LocatedValue(document, field.get(key));
   }
 
-  /** Throws {@link BadInput} unless this is a list, or absent. */
+  /** Returns the items of a list. Throws {@link BadInput} unless this value is a list or absent. */
   List<LocatedValue> items() {
     return field.map(item -> new LocatedValue(document, item));
   }
 
-  /** The objects and lists right under this. */
+  /** Returns the objects and lists directly under this value, and nothing for a scalar. */
   List<LocatedValue> children() {
     Stream<LocatedValue> all =
         node().isObject()
@@ -36,8 +42,11 @@ record LocatedValue(int document, Field field) {
     return all.filter(child -> child.node().isContainer()).toList();
   }
 
-  /** The start of a message about this value. */
-  String lead() {
+  /**
+   * Returns the prefix for a message about this value, such as "line 8: ", or empty text if the
+   * line is unknown.
+   */
+  String linePrefix() {
     return field.line() > 0 ? "line " + field.line() + ": " : "";
   }
 }

@@ -14,26 +14,31 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * A file of workloads.
+ * A parsed YAML or JSON file of workloads, as given to {@code usher explain} or pasted into the
+ * console.
  *
- * @param workloads its pod templates with GPUs or DRA claims, in its order
+ * @param workloads the pod templates that have GPUs or DRA claims, in the order of the file
  * @param notes remarks on the file that change no result
- * @param definitions of this file, and of those that are applied with it
+ * @param definitions the objects that this file, and the files given with it, define for workloads
+ *     to use
  */
 public record Manifest(
     String text, List<Workload> workloads, List<String> notes, Definitions definitions) {
   private static final int MAX_NOTE = 400;
 
   /**
-   * Throws {@link BadInput}, with the line.
+   * Parses a file that stands alone. Throws {@link BadInput}, with the line, for a mistake.
    *
-   * @param namespace of the objects that name none
+   * @param namespace the default for objects that state no namespace
    */
   public static Manifest parse(String text, GpuResources resources, String namespace) {
     return parse(text, resources, namespace, new Definitions().add(text));
   }
 
-  /** The same for one of several files. */
+  /**
+   * Parses one of several files, whose {@code definitions} have already been collected from all of
+   * them.
+   */
   public static Manifest parse(
       String text, GpuResources resources, String namespace, Definitions definitions) {
     List<Workload> workloads = new ArrayList<>();
@@ -43,20 +48,21 @@ public record Manifest(
         object -> {
           for (Template template : Templates.of(object, definitions)) {
             new GpuRequests(template, resources).check();
-            TemplateMistakes oversights = new TemplateMistakes(object, template);
-            // Other templates are not read at all, so that nothing in them can fail the file.
-            if (!oversights.mentions(resources)) {
-              oversights.whyNoGpus(resources).ifPresent(notes::add);
+            TemplateMistakes mistakes = new TemplateMistakes(object, template);
+            // A template that mentions no GPU is not decoded, so a mistake in an unrelated workload
+            // cannot fail the whole file.
+            if (!mistakes.mentions(resources)) {
+              mistakes.whyNoGpus(resources).ifPresent(notes::add);
               continue;
             }
             Workload workload = new Workload(object, template, resources, namespace, definitions);
             if (workload.pod().mayBeGpuPod()) {
               workloads.add(workload);
-              notes.addAll(oversights.unquotedText());
+              notes.addAll(mistakes.unquotedText());
             } else {
               notes.add(
                   "%s%s %s has no GPU above zero under resources.limits or resources.requests"
-                      .formatted(template.origin().lead(), object.kind(), object.name()));
+                      .formatted(template.origin().linePrefix(), object.kind(), object.name()));
             }
           }
         };
@@ -68,21 +74,24 @@ public record Manifest(
         definitions);
   }
 
-  /** As it was before {@link Rewriter} added an affinity to it, which may be stale by now. */
+  /**
+   * Returns the manifest without the affinity that an earlier run of {@link Rewriter} added, which
+   * may be stale by now.
+   */
   public Manifest withoutAddedAffinity() {
     return new Manifest(
         text, workloads.stream().map(Workload::withoutAddedAffinity).toList(), notes, definitions);
   }
 
   /**
-   * For each workload, the pods of earlier templates of its object that want the same nodes at the
-   * same time.
+   * Returns, for each workload, how many pods from earlier templates of the same object compete for
+   * the same nodes. For example, a PyTorchJob's workers must fit beside its master.
    */
   public Map<Workload, Integer> podsAlongside() {
     Map<Object, Long> sums = new HashMap<>();
     Map<Workload, Integer> alongside = new HashMap<>();
     for (Workload workload : workloads) {
-      long sum = sums.merge(workload.likeness(), (long) workload.replicas(), Long::sum);
+      long sum = sums.merge(workload.competitionKey(), (long) workload.replicas(), Long::sum);
       alongside.put(workload, (int) Math.min(Integer.MAX_VALUE, sum - workload.replicas()));
     }
     return alongside;

@@ -3,10 +3,13 @@ package io.gpuusher.insight.manifest;
 import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Where a workload keeps the fields of its pods' spec that choose a node. */
+/**
+ * Knows where a kind of workload keeps the scheduling fields of its pods, so that {@link Rewriter}
+ * can write an affinity and tolerations there.
+ */
 @FunctionalInterface
 interface PodSpecLocation {
-  /** For a kind of which we do not know. */
+  /** The location for a kind that has no known place for these fields. It produces no edits. */
   PodSpecLocation NONE = fields -> List.of();
 
   List<Edit> edits(ObjectNode fields);

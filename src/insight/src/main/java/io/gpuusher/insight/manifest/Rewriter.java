@@ -20,15 +20,19 @@ import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
-/** Writes the affinity and the tolerations of pods' patches into the workloads that make them. */
+/**
+ * Writes the affinity and tolerations that admission would give to pods into the manifest's own pod
+ * templates. The result can be applied to a cluster that has no webhook.
+ */
 public final class Rewriter {
   private static final List<String> FIELDS = List.of("affinity", "tolerations");
 
   private Rewriter() {}
 
   /**
-   * The whole manifest, as JSON if it was JSON. Throws {@link BadInput} for a workload that has no
-   * place for them. The manifest must be {@link Manifest#withoutAddedAffinity}.
+   * Returns the whole manifest, as JSON if the input was JSON and otherwise as YAML. The manifest
+   * must come from {@link Manifest#withoutAddedAffinity}. Throws {@link BadInput} for a workload
+   * that has no place for an affinity.
    */
   public static String rewrite(Manifest manifest, Function<Workload, ArrayNode> patchOf) {
     List<Edit> edits = new ArrayList<>();

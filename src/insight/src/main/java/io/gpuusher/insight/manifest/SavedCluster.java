@@ -27,7 +27,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** A cluster as {@code kubectl get nodes,pods,runtimeclasses,namespaces,leases -A} saves it. */
+/**
+ * A cluster that is read from files, such as the output of {@code kubectl get
+ * nodes,pods,runtimeclasses,namespaces,leases -A -o yaml}. The commands use it to build the same
+ * {@link Fleet} that the service builds from its watches.
+ */
 public final class SavedCluster {
   private static final String DRA = "resource.k8s.io";
   private static final Map<String, String> GROUPS =
@@ -48,7 +52,10 @@ public final class SavedCluster {
           DRA);
   private static final String KUBELET_LEASES = "kube-node-lease";
 
-  /** A real node states its CPU and memory. A sketch of one that does not is not short of them. */
+  /**
+   * The CPU and memory of a node that states none. Real nodes always state both, so such a node is
+   * a hand-written sketch and should not refuse pods for lack of them.
+   */
   private static final long PLENTY = 1L << 46;
 
   private final Decoders readers;
@@ -63,14 +70,20 @@ public final class SavedCluster {
   private boolean onlyNodes = true;
   private boolean knowsLeases;
 
-  /** {@code podName} is the only one for which {@link #gpuPod} will be called. */
+  /**
+   * Creates an empty cluster. To save memory, it keeps the JSON only of pods named {@code podName},
+   * so {@link #gpuPod} finds no others.
+   */
   public SavedCluster(Decoders readers, String podName) {
     this.readers = readers;
     this.podName = podName;
     this.inventory = new Inventory(readers.pods());
   }
 
-  /** Adds a file's objects, which replace those of the same name. Throws {@link BadInput}. */
+  /**
+   * Adds a file's objects, which replace earlier objects of the same name. Throws {@link BadInput}
+   * for a malformed file.
+   */
   public void add(BufferedReader text) {
     SavedObject.refuseRepeated("kind", SavedObject.read(text, this::add));
   }
@@ -83,7 +96,8 @@ public final class SavedCluster {
           new Reference(kind, object.name()).pathIn(object.namespace("default")), field.node());
       return;
     }
-    // A workload or a quota beside the nodes says nothing of pods and RuntimeClasses.
+    // DRA objects, and workloads or quotas that follow nodes, do not show that the user also saved
+    // pods and RuntimeClasses. So the files still count as holding only nodes.
     onlyNodes &=
         object.kind().equals("Node")
             || DRA.equals(GROUPS.get(object.kind()))
@@ -97,7 +111,8 @@ public final class SavedCluster {
     }
     inventory.add(object.kind(), field);
     switch (object.kind()) {
-      case "Node" -> nodes.put(object.name(), withRoom(readers.nodes().decode(field)));
+      case "Node" ->
+          nodes.put(object.name(), withDefaultCpuAndMemory(readers.nodes().decode(field)));
       case "Pod" -> addPod(field);
       case "RuntimeClass" -> others.add(fleet -> fleet.setRuntimeClass(object.name(), field));
       case "Namespace" -> others.add(fleet -> fleet.setNamespace(object.name(), field));
@@ -152,17 +167,23 @@ public final class SavedCluster {
     return Optional.ofNullable(referable.get(reference.pathIn(namespace)));
   }
 
-  /** False for a file of other things. An empty list of nodes is a cluster that has none. */
+  /**
+   * Returns false if the files hold other objects but no nodes, which suggests the wrong file. An
+   * empty list is accepted as a cluster without nodes.
+   */
   public boolean listsNodes() {
     return (onlyNodes && others.isEmpty() && referable.isEmpty()) || !nodes.isEmpty();
   }
 
-  /** Then nothing is known of RuntimeClasses. */
+  /**
+   * Returns whether the files describe only nodes, in which case nothing is known about the
+   * cluster's RuntimeClasses.
+   */
   public boolean hasOnlyNodes() {
     return onlyNodes;
   }
 
-  /** When it was saved, if the kubelets' Leases tell. */
+  /** Returns when the cluster was saved, estimated from the latest renewal of a kubelet's Lease. */
   public Optional<Instant> time() {
     return Optional.ofNullable(lastHeartbeat);
   }
@@ -176,11 +197,12 @@ public final class SavedCluster {
   }
 
   /**
-   * The fleet as the service would have seen it at {@code now}.
+   * Returns the fleet as the service would have seen it at {@code now}.
    *
-   * @param assumedClasses RuntimeClasses that count as there, each with a handler of its name, if
-   *     the files hold only nodes
-   * @param schedulerLease judged only if the files hold Leases
+   * @param assumedClasses the RuntimeClasses that are assumed to exist if the files hold only
+   *     nodes, each with a handler of the same name
+   * @param schedulerLease the name of the scheduler's Lease, which is checked only if the files
+   *     hold any Lease
    */
   public Fleet fleet(Collection<String> assumedClasses, String schedulerLease, Instant now) {
     var fleet = new FleetAssembler(readers, knowsLeases ? schedulerLease : "");
@@ -195,7 +217,7 @@ public final class SavedCluster {
     return fleet.snapshot();
   }
 
-  private static NodeObject withRoom(NodeObject node) {
+  private static NodeObject withDefaultCpuAndMemory(NodeObject node) {
     Resources stated = node.allocatable();
     return node.withAllocatable(
         new Resources(

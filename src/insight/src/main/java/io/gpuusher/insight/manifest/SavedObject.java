@@ -14,12 +14,18 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
-/** One Kubernetes object of a file. */
+/**
+ * One Kubernetes object in a YAML or JSON file. {@link Manifest}, {@link Definitions} and {@link
+ * SavedCluster} all read their files through {@link #read}.
+ */
 record SavedObject(String kind, LocatedValue place) {
   private static final String LIST = "List";
   private static final Pattern KIND = Pattern.compile("[A-Za-z][A-Za-z0-9-]*");
 
-  /** Those that are not read by their shape alone, so that a slip would lose an object unseen. */
+  /**
+   * The kinds that are recognised by name and not by shape. A kind that differs from one of these
+   * only in case is an error, because the object would otherwise be skipped silently.
+   */
   private static final List<String> READ_BY_KIND =
       List.of(
           LIST,
@@ -41,10 +47,10 @@ record SavedObject(String kind, LocatedValue place) {
           "TrainJob");
 
   /**
-   * Hands on each object as soon as it has been read, with lists opened. Throws {@link BadInput}
-   * for anything that is no object.
+   * Passes each object to {@code each} as soon as it is parsed, including the items of lists.
+   * Throws {@link BadInput} for anything that is not a Kubernetes object.
    *
-   * @return a message for each key that an object has twice
+   * @return a message for each key that occurs twice in an object
    */
   static Map<String, String> read(BufferedReader text, Consumer<SavedObject> each) {
     var documents = new AtomicInteger();
@@ -63,7 +69,10 @@ record SavedObject(String kind, LocatedValue place) {
     return repeatedKeys;
   }
 
-  /** kubectl would keep the later value, and lose the objects before it. */
+  /**
+   * Throws {@link BadInput} if {@code key} is repeated, as happens when two outputs of kubectl are
+   * joined without {@code ---}. The later value would win, and the earlier objects would be lost.
+   */
   static void refuseRepeated(String key, Map<String, String> repeatedKeys) {
     if (repeatedKeys.containsKey(key)) {
       throw new BadInput(
@@ -71,7 +80,11 @@ record SavedObject(String kind, LocatedValue place) {
     }
   }
 
-  /** kubectl writes a list's kind after its items, and the API server before them. */
+  /**
+   * Handles a list's item while the list is still being parsed, and returns false if the item must
+   * wait for the list's kind. The API server writes that kind before the items. kubectl writes it
+   * after them, but gives each item its own kind.
+   */
   private static boolean take(Field list, LocatedValue item, Consumer<SavedObject> each) {
     String kind = list.node().path("kind").asString("");
     boolean known = kind.isEmpty() ? item.node().has("kind") : kind.endsWith(LIST);
@@ -81,7 +94,10 @@ record SavedObject(String kind, LocatedValue place) {
     return known;
   }
 
-  /** The items of a list as the API server sends it do not repeat their kind. */
+  /**
+   * Passes on the object, or each object of a list. The items of a list from the API server have no
+   * kind of their own, so they get {@code impliedKind}.
+   */
   private static void collect(LocatedValue place, String impliedKind, Consumer<SavedObject> each) {
     JsonNode node = place.node();
     if (node.isArray()) {
@@ -93,7 +109,7 @@ record SavedObject(String kind, LocatedValue place) {
       String kind = stated.isEmpty() ? impliedKind : stated;
       if (kind.isEmpty()) {
         throw new BadInput(
-            place.get(node.propertyNames().iterator().next()).lead()
+            place.get(node.propertyNames().iterator().next()).linePrefix()
                 + "the object has no kind, so it is no Kubernetes object");
       }
       if (kind.endsWith(LIST) && node.has("items")) {
@@ -134,7 +150,11 @@ record SavedObject(String kind, LocatedValue place) {
     return stated.isEmpty() ? fallback : stated;
   }
 
-  /** The core group's name is empty. Other groups have a kind Node, or NodePool, too. */
+  /**
+   * Returns whether the object belongs to this API group, where the core group's name is empty. The
+   * kind alone is not enough, because other groups also define kinds such as Node and NodePool. An
+   * object without {@code apiVersion} matches any group.
+   */
   boolean isOf(String group) {
     String version = field().get("apiVersion").text();
     return version.isEmpty()

@@ -10,7 +10,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The Spark operator's driver and executors, which ask for GPUs in a field of their own. */
+/**
+ * Builds pod templates for the driver and the executors of a SparkApplication, which request GPUs
+ * in a {@code gpu} field and not under {@code resources}.
+ */
 final class SparkApplications {
   static final String GROUP = "sparkoperator.k8s.io";
 

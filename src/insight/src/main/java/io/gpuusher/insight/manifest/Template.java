@@ -13,13 +13,14 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What a workload says of one kind of its pods.
+ * A workload's description of one kind of its pods, in the shape of a Pod. {@link Templates} either
+ * finds a whole pod template in the file, or assembles one from the fields of a custom resource.
  *
- * @param origin where it says so
- * @param pod in the shape of a Pod, and a part of the file only if the workload has a whole
- *     template
- * @param metadata the places whose annotations and labels reach the pod, weakest first
- * @param caveat what the file does not tell of the pod; empty for a whole template
+ * @param origin the part of the workload that describes these pods
+ * @param pod the pod as JSON, which is a part of the file only if the workload has a whole template
+ * @param metadata the values whose annotations and labels are copied to the pod; later entries
+ *     override earlier ones
+ * @param caveat a warning about what the file does not say of the pod; empty for a whole template
  * @param replicas how many pods run at once, if the file says
  */
 record Template(
@@ -29,7 +30,7 @@ record Template(
     PodSpecLocation specLocation,
     String caveat,
     OptionalInt replicas) {
-  /** The fields of a pod's spec that we read, beside its containers. */
+  /** The fields of a pod spec, other than the containers, that {@link #assemble} copies. */
   private static final List<String> SCHEDULING =
       List.of(
           "nodeSelector",
@@ -41,7 +42,10 @@ record Template(
           "schedulerName",
           "volumes");
 
-  /** {@code specs} are weakest first. */
+  /**
+   * Builds a template from parts of a custom resource. In {@code metadata} and {@code specs}, later
+   * entries override earlier ones.
+   */
   static Template assemble(
       LocatedValue origin,
       List<LocatedValue> metadata,
@@ -79,7 +83,7 @@ record Template(
     return new Template(origin, pod, metadata, specLocation, caveat, count);
   }
 
-  /** The count in the first of these values that is one. */
+  /** Sets the number of replicas to the first of these values that is an integer. */
   Template withReplicasOf(JsonNode... counts) {
     return withReplicas(
         Stream.of(counts)
@@ -88,12 +92,15 @@ record Template(
             .findFirst());
   }
 
-  /** Gives the line to an error in a pod that is not in the file as such. */
+  /**
+   * Adds the line of {@link #origin} to an error in an assembled pod, whose own fields have no line
+   * numbers.
+   */
   BadInput located(BadInput error) {
     return isInFile() ? error : origin.field().bad("read as a pod, " + error.getMessage());
   }
 
-  /** A container from an object that has some of its fields. */
+  /** Builds a container from an object that has some of a container's fields. */
   static ObjectNode container(LocatedValue source, String resourcesKey) {
     ObjectNode container = Json.object().put("name", "main");
     for (String key :
@@ -103,7 +110,7 @@ record Template(
         container.set(key, value);
       }
     }
-    // Helm charts and KubeAI give variables as a map.
+    // Helm charts and KubeAI give environment variables as a map, not as a list.
     if (source.node().path("env").isObject()) {
       ArrayNode env = container.putArray("env");
       source
@@ -125,7 +132,7 @@ record Template(
     return container.set("resources", source.node().path(resourcesKey));
   }
 
-  /** As Helm charts and NVIDIA's operators give it, in parts. */
+  /** Joins an image reference that is given in parts, as Helm charts and NVIDIA's operators do. */
   private static String image(Field parts) {
     BiFunction<String, String, String> part =
         (key, format) ->
@@ -137,10 +144,12 @@ record Template(
   }
 
   /**
-   * The containers of a runtime, with {@code own} laid over that of this name. The lists {@code
-   * joined} add up.
+   * Returns the containers of a runtime, with {@code own} merged into the container called {@code
+   * name}, which comes first. The lists named in {@code joined} are concatenated, resources are
+   * merged, and other fields of {@code own} replace the runtime's.
    */
-  static List<JsonNode> over(JsonNode runtime, String name, ObjectNode own, List<String> joined) {
+  static List<JsonNode> mergeContainer(
+      JsonNode runtime, String name, ObjectNode own, List<String> joined) {
     List<JsonNode> containers = new ArrayList<>(runtime.path("containers").values());
     JsonNode base =
         containers.stream()
@@ -170,7 +179,10 @@ record Template(
     return containers;
   }
 
-  /** Whether errors in {@link #pod} name their own line. */
+  /**
+   * Returns whether {@link #pod} is a part of the file, so that errors in it carry their own line
+   * numbers.
+   */
   boolean isInFile() {
     return pod.equals(origin.field());
   }

@@ -14,13 +14,20 @@ import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** What a template's author probably meant otherwise. */
+/**
+ * Finds likely oversights in a template that deserve a warning but no error, such as a need
+ * annotated on the workload instead of its pods. {@link GpuRequests} finds the mistakes that are
+ * errors.
+ */
 record TemplateMistakes(SavedObject object, Template template) {
-  /** Where Kubernetes takes only text. */
+  /** The fields under which Kubernetes accepts only strings. */
   private static final Set<String> TEXT_ONLY =
       Set.of("annotations", "labels", "nodeSelector", "command", "args", "env", "values");
 
-  /** Needs that are written where no pod will carry them. */
+  /**
+   * Returns warnings about needs that are written where they have no effect, such as in the
+   * workload's own annotations.
+   */
   List<String> strayNeeds(Pod pod) {
     return StrayNeeds.of(
         pod,
@@ -31,7 +38,10 @@ record TemplateMistakes(SavedObject object, Template template) {
         object.metadata().get("annotations").field().keys());
   }
 
-  /** We read them as they are written, and Kubernetes does not. */
+  /**
+   * Returns a note for each unquoted number or boolean in a field that must be a string. Usher
+   * reads such a value as written, but the API server would reject it.
+   */
   List<String> unquotedText() {
     List<String> notes = new ArrayList<>();
     template.metadata().forEach(metadata -> findUnquoted(metadata, "", notes));
@@ -57,14 +67,17 @@ record TemplateMistakes(SavedObject object, Template template) {
     } else if (!under.isEmpty() && (node.isNumber() || node.isBoolean())) {
       notes.add(
           "%swrite %s in quotes: Kubernetes takes only text in %s"
-              .formatted(place.lead(), Text.quote(place.field().text()), under));
+              .formatted(place.linePrefix(), Text.quote(place.field().text()), under));
     }
   }
 
-  /** Why a template that speaks of GPUs makes no GPU pod. */
+  /**
+   * Returns a note if the template requests a resource that looks like a GPU but is not listed in
+   * the setting {@code resources}.
+   */
   Optional<String> whyNoGpus(GpuResources resources) {
 
-    String lead = template.origin().lead() + object.kind() + " " + object.name();
+    String lead = template.origin().linePrefix() + object.kind() + " " + object.name();
 
     return containers()
         .flatMap(list -> list.findValues("resources").stream())
@@ -74,7 +87,7 @@ record TemplateMistakes(SavedObject object, Template template) {
         .map(key -> lead + " asks for " + Text.quote(key) + ", which the setting resources lacks");
   }
 
-  /** Our annotations, by key. */
+  /** Returns Usher's annotations on the template, by key. */
   Map<String, LocatedValue> annotations() {
     Map<String, LocatedValue> places = new LinkedHashMap<>();
     for (LocatedValue metadata : template.metadata()) {
@@ -85,8 +98,8 @@ record TemplateMistakes(SavedObject object, Template template) {
   }
 
   /**
-   * Whether it has a claim, or a GPU resource is named anywhere in its containers, in the right
-   * place or not.
+   * Returns whether the template has a DRA claim, or names a GPU resource anywhere in its
+   * containers, even in the wrong place.
    */
   boolean mentions(GpuResources resources) {
     return !template.pod().node().path("spec").path("resourceClaims").isEmpty()

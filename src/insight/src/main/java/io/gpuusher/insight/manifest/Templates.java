@@ -12,7 +12,11 @@ import java.util.OptionalInt;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Finds the pod templates of an object of any kind, by their shape. */
+/**
+ * Finds the pod templates in a Kubernetes object of any kind. Most kinds need no code of their own,
+ * because the search recognises a pod spec or a container by its shape. A kind that describes its
+ * pods in another way has its own class, which {@link #of} calls.
+ */
 final class Templates {
   private static final List<String> RESOURCE_KEYS = List.of("resources", "computeResources");
 
@@ -42,18 +46,23 @@ final class Templates {
     return found;
   }
 
-  /** To pass such a workload in silence would tell a pipeline that it fits. */
+  /**
+   * Throws {@link BadInput} for a KAITO preset, whose pods cannot be derived from the manifest.
+   * Skipping the workload silently would tell a CI pipeline that it fits.
+   */
   private static void refuseKaitoPreset(SavedObject object) {
     boolean isKaito = object.field().get("apiVersion").text().startsWith("kaito.sh/");
     if (isKaito && object.place().node().findValue("preset") != null) {
       throw new BadInput(
           "%scannot judge %s %s: for a preset, KAITO chooses the image, the GPUs and the number of nodes itself; apply it, and run usher explain on its pod"
-              .formatted(object.metadata().lead(), object.kind(), Text.quote(object.name())));
+              .formatted(object.metadata().linePrefix(), object.kind(), Text.quote(object.name())));
     }
   }
 
   /**
-   * Helm charts, as in the values of a Flux HelmRelease, often keep containers in a map by name.
+   * Returns whether the value is a pod spec. A map of containers by name does not count. Helm
+   * values, as in a Flux HelmRelease, often have that form, and the search reads each entry as a
+   * lone container.
    */
   private static boolean listsContainers(JsonNode node) {
     JsonNode containers = node.path("containers");
@@ -93,16 +102,17 @@ final class Templates {
     }
   }
 
-  /** How many of {@code child} the object around it asks for. */
+  /** Returns how many copies of {@code child} the enclosing object asks for, if it says. */
   private static OptionalInt factor(JsonNode around, LocatedValue child) {
     JsonNode size = around.path("size");
     if (around.has("workerTemplate") && size.canConvertToInt()) {
-      // A LeaderWorkerSet's size counts the leader.
+      // A LeaderWorkerSet's size includes the leader.
       boolean workers = child.field().path().endsWith("workerTemplate");
       return OptionalInt.of(
           workers ? Math.max(0, size.intValue() - (around.has("leaderTemplate") ? 1 : 0)) : 1);
     }
-    // Away from a template, as in Argo's Workflow, parallelism is only a ceiling.
+    // In an object without a template, such as an Argo Workflow, {@code parallelism} is only an
+    // upper limit and not a number of pods.
     return around.has("template") || around.has("replicas")
         ? BuiltInWorkload.replicasIn(around)
         : OptionalInt.empty();

@@ -7,14 +7,20 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Kubeflow's TrainJob: one container, and overrides for a template that is kept elsewhere. */
+/**
+ * Builds the trainer's pod template for a Kubeflow TrainJob. A TrainJob holds only one container's
+ * fields and some overrides, and the rest of the pod comes from a TrainingRuntime.
+ */
 final class TrainJobs {
   static final String GROUP = "trainer.kubeflow.org";
 
   private static final String TRAINER_JOB = "node";
   private static final String RESOURCES = "resourcesPerNode";
 
-  /** The overrides of Trainer 2.0 and 2.1. */
+  /**
+   * The names of the override lists in Trainer 2.0 and 2.1. Later releases use {@code
+   * runtimePatches}.
+   */
   private static final String SPEC_OVERRIDES = "podSpecOverrides";
 
   private static final String TEMPLATE_OVERRIDES = "podTemplateOverrides";
@@ -57,7 +63,7 @@ final class TrainJobs {
                     .toList(),
                 Stream.concat(base.stream().map(template -> template.get("spec")), specs.stream())
                     .toList(),
-                Template.over(
+                Template.mergeContainer(
                     base.map(it -> it.get("spec").node()).orElse(Json.object()),
                     TRAINER_JOB,
                     Template.container(trainer, RESOURCES),
@@ -89,7 +95,10 @@ final class TrainJobs {
     return job.field().get("name").text().equals(TRAINER_JOB);
   }
 
-  /** In the form that the job uses already, and else in the newest. */
+  /**
+   * Returns a location that appends a new override, to the kind of list that the job already has or
+   * else to {@code runtimePatches}.
+   */
   private static PodSpecLocation newOverride(LocatedValue spec) {
     String list =
         Stream.of(SPEC_OVERRIDES, TEMPLATE_OVERRIDES)

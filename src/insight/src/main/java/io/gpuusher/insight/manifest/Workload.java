@@ -15,7 +15,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** One GPU pod template of a manifest. */
+/**
+ * One GPU pod template of a {@link Manifest}, decoded into a {@link Pod}, with the claims and
+ * ConfigMaps that the pod refers to. An object with several templates, such as a RayCluster, gives
+ * several workloads.
+ */
 public final class Workload {
   private final SavedObject object;
   private final Template template;
@@ -26,7 +30,10 @@ public final class Workload {
   private final List<JsonNode> claims;
   private final ReferencedObjects referenced;
 
-  /** Throws {@link BadInput}. */
+  /**
+   * Decodes the template. Throws {@link BadInput}, with the line, if the template is not a valid
+   * pod.
+   */
   Workload(
       SavedObject object,
       Template template,
@@ -76,37 +83,42 @@ public final class Workload {
     return object.kind();
   }
 
-  /** It has the workload's name and namespace. */
+  /** Returns the pod as written, with the workload's name and namespace. */
   public Pod pod() {
     return pod;
   }
 
-  /** The same with what its ConfigMaps say, and with the GPUs of its claims, which may be none. */
+  /**
+   * Returns the pod with its ConfigMaps and DRA claims resolved. The claims may turn out to request
+   * no GPU.
+   */
   public Pod podIn(Fleet fleet) {
     return new ClaimDecoder(resources)
         .resolve(referenced.applyTo(pod, json), claims, fleet.cluster().claims());
   }
 
-  /** The ConfigMaps that it names, from the files or the cluster. */
+  /** Returns the ConfigMaps that the pod names, from the files or the cluster. */
   public ReferencedObjects referenced() {
     return referenced;
   }
 
-  /** The claims and templates that it names and that the files define. */
+  /**
+   * Returns the ResourceClaims and ResourceClaimTemplates that the pod names and the files define.
+   */
   public List<JsonNode> claims() {
     return claims;
   }
 
-  /** How many of its pods run at once. */
+  /** Returns how many of these pods run at once. */
   public int replicas() {
     return template.replicas().orElse(1);
   }
 
   /**
-   * Equal for the templates of one object that run together and want the same nodes, such as a
-   * master and its workers.
+   * Returns a key that is equal for the templates of one object that run together and compete for
+   * the same nodes, such as a master and its workers.
    */
-  Object likeness() {
+  Object competitionKey() {
     return template.replicas().isEmpty()
         ? this
         : List.of(
@@ -120,12 +132,15 @@ public final class Workload {
             NeedsResolver.imagesOf(pod));
   }
 
-  /** The pod as JSON. Not to be changed. */
+  /** Returns the pod as JSON. The caller must not modify it. */
   public JsonNode json() {
     return json;
   }
 
-  /** Such as {@code line 8, spec.template}; empty for a Pod. */
+  /**
+   * Returns where the template is in the file, such as {@code line 8, spec.template}, or empty text
+   * for a Pod.
+   */
   public String place() {
     Field origin = template.origin().field();
     if (origin.path().equals(object.field().path())) {
@@ -138,26 +153,29 @@ public final class Workload {
   public List<String> warnings() {
     return Stream.concat(
             Stream.of(template.caveat()).filter(caveat -> !caveat.isEmpty()),
-            oversights().strayNeeds(pod).stream())
+            mistakes().strayNeeds(pod).stream())
         .toList();
   }
 
-  /** Puts the line before a message that starts with the key of one of its annotations. */
+  /**
+   * Prefixes a message with a line number: that of the annotation whose key starts the message, or
+   * else that of the template.
+   */
   public String locate(String message) {
     LocatedValue annotation =
-        oversights().annotations().entrySet().stream()
+        mistakes().annotations().entrySet().stream()
             .filter(entry -> message.startsWith(entry.getKey() + ":"))
             .map(Map.Entry::getValue)
             .findFirst()
             .orElse(template.origin());
-    return annotation.lead() + message;
+    return annotation.linePrefix() + message;
   }
 
   SavedObject object() {
     return object;
   }
 
-  TemplateMistakes oversights() {
+  TemplateMistakes mistakes() {
     return new TemplateMistakes(object, template);
   }
 

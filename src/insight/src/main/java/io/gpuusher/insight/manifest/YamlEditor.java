@@ -31,13 +31,17 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * Edits YAML as nodes, in which scalars keep their quotes. kubectl reads YAML 1.1, where {@code
- * 0644} and {@code on} mean something else with them than without.
+ * Applies {@link Rewriter}'s edits to YAML text. The editor works on SnakeYAML's nodes so that
+ * every scalar keeps its quoting. kubectl reads YAML 1.1, where {@code 0644} and {@code on} mean
+ * different things with and without quotes.
  */
 final class YamlEditor {
   private static final String MERGE = "<<";
 
-  /** Makes the emitter quote the very texts that kubectl would take for something else. */
+  /**
+   * Resolves scalars as kubectl does, so that the emitter quotes exactly the strings that kubectl
+   * would read as another type.
+   */
   private static final Resolver TYPES =
       new Resolver() {
         @Override
@@ -54,7 +58,10 @@ final class YamlEditor {
 
   private YamlEditor() {}
 
-  /** {@code text} has been read by {@link Documents}, which bounds its depth and its aliases. */
+  /**
+   * Returns the edited text. {@link Documents} must already have read {@code text} and bounded its
+   * depth and aliases, because this method sets no limits.
+   */
   static String edit(String text, List<Edit> edits) {
     var limits = new LoaderOptions();
     limits.setMaxAliasesForCollections(Integer.MAX_VALUE);
@@ -94,7 +101,10 @@ final class YamlEditor {
     return out.toString().replace(mark, "");
   }
 
-  /** The emitter quotes a number such as 0644, unless something stands before it. */
+  /**
+   * Prefixes an unquoted number such as 0644 with {@code mark}, which the caller removes from the
+   * output. SnakeYAML's emitter would otherwise quote the number, and so turn it into a string.
+   */
   private static Event marked(Event event, String mark) {
     return event instanceof ScalarEvent scalar
             && scalar.isPlain()
@@ -111,7 +121,10 @@ final class YamlEditor {
         : event;
   }
 
-  /** Copies what lies on the path, since an alias may share it with another template. */
+  /**
+   * Returns {@code node} with the value set at {@code path}. The nodes along the path are copied,
+   * because another template may share them through a YAML alias.
+   */
   private static Node with(@Nullable Node node, JsonPointer path, JsonNode value) {
     if (path.matches()) {
       return node(value);
@@ -130,7 +143,8 @@ final class YamlEditor {
     }
     List<NodeTuple> entries =
         new ArrayList<>(node instanceof MappingNode map ? map.getValue() : List.of());
-    // In its own place, unless a merge after it would replace it.
+    // The key keeps its position, unless a later merge key (<<) would override it there. In
+    // that case the key moves to the end.
     int at = entries.size();
     for (int i = 0; i < entries.size(); i++) {
       at = isKey(entries.get(i), key) ? i : isKey(entries.get(i), MERGE) ? entries.size() : at;
@@ -143,7 +157,7 @@ final class YamlEditor {
     return new MappingNode(Tag.MAP, entries, DumperOptions.FlowStyle.BLOCK);
   }
 
-  /** Looks in the mappings that {@code <<} merges, too. */
+  /** Returns the value of a key, looking also in the mappings that {@code <<} merges in. */
   private static @Nullable Node find(@Nullable Node node, String key) {
     if (node instanceof SequenceNode merged) {
       return merged.getValue().stream()
