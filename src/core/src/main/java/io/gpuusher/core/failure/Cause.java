@@ -8,13 +8,16 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * A row of {@code causes.txt}. Messages use only these words, and never the text of a log.
+ * A known reason why GPU containers fail, read from a row of {@code causes.txt}. Messages about a
+ * failure use only the words of that row, so text from a container's log never reaches them.
  *
- * @param covers where the same container is expected to fail again
- * @param canPass the same container may run there next time, after a change that Usher cannot see
+ * @param covers the nodes on which the same container is expected to fail again
+ * @param mayBeTransient whether the same container may succeed there next time, after a change that
+ *     Usher cannot see
+ * @param what a sentence that says what happened
  */
 public record Cause(
-    String name, Blame blame, Covers covers, boolean canPass, String what, String fix) {
+    String name, Blame blame, Covers covers, boolean mayBeTransient, String what, String fix) {
   public enum Blame {
     GPU,
     DRIVER,
@@ -23,7 +26,7 @@ public record Cause(
 
   public enum Covers {
     MODEL,
-    /** Every GPU that has no more memory. */
+    /** Every GPU that has no more memory than the GPU on which the container failed. */
     MEMORY,
     BRANCH,
     MODEL_AND_BRANCH,
@@ -52,12 +55,18 @@ public record Cause(
     return Optional.ofNullable(BY_NAME.get(name));
   }
 
-  /** Such an error often follows a more precise one, whose cause it must not replace. */
+  /**
+   * Returns whether this is a generic error. Such an error often follows a more precise one in a
+   * log, and must not replace it as the cause.
+   */
   boolean isVague() {
     return name.equals("gpu-unavailable") || name.equals("gpu-unsupported");
   }
 
-  /** This cause shows only in the kubelet's Events. */
+  /**
+   * Returns whether the node lacks the runtime handler, a cause that shows only in the kubelet's
+   * Events.
+   */
   public boolean isMissingHandler() {
     return name.equals("no-runtime-handler");
   }

@@ -5,12 +5,12 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GPU container that failed, for whatever reason.
+ * A failure of a GPU container as its pod's status shows it. The GPU may or may not be to blame.
  *
- * @param symptom null where its status tells nothing
- * @param previous the container has been started again since, or waits for that
- * @param ran zero where it never started
- * @param imageId empty when unknown
+ * @param symptom what the error text shows, or null if the status has no conclusive text
+ * @param previous whether the container has been restarted since, or is waiting for its restart
+ * @param ran how long the container ran; zero if it never started
+ * @param imageId the digest of the image that ran, or empty if it is unknown
  */
 public record Failure(
     String container,
@@ -20,16 +20,21 @@ public record Failure(
     @Nullable Instant ended,
     Duration ran,
     String imageId) {
-  /** Who wrote the text, which says how far it is believed. */
+  /**
+   * Who wrote the error text. A tenant controls some of these texts, so the origin limits which
+   * pods a lesson may restrict.
+   */
   public enum Origin {
-    /** The log or the termination message. */
+    /** The container wrote the text, in its log or its termination message. */
     CONTAINER,
-    /** The error of a start, which may quote the pod. */
+    /**
+     * The container runtime reported a failed start. Its error may quote parts of the pod's spec.
+     */
     RUNTIME,
     KUBELET
   }
 
-  /** Of a container that was never created. */
+  /** Returns the failure of a container that was never created. */
   public static Failure beforeStart(String container, Origin origin, @Nullable Symptom symptom) {
     return new Failure(container, origin, symptom, false, null, Duration.ZERO, "");
   }

@@ -5,25 +5,31 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the GPU containers of a pod fare.
+ * The state of a pod's GPU containers, reduced to what is needed to learn from failures and from
+ * good runs.
  *
- * @param failure the last one of the first container that has any
- * @param awaitsSandbox the kubelet has the pod, and has created none of its containers
+ * @param failure the latest failure of the first GPU container that has failed, if any
+ * @param awaitsSandbox whether the kubelet has accepted the pod but has created none of its
+ *     containers
  */
 public record GpuContainers(
     @Nullable Failure failure, List<Run> runs, boolean awaitsSandbox, @Nullable Recorded recorded) {
-  /** The pod condition by which every replica hears of a recognised failure. */
+  /**
+   * The pod condition in which Usher records a recognised failure, so that every replica sees it in
+   * its watch.
+   */
   public static final String CONDITION = "gpu-usher.io/GpuFailure";
 
-  /** What {@link #CONDITION} says. */
+  /** The content of the pod's {@link #CONDITION}. */
   public record Recorded(Cause cause, String container, @Nullable Instant time) {}
 
   public static final GpuContainers NONE = new GpuContainers(null, List.of(), false, null);
 
   /**
-   * A container that is running and ready, or has {@code succeeded}.
+   * A container that is running and ready, or that has exited successfully.
    *
-   * @param readySince later than {@code started} if a probe held the pod back
+   * @param readySince when the pod became ready, which is later than {@code started} if a probe
+   *     delayed it
    */
   public record Run(
       String container, Instant started, Instant readySince, boolean succeeded, String imageId) {}

@@ -7,12 +7,16 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Which pods are expected to fail where, and the failure that showed it.
+ * A rule learned from a failure: certain pods are expected to fail on certain nodes. The {@code
+ * learning} package creates and ends lessons, a Lease stores them for all replicas, and the node
+ * filter turns them into refusals and doubts.
  *
- * @param container the digest of the container; empty unless the scope is {@code CONTAINER}
- * @param stated what the error said that the container needs
- * @param suspended so many nodes seem to have the fault that it closes none
- * @param moved a pod has been evicted for it
+ * @param container the digest of the container's spec; empty unless the scope is {@code CONTAINER}
+ * @param place the node, or the kind of node, on which the pods are expected to fail
+ * @param stated what the error message said that the container needs
+ * @param suspended whether the fault appears on so many nodes that the lesson is not applied, since
+ *     it would close much of the fleet
+ * @param moved whether a pod has already been evicted because of this lesson
  */
 public record Lesson(
     Cause cause,
@@ -28,7 +32,10 @@ public record Lesson(
   private static final Duration FIRST_CLOSURE = Duration.ofSeconds(30);
   public static final Duration LONGEST_CLOSURE = Duration.ofHours(1);
 
-  /** Whom it keeps away. */
+  /**
+   * The pods to which a lesson applies: those with the same container in the same namespace, all
+   * GPU pods of the namespace, or all GPU pods of the cluster.
+   */
   public enum Scope {
     CONTAINER,
     NAMESPACE,
@@ -36,11 +43,13 @@ public record Lesson(
   }
 
   /**
-   * One node, or else a kind of node. What is empty or zero does not count.
+   * The nodes to which a lesson applies: either one node by name, or all nodes of a GPU model,
+   * memory size or driver branch. A component that is empty or zero does not restrict the match.
    *
-   * @param memoryMiB if it is set, the place is every GPU with no more memory, of any model
-   * @param setup the digest of the node's boot, driver and runtime
-   * @param handler only pods of this runtime handler fail there
+   * @param memoryMiB if positive, the lesson applies to every GPU of any model that has no more
+   *     memory
+   * @param setup the digest of the node's boot ID, driver and runtime, whose change ends the lesson
+   * @param handler if set, only pods that use this runtime handler fail on the node
    */
   public record Place(
       String model, long memoryMiB, long branch, String node, String setup, String handler) {
@@ -48,12 +57,12 @@ public record Lesson(
       return !node.isEmpty();
     }
 
-    /** Whether it is a model, under any driver. */
+    /** Returns whether the lesson is about GPU hardware, whatever the node and the driver. */
     public boolean isHardware() {
       return !isNode() && branch == 0;
     }
 
-    /** Such as {@code Tesla-T4 with driver 535}. */
+    /** Returns words for a message, such as {@code Tesla-T4 with driver 535}. */
     public String describe() {
       if (isNode()) {
         return "node " + node;
@@ -65,10 +74,10 @@ public record Lesson(
   /**
    * The pod whose failure last changed the lesson.
    *
-   * @param imageId the SHA-256, in hex, of what its image's name stood for; empty when unknown
-   * @param ran how long its container had run
+   * @param imageId the SHA-256 digest, in hex, of the image that ran; empty if it is unknown
+   * @param ran how long the container ran before it failed
    * @param time when Usher saw the failure
-   * @param ended when the container ended, which tells this failure from the pod's next one
+   * @param ended when the container ended, which distinguishes this failure from the pod's next one
    */
   public record Witness(
       String pod,
@@ -80,15 +89,20 @@ public record Lesson(
       Instant ended) {}
 
   /**
-   * How often the failure has been seen. Counting stops once another failure would change nothing.
+   * How often the failure has been seen. Counting stops once a further failure would not change the
+   * lesson's effect, which spares writes to the store.
    *
-   * @param revisions the latest revisions of workloads that ran out of memory; only their pods are
-   *     refused
-   * @param reopened the node's closure has run out, so pods may try it
+   * @param revisions the latest workload revisions that ran out of memory. Pods of any other
+   *     revision are only doubted, because a rollout may have fixed the problem
+   * @param reopened whether the time for which the node was closed has run out, so that pods may
+   *     try it again
    */
   public record Strikes(int count, List<String> revisions, boolean reopened) {}
 
-  /** The same for every replica, and for every pod that teaches the same. */
+  /**
+   * Returns the ID by which users name the lesson. It depends only on the cause, the scope and the
+   * nodes covered, so every replica derives the same ID.
+   */
   public String id() {
     return Digest.of(
             List.of(
@@ -117,18 +131,24 @@ public record Lesson(
     return !suspended && !strikes.reopened();
   }
 
-  /** False while the evidence supports only a high doubt. */
+  /**
+   * Returns whether the lesson refuses nodes. A single failure whose cause may be transient gives
+   * only a high doubt, unless the node itself is at fault.
+   */
   public boolean refuses() {
-    return isNodeFault() || !cause.canPass() || strikes.count() > 1;
+    return isNodeFault() || !cause.mayBeTransient() || strikes.count() > 1;
   }
 
-  /** When a node with a fault is tried again. Each strike doubles the time. */
+  /** Returns when a faulty node is opened to pods again. Each further failure doubles the wait. */
   public Instant reopens() {
     Duration doubled = FIRST_CLOSURE.multipliedBy(1L << Math.min(strikes.count() - 1, 16));
     return witness.time().plus(Collections.min(List.of(doubled, LONGEST_CLOSURE)));
   }
 
-  /** The nodes that it covers, such as {@code Tesla-T4 and GPUs below compute capability 8.0}. */
+  /**
+   * Describes the nodes that the lesson covers, such as {@code Tesla-T4 and other GPUs below
+   * compute capability 8.0}.
+   */
   public String where() {
     if (place.memoryMiB() > 0) {
       return stated.memoryMiB() > 0
@@ -141,7 +161,7 @@ public record Lesson(
             : " and other GPUs below compute capability " + stated.capability());
   }
 
-  /** What lifts the lesson, first for a team with rights to its namespace alone. */
+  /** Tells users how to end the lesson, starting with what a team can do in its own namespace. */
   public String howToLift() {
     String byTeam =
         isNodeFault()
@@ -152,7 +172,7 @@ public record Lesson(
     return byTeam + "; an administrator can run usher failures --forget " + id();
   }
 
-  /** The fix for the failure, and then {@link #howToLift}. */
+  /** Returns the fix for the failure, followed by {@link #howToLift}. */
   public String advice() {
     return cause.fix() + "; " + howToLift();
   }
@@ -167,7 +187,7 @@ public record Lesson(
         cause, scope, namespace, container, place, stated, latest, counted, suspended, moved);
   }
 
-  /** The same lesson for the GPU pods of its own namespace only. */
+  /** Returns this lesson narrowed to the GPU pods of the namespace in which it was learned. */
   public Lesson forItsNamespace() {
     return new Lesson(
         cause, Scope.NAMESPACE, namespace, "", place, stated, witness, strikes, suspended, moved);

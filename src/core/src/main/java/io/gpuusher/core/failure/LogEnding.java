@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * library that asserts on the object that it could not create.
  */
 final class LogEnding {
-  /** A program that prints more than this after a warning has carried on. */
+  /** A program that prints more lines than this after a GPU warning has evidently survived it. */
   private static final int LINES_AFTER_A_WARNING = 12;
 
   /** The first word of a line that looks like a log level. Group 1 is set for the mild levels. */
@@ -27,15 +27,24 @@ final class LogEnding {
 
   private static final Pattern FRAME = Pattern.compile("file \"[^\"]{1,300}\", line \\d");
 
-  /** How far the next error line is excused by the line that announced it. */
+  /**
+   * Whether the next error line may be a consequence of the suspect, judging by the line that
+   * introduced it. An excused error does not clear the suspect.
+   */
   private enum Excuse {
     NONE,
-    /** It was raised while the suspect was being handled, so only an unrelated error counts. */
+    /**
+     * The next error was raised while the suspect was being handled. It clears the suspect only if
+     * it is clearly an error of the program's own.
+     */
     UNLESS_OWN,
     ALWAYS
   }
 
-  /** {@code line} is the index of the line that named the cause. */
+  /**
+   * The GPU error that the program may have died of. {@code line} is the index of the line that
+   * showed it.
+   */
   record Suspect(Cause cause, int line, boolean warning) {}
 
   private @Nullable Suspect suspect;
@@ -46,7 +55,9 @@ final class LogEnding {
   private String lastCode = "";
   private int linesSinceGpuError;
 
-  /** {@code lines} are in lower case, without their launchers' prefixes. */
+  /**
+   * Reads the lines, which must be in lower case and stripped of the prefixes that launchers add.
+   */
   LogEnding(List<String> lines) {
     for (int at = 0; at < lines.size(); at++) {
       if (!isTraceback(lines.get(at))) {
@@ -56,18 +67,21 @@ final class LogEnding {
     }
   }
 
-  /** The GPU error that the program died of. */
+  /** Returns the GPU error that the program died of, if there is one. */
   Optional<Suspect> suspect() {
     return Optional.ofNullable(suspect)
         .filter(it -> !it.warning() || linesSinceGpuError <= LINES_AFTER_A_WARNING);
   }
 
-  /** Whether the text shows that the program died of something else. */
+  /** Returns whether the text shows that the program died of something other than its GPU. */
   boolean blamesProgram() {
     return cleared && suspect == null;
   }
 
-  /** A traceback quotes source code, which may hold any wording. */
+  /**
+   * Returns whether the line is a frame of a Python traceback or the source code quoted under it.
+   * Source code may contain any wording, so such lines are skipped.
+   */
   private boolean isTraceback(String line) {
     boolean code = afterFrame && line.contains("    ");
     afterFrame = FRAME.matcher(line).find();
@@ -111,7 +125,10 @@ final class LogEnding {
     }
   }
 
-  /** A warning, or a vague error, that follows a precise error is only its consequence. */
+  /**
+   * Makes an error the suspect, unless it is a warning or a generic error that follows a precise
+   * error and so is probably its consequence. Warnings about memory are ignored.
+   */
   private void accuse(Suspect next) {
     Cause cause = next.cause();
     if (next.warning() && cause.covers() == Cause.Covers.MEMORY) {
@@ -139,7 +156,10 @@ final class LogEnding {
     }
   }
 
-  /** Programs run on after a warning, so most of their later errors have nothing to do with it. */
+  /**
+   * Returns whether an error is a consequence of the suspect. Programs keep running after a
+   * warning, so a later error is tied to a warning only if it says that no GPU was found.
+   */
   private boolean followsFromSuspect(String text) {
     return Wordings.is(Kind.NO_GPU, text)
         || (suspect != null && !suspect.warning() && Wordings.is(Kind.FOLLOW_UP, text));

@@ -4,7 +4,10 @@ import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the amounts in the lower-case out-of-memory errors of PyTorch and vLLM. */
+/**
+ * Reads the amounts of memory in the out-of-memory errors of PyTorch and vLLM. The errors must be
+ * given in lower case.
+ */
 final class MemoryFigures {
   private static final Pattern ASKED = amount("tried to allocate %s");
 
@@ -20,7 +23,10 @@ final class MemoryFigures {
   private static final Pattern KV_NEEDED = amount("%s kv cache is needed");
   private static final Pattern KV_AVAILABLE = amount("available kv cache memory \\(%s");
 
-  /** The CUDA context and NCCL's buffers, which PyTorch does not count as its own. */
+  /**
+   * An allowance for the CUDA context and NCCL's buffers, which PyTorch does not count as its own
+   * memory.
+   */
   private static final long UNCOUNTED_MIB = 3 * 1024;
 
   private MemoryFigures() {}
@@ -30,12 +36,15 @@ final class MemoryFigures {
         wording.replace("%s", "\\b(\\d{1,6}(?:\\.\\d{1,3})? (?:[kmg]ib|bytes))"));
   }
 
-  /** How much more memory would have let the program take the step that failed; 0 if unknown. */
+  /** Returns how much more memory the failed allocation needed, or 0 if the error does not say. */
   static long shortfallMiB(String error) {
     return Math.max(difference(ASKED, FREE, error), difference(KV_NEEDED, KV_AVAILABLE, error));
   }
 
-  /** Whether the program would have fitted, had other processes not held much of the card. */
+  /**
+   * Returns whether the allocation would have succeeded if other processes had not held much of the
+   * GPU's memory. The size of the GPU is then not to blame.
+   */
   static boolean showOtherProcess(String error) {
     OptionalLong total = mib(TOTAL, error);
     OptionalLong free = mib(FREE, error);

@@ -8,18 +8,22 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an error says that the program needs. A lesson applies it to GPUs that were never tried.
+ * What an error message says that the program needs. With it, a lesson can also rule out GPU models
+ * on which the container has never been tried.
  *
- * @param capability the least compute capability; null if the error names none
+ * @param capability the minimum compute capability, or null if the error names none
  * @param memoryMiB in a {@link Symptom}, how much more memory the program needed; in a {@link
- *     Lesson}, how much a GPU must have in all. It is 0 if the error does not say
+ *     Lesson}, the total that a GPU must have. It is 0 if the error does not say
  */
 public record StatedNeed(@Nullable Capability capability, long memoryMiB) {
   public static final StatedNeed NONE = new StatedNeed(null, 0);
 
   private static final String NUMBER = "(?:sm_? ?)?(\\d{1,3}(?:\\.\\d)?)";
 
-  /** Only lower bounds count: "requires sm90" may mean that very architecture and no later one. */
+  /**
+   * Wordings that state a minimum capability. "Requires sm90" is not among them, because it may
+   * mean that exact architecture and no later one.
+   */
   private static final List<Pattern> LOWER_BOUNDS =
       List.of(
           Pattern.compile(

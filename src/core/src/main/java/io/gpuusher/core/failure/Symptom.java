@@ -8,12 +8,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the text of a failure shows. None of the text is kept.
+ * What the error text of a failed container shows. None of the text itself is kept, because logs
+ * may hold secrets.
  *
- * @param cause null where the text shows that the GPU is not to blame
- * @param loading a model was being loaded
- * @param buildFlags the error also appears when the image's build variables are wrong, so it counts
- *     only on a GPU that really lacks what it states
+ * @param cause the cause, or null if the text shows that the GPU is not to blame
+ * @param loading whether the program was loading a model
+ * @param buildFlags whether the same error also appears when the image's build variables are wrong.
+ *     Such an error counts only on a GPU that really lacks the stated capability
  */
 public record Symptom(
     @Nullable Cause cause, boolean loading, StatedNeed stated, boolean buildFlags) {
@@ -22,28 +23,35 @@ public record Symptom(
   private static final int MAX_CHARACTERS = 64 * 1024;
   private static final int MAX_LINES = 1000;
 
-  /** A terminal or a logger may have wrapped the figures of one error over so many lines. */
+  /** A terminal or a logger may wrap the figures of one error over up to this many lines. */
   private static final int LINES_OF_AN_ERROR = 4;
 
-  /** A JSON log has its line breaks escaped, and a progress bar ends in a carriage return. */
+  /**
+   * Also matches the escaped line breaks of a JSON log, and the carriage returns of a progress bar.
+   */
   private static final Pattern LINE_BREAK = Pattern.compile("[\\r\\n]|\\\\n");
 
   /**
-   * Colours, and what Ray, vLLM and torchrun put before each line of a child's traceback. vLLM's
-   * prefix would otherwise make every such line look like an error of the engine.
+   * Matches colour codes, and the prefixes that Ray, vLLM and torchrun put before each line of a
+   * child's traceback. vLLM's prefix would otherwise make every such line look like an error.
    */
   private static final Pattern PREFIX =
       Pattern.compile(
           "\\e\\[[\\d;]{0,16}m|\\([^()]{1,80} pid=\\d[^()]{0,60}\\) ?|\\[rank\\d{1,5}]: ?"
               + "|error \\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d (?:\\[[^]]{1,80}] ?)?");
 
-  /** What the kubelet, gRPC and containerd put before an error, in that order. */
+  /**
+   * Matches the prefixes that the kubelet, gRPC and containerd put before an error, in that order.
+   */
   private static final Pattern SANDBOX_PREAMBLE =
       Pattern.compile(
           "^(?:failed (?:to )?create pod sandbox: )?(?:rpc error: code = \\w+ desc = )?"
               + "(?:failed to get sandbox runtime: |unable to get oci runtime for sandbox \"\\w+\": )?");
 
-  /** Empty where the end of the text says nothing either way. */
+  /**
+   * Reads the end of a log or an error message. Returns empty if the text neither blames nor clears
+   * the GPU.
+   */
   public static Optional<Symptom> in(String text) {
     List<String> lines = lastLines(text);
     var ending = new LogEnding(lines);
@@ -82,8 +90,9 @@ public record Symptom(
   }
 
   /**
-   * The missing handler that a {@code FailedCreatePodSandBox} Event tells of. Other errors may
-   * quote the pod, so the wording counts only where nothing but the runtime's own words precede it.
+   * Recognises a missing runtime handler in the message of a {@code FailedCreatePodSandBox} Event.
+   * Other sandbox errors may quote the pod's spec, so a tenant could plant the wording. It
+   * therefore counts only directly after the runtime's own prefixes.
    */
   public static Optional<Symptom> inSandboxEvent(String message) {
     String rest = SANDBOX_PREAMBLE.matcher(message.toLowerCase(Locale.ROOT)).replaceFirst("");

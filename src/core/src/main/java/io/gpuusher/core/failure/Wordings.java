@@ -7,9 +7,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** The rows of {@code patterns.txt} and {@code endings.txt}, matched against lower-case lines. */
+/**
+ * Matches lower-case log lines against two data files: {@code patterns.txt}, which has the wordings
+ * of each {@link Cause}, and {@code endings.txt}, which has those of each {@link Kind}.
+ */
 final class Wordings {
-  /** What a line can be other than a cause. {@code endings.txt} describes each. */
+  /**
+   * The roles that a line can have besides naming a cause. {@code endings.txt} describes each role.
+   */
   enum Kind {
     QUOTED,
     NVIDIA_MOUNT,
@@ -28,7 +33,10 @@ final class Wordings {
     BUILD_FLAGS
   }
 
-  /** Parts that a line holds in this order. Matching never goes back, so no text is slow. */
+  /**
+   * Pieces of text that a line must contain in this order. Matching never backtracks, so a hostile
+   * log cannot make it slow.
+   */
   private record Wording(List<String> parts) {
     boolean isIn(String line) {
       int from = 0;
@@ -68,7 +76,7 @@ final class Wordings {
         .toList();
   }
 
-  /** The cause of the first row that matches. */
+  /** Returns the cause of the first row of {@code patterns.txt} that matches the line. */
   static Optional<Cause> causeIn(String line) {
     return CAUSES.stream()
         .filter(row -> row.wordings().stream().anyMatch(it -> it.isIn(line)))
@@ -76,7 +84,7 @@ final class Wordings {
         .flatMap(row -> Cause.named(row.name()));
   }
 
-  /** The cause of a wording with which the text begins. */
+  /** Returns the cause whose wording stands at the very start of the text. */
   static Optional<Cause> causeAtStartOf(String text) {
     return CAUSES.stream()
         .filter(

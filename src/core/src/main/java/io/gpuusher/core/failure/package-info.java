@@ -1,4 +1,7 @@
-/** Why containers fail for their GPU, and what has been learned from that. */
+/**
+ * Recognises why a GPU container failed, and defines the {@link io.gpuusher.core.failure.Lesson}
+ * that records such a failure. The {@code learning} package decides when lessons begin and end.
+ */
 @NullMarked
 package io.gpuusher.core.failure;
 

@@ -30,15 +30,23 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A failure for which a GPU, a driver or a node is to blame.
+ * A container's failure for which a GPU, a driver or a node is to blame, with the lesson to draw
+ * from it. The failure controller creates these, stores the lessons, and reports each failure in an
+ * Event.
  *
- * @param lesson null where it shows nothing that lasts
+ * @param lesson the lesson, or null if the failure says nothing about how later pods will fare
  */
 public record AttributedFailure(Pod pod, String container, Cause cause, @Nullable Lesson lesson) {
-  /** Long enough to fetch and load a large model. A program that ran longer could run there. */
+  /**
+   * Enough time to download and load a large model. A program that failed later than this was
+   * evidently able to run on the GPU.
+   */
   private static final Duration LOADING = Duration.ofMinutes(30);
 
-  /** Memory that runs out later, with no sign of loading, may depend on the work that came. */
+  /**
+   * If memory runs out later than this, with no sign that a model was loading, the cause may be the
+   * requests that the program received and not the size of the GPU.
+   */
   private static final Duration START = Duration.ofMinutes(1);
 
   private static final int MAX_NAME = 63;
@@ -97,7 +105,10 @@ public record AttributedFailure(Pod pod, String container, Cause cause, @Nullabl
     return Optional.of(new AttributedFailure(pod, container.name(), cause, lesson));
   }
 
-  /** The part of an error's stated need that this GPU really fails to meet. */
+  /**
+   * Returns the part of an error's stated need that this GPU really fails to meet, with the missing
+   * memory converted to a total size.
+   */
   private static StatedNeed needBeyond(GpuFacts gpu, StatedNeed said, Pod pod) {
     Capability least = said.capability();
     boolean lacksIt =
@@ -112,7 +123,8 @@ public record AttributedFailure(Pod pod, String container, Cause cause, @Nullabl
 
   /**
    * The CUDA runtime also calls the driver too old when the container has no libcuda at all. If the
-   * driver supports the image's CUDA, that is the likelier reason, and it concerns one node.
+   * driver supports the image's CUDA version, a missing library is the likelier reason, so the
+   * lesson covers only that node and not its whole driver branch.
    */
   private static boolean driverLooksNewEnough(
       Pod pod, Failure failure, Cause cause, GpuFacts gpu, Fleet fleet) {
@@ -127,8 +139,9 @@ public record AttributedFailure(Pod pod, String container, Cause cause, @Nullabl
   }
 
   /**
-   * A container writes its own log, so a log restricts only that container. A runtime's error
-   * restricts the namespace, and only the kubelet's own words restrict the cluster.
+   * A container writes its own log, so a log restricts only that container. An error of the
+   * container runtime restricts the namespace, and only a kubelet Event restricts the whole
+   * cluster.
    */
   private static Lesson.Scope scopeOf(Cause cause, Failure.Origin origin) {
     if (cause.blame() != Cause.Blame.NODE) {
@@ -141,7 +154,10 @@ public record AttributedFailure(Pod pod, String container, Cause cause, @Nullabl
     };
   }
 
-  /** Empty where nothing is shown of other nodes. */
+  /**
+   * Returns the kind of node on which the failure is expected to recur. The result is empty if the
+   * cause concerns only this node, or if the node's model or driver is unknown.
+   */
   private static Optional<Lesson.Place> kindOf(Cause cause, GpuFacts facts, Pod pod) {
     String model = facts.soleModel();
     long branch = facts.driver() == null ? 0 : facts.driver().major();
@@ -150,7 +166,8 @@ public record AttributedFailure(Pod pod, String container, Cause cause, @Nullabl
     return switch (cause.covers()) {
       case MODEL -> kind(!model.isEmpty(), model, 0, 0);
       case MEMORY -> kind(!model.isEmpty() && memory > 0, model, memory, 0);
-      // Data-centre cards have forward compatibility, so a GeForce's failure says nothing of them.
+      // Data-centre GPUs have forward compatibility and consumer cards do not, so a failure on a
+      // GeForce says nothing about other models on that driver branch.
       case BRANCH ->
           Boolean.FALSE.equals(facts.consumer()) ? kind(branch > 0, "", 0, branch) : both;
       case MODEL_AND_BRANCH -> both;
@@ -165,7 +182,10 @@ public record AttributedFailure(Pod pod, String container, Cause cause, @Nullabl
         : Optional.empty();
   }
 
-  /** The Event on the pod. {@code lessons} tell whether later pods are kept away. */
+  /**
+   * Returns the Event for the failed pod. If {@code lessons} hold this failure's lesson, the Event
+   * also says which nodes later pods will avoid.
+   */
   public Notice notice(Lessons lessons) {
     String avoided =
         lessons.about(pod).stream()

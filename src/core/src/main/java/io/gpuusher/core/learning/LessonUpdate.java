@@ -23,13 +23,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Brings the lessons up to date with one snapshot: adds, strengthens, bounds, ends, reopens and
- * suspends them.
+ * Computes the new list of lessons from the stored list, the newly learned lessons and one snapshot
+ * of the cluster. It ends lessons that no longer hold, merges or adds the new ones within the
+ * limits, reopens closed nodes when their time is up, and suspends faults that are widespread.
  *
- * @param retried the IDs that {@link RepushedImages} has found due
+ * @param retried the IDs of the lessons whose image tag has been pushed again, from {@link
+ *     RepushedImages}
  */
 public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retried, Instant now) {
-  /** With the longest names, so many fit an object's 256 KiB of annotations beside the images. */
+  /**
+   * This many lessons with the longest names fit into the 256 KiB that an object's annotations may
+   * take, together with the results of image inspections.
+   */
   public static final int MAX_LESSONS = 200;
 
   static final int MAX_OF_A_NAMESPACE = 32;
@@ -40,14 +45,16 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
    */
   static final int MAX_CLOSED_BY_A_NAMESPACE = 3;
 
-  /** A fault on so many nodes is widespread in a fleet of any size. */
+  /** A fault on this many nodes counts as widespread, however large the fleet is. */
   private static final int MANY_NODES = 20;
 
   private static final Duration MARGIN = Duration.ofSeconds(10);
 
   private record Seen(Pod pod, String digest, GpuContainers.Run run) {}
 
-  /** Oldest first, as {@code known} is. */
+  /**
+   * Returns the lessons to store. Like {@code known}, the result is ordered from oldest to newest.
+   */
   public List<Lesson> apply(List<Lesson> known, Collection<Lesson> learned) {
     if (known.isEmpty() && learned.isEmpty()) {
       return known;
@@ -62,7 +69,7 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
         .toList();
   }
 
-  /** Those of the lessons that no longer hold, each with the reason in words. */
+  /** Returns the lessons that no longer hold, each with the reason in words. */
   public Map<Lesson, String> endings(List<Lesson> lessons) {
     Map<Lesson, String> ended = new HashMap<>();
     if (!lessons.isEmpty()) {
@@ -72,7 +79,10 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
     return ended;
   }
 
-  /** A mended node shows no sign of it, so only a pod that tries the node can find out. */
+  /**
+   * Nothing in a node's status shows that a fault was repaired, so the node is reopened after a
+   * time to let a pod find out.
+   */
   private Lesson reopenedIfDue(Lesson lesson) {
     return lesson.isNodeFault() && !now.isBefore(lesson.reopens())
         ? lesson.with(
@@ -144,7 +154,10 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
         : Optional.empty();
   }
 
-  /** What was started before a node broke goes on running, and proves nothing. */
+  /**
+   * Returns whether a run shows that the node works again. A container that started before the node
+   * broke keeps running, so only a later start or the failed pod itself counts.
+   */
   private boolean provesNode(Seen seen, Lesson lesson) {
     Pod pod = seen.pod();
     String handler = lesson.place().handler();
@@ -158,7 +171,11 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
         && outlasts(seen, lesson);
   }
 
-  /** Without a readiness probe, a container is ready until it crashes. */
+  /**
+   * Returns whether the container succeeded, or has run for twice as long as the failed one plus a
+   * margin. Readiness alone proves nothing, because a container without a probe is ready until it
+   * crashes.
+   */
   private boolean outlasts(Seen seen, Lesson lesson) {
     return seen.run().succeeded()
         || seen.run()
@@ -168,7 +185,10 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
             .isBefore(now);
   }
 
-  /** The tag has been pushed again, perhaps with the fix. */
+  /**
+   * Returns whether the container has since started from another image digest, which may hold the
+   * fix.
+   */
   private static boolean hasNewImage(Seen seen, Lesson lesson) {
     String failed = lesson.witness().imageId();
     String running = seen.run().imageId();
@@ -185,7 +205,10 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
         .isPresent();
   }
 
-  /** The runs that could cancel a lesson: by their container's digest, and by {@link #nodeKey}. */
+  /**
+   * Finds the runs that could end one of the lessons, in a single walk over all pods. The result is
+   * keyed by container digest, and by {@link #nodeKey} for lessons about one node.
+   */
   private Map<String, List<Seen>> runsFor(Stream<Lesson> lessons) {
     Map<String, List<Seen>> runs = new HashMap<>();
     lessons.forEach(
@@ -212,7 +235,11 @@ public record LessonUpdate(Fleet fleet, Duration forgetAfter, Set<String> retrie
     return "node/" + name;
   }
 
-  /** A namespace's own lessons are counted apart, so that it cannot suspend those of others. */
+  /**
+   * Returns whether a node fault appears on so many nodes that the nodes are probably not the
+   * cause. Lessons that a tenant can provoke are counted separately for each namespace, so that one
+   * tenant cannot suspend the lessons of others.
+   */
   private static boolean isWidespread(Lesson lesson, List<Lesson> all, long gpuNodes) {
     if (!lesson.place().isNode() || lesson.cause().blame() != Cause.Blame.NODE) {
       return false;

@@ -14,15 +14,21 @@ import io.gpuusher.core.verdict.Effect;
 import java.util.Optional;
 import java.util.Set;
 
-/** Decides which pod is worth evicting for a lesson. */
+/**
+ * Decides whether to evict a failing pod under {@code failures.action: move}, so that its
+ * controller creates a replacement that can go to a better node.
+ */
 public final class Moves {
-  /** Those that make a successor, and let it go to another node. */
+  /** The controllers that replace an evicted pod and let the replacement go to another node. */
   private static final Set<String> CONTROLLERS =
       Set.of("ReplicaSet", "ReplicationController", "StatefulSet", "Job");
 
   private Moves() {}
 
-  /** The pod that taught it, if that is still failing and its successor has a node to go to. */
+  /**
+   * Returns the pod from which the lesson was learned, if that pod is still failing and another
+   * node would take its replacement. Each lesson evicts at most one pod.
+   */
   public static Optional<Pod> candidate(Lesson lesson, Fleet fleet, NodeFilter filter) {
     return fleet
         .pod(lesson.witness().uid())

@@ -11,7 +11,10 @@ import java.util.stream.Stream;
  * failure, and again after its own restart, so applying one failure twice must change nothing.
  */
 final class Recurrence {
-  /** Old and new pods of a stuck rollout fail in turn, so one revision would not be enough. */
+  /**
+   * The old and new pods of a stuck rollout fail in turn, so a lesson must remember several
+   * revisions.
+   */
   static final int MAX_REVISIONS = 3;
 
   private Recurrence() {}
@@ -30,7 +33,7 @@ final class Recurrence {
       return known;
     }
     if (known.isNodeFault()) {
-      // Pods that fail together, or while the node is closed anyway, are one strike.
+      // Pods that fail together, or while the node is already closed, count as one failure.
       return failedAt(seen).isBefore(known.reopens())
           ? known
           : known.with(seen.witness(), new Lesson.Strikes(strikes.count() + 1, List.of(), false));
@@ -45,7 +48,10 @@ final class Recurrence {
         : known.with(seen.witness(), new Lesson.Strikes(2, revisions, false));
   }
 
-  /** A container that was never created has no end, and is failing as long as it is seen to. */
+  /**
+   * A container that was never created has no end time, so the time at which Usher saw it fail is
+   * used.
+   */
   private static Instant failedAt(Lesson seen) {
     Lesson.Witness witness = seen.witness();
     return witness.ended().equals(Instant.EPOCH) ? witness.time() : witness.ended();

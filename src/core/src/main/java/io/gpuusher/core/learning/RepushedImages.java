@@ -13,20 +13,27 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Finds the lessons that keep a pod waiting for other nodes, though a fix has been pushed under its
- * tag. The pod cannot show that by itself until it starts.
+ * Finds the lessons that keep a pod unschedulable although a new image has been pushed under its
+ * tag. The new image may hold a fix, but the pod cannot show that until it is allowed to start, so
+ * Usher asks the registry.
  */
 public record RepushedImages(Tags tags) {
-  /** How often a tag is asked for, while that makes no more than one look-up a second. */
+  /**
+   * The shortest interval between two look-ups of a tag. With many tags the interval grows, so that
+   * all together cause at most one look-up a second.
+   */
   private static final long LEAST_SECONDS = 10;
 
-  /** What the registries say. Asking never waits. */
+  /** Looks tags up in their registries. A call answers from a cache and never blocks. */
   public interface Tags {
-    /** Whether the tag no longer names the image that failed. No, until the answer is there. */
+    /**
+     * Returns whether the tag now names another image than the one that failed. The result is not
+     * {@code YES} until the registry has answered.
+     */
     Truth hasMoved(ImageRef tag, Lesson.Witness failed, Duration maxAge, Fleet fleet);
   }
 
-  /** The IDs of those lessons. */
+  /** Returns the IDs of the lessons that should end because their image was pushed again. */
   public Set<String> due(Fleet fleet) {
     Map<Lesson, Pod> holding = new HashMap<>();
     for (TrackedPod waiting : fleet.waiting()) {

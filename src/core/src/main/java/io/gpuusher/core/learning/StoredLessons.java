@@ -8,9 +8,10 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * All that is stored in the cluster.
+ * Everything that the replicas share through the store in the cluster: the lessons, the history of
+ * good runs and the results of image inspections.
  *
- * @param inspector the one replica that may inspect images, up to {@code inspectorUntil}
+ * @param inspector the only replica that may inspect images until {@code inspectorUntil}
  */
 public record StoredLessons(
     List<Lesson> lessons,
@@ -33,7 +34,10 @@ public record StoredLessons(
     return new StoredLessons(lessons, history, changed, inspector, inspectorUntil);
   }
 
-  /** Unchanged while another replica's turn lasts. */
+  /**
+   * Makes the replica the inspector for the given time, unless another replica's claim is still
+   * valid.
+   */
   public StoredLessons claimedBy(String replica, Instant now, Duration length) {
     return inspector.equals(replica) || now.isAfter(inspectorUntil)
         ? new StoredLessons(lessons, history, images, replica, now.plus(length))

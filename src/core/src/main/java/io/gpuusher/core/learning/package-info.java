@@ -1,4 +1,7 @@
-/** Decides what a failure teaches, and when that no longer holds. */
+/**
+ * Decides which lesson to draw from a container's failure, and when a lesson no longer holds. This
+ * code is pure: the failure controller feeds it and stores its results.
+ */
 @NullMarked
 package io.gpuusher.core.learning;
 

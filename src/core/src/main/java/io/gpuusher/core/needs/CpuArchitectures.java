@@ -7,9 +7,10 @@ import io.gpuusher.core.verdict.ReasonCode;
 import java.util.List;
 
 /**
- * A node for whose CPU the image has a build. On any other, the pull or the first process fails.
+ * Requires a CPU architecture for which the image is built. On any other node, either the image
+ * pull or the container's first process fails.
  *
- * @param names as the label {@code kubernetes.io/arch} spells them, in order
+ * @param names the sorted architectures, spelled as in the label {@code kubernetes.io/arch}
  */
 public record CpuArchitectures(List<String> names) implements Condition {
   static CpuArchitectures read(String value) {

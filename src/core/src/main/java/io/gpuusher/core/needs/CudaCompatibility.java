@@ -1,8 +1,13 @@
 package io.gpuusher.core.needs;
 
-/** Whether a driver older than the image's CUDA may be tried. */
+/**
+ * The {@code cuda-compatibility} setting, which says whether a pod may go to a node whose driver is
+ * older than the image's CUDA version. {@link MinCuda} applies it.
+ */
 public enum CudaCompatibility {
-  /** As a last resort, where there is evidence that it works. */
+  /**
+   * An older driver is accepted, with a low doubt, where {@link OlderDrivers} has evidence for it.
+   */
   AUTO,
   STRICT,
   RELAXED

@@ -14,9 +14,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pod's annotations, or one of the operator's image rules, declare.
+ * The needs and options that a person has declared, either in a pod's annotations or in one entry
+ * of {@code images.rules}. Both use the same keys and are parsed here.
  *
- * @param errors every value that could not be read, in order of key
+ * @param errors a message for each entry that could not be parsed, sorted by key
  */
 public record Declaration(
     Map<NeedKind, Need> needs,

@@ -7,7 +7,11 @@ import io.gpuusher.core.verdict.ReasonCode;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Turns what one need finds on a node into refusals or doubts, by the need's certainty. */
+/**
+ * Collects the result of checking one need against one node. A {@link Condition} reports what it
+ * found, and this class turns that into a refusal or a doubt according to the need's {@link
+ * Certainty}. A doubt only ranks the node lower.
+ */
 public final class Findings {
   private final Need need;
   private final List<Reason> reasons = new ArrayList<>();
@@ -20,7 +24,7 @@ public final class Findings {
     add(code, effectOfUnmet(), found, fix);
   }
 
-  /** A guess may rank a node, and only proof or a person's word may refuse it. */
+  /** A likely need may be wrong, so it only ranks a node lower. Any other need refuses the node. */
   Effect effectOfUnmet() {
     return need.certainty() == Certainty.LIKELY ? Effect.HIGH_DOUBT : Effect.REFUSES;
   }
@@ -43,7 +47,10 @@ public final class Findings {
         "run GPU Feature Discovery or the agent on the node, or describe it in nodes.rules");
   }
 
-  /** For a need that every capability known of the node has met. */
+  /**
+   * Reports an unknown fact unless the compute capability of all the node's GPUs is known. A
+   * condition calls this after every known capability has satisfied it.
+   */
   void unlessCapabilityKnown(GpuFacts node) {
     if (node.capabilities().isEmpty()) {
       unknown("GPUs of unknown compute capability");
@@ -58,7 +65,7 @@ public final class Findings {
     }
   }
 
-  /** For a doubt that holds however certain the need is. */
+  /** Adds a reason with a fixed effect, which does not depend on the need's certainty. */
   void add(ReasonCode code, Effect effect, String found, String fix) {
     reasons.add(new Reason(code, effect, need.describe(), found, fix));
   }

@@ -11,10 +11,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A GPU that can run one of the image's kernels.
+ * Requires a GPU that can run the CUDA kernels that were compiled into the image.
  *
- * @param complete the image has no others. A list in a variable only tells a compiler what to build
- *     next, so it proves nothing of GPUs that are newer than some it names.
+ * @param complete whether {@code archs} lists all the image's kernels. A variable such as {@code
+ *     TORCH_CUDA_ARCH_LIST} only tells a compiler what to build next, so it is not complete, and it
+ *     refuses only a GPU that is older than everything it lists
  */
 public record Kernels(CudaArchs archs, boolean complete) implements Condition {
   private static final String COMPLETE = "complete";

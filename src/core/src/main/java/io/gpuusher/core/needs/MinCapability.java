@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
 
-/** A least compute capability, given as a number or through the features that take it. */
+/**
+ * Requires a minimum compute capability, which is either stated as a number or follows from
+ * features such as bf16 or FP8.
+ */
 public record MinCapability(Capability capability, List<Feature> features) implements Condition {
   private static final Pattern SEPARATOR = Pattern.compile("[,;\\s]+");
 
@@ -80,7 +83,10 @@ public record MinCapability(Capability capability, List<Feature> features) imple
     }
   }
 
-  /** The profile shows in the resource's name or, under MIG's single strategy, in the product's. */
+  /**
+   * A MIG profile that ends in {@code -me} has no video encoder. The profile is part of the
+   * resource name or, under MIG's {@code single} strategy, of the product label.
+   */
   private static boolean isSliceWithoutMediaEngines(GpuDemand demand, GpuFacts node) {
     String resource = GpuResources.unshared(demand.mainResource());
     String profile = GpuResources.isMig(resource) ? resource : Objects.toString(node.model(), "");

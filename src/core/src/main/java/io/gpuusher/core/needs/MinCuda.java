@@ -12,7 +12,10 @@ import io.gpuusher.core.verdict.ReasonCode;
 import java.util.Map;
 import java.util.Optional;
 
-/** A driver that supports a CUDA version, or an older one that {@code compatibility} accepts. */
+/**
+ * Requires a driver that supports a CUDA version. Depending on {@code compatibility} and on the
+ * evidence in {@code older}, an older driver gives a doubt instead of a refusal.
+ */
 public record MinCuda(Version version, CudaCompatibility compatibility, OlderDrivers older)
     implements Condition {
   private static final String AT_RISK =
@@ -113,20 +116,22 @@ public record MinCuda(Version version, CudaCompatibility compatibility, OlderDri
     Optional<String> evidence =
         older.evidenceFor(node, behind).filter(it -> compatibility == CudaCompatibility.AUTO);
     if (evidence.isPresent()
-        || (compatibility == CudaCompatibility.RELAXED && (behind == 0 || older.letsIn(node)))) {
+        || (compatibility == CudaCompatibility.RELAXED
+            && (behind == 0 || older.imageAllowsDriverOf(node)))) {
       findings.add(
           ReasonCode.DRIVER_TOO_OLD,
           Effect.LOW_DOUBT,
           found + evidence.map(why -> ", but " + why).orElse(""),
           fix);
     } else if (behind == 0 && older.onlyByTag()) {
-      // Minor-version compatibility runs compiled kernels, but not those that come as PTX.
+      // Within one CUDA major version, an older driver runs compiled kernels, but cannot compile
+      // those that are shipped as PTX.
       findings.add(
           ReasonCode.DRIVER_TOO_OLD,
           older.cubins() == null ? Effect.MEDIUM_DOUBT : Effect.HIGH_DOUBT,
           found + ", and the framework's own kernels may still run there",
           fix);
-    } else if (behind == 0 && !older.shutsOut(node)) {
+    } else if (behind == 0 && !older.toolkitRefuses(node)) {
       findings.unmet(
           ReasonCode.DRIVER_TOO_OLD,
           found + AT_RISK,

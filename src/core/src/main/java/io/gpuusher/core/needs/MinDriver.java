@@ -7,7 +7,7 @@ import io.gpuusher.core.text.Text;
 import io.gpuusher.core.verdict.ReasonCode;
 import java.util.OptionalInt;
 
-/** A least driver version. */
+/** Requires a minimum version of the NVIDIA driver. */
 public record MinDriver(Version version) implements Condition {
   static MinDriver read(String value) {
     return new MinDriver(

@@ -5,7 +5,7 @@ import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.text.Words;
 
-/** The weakest link allowed between the pod's GPUs. */
+/** Requires that the pod's GPUs be connected by this kind of link or a faster one. */
 public record MinInterconnect(Interconnect interconnect) implements Condition {
   @Override
   public NeedKind kind() {
@@ -22,7 +22,10 @@ public record MinInterconnect(Interconnect interconnect) implements Condition {
     return value() + " between its GPUs";
   }
 
-  /** It depends on which GPUs are free, so the node filter has a stage for it. */
+  /**
+   * Does nothing. The links that a pod gets depend on which GPUs are free, so the node filter
+   * checks this need in a stage of its own.
+   */
   @Override
   public void check(GpuDemand demand, GpuFacts node, Findings findings) {}
 }

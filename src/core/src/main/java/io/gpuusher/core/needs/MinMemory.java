@@ -12,22 +12,27 @@ import java.util.Optional;
 import java.util.function.ToLongFunction;
 
 /**
- * The least memory of each GPU or MIG slice.
+ * Requires a minimum amount of memory on each GPU or MIG slice that the pod gets.
  *
- * @param estimate how the size follows from a model; {@link Estimate#NONE} for a declared size
+ * @param estimate how the size was derived from a model; {@link Estimate#NONE} for a declared size
  */
 public record MinMemory(MemorySize size, Estimate estimate) implements Condition {
-  /** A shorter context than this is of little use, and not worth advising. */
+  /**
+   * An advised {@code --max-model-len} is a multiple of this. A shorter context is of little use.
+   */
   private static final long CONTEXT_STEP = 1024;
 
   /**
-   * What a model's arithmetic tells beside the size. Each figure is 0 where it does not apply.
+   * Further figures from sizing a model, which rank tight fits lower and make the advice in a
+   * refusal specific. Each figure is 0 where it does not apply.
    *
-   * @param modelMiB what the whole model is likely to take over all its GPUs
-   * @param comfortableMiB below this the fit is tight, and a roomier GPU is preferred
-   * @param sharePercent the part of the GPU that the engine takes, and to which the size is scaled
+   * @param modelMiB the memory that the whole model is likely to take, summed over all its GPUs
+   * @param comfortableMiB the GPU size below which the fit is tight, so that a larger GPU is
+   *     preferred
+   * @param sharePercent the part of the GPU that the engine allows itself, as set by vLLM's {@code
+   *     --gpu-memory-utilization}. The required size has already been divided by it
    * @param fixedMiB the likely size without the part of the KV cache that grows with the context
-   * @param bytesPerToken what each token of vLLM's context adds to that
+   * @param bytesPerToken what each token of vLLM's context length adds to {@code fixedMiB}
    */
   public record Estimate(
       long modelMiB, long comfortableMiB, long sharePercent, long fixedMiB, long bytesPerToken) {
@@ -73,12 +78,15 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
     return size.text();
   }
 
-  /** Whether the size was worked out from a model, and not written by a person. */
+  /** Returns whether the size was computed from a model, as opposed to declared by a person. */
   public boolean isOfModel() {
     return estimate.modelMiB() > 0;
   }
 
-  /** What the pod surely takes of a card. An engine that keeps to a share leaves the rest free. */
+  /**
+   * Returns how much of a GPU's memory the pod is sure to use. An engine that limits itself to a
+   * share of the GPU leaves the rest free for other pods.
+   */
   public long takenMiB() {
     return estimate.sharePercent() == 0 ? size.mib() : size.mib() * estimate.sharePercent() / 100;
   }
@@ -140,7 +148,7 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
           + ", which this GPU would hold, or use a larger GPU"
           + overrule;
     }
-    // Tensor parallel sizes are powers of two.
+    // The advice rounds up to a power of two, because tensor parallel sizes usually are one.
     long gpus = 2 * Long.highestOneBit(Math.max(1, estimate.modelMiB() / memory.mostMiB()));
     return "spread the model over "
         + gpus

@@ -1,13 +1,19 @@
 package io.gpuusher.core.needs;
 
-/** How far Usher acts on a pod. */
+/**
+ * How much Usher changes a pod and its placement. The pod's annotation takes precedence over the
+ * namespace's label, and that over the cluster's setting.
+ */
 public enum Mode {
   ENFORCE,
-  /** Class, tolerations and scores, but no affinity and no refusal. */
+  /**
+   * The pod gets the runtime class, tolerations and scores, but no required affinity and no
+   * refusals.
+   */
   WARN,
-  /** Only records the needs. */
+  /** Usher only records the pod's needs. */
   AUDIT;
 
-  /** The pod annotation, and the namespace label. */
+  /** The key of both the pod annotation and the namespace label that set the mode. */
   public static final String KEY = "gpu-usher.io/mode";
 }

@@ -6,12 +6,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A namespace's mode label.
+ * The {@code gpu-usher.io/mode} label of a namespace, which may be absent or misspelled.
  *
- * @param value null without the label
+ * @param value the label's text, or null if the namespace has no such label
  */
 public record ModeLabel(@Nullable String value) {
-  /** Whoever mistypes the label may have meant to opt out, so it never enforces. */
+  /**
+   * Returns the mode of the namespace. Whoever mistyped the label may have meant to opt out, so an
+   * invalid value never results in {@code enforce}.
+   */
   public Mode modeUnder(Mode clusterMode) {
     if (value == null) {
       return clusterMode;

@@ -5,9 +5,12 @@ import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.verdict.Reason;
 import java.util.List;
 
-/** One thing that a pod needs of its node. */
+/**
+ * One thing that a pod requires of its node, with where Usher found it and how sure that is. The
+ * {@code inference} package finds needs, and the node filter checks them against nodes.
+ */
 public record Need(Condition condition, Source source, Certainty certainty) {
-  /** Declared or proven, as its source is. */
+  /** Creates a need that is declared if a person wrote its source, and proven otherwise. */
   public static Need of(Condition condition, Source source) {
     return new Need(condition, source, source.declared() ? Certainty.DECLARED : Certainty.PROVEN);
   }
@@ -24,7 +27,10 @@ public record Need(Condition condition, Source source, Certainty certainty) {
     return condition.value();
   }
 
-  /** Such as {@code needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime)}. */
+  /**
+   * Returns words for a message, such as {@code needs CUDA 12.4 (image
+   * nvidia/cuda:12.4.1-runtime)}.
+   */
   public String describe() {
     return (certainty == Certainty.LIKELY ? "likely needs " : "needs ")
         + condition.what()
@@ -33,7 +39,10 @@ public record Need(Condition condition, Source source, Certainty certainty) {
         + ")";
   }
 
-  /** The characters that it takes to record. */
+  /**
+   * Returns the length of the condition's value and options, which counts towards {@link
+   * Needs#MAX_LENGTH}.
+   */
   public int length() {
     return value().length() + condition.options().values().stream().mapToInt(String::length).sum();
   }
@@ -45,9 +54,9 @@ public record Need(Condition condition, Source source, Certainty certainty) {
   }
 
   /**
-   * Whether a good run of the same container on a GPU model disproves this need there. It does not
-   * overrule a person, tell how a node shares its cards, or cover a ConfigMap that has changed
-   * since.
+   * Returns whether this need is disproved on a GPU model on which the same container has run well.
+   * A past run does not overrule a declared need, says nothing about whether another node shares
+   * its GPUs, and may have used other contents of a ConfigMap.
    */
   public boolean yieldsToHistory() {
     return certainty != Certainty.DECLARED
@@ -63,7 +72,10 @@ public record Need(Condition condition, Source source, Certainty certainty) {
     return new Need(changed, source, certainty);
   }
 
-  /** Whether {@code other} would add nothing beside this. */
+  /**
+   * Returns whether this need is at least as certain and as strict as {@code other}, which can then
+   * be dropped.
+   */
   public boolean replaces(Need other) {
     return certainty.compareTo(other.certainty) <= 0 && condition.covers(other.condition);
   }

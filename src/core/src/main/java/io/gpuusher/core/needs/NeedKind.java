@@ -5,7 +5,10 @@ import io.gpuusher.core.text.Words;
 import java.util.Map;
 import java.util.function.BiFunction;
 
-/** The kinds of need, named as their annotations are. */
+/**
+ * The kinds of need, each with the parser of its value. A kind's name in lower case with hyphens is
+ * the key of its annotation and its name in the needs record, so a constant must not be renamed.
+ */
 public enum NeedKind {
   FEATURES((value, options) -> MinCapability.readFeatures(value)),
   MIN_COMPUTE_CAPABILITY((value, options) -> MinCapability.read(value)),
@@ -21,14 +24,17 @@ public enum NeedKind {
 
   private static final int MAX_VALUE = 1024;
 
-  @SuppressWarnings("ImmutableEnumChecker") // The readers hold no state.
+  @SuppressWarnings("ImmutableEnumChecker") // The parsers hold no state.
   private final BiFunction<String, Map<String, String>, Condition> reader;
 
   NeedKind(BiFunction<String, Map<String, String>, Condition> reader) {
     this.reader = reader;
   }
 
-  /** False for a kind that is only ever inferred. */
+  /**
+   * Returns whether an annotation or an image rule may state this kind. The others are only
+   * inferred.
+   */
   boolean isDeclarable() {
     return this != NVIDIA_REQUIRE
         && this != SEPARATE_GPUS
@@ -36,7 +42,11 @@ public enum NeedKind {
         && this != CPU_ARCHITECTURE;
   }
 
-  /** Throws {@link IllegalArgumentException} with the accepted forms, as does the other. */
+  /**
+   * Parses a value into a declared or proven need.
+   *
+   * @throws IllegalArgumentException if the value is invalid; the message names the accepted forms
+   */
   public Need read(String value, Source source) {
     return Need.of(read(value, Map.of()), source);
   }

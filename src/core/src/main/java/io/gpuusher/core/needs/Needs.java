@@ -8,27 +8,30 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * All that a pod needs.
+ * The needs of all the GPU containers of a pod, with the mode in which they apply. The webhook
+ * stores this on the pod as the needs record, from which the extender and the commands read it.
  *
- * @param group the {@code group} annotation in lower case, or empty
- * @param ranWellOn the {@link GpuFacts#modelAndBranch} of the nodes on which the pod's very
- *     containers have run well
+ * @param group the value of the {@code group} annotation in lower case, or empty
+ * @param ranWellOn the {@link GpuFacts#modelAndBranch} of each node on which identical containers
+ *     have run well
  */
 public record Needs(List<Need> all, Mode mode, String group, Set<String> ranWellOn) {
-  /** Bounds the work that one pod can cause. */
+  /** The most needs that one pod can have, which bounds the work of checking it against a node. */
   public static final int MAX = 32;
 
-  /** Bounds the memory that one pod can take: the sum of {@link Need#length}. */
+  /** The limit on the sum of {@link Need#length}, which bounds the memory that one pod can take. */
   public static final int MAX_LENGTH = 12_000;
 
   public static final Needs NONE = new Needs(List.of(), Mode.ENFORCE, "");
 
-  /** The needs of a pod that has run nowhere yet. */
+  /** Creates the needs of a pod that has no history of good runs. */
   public Needs(List<Need> all, Mode mode, String group) {
     this(all, mode, group, Set.of());
   }
 
-  /** Whether the pod's very containers have run well on this node's GPU model and driver branch. */
+  /**
+   * Returns whether identical containers have run well on this node's GPU model and driver branch.
+   */
   public boolean ranWellOn(GpuFacts node) {
     return !ranWellOn.isEmpty() && ranWellOn.contains(node.modelAndBranch());
   }
@@ -43,7 +46,7 @@ public record Needs(List<Need> all, Mode mode, String group, Set<String> ranWell
     return found;
   }
 
-  /** The strongest, when containers differ. */
+  /** Returns the interconnect need. If the containers differ, this is the strictest of theirs. */
   public Optional<Need> interconnect() {
     return all.stream()
         .filter(need -> need.kind() == NeedKind.INTERCONNECT)
@@ -55,7 +58,9 @@ public record Needs(List<Need> all, Mode mode, String group, Set<String> ranWell
   }
 
   /**
-   * Without the group and the sources. Pods of any image that fit the same nodes are equal in it.
+   * Returns a copy without the group and the details of the sources, which affect only messages.
+   * Pods of different images but equal conditions then have equal needs, and can share cached
+   * verdicts.
    */
   public Needs anonymous() {
     return new Needs(

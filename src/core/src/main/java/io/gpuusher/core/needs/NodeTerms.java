@@ -9,9 +9,10 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Answers the terms of an {@code NVIDIA_REQUIRE_*} expression for a node.
+ * Evaluates the single terms of an {@code NVIDIA_REQUIRE_*} expression, such as {@code cuda>=12.4},
+ * against a node's facts. A term is unknown where the node lacks the fact.
  *
- * @param relaxed {@code cuda>=} holds on any driver of that CUDA major
+ * @param relaxed whether a {@code cuda>=} term holds on any driver of the same CUDA major version
  */
 record NodeTerms(GpuFacts node, boolean relaxed) implements Function<Constraint, Truth> {
   private static final Set<String> CONSUMER_BRANDS =
@@ -55,7 +56,10 @@ record NodeTerms(GpuFacts node, boolean relaxed) implements Function<Constraint,
             Truth::and);
   }
 
-  /** No label gives the brand; the model tells only on which side of the consumer line it is. */
+  /**
+   * No node label gives the brand. The GPU model shows only whether the card is a consumer card, so
+   * a term can be decided only if it names a brand of the other group.
+   */
   private Truth brand(Constraint term) {
     Boolean consumer = node.consumer();
     boolean otherSide = consumer != null && consumer != CONSUMER_BRANDS.contains(term.value());

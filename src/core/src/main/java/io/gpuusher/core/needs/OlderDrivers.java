@@ -14,16 +14,19 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The evidence on whether a container runs on a driver that is older than its CUDA.
+ * The evidence on whether a container runs on a driver that is older than its CUDA version. {@link
+ * MinCuda} uses it to choose between a refusal and a doubt.
  *
- * @param checked its {@code NVIDIA_REQUIRE_CUDA} asks for that CUDA, or else for one of {@code
- *     branches}
- * @param cubins the kernels of its build, where those are known
- * @param compat it turns forward compatibility on by itself, as NGC's framework images do
- * @param onlyByTag nothing but its image's tag names the CUDA version, and it runs a framework that
- *     ships its own kernels
- * @param runningOn the {@link GpuFacts#modelAndBranch} of nodes on which a pod of its image ran.
- *     Only a needs record that release 0.2.0 stored has any.
+ * @param checked whether the NVIDIA container toolkit checks this CUDA version, because the
+ *     container's {@code NVIDIA_REQUIRE_CUDA} demands either it or one of {@code branches}
+ * @param branches the alternatives of that expression that allow older driver branches, if any
+ * @param cubins the GPU architectures for which the container's framework is built, if known
+ * @param compat whether the image enables CUDA forward compatibility by itself, as NGC's framework
+ *     images do
+ * @param onlyByTag whether only the image's tag names the CUDA version, and the container runs a
+ *     framework that ships its own kernels
+ * @param runningOn the {@link GpuFacts#modelAndBranch} of nodes on which a pod of the image ran.
+ *     This is empty except in a needs record that release 0.2.0 stored
  */
 public record OlderDrivers(
     boolean checked,
@@ -58,28 +61,32 @@ public record OlderDrivers(
     return options;
   }
 
-  /** Whether the image's own expression names the node's branch, for its kind of card. */
-  boolean letsIn(GpuFacts node) {
+  /**
+   * Returns whether the image's {@code NVIDIA_REQUIRE_CUDA} allows the node's driver branch and
+   * brand of GPU.
+   */
+  boolean imageAllowsDriverOf(GpuFacts node) {
     return branches != null
         && node.driver() != null
         && branches.evaluate(new NodeTerms(node, false)) != Truth.NO;
   }
 
-  boolean shutsOut(GpuFacts node) {
-    return checked && !letsIn(node);
+  boolean toolkitRefuses(GpuFacts node) {
+    return checked && !imageAllowsDriverOf(node);
   }
 
   /**
-   * Why it should run there, if anything says so. Forward compatibility does not serve consumer
-   * cards.
+   * Returns the reason why the container should run on the node's older driver, or empty if there
+   * is no evidence. Forward compatibility counts only on data-centre GPUs, because NVIDIA does not
+   * support it on consumer cards.
    */
   Optional<String> evidenceFor(GpuFacts node, int majorsBehind) {
     boolean dataCentre = Boolean.FALSE.equals(node.consumer());
 
-    if (letsIn(node) && (majorsBehind == 0 || dataCentre)) {
+    if (imageAllowsDriverOf(node) && (majorsBehind == 0 || dataCentre)) {
       return Optional.of("the image lets that branch in");
     }
-    if (shutsOut(node)) {
+    if (toolkitRefuses(node)) {
       return Optional.empty();
     }
     if (runningOn.contains(node.modelAndBranch())) {

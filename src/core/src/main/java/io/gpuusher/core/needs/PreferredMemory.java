@@ -10,23 +10,26 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * GPU memory that a pod is better off with, though nothing shows that it fails with less. It only
- * ranks nodes, and never counts as a high doubt.
+ * Prefers GPUs with this much memory, where nothing shows that the pod fails with less. This
+ * condition only ranks nodes, and never gives a high doubt.
  */
 public record PreferredMemory(MemorySize size, Basis basis) implements Condition {
   private static final String BASIS = "basis";
 
-  /** Labels and the agent differ by a few percent on the memory of one card. */
+  /**
+   * Labels and the agent differ by a few percent on the memory of the same card, so a GPU with this
+   * fraction of the remembered size counts as equally large.
+   */
   private static final double SAME_CARD = 0.93;
 
-  /** Why the pod prefers this much. */
+  /** Why the pod prefers this amount of memory. */
   public enum Basis {
-    /** The smallest GPU on which its workload ran well had this much. */
+    /** The smallest GPU on which the pod's workload has run well had this much memory. */
     HISTORY,
-    /** It serves or trains a model that cannot be sized. */
+    /** The pod serves or trains a model whose size is not known. */
     UNKNOWN,
     /**
-     * Its model would take this much, unless it is spilled to the CPU or spread over other pods.
+     * The pod's model takes this much, unless it is offloaded to the CPU or spread over other pods.
      */
     ESTIMATE
   }

@@ -10,7 +10,10 @@ import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.ReasonCode;
 import java.util.Map;
 
-/** An {@code NVIDIA_REQUIRE_*} expression, without which the container toolkit starts nothing. */
+/**
+ * Requires that a node satisfy an {@code NVIDIA_REQUIRE_*} expression. The NVIDIA container toolkit
+ * refuses to start the container on a node that does not.
+ */
 public record Requires(RequireExpression expression, boolean relaxed) implements Condition {
   static Requires read(String value, Map<String, String> options) {
     return new Requires(RequireExpression.parse(value), options.containsKey(MinCuda.RELAXED));
@@ -57,7 +60,9 @@ public record Requires(RequireExpression expression, boolean relaxed) implements
         && (!relaxed || same.relaxed);
   }
 
-  /** Blames the first term that fails, as the toolkit's own message does. */
+  /**
+   * Reports the first term that fails in the first alternative, as the toolkit's own message does.
+   */
   private void blame(GpuFacts node, NodeTerms terms, Findings findings) {
     Constraint failed =
         expression.alternatives().get(0).stream()

@@ -5,7 +5,10 @@ import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.verdict.ReasonCode;
 
-/** Whole cards, for processes that each take one and talk to each other. */
+/**
+ * Requires GPUs that are not shared, for a job that starts one process for each GPU. Two replicas
+ * of a shared GPU may be the same card, on which the processes cannot form a group.
+ */
 public record SeparateGpus() implements Condition {
   @Override
   public NeedKind kind() {

@@ -3,18 +3,24 @@ package io.gpuusher.core.needs;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
 
-/** Where a need comes from. {@code detail} is cleaned, so it is safe in any message. */
+/**
+ * Where Usher found a need, such as an annotation or an image. The constructor shortens and cleans
+ * {@code detail}, which pod authors control, so that it is safe in any message.
+ */
 public record Source(Kind kind, String detail) {
   private static final int MAX_DETAIL = 160;
   private static final Source ANONYMOUS = new Source(Kind.IMAGE, "");
 
-  /** In order of precedence. The needs record stores these, so a new source takes the nearest. */
+  /**
+   * The kinds of source, in order of precedence. The needs record stores these names, so a new
+   * source of needs should use the closest existing kind.
+   */
   public enum Kind {
     ANNOTATION,
     RULE,
     ENV,
     ARGUMENT,
-    /** An argument or variable whose value another object gives, and may change. */
+    /** An argument or variable whose value comes from a ConfigMap, and so may change later. */
     CONFIGMAP,
     IMAGE,
     TAG,
@@ -22,16 +28,19 @@ public record Source(Kind kind, String detail) {
   }
 
   public Source {
-    // kube-scheduler passes its messages to printf.
+    // kube-scheduler uses an extender's message as a printf format, so a percent sign would garble
+    // it.
     detail = Text.plain(detail, MAX_DETAIL).replace('%', '?');
   }
 
-  /** Keeps only what changes a verdict, which is whether the source is a ConfigMap. */
+  /**
+   * Returns a source that keeps only what affects a verdict, which is whether it is a ConfigMap.
+   */
   Source anonymous() {
     return kind == Kind.CONFIGMAP ? new Source(kind, "") : ANONYMOUS;
   }
 
-  /** Declared by a person, rather than inferred. */
+  /** Returns whether a person declared the need, as opposed to Usher inferring it. */
   public boolean declared() {
     return kind == Kind.ANNOTATION || kind == Kind.RULE;
   }

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
-/** Finds needs that are written where, or so that, nothing reads them. */
+/**
+ * Finds needs that an author wrote where Usher does not read them: on the workload instead of its
+ * pod template, as a label, or under a misspelled prefix. Such a mistake would otherwise be silent.
+ */
 public final class StrayNeeds {
   private static final int MAX_WARNINGS = 4;
   private static final int LONGEST_KEY = 317;
@@ -28,10 +31,11 @@ public final class StrayNeeds {
   private StrayNeeds() {}
 
   /**
-   * Warnings for the author.
+   * Returns a warning for each misplaced need, up to a few for each kind of mistake.
    *
-   * @param onWorkload the keys of the annotations of the object of this {@code kind}
-   * @param onPod those of all the pod's annotations, of which {@code pod} has only ours
+   * @param onPod the keys of all the pod's annotations, since {@code pod} keeps only Usher's own
+   * @param kind the kind of the workload, such as Deployment
+   * @param onWorkload the keys of the workload's own annotations
    */
   public static List<String> of(
       Pod pod, Collection<String> onPod, String kind, Collection<String> onWorkload) {
@@ -72,7 +76,11 @@ public final class StrayNeeds {
     }
   }
 
-  /** One of our names after something like our prefix, or a name that only we use after any. */
+  /**
+   * Returns whether the key ends in one of Usher's annotation names after a prefix that resembles
+   * Usher's. A hyphenated name such as {@code min-gpu-memory} is distinctive enough to count after
+   * any prefix.
+   */
   private static boolean isMeantForUs(String key) {
     String letters = Spelling.letters(key);
     return (letters.contains("usher") || letters.startsWith("gpuus") ? NAMES : OWN_NAMES)
