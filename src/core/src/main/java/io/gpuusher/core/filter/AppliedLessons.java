@@ -4,16 +4,23 @@ import io.gpuusher.core.failure.Lesson;
 import java.util.List;
 
 /**
- * The lessons that concern one pod, with what the rest of the fleet means for them.
+ * The lessons from earlier failures that concern one pod, and how strictly {@link FailureRule}
+ * applies them.
  *
- * @param own those of the pod's namespace. Those that close a node to all are in the node's facts
- * @param lastResort lessons would leave the pod nowhere to go, so they doubt and do not refuse
- * @param roomiestMiB the memory of the fleet's largest GPU if the pod has run out of memory; else 0
+ * @param own the lessons of the pod's namespace. A lesson that closes a node to every namespace is
+ *     in that node's facts instead.
+ * @param lastResort true if the lessons would leave the pod no node, so that they only doubt nodes
+ *     and refuse none
+ * @param roomiestMiB the memory of the fleet's largest GPU if the pod has run out of memory, and
+ *     otherwise 0
  */
 public record AppliedLessons(List<Lesson> own, boolean lastResort, long roomiestMiB) {
   public static final AppliedLessons NONE = new AppliedLessons(List.of(), false, 0);
 
-  /** The same lessons as doubts, for a choice that cannot be changed when a lesson ends. */
+  /**
+   * Returns the same lessons as doubts. A choice that cannot be undone when a lesson ends, such as
+   * a pod's affinity, must not rest on their refusals.
+   */
   public AppliedLessons asDoubts() {
     return new AppliedLessons(own, true, roomiestMiB);
   }

@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Holds a pod against the DRA devices that it could get on a node, which may differ. */
+/**
+ * Judges a pod on a node that offers its GPUs through DRA. The devices of one node may differ, so
+ * the verdict depends on which of them the scheduler could allocate to the pod.
+ */
 final class DeviceChoice {
   private static final Comparator<Verdict> MILDEST_FIRST =
       Comparator.<Verdict, Effect>comparing(
@@ -29,7 +32,11 @@ final class DeviceChoice {
 
   private DeviceChoice() {}
 
-  /** Selectors lead to the best device. Without any, the pod may get the worst. */
+  /**
+   * Judges the devices that the pod already holds, and those that it could still be allocated. A
+   * claim with selectors is assumed to get the best device. Without selectors the scheduler takes
+   * any device, so the worst one decides.
+   */
   static Verdict judge(PodRequirements ask, GpuFacts node) {
     GpuDemand demand = ask.demand();
     Set<Reason> reasons = new LinkedHashSet<>();
@@ -63,7 +70,7 @@ final class DeviceChoice {
                     count(ask, node, state.freeDevices()) - state.free().gpus(GpuResources.WHOLE)));
   }
 
-  /** How many of these devices the scheduler could give to the pod. */
+  /** Returns how many of these devices the scheduler could allocate to the pod. */
   static long count(PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
     GpuDemand demand = ask.demand();
     boolean narrowed =
@@ -79,7 +86,10 @@ final class DeviceChoice {
         .count();
   }
 
-  /** A claim may tolerate a taint, so where all are tainted the scheduler has the last word. */
+  /**
+   * Returns the untainted devices of the pod's classes. If all are tainted, returns all: a claim
+   * may tolerate a taint, and the scheduler decides that.
+   */
   private static List<SliceDevice> offered(GpuDemand demand, GpuFacts node) {
     List<SliceDevice> accepted = node.slices().acceptedBy(demand);
     List<SliceDevice> untainted = accepted.stream().filter(it -> it.taint().isEmpty()).toList();

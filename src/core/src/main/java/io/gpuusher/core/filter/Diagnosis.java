@@ -17,13 +17,14 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Some nodes by their verdict.
+ * Sums up one pod's verdicts on many nodes, for warnings, Events, the commands and the console.
  *
- * @param groups the nearest to fitting first, and then the largest
- * @param pools those from which Karpenter would add a node, where none fits now
+ * @param groups the nodes grouped by verdict. Those nearest to fitting come first, and among equals
+ *     the largest group.
+ * @param pools the pools from which Karpenter would add a node; empty if some node fits now
  */
 public record Diagnosis(List<Group> groups, List<String> pools) {
-  /** Nodes with the same decisive reasons; none for those that fit. */
+  /** A number of nodes that have the same decisive reasons. Nodes that fit have none. */
   public record Group(Verdict verdict, int nodes) {}
 
   /** A reason, and the number of nodes that gave it. */
@@ -32,7 +33,7 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
       return reason.message(nodes);
     }
 
-    /** The message with its code. */
+    /** Returns the message, followed by the reason's code. */
     @Override
     public String toString() {
       return message() + " [" + reason.code() + "]";
@@ -40,7 +41,8 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
   }
 
   /**
-   * Of the nodes that the pod's author had in mind: those that it selects, or else all GPU nodes.
+   * Diagnoses the pod on the nodes that its author had in mind: the GPU nodes that it selects, or
+   * all GPU nodes if it selects none.
    */
   public static Diagnosis of(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo pod = PodInfo.of(fleet, tracked);
@@ -77,7 +79,7 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
     return groups.stream().filter(it -> which.test(it.verdict())).mapToInt(Group::nodes).sum();
   }
 
-  /** The commonest first. */
+  /** Returns the matching reasons, beginning with the one that most nodes gave. */
   public List<Count> reasons(Predicate<Reason> which) {
     Map<Reason, Integer> counts = new HashMap<>();
     groups.forEach(
@@ -96,8 +98,8 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
   }
 
   /**
-   * What would open the nearest refused nodes. A new driver is of no use on a card that cannot do
-   * the job.
+   * Returns the advice that would make the nearest refused nodes fit. Advice to upgrade the driver
+   * comes last, because a new driver is of no use on a card that fails for another reason too.
    */
   public Optional<String> fix() {
     if (!pools.isEmpty()) {

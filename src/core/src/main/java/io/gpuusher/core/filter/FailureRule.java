@@ -18,9 +18,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Turns lessons into refusals and doubts. */
+/**
+ * Turns the lessons from earlier failures into refusals and doubts about a node. {@link Rules}
+ * applies this rule after the pod's needs.
+ */
 public final class FailureRule {
-  /** Labels and the agent differ by a few percent on the memory of one card. */
+  /**
+   * Memory sizes within this factor count as equal, because node labels and the agent differ by a
+   * few percent on the same card.
+   */
   private static final double SAME_MEMORY = 1.1;
 
   private FailureRule() {}
@@ -39,7 +45,7 @@ public final class FailureRule {
     return reasons;
   }
 
-  /** The lessons that cover this node for this pod. */
+  /** Returns the lessons that count against this node for this pod. */
   public static List<Lesson> against(PodRequirements ask, GpuFacts node) {
     List<Lesson> found = new ArrayList<>();
     for (Lesson lesson : ask.lessons().own()) {
@@ -57,7 +63,11 @@ public final class FailureRule {
     return found;
   }
 
-  /** False for a lesson about one node, and for a node of which too little is known. */
+  /**
+   * Returns whether the node's GPUs are of the kind on which the lesson says that the pod fails.
+   * The answer is false for a lesson about a single node, and for a node of which too little is
+   * known.
+   */
   public static boolean covers(Lesson lesson, GpuFacts node, GpuDemand demand) {
     Lesson.Place place = lesson.place();
     if (place.memoryMiB() > 0) {
@@ -77,7 +87,10 @@ public final class FailureRule {
         && (place.branch() == 0 || (driver != null && driver.major() == place.branch()));
   }
 
-  /** Whether failures in the two places are the same failure, however their nodes are labelled. */
+  /**
+   * Returns whether two failures happened on the same node or the same kind of GPU, even if the
+   * nodes' labels spell the model or its memory differently.
+   */
   public static boolean isSamePlace(Lesson.Place one, Lesson.Place other) {
     if (one.isNode() || other.isNode()) {
       return one.equals(other);
@@ -88,12 +101,15 @@ public final class FailureRule {
         : one.branch() == other.branch() && isSameModel(one.model(), other.model());
   }
 
-  /** The most that one unit of the pod's GPU resource may have there; 0 if it is unknown. */
+  /**
+   * Returns the upper bound of the memory of one unit of the pod's GPU resource on the node, or 0
+   * if it is unknown.
+   */
   public static long memoryOf(GpuFacts node, GpuDemand demand) {
     return node.memoryOf(demand.mainResource()).map(MemoryRange::mostMiB).orElse(0L);
   }
 
-  /** See {@link AppliedLessons#roomiestMiB}. */
+  /** Computes {@link AppliedLessons#roomiestMiB}. */
   static long roomiestMiB(PodRequirements ask, Fleet fleet) {
     if (ask.lessons().own().stream().noneMatch(Lesson::isAboutMemory)) {
       return 0;
@@ -110,7 +126,10 @@ public final class FailureRule {
         .orElse(0);
   }
 
-  /** Feature discovery calls a card Tesla-T4, while its instance type makes it a T4. */
+  /**
+   * Compares models by their catalogue names, because GPU Feature Discovery calls a card Tesla-T4
+   * while its instance type makes it a T4.
+   */
   private static boolean isSameModel(String one, String other) {
     return one.equals(other)
         || Catalogue.BUILT_IN.nameOf(one).equals(Catalogue.BUILT_IN.nameOf(other));
@@ -121,8 +140,9 @@ public final class FailureRule {
   }
 
   /**
-   * Nothing says that the next size will do, so every GPU but the roomiest is doubted, in order of
-   * size. Otherwise packing would make the pod fail once on each size.
+   * Judges the node for a pod that has run out of memory. Nothing says that the next larger GPU
+   * will do, so every GPU but the largest is doubted, in order of size. Otherwise packing would
+   * make the pod fail once on each size.
    */
   private static Optional<Reason> memory(PodRequirements ask, List<Lesson> against, GpuFacts node) {
     AppliedLessons lessons = ask.lessons();

@@ -19,13 +19,19 @@ import java.util.stream.Stream;
  * pod has another node to wait for, or a pool that will grow for it.
  */
 final class LastResort {
-  /** kube-scheduler's words for its filters that Usher cannot evaluate. */
+  /**
+   * Matches the parts of kube-scheduler's message that come from filters that Usher cannot
+   * evaluate.
+   */
   private static final Pattern UNSEEN_FILTERS =
       Pattern.compile("[vV]olume|pods? (?:anti-)?affinity|topology spread|free ports");
 
   private LastResort() {}
 
-  /** {@code strict} is the pod with its lessons at their full strength. */
+  /**
+   * Returns whether the pod's lessons must be weakened to doubts. {@code strict} is the pod with
+   * its lessons at full strength.
+   */
   static boolean applies(PodInfo strict, Fleet fleet) {
     List<Lesson> refusing =
         Stream.concat(
@@ -47,8 +53,9 @@ final class LastResort {
   }
 
   /**
-   * If the scheduler has passed over a node with room, the pod cannot use that node. Its volume may
-   * be in another zone, for example.
+   * Returns whether kube-scheduler rejected some node for a reason that Usher cannot evaluate, such
+   * as a volume in another zone. A node that has room and was still not chosen is then of no use to
+   * the pod.
    */
   private static boolean failsUnseenFilter(Pod pod) {
     PodStatus.Scheduled scheduled = pod.status().scheduled();
@@ -64,9 +71,9 @@ final class LastResort {
   }
 
   /**
-   * Karpenter adds no node while it believes that a refused node has room for the pod. It knows
-   * better only from the pod's affinity, which cannot name a single node, and which was fixed when
-   * the pod was created.
+   * Returns whether Karpenter will add a node for the pod. Karpenter adds none while it believes
+   * that a refused node has room. It learns of a refusal only from the pod's affinity, which names
+   * no single node for a lesson, and which was fixed when the pod was created.
    */
   private static boolean poolWillGrow(
       PodInfo strict, List<Lesson> refusing, Fleet fleet, NodeFilter filter) {

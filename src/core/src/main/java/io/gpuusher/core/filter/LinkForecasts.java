@@ -13,11 +13,18 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Forecasts the links that pods get on nodes. It remembers its answers, and is for one thread. */
+/**
+ * Predicts how well the GPUs that a pod gets on a node will be linked to each other. One {@link
+ * Forecaster} is cached for each board, that is, for each distinct GPU topology. This class is not
+ * thread-safe.
+ */
 public final class LinkForecasts {
   private static final int MAX_BOARDS = 256;
 
-  /** GKE runs a device plugin of its own, which picks at random. */
+  /**
+   * Marks a GKE node. GKE runs a device plugin of its own, which picks GPUs without regard to
+   * links.
+   */
   private static final String GKE_LABEL = "cloud.google.com/gke-accelerator";
 
   private static final String GKE_PLUGIN_OFF = "gke-no-default-nvidia-gpu-device-plugin";
@@ -27,8 +34,9 @@ public final class LinkForecasts {
   private final Map<Board, Forecaster> forecasters = new HashMap<>();
 
   /**
-   * The weakest link that the pod is likely to get on the node, whether or not it is bound there
-   * yet. Empty for one GPU, for slices and shares, and where the topology is unknown.
+   * Returns the weakest link that the pod is likely to get on the node, whether or not it is bound
+   * there yet. There is no answer for a single GPU, for MIG slices and shared GPUs, or for an
+   * unknown topology.
    */
   public Optional<Link> expected(NodeState state, Pod pod) {
     boolean wholeCards =
@@ -40,7 +48,7 @@ public final class LinkForecasts {
         : Optional.of(before.links().forecast(before.free(), PodInfo.claimsOf(pod)).expected());
   }
 
-  /** Null where the topology is unknown. */
+  /** Returns which of the node's GPUs are taken, or null if its topology is unknown. */
   public @Nullable Occupancy occupancy(NodeState state) {
     Node node = state.node();
     if (node.topology() == null) {
@@ -56,7 +64,10 @@ public final class LinkForecasts {
             board -> new Forecaster(board.topology(), board.linkAware())));
   }
 
-  /** Under DRA the scheduler picks the GPUs, and knows nothing of links. */
+  /**
+   * Returns whether NVIDIA's device plugin, which prefers well linked GPUs, picks them on this
+   * node. Under DRA the scheduler picks the GPUs, and knows nothing of links.
+   */
   private static boolean picksByLinks(Node node) {
     return node.facts().slices().isEmpty()
         && (node.labels().getOrDefault(GKE_LABEL, "").isEmpty()

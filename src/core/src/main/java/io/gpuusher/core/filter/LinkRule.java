@@ -12,11 +12,18 @@ import io.gpuusher.core.verdict.ReasonCode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code interconnect} rule. */
+/**
+ * Enforces a pod's {@code interconnect} need, which the code calls its promise. The kubelet chooses
+ * the GPUs, so a node fits only if even the worst set that the pod could get there is linked well
+ * enough.
+ */
 public final class LinkRule {
   private LinkRule() {}
 
-  /** Empty when the pod's promise, if it has one, holds on the node as the watch shows it. */
+  /**
+   * Returns why the pod's promise cannot be kept on the node, or nothing if it can or the pod has
+   * none. Pods that are scheduled but not yet seen bound are not considered here.
+   */
   static List<Reason> check(PodInfo pod, GpuFacts facts, @Nullable Occupancy occupancy) {
     Interconnect promise = pod.promise();
     if (promise == null
@@ -59,7 +66,10 @@ public final class LinkRule {
                 "ask for fewer GPUs, all in one container, or for a weaker interconnect"));
   }
 
-  /** Whether the promise holds when others may first take up to {@code atStake} GPUs. */
+  /**
+   * Returns whether the promise holds even if other pods first take up to {@code atStake} of the
+   * free GPUs.
+   */
   public static boolean holds(PodInfo pod, Occupancy occupancy, int atStake) {
     Interconnect promise = pod.promise();
     return promise == null
@@ -67,7 +77,10 @@ public final class LinkRule {
         || promise.allows(occupancy.worst(pod.claims(), atStake));
   }
 
-  /** Whether the promise stands or falls with which GPUs are free. */
+  /**
+   * Returns whether the pod has an enforced promise that some of the node's GPUs would keep and
+   * others would break.
+   */
   public static boolean dependsOnFreeGpus(PodInfo pod, @Nullable Occupancy occupancy) {
     return pod.promise() != null
         && pod.enforced()

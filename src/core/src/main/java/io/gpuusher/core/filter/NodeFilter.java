@@ -19,14 +19,18 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The only judge of whether a pod fits a node: as kube-scheduler and the extender do together. It
- * remembers what the rules said, and belongs to one thread.
+ * Decides whether a pod fits a node, as kube-scheduler and the extender do together. The webhook,
+ * the extender, the events, the commands and the console all ask this class, so they agree. It
+ * caches verdicts and is not thread-safe.
  */
 public final class NodeFilter {
   private static final int MAX_ASKS = 128;
   private static final int MAX_KINDS = 256;
 
-  /** Alike nodes share one instance of their facts, which is quicker to compare. */
+  /**
+   * The cached verdicts. Nodes of one kind share one {@link GpuFacts} instance, so the inner map
+   * can compare by identity.
+   */
   private final Map<PodRequirements, IdentityHashMap<GpuFacts, Verdict>> verdicts = new HashMap<>();
 
   private final IdentityHashMap<PodRequirements, IdentityHashMap<GpuFacts, Verdict>> recent =
@@ -34,7 +38,10 @@ public final class NodeFilter {
   private final LinkForecasts links = new LinkForecasts();
   private @Nullable NodeSelection selection;
 
-  /** Every stage. A pod that is on the node already is held against the rules alone. */
+  /**
+   * Runs every check, including those that kube-scheduler makes itself. A pod that is already on
+   * the node is checked only against the node's GPU facts.
+   */
   public Verdict check(PodInfo pod, NodeState state, Fleet fleet) {
     Node node = state.node();
     if (pod.pod().holdsResources() && state.holds(pod.uid())) {
@@ -55,20 +62,26 @@ public final class NodeFilter {
   }
 
   /**
-   * The extender's stages, which kube-scheduler lacks. {@code occupancy} is null without a
-   * topology.
+   * Runs the checks of GPU facts and links, which kube-scheduler lacks. {@code occupancy} is null
+   * if the node's topology is unknown.
    */
   public Verdict checkGpus(PodInfo pod, GpuFacts facts, @Nullable Occupancy occupancy) {
     return checkFacts(pod.ask(), facts)
         .and(inMode(pod.ask(), LinkRule.check(pod, facts, occupancy)));
   }
 
-  /** The extender's one stage that alike nodes do not share. */
+  /**
+   * Checks the memory left on time-sliced or MPS cards. The answer depends on the node's pods, so
+   * the extender cannot reuse it for other nodes of the same kind.
+   */
   public Verdict checkSharedMemory(PodInfo pod, NodeState state, long assumedMiB) {
     return Verdict.FITS.and(inMode(pod.ask(), SharedMemory.check(pod, state, assumedMiB)));
   }
 
-  /** The stages that no eviction changes, but for the links. */
+  /**
+   * Checks the pod against the node's GPU facts alone. No eviction can change this verdict, which
+   * is cached.
+   */
   public Verdict checkFacts(PodRequirements ask, GpuFacts facts) {
     if (recent.size() > MAX_ASKS) {
       recent.clear();
@@ -81,8 +94,8 @@ public final class NodeFilter {
   }
 
   /**
-   * Whether pods like this may use the node at all, whatever its size, its links and its other
-   * pods.
+   * Returns whether pods with these requirements and constraints may use the node at all, whatever
+   * its size, its links and its other pods.
    */
   public boolean allows(PodRequirements ask, NodeConstraints constraints, Node node) {
     return node.facts().slices().canServe(ask.demand())
@@ -90,16 +103,20 @@ public final class NodeFilter {
         && node.admits(constraints);
   }
 
-  /** The same answer as {@link #check}, without the words for most nodes that do not fit. */
+  /**
+   * Returns {@code check(...).fitsWhenEmpty()}, but rejects most unfit nodes without building their
+   * messages.
+   */
   public boolean fitsWhenEmpty(PodInfo pod, NodeState state, Fleet fleet) {
     return (state.node().allocatable().holds(pod.amounts()) || !pod.pod().spec().claims().isEmpty())
         && checkFacts(pod.ask(), state.node().facts()).fitsNow()
         && check(pod, state, fleet).fitsWhenEmpty();
   }
 
-  /** The names of the pools from which Karpenter could add a node that fits the pod. */
+  /** Returns the names of the pools from which Karpenter could add a node that fits the pod. */
   public List<String> poolsFor(PodInfo pod, Fleet fleet) {
-    // A new node's labels are partly the pod's to choose, so its pool judges the selection.
+    // Karpenter chooses some labels of a new node to suit the pod. So the pool checks the pod's
+    // selector and affinity, and the filter checks the rest.
     NodeConstraints own = pod.pod().spec().constraints();
     PodInfo anywhere = pod.unconstrained();
     return fleet.cluster().pools().values().stream()
@@ -115,14 +132,19 @@ public final class NodeFilter {
         .toList();
   }
 
-  /** Some facts of a node, such as its driver, are known only once it has started. */
+  /**
+   * Ignores unknown facts, because some, such as the driver, are known only once the node has
+   * started.
+   */
   private static boolean mayFit(Verdict verdict) {
     return verdict.reasons().stream()
         .noneMatch(
             it -> it.effect() == Effect.REFUSES && !it.code().equals(ReasonCode.FACT_UNKNOWN));
   }
 
-  /** What is free on the node, less the DRA devices that the pod would not be given. */
+  /**
+   * Returns the node's free resources, less the DRA devices that the pod would not be allocated.
+   */
   public Resources freeFor(PodInfo pod, NodeState state) {
     return DeviceChoice.freeFor(pod.ask(), state);
   }

@@ -20,12 +20,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** Whether a node has what a pod requests, in all and free. */
+/**
+ * Compares a pod's requests with a node's allocatable and free resources, as kube-scheduler's
+ * NodeResourcesFit does, and words each shortage for {@link NodeFilter}.
+ */
 final class NodeResources {
 
   private NodeResources() {}
 
-  /** The node has none at all of a GPU resource that the pod asks for. */
+  /** Returns a refusal if the node offers none at all of a GPU resource that the pod requests. */
   static Optional<Reason> notOffered(PodInfo pod, Node node) {
     GpuDemand demand = pod.pod().demand();
     if (node.isGpuNode() && !node.facts().slices().canServe(demand)) {
@@ -83,7 +86,8 @@ final class NodeResources {
   }
 
   /**
-   * For a node against which we know nothing: the scheduler also knows volumes, ports and gates.
+   * Quotes the scheduler's own message for a node on which Usher finds no obstacle. The scheduler
+   * also checks volumes, ports and scheduling gates, which Usher does not.
    */
   static List<Reason> schedulersReason(Pod pod) {
     PodStatus.Scheduled scheduled = pod.status().scheduled();

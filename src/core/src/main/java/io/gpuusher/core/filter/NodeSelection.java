@@ -28,11 +28,18 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Why a pod's node name, selector, affinity or tolerations keep it off a node. */
+/**
+ * Explains, for {@link NodeFilter}, why a pod's node name, selector, affinity or tolerations keep
+ * it off a node. An instance belongs to one snapshot, whose label values it uses for spelling
+ * hints.
+ */
 final class NodeSelection {
   private static final String KUBERNETES_TAINTS = "node.kubernetes.io/";
 
-  /** The DaemonSet controller makes its pods tolerate these. */
+  /**
+   * The DaemonSet controller adds tolerations for these taints to its pods, so a template need not
+   * have them.
+   */
   private static final Set<String> DAEMONS_TOLERATE =
       Set.of(
           "not-ready:NoExecute",
@@ -76,7 +83,11 @@ final class NodeSelection {
                 "only a new pod without nodeName can go elsewhere"));
   }
 
-  /** Our own affinity is no second reason against a node that is {@code refused} already. */
+  /**
+   * Returns the reasons for which the pod's constraints exclude the node. If the GPU rules have
+   * already {@code refused} the node, the affinity that Usher added is not reported, since it would
+   * repeat that refusal.
+   */
   List<Reason> against(Pod pod, Node node, boolean refused) {
     NodeConstraints constraints = pod.spec().constraints();
     return node.admits(constraints)
@@ -104,7 +115,7 @@ final class NodeSelection {
                             Map.entry(wanted.getKey(), wanted.getValue()), this::hint)));
   }
 
-  /** Names the nearest value, if no GPU node has the wanted one. */
+  /** Suggests the most similar label value, if no GPU node has the wanted value. */
   private String hint(Map.Entry<String, String> wanted) {
     Set<String> values =
         fleet
@@ -115,7 +126,10 @@ final class NodeSelection {
     return values.contains(wanted.getValue()) ? "" : Spelling.hint(wanted.getValue(), values);
   }
 
-  /** Blames the first requirement that fails in the term that comes nearest to matching. */
+  /**
+   * Reports the first failing requirement of the term that comes nearest to matching, and prefers
+   * the author's requirements to Usher's.
+   */
   private static Optional<Reason> affinity(
       List<SelectorTerm> terms, Node node, boolean refused, Catalogue catalogue) {
     if (terms.isEmpty() || terms.stream().anyMatch(it -> it.matches(node.name(), node.labels()))) {
@@ -159,7 +173,10 @@ final class NodeSelection {
         fix);
   }
 
-  /** A pod that names its node skips the scheduler, and the kubelet heeds only NoExecute. */
+  /**
+   * Reports the taints that the pod does not tolerate. A pod that names its node skips the
+   * scheduler, and the kubelet heeds only NoExecute.
+   */
   private static Stream<Reason> taints(Pod pod, Node node) {
     return node.taints().stream()
         .filter(taint -> !pod.isBound() || taint.effect().equals("NoExecute"))

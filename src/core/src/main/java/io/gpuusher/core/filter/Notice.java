@@ -15,9 +15,11 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * What to tell a pod's author in a Kubernetes Event.
+ * The content of a Kubernetes Event that tells a pod's author why the pod waits, or that it missed
+ * the webhook.
  *
- * @param identity the same for as long as the cause is, though node counts change
+ * @param identity stays equal while the cause does, even if node counts change, so that the Event
+ *     is not repeated
  */
 public record Notice(String reason, String message, String identity) {
   /** The API server refuses a longer note. */
@@ -26,7 +28,10 @@ public record Notice(String reason, String message, String identity) {
   private static final String UNMUTATED =
       "the pod did not pass GPU Usher's webhook, so it got no runtime class, toleration or affinity; create it again to have them";
 
-  /** {@code diagnosis} is asked only for a pod that a scheduler has given up on. */
+  /**
+   * Returns the notice for a pod, if there is anything to say. {@code diagnosis} is costly, and is
+   * called only for a pod that a scheduler has marked unschedulable.
+   */
   public static Optional<Notice> about(
       TrackedPod tracked, Fleet fleet, Supplier<Diagnosis> diagnosis) {
     Pod pod = tracked.pod();
@@ -38,7 +43,7 @@ public record Notice(String reason, String message, String identity) {
             ? diagnosis.get()
             : Diagnosis.of(Stream.empty());
     if (tracked.mutated()) {
-      // The scheduler's own Event tells of nodes that are only full.
+      // The scheduler's own Event already reports nodes that are merely full.
       boolean news =
           !why.reasons(
                   it -> it.effect() != Effect.UNENFORCED && it.code().distance() != Distance.BUSY)

@@ -20,9 +20,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Who holds which of a node's GPUs, as far as anyone has said.
+ * Which of a node's GPUs are taken, as far as the agent or DRA has reported. The node's counts may
+ * show more GPUs in use than have a known holder, so the link forecasts allow for any choice of
+ * those.
  *
- * @param unsettled how many of the unknown holders' GPUs may be free when a new pod is admitted
+ * @param links the forecaster for the node's topology
+ * @param unsettled how many of the GPUs without a known holder belong to pods that are terminating
+ *     or have not started, and so may be free when the kubelet admits a new pod
  * @param leaving bit mask of the GPUs that terminating pods are known to hold
  */
 public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leaving) {
@@ -41,13 +45,14 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
         unsettled += PodInfo.bounded(pod.demand().total() - Integer.bitCount(held));
       }
     }
-    // Whatever else is missing from the count has a holder, or is a card that is not on offer.
+    // If the node counts fewer free GPUs than have no known holder, the rest are held by some pod
+    // or are not allocatable.
     int unclaimed = all & ~claimed;
     int held = PodInfo.bounded(Integer.bitCount(unclaimed) - freeCards(state));
     return new Occupancy(links, new FreeGpus(unclaimed, held), Math.min(held, unsettled), leaving);
   }
 
-  /** Bit mask of the GPUs that the agent has seen the pod hold. */
+  /** Returns the bit mask of the GPUs that the agent or a DRA allocation shows the pod to hold. */
   public static int devicesOf(Pod pod, Node node) {
     int held = 0;
     for (Device device : node.devices()) {
@@ -61,7 +66,7 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
     return pod.status().started() != null || pod.status().phase().equals("Running");
   }
 
-  /** The node as it would be without some of its pods. */
+  /** Returns the node as it would be without the GPU pods of these UIDs. */
   public static NodeState without(NodeState state, Collection<String> uids) {
     Resources free = state.free();
     List<TrackedPod> staying = new ArrayList<>();
@@ -76,8 +81,8 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
   }
 
   /**
-   * What is likely free once the expected pods have come too. In a burst, Usher decides long before
-   * the agent reports who holds what.
+   * Estimates which GPUs are free once the {@code expected} pods have arrived too. In a burst of
+   * pods, Usher must decide long before the agent reports who holds which GPU.
    */
   public FreeGpus likelyFree(NodeState state, List<Pod> expected) {
     FreeGpus likely = free;
@@ -102,19 +107,26 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
     return after;
   }
 
-  /** Whether any GPUs of this board meet the need, so that it does not matter which are free. */
+  /**
+   * Returns whether every set of the node's GPUs meets the need, so that it does not matter which
+   * are free.
+   */
   public boolean alwaysMeets(Interconnect need) {
     return need.allows(links.weakest());
   }
 
-  /** The weakest link that a pod can get when others may first take up to {@code atStake} GPUs. */
+  /**
+   * Returns the weakest link that a pod can get if other pods first take up to {@code atStake}
+   * GPUs.
+   */
   Link worst(List<ContainerGpuRequest> claims, int atStake) {
     var certain = new FreeGpus(free.unclaimed(), free.held() - unsettled);
     Link worst = links.promise(certain, unsettled + atStake, claims);
     if (leaving == 0) {
       return worst;
     }
-    // More free GPUs can change the plugin's split for the worse.
+    // The terminating pods may be gone by then, and more free GPUs can make the device plugin
+    // choose a worse set.
     var later = new FreeGpus(certain.unclaimed() | leaving, certain.held());
     return worst.weaker(links.promise(later, unsettled + atStake, claims));
   }

@@ -19,10 +19,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GPU pod in the terms that filtering and scoring need.
+ * A GPU pod with the values that filtering and scoring derive from it, computed once and used for
+ * every node.
  *
- * @param resource the GPU resource of which it asks most
- * @param promise its interconnect, when it has GPUs to connect
+ * @param amounts the pod's effective requests
+ * @param resource the GPU resource of which the pod requests most
+ * @param claims the GPU request of each container, in the order in which the kubelet allocates
+ *     them. These are not DRA claims.
+ * @param promise the pod's {@code interconnect} need; null if it has none, or fewer than two GPUs
  */
 public record PodInfo(
     TrackedPod tracked,
@@ -32,7 +36,10 @@ public record PodInfo(
     List<ContainerGpuRequest> claims,
     @Nullable Interconnect promise,
     @Nullable PodGroup group) {
-  /** More than any board has, and small enough to add up. */
+  /**
+   * The cap on GPU counts: more than any node's topology has, and small enough that sums cannot
+   * overflow.
+   */
   private static final int MANY_GPUS = 64;
 
   public static PodInfo of(Fleet fleet, TrackedPod tracked) {
@@ -59,7 +66,7 @@ public record PodInfo(
     return new PodInfo(tracked, ask.with(lessons), amounts, resource, claims, promise, group);
   }
 
-  /** The same pod without its selector and affinity. */
+  /** Returns the same pod without its node selector and affinity. */
   PodInfo unconstrained() {
     PodSpec spec = pod().spec();
     var anywhere =
@@ -116,7 +123,10 @@ public record PodInfo(
     return pod().spec().constraints().hasPreferences();
   }
 
-  /** Whether all that it asks for are whole cards on a node with these facts. */
+  /**
+   * Returns whether the pod requests a single GPU resource, whose units are whole cards on this
+   * node.
+   */
   public boolean asksWholeCards(GpuFacts facts) {
     return amounts.gpus().size() == 1 && facts.sharingOf(resource) == Sharing.NONE;
   }

@@ -8,10 +8,11 @@ import io.gpuusher.core.pod.GpuDemand;
 import java.util.List;
 
 /**
- * All that the rules ask of a pod. Equal asks get equal verdicts.
+ * Everything about a pod that {@link Rules} reads. Pods with equal requirements get equal verdicts,
+ * so this record is the key of the verdict cache.
  *
- * @param runtimeHandler the handler of the pod's RuntimeClass; empty without one
- * @param lessons what failures in its namespace have taught of such a pod
+ * @param runtimeHandler the handler of the pod's RuntimeClass; empty if it has none
+ * @param lessons what failures in the pod's namespace have shown about such a pod
  */
 public record PodRequirements(
     Needs needs, GpuDemand demand, String runtimeHandler, AppliedLessons lessons) {
@@ -19,7 +20,10 @@ public record PodRequirements(
     this(needs, demand, runtimeHandler, AppliedLessons.NONE);
   }
 
-  /** With its lessons at full strength. {@link PodInfo#of} weighs them against the whole fleet. */
+  /**
+   * Returns the pod's requirements with its lessons at full strength. {@link PodInfo#of} weakens
+   * the lessons if they would leave the pod no node.
+   */
   public static PodRequirements of(TrackedPod pod, ClusterFacts cluster) {
     List<Lesson> own = cluster.lessons().about(pod.pod());
     return new PodRequirements(

@@ -12,12 +12,16 @@ import java.util.Iterator;
 import java.util.stream.Stream;
 
 /**
- * How many pods of one template fit together.
+ * How many pods of one template fit into the cluster together, for the warnings and reports about a
+ * workload.
  *
- * @param fitting at most {@code wanted}
+ * @param fitting the number that fit, which is at most {@code wanted}
  */
 public record Replicas(int wanted, int fitting) {
-  /** A DaemonSet states no number: it wants a pod on each GPU node that its template admits. */
+  /**
+   * Returns the number of pods that a workload wants. A DaemonSet states no number, and wants a pod
+   * on each GPU node that its template accepts.
+   */
   public static int wanted(Pod template, int stated, Fleet fleet) {
     return template.isOfDaemonSet()
         ? (int)
@@ -25,14 +29,20 @@ public record Replicas(int wanted, int fitting) {
         : stated;
   }
 
-  /** Whether not one such pod would fit, however many GPUs came free or pools grew. */
+  /**
+   * Returns true if the pod fits no node even when that node is empty, and no pool could add a node
+   * for it.
+   */
   public static boolean noNodeFits(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo pod = PodInfo.of(fleet, tracked);
     return fleet.gpuNodes().noneMatch(node -> filter.fitsWhenEmpty(pod, node, fleet))
         && PoolGrowth.poolsFor(tracked, fleet, filter).isEmpty();
   }
 
-  /** {@code nodes} are those on which the filter lets one such pod. */
+  /**
+   * Counts the copies of the pod that fit on {@code nodes}, each of which must have room for at
+   * least one.
+   */
   public static Replicas on(Stream<NodeState> nodes, PodInfo pod, int wanted, NodeFilter filter) {
     int most = pod.pod().isOfDaemonSet() ? 1 : wanted;
     int fitting = 0;
@@ -45,7 +55,7 @@ public record Replicas(int wanted, int fitting) {
   private static int copies(PodInfo pod, NodeState node, int most, NodeFilter filter) {
     long sharedMiB = SharedMemory.takenMiB(pod.tracked(), node.node().facts());
     Resources free = filter.freeFor(pod, node).minus(pod.amounts());
-    // Pods that name one claim share its GPUs.
+    // Pods that name the same standalone claim share its GPUs, so only the first copy uses them up.
     long shared =
         pod.pod().spec().claims().stream()
             .filter(PodClaim::isStandalone)
@@ -66,7 +76,10 @@ public record Replicas(int wanted, int fitting) {
     return fitting == wanted;
   }
 
-  /** Such as {@code room for 3 of 4 pods, which would hold 24 GPUs while the rest wait}. */
+  /**
+   * Returns a phrase such as {@code room for 3 of 4 pods, which would hold 24 GPUs while the rest
+   * wait}.
+   */
   public String describe(Pod pod) {
     return "room for %d of %s, which would hold %s while the rest wait"
         .formatted(

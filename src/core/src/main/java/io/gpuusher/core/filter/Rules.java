@@ -22,12 +22,19 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Judges what does not depend on which of a node's GPUs are free, as {@code enforce} does. */
+/**
+ * Judges a pod's requirements against a node's GPU facts, without regard to which GPUs are free.
+ * The verdict is that of the mode {@code enforce}; {@link NodeFilter} weakens it for other modes,
+ * and caches it.
+ */
 public final class Rules {
-  /** Current builds have kernels from this capability on. */
+  /** The oldest compute capability for which current builds usually have kernels. */
   private static final Capability OLDEST_IN_USE = new Capability(7, 5);
 
-  /** Only builds of {@link #FIRST_FOR_NEWEST} or later have kernels for it. */
+  /**
+   * Only builds for CUDA {@link #FIRST_FOR_NEWEST} or later have kernels for this capability and
+   * above.
+   */
   private static final Capability NEWEST = new Capability(10, 0);
 
   private static final Version FIRST_FOR_NEWEST = Version.of(12, 8);
@@ -39,7 +46,8 @@ public final class Rules {
       return DeviceChoice.judge(ask, node);
     }
     Set<Reason> reasons = new LinkedHashSet<>();
-    // What has really run outranks what we infer.
+    // A container that has run well on this model and driver branch outranks the needs that Usher
+    // inferred for it.
     boolean ranWellHere = ask.needs().ranWellOn(node);
     for (Need need : ask.needs().all()) {
       if (!(ranWellHere && need.yieldsToHistory())) {
@@ -57,7 +65,11 @@ public final class Rules {
     return Verdict.FITS.and(List.copyOf(reasons));
   }
 
-  /** Several units of a shared resource could all be one card, unless that is what they are for. */
+  /**
+   * Objects if a container requests several units of a shared resource, because they could all be
+   * on one card. The exception is a node on which several units are meant to give a larger share of
+   * one card.
+   */
   private static void separateGpus(GpuDemand demand, GpuFacts node, Set<Reason> reasons) {
     demand
         .byResource()
@@ -84,7 +96,9 @@ public final class Rules {
   }
 
   /**
-   * Packing favours the oldest and the smallest GPU, which is where an unknown build fails most.
+   * Doubts very old and very new GPUs for a pod whose kernels are unknown, and MIG slices for a pod
+   * whose memory need is unknown. Packing favours the least valuable GPU, and such a pod is most
+   * likely to fail there.
    */
   private static void unknownBuild(PodRequirements ask, GpuFacts node, Set<Reason> reasons) {
     Needs needs = ask.needs();

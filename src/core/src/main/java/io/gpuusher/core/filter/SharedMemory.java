@@ -14,21 +14,27 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** The memory needs of the pods on time-sliced or MPS cards add up. */
+/**
+ * Keeps the pods on time-sliced or MPS cards from needing more memory than the cards have.
+ * Kubernetes counts only the replicas of such a card, so nothing else adds up their memory.
+ */
 public final class SharedMemory {
   private SharedMemory() {}
 
   /**
-   * What the pod is sure to take of a shared card on the node; zero where it has a card to itself.
+   * Returns the memory that the pod is sure to take on a shared card of the node, or zero if it
+   * would not share a card.
    */
   public static long takenMiB(TrackedPod pod, GpuFacts node) {
     return need(pod, node).map(need -> ((MinMemory) need.condition()).takenMiB()).orElse(0L);
   }
 
   /**
-   * The kubelet chooses among several cards, so only what none could hold has to wait.
+   * Makes the pod wait if the node's shared cards together have too little memory left. Usher
+   * cannot tell which card the kubelet will choose, so it checks only the sum.
    *
-   * @param assumedMiB what pods that are not bound yet will take there
+   * @param assumedMiB the memory of the pods that are being scheduled to the node but are not yet
+   *     seen bound
    */
   static List<Reason> check(PodInfo pod, NodeState state, long assumedMiB) {
     GpuFacts node = state.node().facts();

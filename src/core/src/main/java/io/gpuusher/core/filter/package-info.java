@@ -1,4 +1,7 @@
-/** The one judge of whether a pod fits a node. */
+/**
+ * Decides whether a pod fits a node, and sums the verdicts up for people. Start at {@code
+ * NodeFilter}.
+ */
 @NullMarked
 package io.gpuusher.core.filter;
 

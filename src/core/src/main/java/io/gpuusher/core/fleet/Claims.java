@@ -13,9 +13,10 @@ import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
 /**
- * The cluster's ResourceClaims and their templates, by {@code namespace/name}.
+ * The cluster's DRA ResourceClaims and their templates, by {@code namespace/name}. The watch, the
+ * webhook and the commands use them to find out how many GPUs a pod requests through claims.
  *
- * @param podsWithoutGpus by UID, the pods that name claims of which none is known to hold a GPU.
+ * @param podsWithoutGpus the pods, by UID, that name claims of which none is known to hold a GPU.
  *     Such a pod may have had GPUs through a claim that is gone, or that cannot be read just now.
  */
 public record Claims(
@@ -42,7 +43,7 @@ public record Claims(
     return new Claims(newClaims, newTemplates, podsWithoutGpus, claimsListed, templatesListed);
   }
 
-  /** Null removes the pod. */
+  /** Returns a copy with this entry of {@link #podsWithoutGpus}. A null pod removes the entry. */
   public Claims withPodWithoutGpus(String uid, @Nullable Pod pod) {
     PMap<String, Pod> pods =
         pod == null ? podsWithoutGpus.minus(uid) : podsWithoutGpus.plus(uid, pod);
@@ -59,20 +60,25 @@ public record Claims(
   }
 
   /**
-   * False where the cluster has no such API, or we may not read it. It takes both to know a pod.
+   * Returns whether both claims and templates have been listed, since a pod may name either. The
+   * answer is false where the cluster has no DRA API, or Usher may not read it.
    */
   public boolean watched() {
     return claimsListed && templatesListed;
   }
 
-  /** The pod with the GPUs that its claims ask for. One that has them already stays as it is. */
+  /**
+   * Returns the pod with the GPUs that its claims request. A pod that is already resolved is
+   * returned unchanged.
+   */
   public Pod resolve(Pod pod) {
     return resolve(pod, List.of());
   }
 
   /**
-   * A claim is emptied or deleted as soon as its pod ends, and a template may go at any time, so
-   * the pod keeps what was found {@code earlier}.
+   * Resolves the pod's claims, and falls back on what was found {@code earlier} for the same pod.
+   * Kubernetes deallocates or deletes a claim as soon as its pod ends, and a template may be
+   * deleted at any time, but the pod's GPUs must still be accounted for.
    */
   public Pod resolve(Pod pod, List<PodClaim> earlier) {
     List<PodClaim> own = pod.spec().claims();
@@ -89,12 +95,15 @@ public record Claims(
                 own.stream().map(it -> it.with(find(pod, it, known.get(it.name())))).toList()));
   }
 
-  /** Whether a claim or template that the pod names may still be on its way to us. */
+  /** Returns whether the pod names a claim or template that the watch has not delivered yet. */
   public boolean awaitsClaimOf(Pod pod) {
     return watched() && pod.spec().claims().stream().anyMatch(it -> find(pod, it, null) == null);
   }
 
-  /** The same for the devices of a pod that the scheduler has just bound. */
+  /**
+   * Returns whether the watch has yet to deliver the allocation of a claim of a pod that was just
+   * bound. Pods and claims have separate watches, so the binding can arrive first.
+   */
   public boolean awaitsAllocationOf(Pod pod) {
     return watched()
         && pod.spec().claims().stream()

@@ -13,10 +13,12 @@ import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
 /**
- * What is known beside nodes and pods.
+ * The part of a {@link Fleet} snapshot that is neither nodes nor pods.
  *
- * @param schedulerAlive false while the Lease of the scheduler that we route pods to is not fresh
- * @param deadAgents the nodes whose agent's Lease has expired
+ * @param schedulerAlive false while the Lease of the scheduler that Usher routes pods to is not
+ *     fresh
+ * @param deadAgents the names of the nodes whose agent's Lease has expired
+ * @param pools Karpenter's NodePools, by name
  */
 public record ClusterFacts(
     PMap<String, RuntimeClass> runtimeClasses,
@@ -38,7 +40,7 @@ public record ClusterFacts(
           HashTreePMap.empty(),
           History.NONE);
 
-  /** Null removes it. */
+  /** Returns a copy with the entry of this name replaced, or removed if the new value is null. */
   public ClusterFacts withRuntimeClass(String name, @Nullable RuntimeClass value) {
     return new ClusterFacts(
         value == null ? runtimeClasses.minus(name) : runtimeClasses.plus(name, value),
@@ -51,7 +53,7 @@ public record ClusterFacts(
         history);
   }
 
-  /** Null removes it. */
+  /** Returns a copy with the entry of this name replaced, or removed if the new value is null. */
   public ClusterFacts withNamespace(String name, @Nullable Map<String, String> labels) {
     return new ClusterFacts(
         runtimeClasses,
@@ -93,7 +95,7 @@ public record ClusterFacts(
         history);
   }
 
-  /** Null removes it. */
+  /** Returns a copy with the entry of this name replaced, or removed if the new value is null. */
   public ClusterFacts withPool(String name, @Nullable NodePool pool) {
     return new ClusterFacts(
         runtimeClasses,
@@ -120,7 +122,7 @@ public record ClusterFacts(
             changed);
   }
 
-  /** Where the pod's workload and containers have run well before. */
+  /** Returns the GPUs on which the pod's workload and containers have run well before. */
   public PodHistory historyOf(Pod pod) {
     return history.of(pod);
   }
@@ -133,13 +135,16 @@ public record ClusterFacts(
     return new ModeLabel(labelsOf(namespace).get(Mode.KEY));
   }
 
-  /** Empty for a class that does not exist. */
+  /** Returns the handler of a RuntimeClass, or an empty string if the class does not exist. */
   public String handlerOf(String runtimeClass) {
     RuntimeClass known = runtimeClasses.get(runtimeClass);
     return known == null ? "" : known.handler();
   }
 
-  /** The pod as the API server leaves it, with its class's selector and tolerations. */
+  /**
+   * Returns the pod as the API server would store it, with the node selector and tolerations of its
+   * RuntimeClass merged in.
+   */
   public Pod applyRuntimeClass(Pod pod) {
     PodSpec spec = pod.spec();
     RuntimeClass known = runtimeClasses.get(spec.runtimeClassName());

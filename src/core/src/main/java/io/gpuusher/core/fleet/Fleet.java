@@ -12,7 +12,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.pcollections.PMap;
 
-/** The cluster at one moment. Immutable, so any thread may read it without locks. */
+/**
+ * A snapshot of the cluster: its nodes, its GPU pods and the {@link ClusterFacts}. Every decision
+ * of the webhook, the extender and the commands reads one snapshot. A snapshot is immutable, so any
+ * thread may read it without locks.
+ */
 public final class Fleet {
   private final List<NodeState> nodes;
   private final Map<String, Integer> indexes;
@@ -54,7 +58,7 @@ public final class Fleet {
     this.cluster = cluster;
   }
 
-  /** Every node, with or without GPUs, in order of name. */
+  /** Returns every node, with or without GPUs, in order of name. */
   public List<NodeState> nodes() {
     return nodes;
   }
@@ -63,12 +67,15 @@ public final class Fleet {
     return nodes.stream().filter(state -> state.node().isGpuNode());
   }
 
-  /** The node's place in {@link #nodes}, or -1. */
+  /** Returns the node's index in {@link #nodes}, or -1 for an unknown node. */
   public int indexOf(String name) {
     return indexes.getOrDefault(name, -1);
   }
 
-  /** Whether every node has the same place in both snapshots. */
+  /**
+   * Returns true if no node was added or removed between the two snapshots, so that an array
+   * indexed by node is valid for both.
+   */
   public boolean hasSameIndexesAs(Fleet other) {
     return indexes == other.indexes;
   }
@@ -78,17 +85,17 @@ public final class Fleet {
     return index < 0 ? Optional.empty() : Optional.of(nodes.get(index));
   }
 
-  /** The nodes whose agent's Lease has expired. */
+  /** Returns the nodes whose agent's Lease has expired. */
   public Stream<NodeState> deadAgents() {
     return cluster.deadAgents().stream().flatMap(name -> node(name).stream());
   }
 
-  /** Every GPU pod: waiting, bound and finished. */
+  /** Returns every GPU pod, whether it is waiting, bound or finished. */
   public Collection<TrackedPod> pods() {
     return pods.values();
   }
 
-  /** The GPU pods that wait for a node. */
+  /** Returns the GPU pods that wait for a node. */
   public Collection<TrackedPod> waiting() {
     return waiting.values();
   }
@@ -97,52 +104,61 @@ public final class Fleet {
     return Optional.ofNullable(pods.get(uid));
   }
 
-  /** The kinds of GPU node. The same instance until a kind comes or goes. */
+  /**
+   * Returns the distinct kinds of GPU node. Successive snapshots return the same instance until a
+   * kind appears or disappears, so callers can cache by its identity.
+   */
   public Set<NodeProfile> profiles() {
     return profiles;
   }
 
-  /** The GPU pods that wait for a node, by the key of their group and then by UID. */
+  /**
+   * Returns the GPU pods that wait for a node, by the key of their {@link PodGroup} and then by
+   * UID.
+   */
   public Map<String, ? extends Map<String, TrackedPod>> waitingByGroup() {
     return waitingByGroup;
   }
 
-  /** How many pods have joined any scheduler's queue so far. */
+  /** Returns how many pods have joined any scheduler's queue since the service started. */
   public long arrivals() {
     return arrivals;
   }
 
-  /** Where the pod's workload and containers have run well before. */
+  /** Returns the GPUs on which the pod's workload and containers have run well before. */
   public PodHistory historyOf(Pod pod) {
     return cluster.historyOf(pod);
   }
 
-  /** The part of the history that a restart of all replicas would not lose. */
+  /**
+   * Returns the part of the history that has been saved, and so survives a restart of all replicas.
+   */
   public History storedHistory() {
     return storedHistory;
   }
 
-  /** By the scheduler's name. */
+  /** Returns the unbound pods of each scheduler, by the scheduler's name. */
   public Map<String, SchedulerQueue> queues() {
     return queues;
   }
 
-  /** The one by which the nodes were read. */
+  /** Returns the catalogue of GPU models from which the nodes' facts were derived. */
   public Catalogue catalogue() {
     return catalogue;
   }
 
   /**
-   * Rises when a node comes or goes, or changes its facts, labels, taints or allocatable. Pods do
-   * not move it.
+   * Returns a counter that rises when a node is added or removed, or changes its facts, labels,
+   * taints or allocatable resources. Changes to pods do not raise it.
    */
   public long nodesRevision() {
     return nodesRevision;
   }
 
   /**
-   * The lowest priority among the pods that hold room on a node, with or without GPUs. It is {@code
-   * Integer.MAX_VALUE} when there are none.
+   * Returns the lowest priority among the pods that hold resources on any node, with or without
+   * GPUs, or {@code Integer.MAX_VALUE} if there are none. A pod of no higher priority cannot
+   * preempt.
    */
   public int lowestPriority() {
     return lowestPriority;

@@ -26,11 +26,15 @@ import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
-/** Takes changes and gives snapshots. It belongs to one thread. */
+/**
+ * Collects changes to nodes and pods, and produces immutable {@link Fleet} snapshots. The watch
+ * feeds it continuously, and the commands feed it once from files. A snapshot reuses the {@link
+ * NodeState} of every node that did not change. This class is not thread-safe.
+ */
 public final class FleetBuilder {
   private record Booking(String node, Resources request, int priority) {}
 
-  /** What is bound to a node name, whether or not the node is known yet. */
+  /** The pods bound to one node name. The watch may deliver a pod before its node. */
   private static final class Load {
     final Map<String, TrackedPod> gpuPods = new LinkedHashMap<>();
     Resources used = Resources.NONE;
@@ -44,7 +48,7 @@ public final class FleetBuilder {
   private final Map<NodeProfile, Integer> profileCounts = new HashMap<>();
   private final Set<String> changedNodes = new HashSet<>();
 
-  /** How many bound pods there are of each priority. */
+  /** The number of bound pods of each priority. */
   private final TreeMap<Integer, Integer> priorityCounts = new TreeMap<>();
 
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
@@ -62,7 +66,7 @@ public final class FleetBuilder {
     this.catalogue = catalogue;
   }
 
-  /** Returns the node that it replaces. */
+  /** Adds or replaces a node, and returns its previous version, if any. */
   public @Nullable Node putNode(Node node) {
     Node before = nodes.put(node.name(), node);
     membersChanged |= before == null;
@@ -90,7 +94,7 @@ public final class FleetBuilder {
     return before;
   }
 
-  /** Returns the pod that it replaces. */
+  /** Adds or replaces a GPU pod, and returns its previous version, if any. */
   public @Nullable TrackedPod putPod(TrackedPod tracked) {
     TrackedPod before = pods.get(tracked.uid());
     book(tracked.pod());
@@ -105,7 +109,10 @@ public final class FleetBuilder {
     return before;
   }
 
-  /** Counts a pod's requests against its node. That is all there is to a pod without GPUs. */
+  /**
+   * Counts a pod's requests against its node, or enters the pod in its scheduler's queue. Nothing
+   * more is kept of a pod without GPUs.
+   */
   public void book(Pod pod) {
     pending.put(pod);
     Booking booking =
@@ -126,7 +133,7 @@ public final class FleetBuilder {
     }
   }
 
-  /** Returns the pod, if it was a GPU pod. */
+  /** Removes a pod of any kind, and returns its last version if it was a GPU pod. */
   public @Nullable TrackedPod removePod(String uid) {
     TrackedPod before = pods.get(uid);
     release(uid);
@@ -142,7 +149,7 @@ public final class FleetBuilder {
     cluster = facts;
   }
 
-  /** Takes in the history that the store holds. */
+  /** Merges in the history that was read from the store. */
   public void restoreHistory(History stored) {
     history.restore(stored);
   }
@@ -155,14 +162,16 @@ public final class FleetBuilder {
     return history.review(now, forgetAfter);
   }
 
-  /** What the store holds, and what the pods had shown by the last {@link #reviewHistory}. */
+  /**
+   * Returns the stored history, plus what the pods had shown by the last {@link #reviewHistory}.
+   */
   public History history() {
     return history.current(nodes);
   }
 
   /**
-   * The pods whose needs must be resolved again after the history has changed. A pod that passed
-   * the webhook keeps the needs that are recorded in it.
+   * Returns the pods whose needs must be resolved again after the history has changed. A pod that
+   * the webhook mutated keeps the needs that are recorded in it.
    */
   public List<Pod> podsAffectedBy(History before, History after) {
     return after.isSameAs(before)
@@ -208,14 +217,14 @@ public final class FleetBuilder {
 
   private void reindex() {
     List<NodeState> next = new ArrayList<>(nodes.size());
-    Map<String, Integer> places = new HashMap<>(nodes.size() * 2);
+    Map<String, Integer> newIndexes = new HashMap<>(nodes.size() * 2);
     for (Node node : nodes.values()) {
       Integer before = changedNodes.contains(node.name()) ? null : indexes.get(node.name());
-      places.put(node.name(), next.size());
+      newIndexes.put(node.name(), next.size());
       next.add(before == null ? stateOf(node) : states.get(before));
     }
     states = Collections.unmodifiableList(next);
-    indexes = places;
+    indexes = newIndexes;
   }
 
   private NodeState stateOf(Node node) {

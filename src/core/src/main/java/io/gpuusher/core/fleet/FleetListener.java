@@ -6,54 +6,63 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hears of GPU pods and GPU nodes, in order, on the one writer thread, which it must not hold up.
- * The snapshot it is given includes the change, and perhaps a few later ones.
+ * Receives the changes to GPU pods and GPU nodes, in order. The event stream is built on these
+ * calls. They run on the watch's single writer thread, so a listener must not block. The snapshot
+ * given with a change includes that change, and perhaps a few later ones.
  */
 public interface FleetListener {
-  /** The two watches, each with its own order. */
+  /** The two watches. Changes are ordered within each, but not between them. */
   enum Watched {
     PODS,
     NODES
   }
 
   /**
-   * Before the first change that a relist causes.
+   * Called before the first change that a relist causes.
    *
    * @param lastHeard when the lost watch was last known to be current
    */
   default void relisting(Watched what, Instant lastHeard) {}
 
   /**
-   * After the last change that a list causes. For the first lists, it comes just before {@link
-   * #synced}, with the version that the fleet has reached by then.
+   * Called after the last change that a list causes. For the initial lists, the call comes just
+   * before {@link #synced}, with the resource version that the fleet has reached by then.
    */
   default void listed(Watched what, String resourceVersion, Fleet fleet) {}
 
   /**
-   * Every change to pods before that time has been passed on. It comes after each watch of pods
-   * that the API server has confirmed, and before each list of pods ends.
+   * Reports that every change to pods before {@code asOf} has been delivered. Called after each
+   * watch of pods that the API server has ended on time, and before each list of pods ends.
    */
   default void current(Instant asOf, Fleet fleet) {}
 
-  /** Once, when the first lists are complete. No change is told before it. */
+  /** Called once, when the initial lists are complete. No change is reported before this call. */
   default void synced(Fleet fleet) {}
 
-  /** A change that a relist found may have skipped states. */
+  /**
+   * Called when a GPU pod appears or changes. After a relist, states in between may have been
+   * missed.
+   */
   default void podChanged(@Nullable TrackedPod before, TrackedPod after, Fleet fleet) {}
 
   /**
-   * A pod replaced by one of the same name is a deletion and an arrival.
+   * Called when a GPU pod is deleted. A pod that is replaced by another of the same name is
+   * reported as a deletion followed by a new pod.
    *
-   * @param finalStateUnknown the deletion itself was missed, so {@code last} may be out of date
+   * @param finalStateUnknown the watch missed the deletion itself, so {@code last} may be out of
+   *     date
    */
   default void podDeleted(TrackedPod last, boolean finalStateUnknown, Fleet fleet) {}
 
   /**
-   * A change to one of {@link Claims#podsWithoutGpus}. The pod may have been a GPU pod until now,
-   * as when its claim was given another kind of device.
+   * Called when one of the {@link Claims#podsWithoutGpus} changes. The pod may have been a GPU pod
+   * until now, as when its claim was allocated another kind of device.
    */
   default void podWithoutGpusChanged(Pod pod, boolean deleted, Fleet fleet) {}
 
-  /** Null before a GPU node came, and after it went. */
+  /**
+   * Called when a GPU node changes. {@code before} is null for a new node, and {@code after} for a
+   * removed node.
+   */
   default void nodeChanged(@Nullable Node before, @Nullable Node after, Fleet fleet) {}
 }

@@ -2,9 +2,9 @@ package io.gpuusher.core.fleet;
 
 import java.util.Optional;
 
-/** Where readers get the newest snapshot. */
+/** The source from which the webhook, the extender and the console get the newest snapshot. */
 @FunctionalInterface
 public interface FleetView {
-  /** Empty until the first lists are complete. */
+  /** Returns the newest snapshot, or nothing until the initial lists are complete. */
   Optional<Fleet> current();
 }

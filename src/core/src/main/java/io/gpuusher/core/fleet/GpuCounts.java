@@ -6,9 +6,11 @@ import io.gpuusher.core.node.Node;
 import java.util.List;
 
 /**
- * A node's GPUs, each in exactly one state. On a shared node they are its slices or replicas.
+ * Counts the GPUs of a node or of the fleet for metrics and reports. Each GPU is in exactly one
+ * state. On a node that shares its cards, the units counted are MIG slices or replicas.
  *
- * @param stranded unallocated, but of no use: the node is closed, or out of CPU or memory
+ * @param stranded unallocated but unusable, because the node takes no new GPU pods or is out of CPU
+ *     or memory
  * @param unhealthy reported faulty, or withdrawn by the device plugin
  */
 public record GpuCounts(long held, long free, long stranded, long unhealthy) {
@@ -26,7 +28,7 @@ public record GpuCounts(long held, long free, long stranded, long unhealthy) {
     List<Device> bad = node.devices().stream().filter(device -> !device.healthy()).toList();
     long held =
         Math.max(0, taken - bad.stream().filter(it -> state.holderOf(it).isPresent()).count());
-    // The device plugin may or may not have withdrawn a bad card from what the node offers.
+    // The device plugin may or may not have removed a faulty card from the node's allocatable.
     long all = Math.max(offered + node.facts().withdrawn(), node.devices().size());
     long unhealthy = Math.max(bad.size(), all - Math.max(offered, taken));
     long idle = Math.max(0, Math.min(offered - taken, all - held - unhealthy));

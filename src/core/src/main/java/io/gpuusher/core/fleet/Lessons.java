@@ -11,9 +11,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * What failures and inspections have taught.
+ * What Usher has learned from failed pods and inspected images, indexed for the filter. A {@link
+ * Lesson} records one failure, and the GPUs or the node that later pods should avoid.
  *
+ * @param all every stored lesson, whether or not it is in force
  * @param byNamespace the lessons in force, which are none under {@code failures.action: report}
+ * @param byNode the lessons in force that concern a single node, by its name
  * @param closingToAll the lessons in force that close a node to every namespace
  * @param problem why the store cannot be read; empty when it can
  */
@@ -41,7 +44,8 @@ public record Lessons(
   }
 
   /**
-   * The lessons of the pod's own namespace that concern it, at the strength that they have for it.
+   * Returns the lessons of the pod's own namespace that concern it. A lesson about memory is
+   * weakened if the pod belongs to a newer revision of its workload.
    */
   public List<Lesson> about(Pod pod) {
     List<Lesson> own = byNamespace.get(pod.namespace());
@@ -59,8 +63,9 @@ public record Lessons(
   }
 
   /**
-   * A batch size often lives in a ConfigMap, where Usher cannot see the fix. So a revision that has
-   * not itself run out of memory starts again from a doubt.
+   * Weakens an out-of-memory lesson to a doubt for a revision that has not itself run out of
+   * memory. A batch size often lives in a ConfigMap, so the new revision may hold a fix that Usher
+   * cannot see.
    */
   private static Lesson forRevisionOf(Pod pod, Lesson lesson) {
     if (!lesson.isAboutMemory()) {
@@ -72,7 +77,10 @@ public record Lessons(
         : lesson.with(lesson.witness(), new Lesson.Strikes(1, List.of(), false));
   }
 
-  /** A short digest that changes with each rollout; empty for a pod whose owner has no rollouts. */
+  /**
+   * Returns a short digest that changes with each rollout, or an empty string if the pod's owner
+   * has no rollouts.
+   */
   public static String revisionOf(Pod pod) {
     Pod.Owner owner = pod.owner();
     String revision =
@@ -82,7 +90,10 @@ public record Lessons(
     return revision.isEmpty() ? "" : Digest.of(List.of(revision)).substring(0, 8);
   }
 
-  /** The lessons about this very node, as it is set up now. */
+  /**
+   * Returns the lessons about this node that still apply, because its {@link Node#setup} has not
+   * changed since the failure.
+   */
   public List<Lesson> on(Node node) {
     return byNode.getOrDefault(node.name(), List.of()).stream()
         .filter(it -> it.place().setup().equals(node.setup()))

@@ -11,11 +11,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A NodePool of Karpenter.
+ * A Karpenter NodePool, from which the filter learns whether a node could be added for a pod.
  *
- * @param labelKeys those that its template gives to every node
- * @param forGpus its template or taints speak of GPUs
- * @param nodes one of each GPU instance type that it may add now, with the labels known beforehand
+ * @param labelKeys the keys of the labels that the pool's template gives to every node
+ * @param forGpus whether the pool's template or taints mention GPUs
+ * @param nodes an imagined node for each GPU instance type that the pool may add now, with the
+ *     labels that are known before launch
  */
 public record NodePool(
     String name,
@@ -25,13 +26,19 @@ public record NodePool(
     List<Node> nodes) {
   public static final String LABEL = "karpenter.sh/nodepool";
 
-  /** Karpenter chooses these to suit the pod, though the pool does not name them. */
+  /**
+   * The well-known labels whose values Karpenter chooses to suit the pod, even if the pool does not
+   * name them.
+   */
   private static final Pattern WELL_KNOWN =
       Pattern.compile(
           "(kubernetes\\.io/os|topology\\.(kubernetes\\.io|k8s\\.aws)/.*"
               + "|(karpenter\\.[\\w.]+|eks\\.amazonaws\\.com)/.*)");
 
-  /** Whether one of its {@link #nodes} can be given the labels that the pod selects. */
+  /**
+   * Returns whether Karpenter could launch this one of the pool's {@link #nodes} with labels that
+   * satisfy the pod's selector and required affinity.
+   */
   public boolean canLabel(Node node, NodeConstraints pod) {
     List<Requirement> selector =
         pod.selector().entrySet().stream()

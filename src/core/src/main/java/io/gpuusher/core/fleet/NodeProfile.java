@@ -9,7 +9,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** A kind of GPU node: its facts, and those of its labels that an affinity of ours can name. */
+/**
+ * A kind of GPU node: its facts, and the GPU labels that Usher's node affinity may name. The
+ * webhook plans affinity over these kinds, of which even a large cluster has few.
+ */
 public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
   private static final Set<String> KEYS =
       Set.of(
@@ -19,7 +22,7 @@ public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
           DiscoveryLabels.OLD_DRIVER_BRANCH,
           Node.ARCHITECTURE_LABEL);
 
-  /** Those by which nodes are excluded where no extender sees the pod. */
+  /** The keys by which the webhook excludes unfit nodes when no extender will see the pod. */
   private static final Set<String> NAMING_KEYS =
       Set.of("nvidia.com/gpu.product", "kubernetes.io/hostname", Requirement.NODE_NAME);
 
@@ -29,7 +32,10 @@ public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
     return new NodeProfile(node.facts(), Map.copyOf(labels));
   }
 
-  /** Once a pod has passed the webhook, only their form tells our requirements from its own. */
+  /**
+   * Returns whether the webhook may have added this requirement. An admitted pod does not record
+   * which requirements its author wrote, so only the operator and the key can tell.
+   */
   public static boolean mayBeOurs(Requirement requirement, Catalogue catalogue) {
     return switch (requirement.operator()) {
       case "NotIn" ->

@@ -9,10 +9,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A node with what is on it. It keeps its identity from snapshot to snapshot until either changes.
+ * A node together with the pods bound to it. Successive snapshots share one instance until the node
+ * or its pods change, so callers can detect a change by identity.
  *
- * @param pods the GPU pods that hold resources there
- * @param free allocatable, less the requests of all pods there
+ * @param pods the GPU pods that hold resources on the node
+ * @param free the node's allocatable resources, less the requests of all its pods, with or without
+ *     GPUs
  */
 public record NodeState(Node node, List<TrackedPod> pods, Resources free) {
   public static NodeState empty(Node node) {
@@ -27,14 +29,15 @@ public record NodeState(Node node, List<TrackedPod> pods, Resources free) {
     return !uid.isEmpty() && pods.stream().anyMatch(pod -> pod.uid().equals(uid));
   }
 
-  /** The pod that holds a device. One that is gone or replaced holds nothing. */
+  /**
+   * Returns the pod that holds a device, or nothing if the reported holder has since been deleted
+   * or replaced.
+   */
   public Optional<TrackedPod> holderOf(Device device) {
     return pods.stream().filter(tracked -> device.isHeldBy(tracked.pod())).findFirst();
   }
 
-  /**
-   * The DRA devices that a new claim could be given. Pods that share a claim hold its GPUs once.
-   */
+  /** Returns the DRA devices that a new claim could be allocated: untainted, and held by no pod. */
   public List<SliceDevice> freeDevices() {
     return node.facts().slices().devices().stream()
         .filter(
@@ -47,7 +50,10 @@ public record NodeState(Node node, List<TrackedPod> pods, Resources free) {
         .toList();
   }
 
-  /** {@code used} is the sum of the requests of all pods there. */
+  /**
+   * Computes the free resources from {@code used}, the sum of the requests of all pods on the node.
+   * Pods that share a DRA claim each request its GPUs, so those are counted by device instead.
+   */
   static NodeState of(Node node, List<TrackedPod> pods, Resources used) {
     var state = new NodeState(node, pods, node.allocatable().minus(used));
     if (pods.stream().allMatch(it -> it.pod().demand().claimed().devices().isEmpty())) {

@@ -9,10 +9,11 @@ import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
 /**
- * Indexes the pods that have no node yet. It belongs to one thread; what it hands out is immutable.
+ * Indexes the pods that have no node yet, for {@link FleetBuilder}. This class is not thread-safe,
+ * but the maps that it returns are immutable and go into snapshots.
  */
 final class PendingPods {
-  /** The scheduler of each pod that has been in a queue, by UID. */
+  /** The name of the scheduler of each pod that has been in a queue, by UID. */
   private final Map<String, String> schedulers = new HashMap<>();
 
   private PMap<String, SchedulerQueue> queues = HashTreePMap.empty();
@@ -36,7 +37,7 @@ final class PendingPods {
     return byGroup;
   }
 
-  /** For a pod with or without GPUs. */
+  /** Updates the queue of the pod's scheduler, for a pod with or without GPUs. */
   void put(Pod pod) {
     String scheduler = pod.spec().scheduler();
     SchedulerQueue queue = queues.getOrDefault(scheduler, SchedulerQueue.EMPTY);

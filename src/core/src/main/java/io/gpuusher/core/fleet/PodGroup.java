@@ -8,13 +8,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pods that work together.
+ * Pods that work together, such as the workers of a training job. Scoring tries to keep a group's
+ * pods close to each other. The group is declared in the pod's needs, or recognised from the labels
+ * of well-known controllers.
  *
- * @param size how many there will be; 0 when their pods do not say
- * @param several more than one pod is to be expected. Most plain Jobs have just one.
+ * @param key identifies the group within the cluster, and begins with the namespace
+ * @param size the number of pods that the group will have, or 0 if its pods do not say
+ * @param several whether more than one pod is expected. Most plain Jobs have just one.
  */
 public record PodGroup(String key, int size, boolean several) {
-  /** Most specific first: the pods of a JobSet also belong to Jobs. */
+  /**
+   * The labels that name a group. The most specific comes first, because the pods of a JobSet also
+   * belong to Jobs.
+   */
   private static final List<String> LABELS =
       List.of(
           "leaderworkerset.sigs.k8s.io/group-key",

@@ -5,11 +5,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** The CPU and memory that the cluster's GPU pods ask for with each GPU. */
+/**
+ * The CPU and memory that the cluster's GPU pods request for each GPU. {@link GpuCounts} uses these
+ * ratios to tell whether a node has enough of both left for its free GPUs to be used.
+ */
 public final class RequestsPerGpu {
   private record PerGpu(long cpuMilli, long memoryBytes) {}
 
-  /** Those that no other undercuts in both. */
+  /** The smallest requests: no other pod requests both less CPU and less memory per GPU. */
   private final List<PerGpu> leanest = new ArrayList<>();
 
   public RequestsPerGpu(Fleet fleet) {
@@ -32,7 +35,10 @@ public final class RequestsPerGpu {
             });
   }
 
-  /** How many GPUs the free CPU and memory could serve. No limit is known without pods. */
+  /**
+   * Returns how many GPUs the free CPU and memory could serve. Without any GPU pod to go by, there
+   * is no limit.
+   */
   long gpusServedBy(Resources free) {
     return leanest.stream()
         .mapToLong(

@@ -13,12 +13,15 @@ import java.util.stream.Stream;
  */
 public record RuntimeClass(
     String handler, Map<String, String> nodeSelector, List<Toleration> tolerations) {
-  /** One without {@code scheduling}. */
+  /** Returns a class without a {@code scheduling} section. */
   public static RuntimeClass of(String handler) {
     return new RuntimeClass(handler, Map.of(), List.of());
   }
 
-  /** Whether a pod of this class may go to the node, and may find its handler there. */
+  /**
+   * Returns whether the class's node selector matches the node, and the node is not known to lack
+   * its handler.
+   */
   public boolean supports(Node node) {
     return node.labels().entrySet().containsAll(nodeSelector.entrySet())
         && !node.facts().lacksHandler(handler);

@@ -12,10 +12,11 @@ import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
 /**
- * The pods, with or without GPUs, that one scheduler may be binding right now.
+ * The pods, with or without GPUs, that one scheduler may be binding right now. The extender reads
+ * the queues of other schedulers, so as not to give away room that they are about to use.
  *
- * @param unbound by UID. An entry keeps its identity until it changes.
- * @param lastBound the last pods that it bound, while they exist, the newest at the end
+ * @param unbound the waiting pods by UID. An entry stays the same instance until it changes.
+ * @param lastBound the last 64 pods that the scheduler bound and that still exist, oldest first
  */
 public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBound) {
   public static final SchedulerQueue EMPTY = new SchedulerQueue(HashTreePMap.empty(), List.of());
@@ -23,14 +24,14 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
   private static final int LAST_BOUND = 64;
 
   /**
-   * What one pod would take, and where.
+   * The resources that a waiting pod requests, and the nodes that it accepts.
    *
    * @param unschedulable the scheduler has found no node, and tries again when the cluster changes
    */
   public record Entry(
       String uid, Resources request, NodeConstraints constraints, boolean unschedulable) {}
 
-  /** A pod that has left the queue for this node. */
+  /** A pod that has left the queue because it was bound to this node. */
   public record Binding(Entry pod, String node) {}
 
   SchedulerQueue with(Pod pod) {

@@ -12,16 +12,19 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A GPU pod with its needs.
+ * A GPU pod with its needs, as the fleet keeps it.
  *
- * @param mutated false when it slipped past the webhook
+ * @param mutated false if the pod was created without the webhook, for example during an outage
  */
 public record TrackedPod(Pod pod, Needs needs, boolean mutated) {
   public String uid() {
     return pod.uid();
   }
 
-  /** Equal for waiting pods that every node answers alike. */
+  /**
+   * Returns a key that is equal for waiting pods that get the same verdict on every node, so that
+   * callers need to diagnose only one of them.
+   */
   public Object likeness(ClusterFacts cluster) {
     PodSpec spec = pod.spec();
     return List.of(

@@ -1,4 +1,7 @@
-/** The snapshot of the cluster that every decision reads. */
+/**
+ * The snapshot of the cluster that every decision reads. One thread feeds changes to a {@code
+ * FleetBuilder}, which produces immutable {@code Fleet} snapshots for all other threads.
+ */
 @NullMarked
 package io.gpuusher.core.fleet;
 

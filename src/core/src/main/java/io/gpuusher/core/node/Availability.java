@@ -2,7 +2,7 @@ package io.gpuusher.core.node;
 
 import io.gpuusher.core.pod.Taint;
 
-/** Whether a node takes new GPU pods, and if not the gravest cause. */
+/** Whether a node takes new GPU pods and, if it does not, the most serious cause. */
 public enum Availability {
   NOT_READY,
   UNHEALTHY,

@@ -14,7 +14,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** GPU models, and the labels by which clouds name them. */
+/**
+ * The known GPU models, and the node labels by which clouds name them. The catalogue supplies the
+ * compute capability and memory of a node that only names its model or instance type.
+ */
 public final class Catalogue {
   private static final Pattern WORD_BREAK = Pattern.compile("[^a-z0-9]+");
 
@@ -27,7 +30,7 @@ public final class Catalogue {
   public static final Catalogue BUILT_IN =
       new Catalogue(CatalogueFiles.models(), CatalogueFiles.labels());
 
-  /** A node label that names a model. */
+  /** A node label, such as an instance type, that implies a GPU model. */
   public record ModelLabel(String key, String value, String model) {}
 
   private record Entry(GpuModel model, Set<String> name, Set<String> variant) {}
@@ -53,7 +56,10 @@ public final class Catalogue {
     }
   }
 
-  /** With the operator's entries, which replace built-in ones of the same name or label. */
+  /**
+   * Returns a catalogue with the operator's entries added. They replace built-in entries of the
+   * same name or label.
+   */
   public Catalogue extend(List<GpuModel> moreModels, List<ModelLabel> moreLabels) {
     Stream<GpuModel> kept =
         models().stream()
@@ -70,7 +76,7 @@ public final class Catalogue {
     return entries.stream().map(Entry::model).toList();
   }
 
-  /** What each label says of a node that has no other. */
+  /** Returns the facts that each label implies for a node that has no other GPU label. */
   public Map<ModelLabel, StatedFacts> factsByLabel() {
     return Collections.unmodifiableMap(factsByLabel);
   }
@@ -83,7 +89,10 @@ public final class Catalogue {
     return Collections.unmodifiableSet(modelsByLabel.keySet());
   }
 
-  /** The catalogue's name for a product, such as T4 for Tesla-T4; else the product itself. */
+  /**
+   * Returns the catalogue's name for a product, such as T4 for Tesla-T4, or the product itself if
+   * it is unknown.
+   */
   public String nameOf(String product) {
     return match(product).agreed(GpuModel::name).orElse(product);
   }
@@ -92,12 +101,12 @@ public final class Catalogue {
     return !match(product).variants().isEmpty();
   }
 
-  /** Whether no card of this product can be linked by NVLink. */
+  /** Returns true if no variant of this product has an NVLink connector. */
   public boolean lacksNvLink(String product) {
     return match(product).agreed(GpuModel::lacksNvLink).orElse(false);
   }
 
-  /** The model that a node's labels name. Keys are tried in the order of the data file. */
+  /** Returns the model that a node's labels imply. Keys are tried in the order of the data file. */
   Optional<String> modelOf(Map<String, String> nodeLabels) {
     return modelsByLabel.entrySet().stream()
         .flatMap(
@@ -107,7 +116,11 @@ public final class Catalogue {
         .findFirst();
   }
 
-  /** The longest name among the product's words, then the variants that share most with it. */
+  /**
+   * Finds the variants that a product name could mean. The model is the one with the longest name
+   * whose words all occur in the product. Of its variants, those that share the most words with the
+   * product are kept.
+   */
   public ModelMatch match(String product) {
     Set<String> words = words(product);
     List<Entry> named =

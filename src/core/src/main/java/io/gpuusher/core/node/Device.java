@@ -6,11 +6,11 @@ import io.gpuusher.core.pod.Pod;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One GPU as the agent, or a ResourceSlice, reports it. Text that is not reported is empty.
+ * One GPU as the agent or a ResourceSlice reports it. A string that is not reported is empty.
  *
- * @param pod {@code namespace/name} of its holder
- * @param lost it fell off the bus, or nvidia-smi has stopped answering
- * @param name by which claims know it
+ * @param pod the {@code namespace/name} of the pod that holds the GPU
+ * @param lost the GPU fell off the bus, or nvidia-smi has stopped answering
+ * @param name the name by which DRA claims refer to the GPU
  */
 public record Device(
     int index,
@@ -23,7 +23,7 @@ public record Device(
     @Nullable Boolean persistenceMode,
     StatedFacts facts,
     String name) {
-  /** One that is in no ResourceSlice. */
+  /** Creates a GPU that is in no ResourceSlice. */
   public Device(
       int index,
       String uuid,
@@ -37,7 +37,10 @@ public record Device(
     this(index, uuid, pod, podUid, healthy, lost, problem, persistenceMode, facts, "");
   }
 
-  /** {@code reported} is the agent's view of the same GPU, if it has one. */
+  /**
+   * Merges a device of a ResourceSlice with {@code reported}, the agent's report of the same GPU,
+   * if there is one.
+   */
   static Device of(SliceDevice device, int index, String uuid, @Nullable Device reported) {
     Device known =
         requireNonNullElse(
@@ -61,8 +64,8 @@ public record Device(
   }
 
   /**
-   * For a pod on its node: whether a claim or the report names this very pod, and not an earlier
-   * one of its name.
+   * Returns whether a pod on this GPU's node holds it, according to the pod's claims or the agent.
+   * The UID, where reported, tells the pod from an earlier pod of the same name.
    */
   public boolean isHeldBy(Pod holder) {
     return holder.demand().claimed().devices().contains(name)

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The labels of GPU Feature Discovery, in its present and its older spelling. */
+/**
+ * Reads the node labels of NVIDIA's GPU Feature Discovery, in their present and their older
+ * spelling.
+ */
 public record DiscoveryLabels(Map<String, String> labels) {
   public static final String CAPABILITY_MAJOR = "nvidia.com/gpu.compute.major";
   public static final String CAPABILITY_MINOR = "nvidia.com/gpu.compute.minor";
@@ -24,7 +27,10 @@ public record DiscoveryLabels(Map<String, String> labels) {
   private static final String PRODUCT = "nvidia.com/gpu.product";
   private static final String SHARED_PRODUCT = "-SHARED";
 
-  /** Upgrade states from the cordon until done. Before them the node is only queued. */
+  /**
+   * The GPU Operator's driver upgrade states from the cordon until the upgrade is done. In earlier
+   * states the node is only queued, and still takes pods.
+   */
   private static final Set<String> UPGRADING =
       Set.of(
           "cordon-required",
@@ -58,7 +64,10 @@ public record DiscoveryLabels(Map<String, String> labels) {
             .orElse(null));
   }
 
-  /** The "runtime" labels hold the CUDA version of the driver. A major alone says too little. */
+  /**
+   * Reads the newest CUDA version that the driver supports, which the labels call "runtime". A
+   * major version without a minor is ignored as too vague.
+   */
   private Optional<Version> cuda(String prefix) {
     return version(
         labels,
@@ -67,7 +76,10 @@ public record DiscoveryLabels(Map<String, String> labels) {
         text -> text.contains(".") ? Version.cuda(text) : Optional.empty());
   }
 
-  /** From {@code full}, or else from as many leading parts as there are. */
+  /**
+   * Reads a version from the key {@code full}, or else joins as many of its leading parts as are
+   * present.
+   */
   static Optional<Version> version(
       Map<String, String> values,
       String prefix,
@@ -96,12 +108,15 @@ public record DiscoveryLabels(Map<String, String> labels) {
     return Map.copyOf(slices);
   }
 
-  /** {@code mig.strategy=single} is on most nodes; only the product shows that MIG is in use. */
+  /**
+   * Returns whether {@code nvidia.com/gpu} means a MIG slice here. Most nodes have {@code
+   * mig.strategy=single} without using MIG, so only the product label can tell.
+   */
   boolean isSliced() {
     return label(PRODUCT).contains("-MIG-");
   }
 
-  /** How the resource is replicated, if it is. */
+  /** Returns whether the resource is shared by time-slicing or by MPS, or nothing if by neither. */
   Optional<Sharing> replication(String resource) {
     String name = GpuResources.unshared(resource);
     String strategy = label(name + SHARING_SUFFIX);
@@ -115,7 +130,10 @@ public record DiscoveryLabels(Map<String, String> labels) {
     return sliced ? Optional.of(Sharing.TIME_SLICING) : Optional.empty();
   }
 
-  /** The units of {@code nvidia.com/gpu} that the labels account for; zero when they do not say. */
+  /**
+   * Returns the number of units of {@code nvidia.com/gpu} that the labels account for, or zero if
+   * they do not say.
+   */
   long describedUnits() {
     boolean replicasUnknown =
         replication(GpuResources.WHOLE).isPresent() && number("nvidia.com/gpu.replicas") < 2;

@@ -54,12 +54,15 @@ public record GpuFacts(
     Slices slices) {
   public static final GpuFacts UNKNOWN = of(StatedFacts.NONE);
 
-  /** A healthy node of which nothing else is known. */
+  /** Returns the facts of a healthy node of which only {@code stated} is known. */
   public static GpuFacts of(StatedFacts stated) {
     return of(stated, "");
   }
 
-  /** The same for a node whose CPU architecture is known. */
+  /**
+   * Returns the facts of a healthy node of which only {@code stated} and the CPU architecture are
+   * known.
+   */
   public static GpuFacts of(StatedFacts stated, String architecture) {
     Version driver = stated.driver();
     Version cuda =
@@ -86,7 +89,10 @@ public record GpuFacts(
         Slices.NONE);
   }
 
-  /** A healthy node of which only this is known of one resource. */
+  /**
+   * Returns the facts of a healthy node of which only the memory and sharing of one resource are
+   * known.
+   */
   public static GpuFacts ofUnit(String resource, @Nullable MemoryRange memory, Sharing sharing) {
     boolean slice = GpuResources.isMig(resource);
     Map<String, MemoryRange> slices =
@@ -133,12 +139,18 @@ public record GpuFacts(
     return upgrade.equals("upgrade-failed");
   }
 
-  /** False where the node lists no handlers, as older container runtimes do. */
+  /**
+   * Returns whether the node is known to lack a runtime handler. Older container runtimes list no
+   * handlers, and then the answer is false.
+   */
   public boolean lacksHandler(String handler) {
     return !handler.isEmpty() && !runtimeHandlers.isEmpty() && !runtimeHandlers.contains(handler);
   }
 
-  /** The same node, once it is healthy, upgraded and has every handler. */
+  /**
+   * Returns the facts that the node would have without its faults: healthy, done upgrading, lacking
+   * no handler and free of lessons.
+   */
   public GpuFacts inService() {
     return new GpuFacts(
         model,
@@ -160,7 +172,10 @@ public record GpuFacts(
         slices);
   }
 
-  /** The same node after a driver change. */
+  /**
+   * Returns the facts that the node would have with another driver, which also ends the lessons
+   * about it.
+   */
   public GpuFacts withDriver(Version changed) {
     return new GpuFacts(
         model,
@@ -203,7 +218,7 @@ public record GpuFacts(
         slices);
   }
 
-  /** The node as a pod that has this one of its DRA devices finds it. */
+  /** Returns the facts as a pod sees them that holds just this one of the node's DRA devices. */
   public GpuFacts ofDevice(SliceDevice device) {
     return new GpuFacts(
         device.model(),
@@ -225,21 +240,30 @@ public record GpuFacts(
         Slices.NONE);
   }
 
-  /** Those of the DRA devices that a pod was allocated, if they are alike; otherwise the node's. */
+  /**
+   * Returns the facts of the DRA devices that the pod was allocated, if they are all alike, and
+   * otherwise the node's.
+   */
   public GpuFacts heldBy(Pod pod) {
     List<GpuFacts> held =
         slices.allocatedTo(pod.demand()).stream().map(this::ofDevice).distinct().toList();
     return held.size() == 1 ? held.get(0) : this;
   }
 
-  /** Such as {@code Tesla-T4}; empty where it is unknown, or the node may hold others too. */
+  /**
+   * Returns the model, such as {@code Tesla-T4}, or an empty string if it is unknown or the node
+   * may hold other models too.
+   */
   public String soleModel() {
     return model == null || partial || capabilities.size() > 1
         ? ""
         : Text.plain(model, 63).replace(' ', '-');
   }
 
-  /** Such as {@code Tesla-T4@535}; empty where either is unknown. */
+  /**
+   * Returns the model and driver branch, such as {@code Tesla-T4@535}, or an empty string if either
+   * is unknown.
+   */
   public String modelAndBranch() {
     return model == null || driver == null
         ? ""

@@ -3,12 +3,13 @@ package io.gpuusher.core.node;
 import io.gpuusher.core.gpu.cuda.Capability;
 
 /**
- * One variant of a GPU model.
+ * One variant of a GPU model in the {@link Catalogue}.
  *
- * @param variant words that tell it from the model's other variants, such as {@code SXM4 80GB}
- * @param memoryMiB as nvidia-smi reports it with the card's default ECC setting
- * @param boardLinks NVLinks between any two GPUs where eight always sit on an NVSwitch board; else
- *     zero
+ * @param variant the words that tell this variant from the model's others, such as {@code SXM4
+ *     80GB}
+ * @param memoryMiB the memory as nvidia-smi reports it with the card's default ECC setting
+ * @param boardLinks the number of NVLinks between any two GPUs, if eight of this variant always sit
+ *     on an NVSwitch board; otherwise zero
  * @param lacksNvLink the card has no NVLink connector
  */
 public record GpuModel(

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A cloud's GPU machine, with the labels by which Karpenter chooses one. */
+/** A cloud's GPU instance type, with the labels by which a Karpenter NodePool selects it. */
 public record InstanceType(Map<String, String> labels, long gpus) {
   public static final String LABEL = "node.kubernetes.io/instance-type";
 
@@ -16,7 +16,10 @@ public record InstanceType(Map<String, String> labels, long gpus) {
   private static final List<List<String>> COUNTS =
       DataFile.rows(InstanceType.class, "instance-gpus.txt");
 
-  /** Those of the provider whose node classes have this API group. */
+  /**
+   * Returns the known instance types of the cloud provider whose Karpenter node classes have this
+   * API group.
+   */
   public static List<InstanceType> of(String group, Catalogue catalogue) {
     return catalogue.factsByLabel().keySet().stream()
         .filter(label -> label.key().equals(LABEL))
@@ -32,7 +35,10 @@ public record InstanceType(Map<String, String> labels, long gpus) {
         .toList();
   }
 
-  /** The GPUs of a type that the catalogue names. */
+  /**
+   * Returns the number of GPUs of an instance type of the catalogue. A type that the table does not
+   * list has one.
+   */
   public static long gpusOf(String name) {
     return COUNTS.stream()
         .filter(row -> name.matches(row.get(1).replace(' ', '|')))

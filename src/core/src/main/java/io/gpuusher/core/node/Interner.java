@@ -4,7 +4,10 @@ import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.WeakHashMap;
 
-/** Makes equal values one instance, for as long as anything uses it. */
+/**
+ * Maps equal values to one shared instance, so that callers can compare and cache by identity. An
+ * instance is forgotten once nothing else refers to it.
+ */
 public final class Interner<T> {
   private final Map<T, WeakReference<T>> instances = new WeakHashMap<>();
 

@@ -14,7 +14,9 @@ public record MemoryRange(long leastMiB, long mostMiB) {
     return new MemoryRange(mib, mib);
   }
 
-  /** A label in MiB, or in bytes as an old feature discovery wrote it. */
+  /**
+   * Parses a memory label, which is in MiB, or in bytes if an old GPU Feature Discovery wrote it.
+   */
   public static Optional<MemoryRange> ofLabel(String label) {
     if (!label.matches("\\d{3,15}")) {
       return Optional.empty();
@@ -24,7 +26,10 @@ public record MemoryRange(long leastMiB, long mostMiB) {
     return mib >= 256 && mib <= MOST_PLAUSIBLE_MIB ? Optional.of(exactly(mib)) : Optional.empty();
   }
 
-  /** From a name that holds a MIG profile. */
+  /**
+   * Derives the memory from a name that contains a MIG profile, such as {@code
+   * nvidia.com/mig-1g.10gb}.
+   */
   static Optional<MemoryRange> ofMigProfile(String name) {
     Matcher match = PROFILE.matcher(name);
     if (!match.find()) {
@@ -33,7 +38,10 @@ public record MemoryRange(long leastMiB, long mostMiB) {
     return Optional.of(nominal(Long.parseLong(match.group(1))));
   }
 
-  /** A card, a MIG slice or a vGPU has somewhat less than the size that it is sold as. */
+  /**
+   * Returns the range for an advertised size. A card, a MIG slice or a vGPU has somewhat less
+   * memory than it is sold with.
+   */
   static MemoryRange nominal(long gb) {
     return new MemoryRange(gb * 1024 * 85 / 100, gb * 1024);
   }

@@ -6,16 +6,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The variants that a product name could mean.
+ * The variants in the {@link Catalogue} that a product name could mean.
  *
- * @param exact false when the name has words that no variant has, as a vGPU's or a laptop card's
- *     does
- * @param fraction the memory of a fraction of such a card, where that is known
+ * @param exact false if the name has words that no variant has, as the name of a vGPU or a laptop
+ *     card does
+ * @param fraction the memory of the product if it is known to be a fraction of a card, such as a
+ *     vGPU
  */
 public record ModelMatch(List<GpuModel> variants, boolean exact, @Nullable MemoryRange fraction) {
   static final ModelMatch NONE = new ModelMatch(List.of(), false, null);
 
-  /** What holds whichever variant it is. */
+  /** Returns the facts that hold whichever of the variants the product is. */
   StatedFacts facts() {
     MemoryRange memory =
         exact
@@ -27,7 +28,10 @@ public record ModelMatch(List<GpuModel> variants, boolean exact, @Nullable Memor
     return new StatedFacts(null, agreed(GpuModel::capability).orElse(null), memory, null, null);
   }
 
-  /** The variants of about this nominal size. Where there is none, it is a fraction of a card. */
+  /**
+   * Narrows the match to the variants of about this nominal size. If all variants are larger, the
+   * product is taken to be a fraction of a card.
+   */
   ModelMatch ofSize(MemoryRange nominal) {
     List<GpuModel> near =
         variants.stream()

@@ -9,12 +9,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node, with what is known of its GPUs.
+ * A node with what is known of its GPUs, as {@link NodeReader} derives it from the Node object.
  *
- * @param topology null when unknown
- * @param devices the live agent's report; empty without one. Its holders may be gone by now.
- * @param findings what is wrong with the node's labels or annotations, for people
- * @param setup a digest that changes with the node's boot, its driver or its container runtime
+ * @param topology the links between the node's GPUs; null if unknown
+ * @param devices the GPUs that the agent or a ResourceSlice reports. The pods named as their
+ *     holders may be gone by now.
+ * @param findings messages for people about what is wrong with the node's labels or annotations
+ * @param setup a digest that changes when the node reboots, or changes its driver or container
+ *     runtime. A lesson about the node ends with such a change.
  */
 public record Node(
     String name,
@@ -32,8 +34,8 @@ public record Node(
   public static final String ARCHITECTURE_LABEL = "kubernetes.io/arch";
 
   /**
-   * True also while the device plugin is down and offers none. A host that the GPU Operator has set
-   * up for virtual machines has no GPU for containers, by design.
+   * Returns whether the node has GPUs for containers, even while its device plugin is down and
+   * offers none. A host that the GPU Operator has set up for virtual machines does not count.
    */
   public boolean isGpuNode() {
     if (allocatable.totalGpus() == 0
@@ -52,7 +54,7 @@ public record Node(
     return taints.contains(Taint.CORDON);
   }
 
-  /** Whether the pod's selector, affinity and tolerations let it come here. */
+  /** Returns whether a pod's node selector, required affinity and tolerations allow this node. */
   public boolean admits(NodeConstraints constraints) {
     return constraints.selects(name, labels) && constraints.untolerated(taints).isEmpty();
   }
@@ -73,7 +75,7 @@ public record Node(
         setup);
   }
 
-  /** The same node at a later version, such as that of its deletion. */
+  /** Returns the same node with a later resource version, such as that of its deletion. */
   public Node at(String laterVersion) {
     return new Node(
         name,
@@ -90,7 +92,10 @@ public record Node(
         setup);
   }
 
-  /** Whether the two differ in nothing that the rules, a selector or a request look at. */
+  /**
+   * Returns whether the two nodes agree in everything that the rules, a selector, a toleration or a
+   * request looks at.
+   */
   public boolean suitsTheSamePodsAs(Node other) {
     return facts.equals(other.facts)
         && labels.equals(other.labels)

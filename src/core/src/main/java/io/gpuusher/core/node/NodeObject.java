@@ -8,15 +8,15 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Node as the API server has it, before any conclusion is drawn.
+ * The decoded fields of a Node object, from which {@link NodeReader} derives a {@link Node}.
  *
- * @param annotations only those that tell of GPUs
- * @param withdrawn the GPU units of its capacity that are not allocatable
- * @param runtimeHandlers empty when the node lists none
- * @param devices the agent's report; empty without one
- * @param bootId the kubelet's; empty when unknown
- * @param reportedBootId the boot in which the agent reported; empty when unknown
- * @param problems what could not be decoded
+ * @param annotations only the annotations that describe GPUs
+ * @param withdrawn the GPU units that are in the node's capacity but not in its allocatable
+ * @param runtimeHandlers empty if the node lists none
+ * @param devices the agent's report; empty without an agent
+ * @param bootId the boot ID that the kubelet reports; empty if unknown
+ * @param reportedBootId the boot ID at the time of the agent's report; empty if unknown
+ * @param problems messages about the fields that could not be decoded
  */
 public record NodeObject(
     String name,
@@ -40,8 +40,9 @@ public record NodeObject(
   public static final String GKE_DRIVER_PREFIX = "cloud.google.com/cuda.driver-version.";
 
   /**
-   * As when its agent's Lease has expired. A fault stands until the node reboots, and nobody tells
-   * any more who holds the faulty card.
+   * Returns the node as it counts once its agent's Lease has expired. The stale report is dropped
+   * unless it shows a faulty GPU. A fault stands until the node reboots, but without holders, since
+   * nobody keeps those up to date.
    */
   public NodeObject withDeadAgent() {
     boolean rebooted =
@@ -53,7 +54,10 @@ public record NodeObject(
         reportedBootId);
   }
 
-  /** A report that names no boot belongs to the boot in which it was first seen. */
+  /**
+   * Fills in the boot ID of a report that names none, from the boot in which the report was first
+   * seen. {@code before} is the previous version of this node.
+   */
   public NodeObject following(@Nullable NodeObject before) {
     if (!reportedBootId.isEmpty()) {
       return this;

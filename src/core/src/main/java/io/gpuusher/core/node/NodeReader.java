@@ -11,7 +11,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 
-/** Draws the conclusions from a Node object. Safe for any thread. */
+/**
+ * Derives a {@link Node}, with its GPU facts and topology, from a decoded Node object. Equal facts
+ * and topologies are shared between nodes, which the filter's caches rely on. This class is
+ * thread-safe.
+ */
 public final class NodeReader {
   private final Catalogue catalogue;
   private final List<NodeRule> rules;
@@ -31,7 +35,12 @@ public final class NodeReader {
     return read(node, Slices.NONE, Map.of());
   }
 
-  /** DRA devices count as {@code nvidia.com/gpu}. {@code uuids} are theirs, by name. */
+  /**
+   * Reads a node that may offer GPUs through DRA. Unless a device plugin offers GPUs too, the
+   * untainted devices are added to the allocatable {@code nvidia.com/gpu}.
+   *
+   * @param uuids the UUID of each DRA device, by its name
+   */
   public Node read(NodeObject given, Slices slices, Map<String, String> uuids) {
     boolean plugin = given.allocatable().totalGpus() > 0;
     NodeObject node =
@@ -73,7 +82,7 @@ public final class NodeReader {
                 new TreeSet<>(node.runtimeHandlers()).toString())));
   }
 
-  /** The node with exactly these lessons about it. */
+  /** Returns the node with these lessons in place of its present ones. */
   public Node withLessons(Node node, List<Lesson> lessons) {
     return lessons.equals(node.facts().lessons())
         ? node

@@ -16,17 +16,24 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** One node's sources of facts, weighed in their order of trust. */
+/**
+ * Merges what different sources say about one node's GPUs, for {@link NodeReader}. Each fact comes
+ * from the first source that states it: ResourceSlices, GPU Feature Discovery, the agent, the
+ * operator's rules, GKE, HAMi or CoreWeave, and last the catalogue.
+ */
 final class NodeSources {
   private static final String GKE_SHARING = "cloud.google.com/gke-gpu-sharing-strategy";
   private static final String GKE_CLIENTS = "cloud.google.com/gke-max-shared-clients-per-gpu";
 
-  /** More replicas than a card could have users are units of something else, such as its memory. */
+  /**
+   * The most replicas that could be meant as users of one card. More replicas than this are units
+   * of something else, such as the card's memory.
+   */
   private static final int MOST_CLIENTS = 48;
 
   private static final String GKE_PARTITION = "cloud.google.com/gke-gpu-partition-size";
 
-  /** These round up, so they only choose among a model's variants. */
+  /** AWS rounds these memory labels up, so they only serve to choose among a model's variants. */
   private static final List<String> AWS_MEMORY =
       List.of("karpenter.k8s.aws/instance-gpu-memory", "eks.amazonaws.com/instance-gpu-memory");
 
@@ -92,7 +99,7 @@ final class NodeSources {
     List<Capability> capabilities = base.capabilities();
     MemoryRange memory = base.memory();
     if (hasMixedCards()) {
-      // Feature discovery labels one of the models at random; the agent sees them all.
+      // GPU Feature Discovery labels just one of the node's models, while the agent sees them all.
       capabilities =
           Stream.concat(
                   capabilities.stream(),
@@ -107,7 +114,7 @@ final class NodeSources {
               .min(Comparator.comparingLong(MemoryRange::leastMiB))
               .orElse(null);
     }
-    // Each DRA device is judged by itself, so no one model stands for the node.
+    // Each DRA device is judged by itself, so the node's model is a list of all their models.
     String models =
         slices.devices().stream()
             .flatMap(it -> Stream.ofNullable(it.stated().model()))
@@ -156,7 +163,7 @@ final class NodeSources {
     Set<String> resources = new HashSet<>(node.allocatable().gpus().keySet());
     resources.add(GpuResources.WHOLE);
     for (String resource : resources) {
-      // Where sharing renames the resource, the plain name stays whole.
+      // If sharing renames the resource to NAME.shared, the plain name still means whole cards.
       boolean renamed = node.allocatable().gpus(resource + GpuResources.SHARED_SUFFIX) > 0;
       Optional<Sharing> replication = renamed ? Optional.empty() : discovery.replication(resource);
       replication
@@ -184,33 +191,41 @@ final class NodeSources {
     return moreUnitsThanCards ? Optional.of(Sharing.TIME_SLICING) : Optional.empty();
   }
 
-  /** GKE's own plugin gives a container several MPS units of a node's only card. */
+  /**
+   * Counts the physical cards behind the node's shared units. Several units mean a larger share of
+   * one card under GKE's MPS on a node with a single card, and where time-slicing is very fine.
+   */
   private SharedCards sharedCards() {
-    long shared = node.allocatable().gpus(GpuResources.WHOLE + GpuResources.SHARED_SUFFIX);
-    long units =
-        shared > 0
-            ? shared
-            : sharing().getOrDefault(GpuResources.WHOLE, Sharing.NONE).isReplicated()
-                ? node.allocatable().gpus(GpuResources.WHOLE)
-                : 0;
+
+    long units = sharedUnits();
     long replicas =
         Math.max(discovery.number("nvidia.com/gpu.replicas"), discovery.number(GKE_CLIENTS));
-    long count =
-        replicas > 1
-            ? units / replicas
-            : units > 0
-                ? Math.max(node.devices().size(), discovery.number("nvidia.com/gpu.count"))
-                : 0;
+    long reportedCards = Math.max(node.devices().size(), discovery.number("nvidia.com/gpu.count"));
+    long count = replicas > 1 ? units / replicas : reportedCards;
+    if (units == 0 || count == 0) {
+      return SharedCards.NONE;
+    }
     boolean gkeMps = "mps".equals(node.labels().get(GKE_SHARING)) && count == 1;
     boolean fineSlices =
         discovery.replication(GpuResources.WHOLE).equals(Optional.of(Sharing.TIME_SLICING))
             && replicas > MOST_CLIENTS;
-    return count == 0 ? SharedCards.NONE : new SharedCards(count, gkeMps || fineSlices);
+    return new SharedCards(count, gkeMps || fineSlices);
+  }
+
+  /** Returns the allocatable units that are replicas of a card, under either resource name. */
+  private long sharedUnits() {
+    long renamed = node.allocatable().gpus(GpuResources.WHOLE + GpuResources.SHARED_SUFFIX);
+    if (renamed > 0) {
+      return renamed;
+    }
+    boolean replicated = sharing().getOrDefault(GpuResources.WHOLE, Sharing.NONE).isReplicated();
+    return replicated ? node.allocatable().gpus(GpuResources.WHOLE) : 0;
   }
 
   /**
-   * A bad GPU that a pod holds harms no newcomer, until it is free again. Nor does one that the
-   * plugin has withdrawn.
+   * Returns why the node must take no new GPU pods, or an empty string. A faulty GPU counts only if
+   * a new pod could get it, so not while a pod holds it or after the device plugin has withdrawn
+   * it. A lost GPU always counts.
    */
   private String unhealthy() {
     if (node.devices().stream().anyMatch(Device::lost)) {
@@ -228,7 +243,9 @@ final class NodeSources {
         : "";
   }
 
-  /** The layout of a model whose eight GPUs only come on an NVSwitch board. */
+  /**
+   * Infers the topology of a node with eight GPUs of a model that only comes on an NVSwitch board.
+   */
   Optional<Topology> boardTopology(GpuFacts facts) {
     boolean board =
         model.exact()

@@ -5,7 +5,7 @@ import io.gpuusher.core.pod.PodSpec;
 import java.util.HashMap;
 import java.util.Map;
 
-/** CPU, memory, and GPUs by resource name. */
+/** Amounts of CPU, memory and each GPU resource, as a pod requests them or a node has them. */
 public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus) {
   public static final Resources NONE = new Resources(0, 0, Map.of());
 
@@ -25,7 +25,7 @@ public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus)
     return total;
   }
 
-  /** Whether there is enough of each resource that the request asks for. */
+  /** Returns whether there is enough of each resource that {@code request} asks for. */
   public boolean holds(Resources request) {
     for (Map.Entry<String, Long> asked : request.gpus.entrySet()) {
       if (asked.getValue() > Math.max(0, gpus(asked.getKey()))) {
@@ -36,7 +36,10 @@ public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus)
         && request.memoryBytes <= Math.max(0, memoryBytes);
   }
 
-  /** How many pods that ask for this much fit into it. */
+  /**
+   * Returns how many pods fit into these resources if each requests {@code count} of the GPU
+   * resource, and this much CPU and memory.
+   */
   public long copies(String resource, long count, long cpu, long memory) {
     long free = gpus(resource);
     return free < count
@@ -44,7 +47,10 @@ public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus)
         : atMost(atMost(count == 1 ? free : free / count, cpuMilli, cpu), memoryBytes, memory);
   }
 
-  /** Most nodes are short of nothing, which spares the division. */
+  /**
+   * Returns {@code min(copies, free / each)}. This is a hot path and most nodes have enough, so a
+   * multiplication usually saves the division.
+   */
   private static long atMost(long copies, long free, long each) {
     return each <= 0 || (double) copies * each <= (double) free ? copies : Math.max(0, free / each);
   }
@@ -53,12 +59,18 @@ public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus)
     return add(other, 1);
   }
 
-  /** With more, or fewer, of {@code nvidia.com/gpu}. */
+  /**
+   * Returns these resources with {@code count} more of {@code nvidia.com/gpu}. The count may be
+   * negative.
+   */
   public Resources plusGpus(long count) {
     return count == 0 ? this : plus(new Resources(0, 0, Map.of(GpuResources.WHOLE, count)));
   }
 
-  /** May go below zero: two schedulers can overfill a node. */
+  /**
+   * Subtracts {@code other}. An amount may become negative, because two schedulers can overfill a
+   * node.
+   */
   public Resources minus(Resources other) {
     return add(other, -1);
   }

@@ -1,6 +1,6 @@
 package io.gpuusher.core.node;
 
-/** What one unit of a GPU resource is. */
+/** What one unit of a GPU resource is: a whole card, a MIG slice, or a replica of a shared card. */
 public enum Sharing {
   /** A whole card. */
   NONE,
@@ -8,12 +8,12 @@ public enum Sharing {
   TIME_SLICING,
   MPS;
 
-  /** Whether two units may be the same piece of hardware. */
+  /** Returns whether two units may be the same piece of hardware. */
   public boolean isReplicated() {
     return this == TIME_SLICING || this == MPS;
   }
 
-  /** What follows "the node has". */
+  /** Returns a phrase that completes "the node has". */
   public String describe() {
     return switch (this) {
       case NONE -> "whole GPUs";

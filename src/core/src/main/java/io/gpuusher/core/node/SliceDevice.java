@@ -6,14 +6,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One GPU, or MIG device, of a ResourceSlice.
+ * One GPU or MIG device of a DRA ResourceSlice.
  *
- * @param complete the slice itself states its capability and its memory
- * @param consumer a GeForce or Titan card; null when unknown
- * @param profile that of a MIG device; else empty
- * @param taint the key of a taint that keeps new claims off it; else empty
- * @param capacity what claims can take shares of; empty unless the device allows multiple
- *     allocations
+ * @param complete whether the slice itself states the device's compute capability and memory, so
+ *     that a CEL selector can test them
+ * @param consumer whether the device is a GeForce or Titan card; null if unknown
+ * @param profile the MIG profile; empty for a whole GPU
+ * @param taint the key of a taint that keeps new claims off the device; empty if there is none
+ * @param capacity the capacity of which claims can take shares; empty unless the device allows
+ *     multiple allocations
  */
 public record SliceDevice(
     String name,
@@ -23,7 +24,7 @@ public record SliceDevice(
     String profile,
     String taint,
     Map<String, Long> capacity) {
-  /** A device that one claim takes whole. */
+  /** Creates a device that only one claim can hold. */
   public SliceDevice(
       String name,
       StatedFacts stated,
@@ -34,7 +35,10 @@ public record SliceDevice(
     this(name, stated, complete, consumer, profile, taint, Map.of());
   }
 
-  /** The catalogue fills in what the slice does not state. */
+  /**
+   * Creates a device, and fills in from its MIG profile and the catalogue what the slice does not
+   * state.
+   */
   public static SliceDevice of(
       String name, StatedFacts stated, String profile, String taint, Catalogue catalogue) {
     ModelMatch model = catalogue.match(requireNonNullElse(stated.model(), ""));
@@ -57,7 +61,10 @@ public record SliceDevice(
     return !profile.isEmpty();
   }
 
-  /** A MIG device is not the model of its card: what fails on one may run on the other. */
+  /**
+   * Returns the model, followed by the profile for a MIG device. The two must differ, because a pod
+   * that fails on a slice may run on the whole card.
+   */
   public @Nullable String model() {
     return isMig() && stated.model() != null ? stated.model() + " MIG " + profile : stated.model();
   }

@@ -4,10 +4,12 @@ import io.gpuusher.core.pod.GpuDemand;
 import java.util.List;
 
 /**
- * What a node offers through NVIDIA's DRA driver. Alike nodes have equal ones.
+ * The devices that a node offers in the ResourceSlices of NVIDIA's DRA driver. No UUID is kept
+ * here, so nodes of one kind have equal values.
  *
- * @param devices in the order of their PCI addresses, as nvidia-smi numbers them
- * @param serveResource a pod that asks for {@code nvidia.com/gpu} can have them too
+ * @param devices in the order of their PCI addresses, which is how nvidia-smi numbers them
+ * @param serveResource whether the node also serves pods that request {@code nvidia.com/gpu}
+ *     without a claim
  */
 public record Slices(List<SliceDevice> devices, boolean serveResource) {
   public static final Slices NONE = new Slices(List.of(), true);
@@ -16,14 +18,17 @@ public record Slices(List<SliceDevice> devices, boolean serveResource) {
     return devices.isEmpty();
   }
 
-  /** Whether the node has a way to give GPUs as the pod asks for them. */
+  /**
+   * Returns whether the node offers GPUs in the way that the pod requests them: through a claim, or
+   * as an extended resource.
+   */
   public boolean canServe(GpuDemand demand) {
     return demand.claimed().count() > 0
         ? devices.stream().anyMatch(it -> demand.claimed().accepts(it.isMig()))
         : serveResource;
   }
 
-  /** Those of the pod's device classes, tainted or not. */
+  /** Returns the devices that the pod's device classes accept, tainted or not. */
   public List<SliceDevice> acceptedBy(GpuDemand demand) {
     return devices.stream().filter(it -> demand.claimed().accepts(it.isMig())).toList();
   }

@@ -4,7 +4,10 @@ import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
 import org.jspecify.annotations.Nullable;
 
-/** What one source says of a node's GPUs. Null is what it does not say. */
+/**
+ * What one source, such as the node's labels or the agent, says about a node's GPUs. A fact that
+ * the source does not state is null.
+ */
 public record StatedFacts(
     @Nullable String model,
     @Nullable Capability capability,
@@ -13,7 +16,10 @@ public record StatedFacts(
     @Nullable Version cuda) {
   public static final StatedFacts NONE = new StatedFacts(null, null, null, null, null);
 
-  /** Fills the gaps from a lesser source. A CUDA version belongs to the driver it came with. */
+  /**
+   * Fills in the missing facts from a less trusted source. The CUDA version depends on the driver,
+   * so it is not taken from there if this source states a driver.
+   */
   StatedFacts or(StatedFacts lesser) {
     return new StatedFacts(
         model != null ? model : lesser.model,

@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
 /** Reads the GPU model that HAMi and CoreWeave publish, on nodes that often have no other label. */
 final class VendorFacts {
   /**
-   * One card of HAMi's register. Its first releases write {@code UUID,COUNT,MIB,CORES,TYPE,...:},
-   * and later ones JSON.
+   * Matches one card in HAMi's registration annotation. HAMi's first releases write {@code
+   * UUID,COUNT,MIB,CORES,TYPE,...:}, and later releases write JSON.
    */
   private static final Pattern HAMI_CARD =
       Pattern.compile(
@@ -22,7 +22,10 @@ final class VendorFacts {
 
   private VendorFacts() {}
 
-  /** The catalogue's memory is preferred, since HAMi scales its figure and CoreWeave rounds it. */
+  /**
+   * Returns what either vendor says. The catalogue's memory is preferred, since HAMi scales its
+   * figure and CoreWeave rounds it.
+   */
   static StatedFacts of(NodeObject node, Catalogue catalogue) {
     StatedFacts facts =
         hami(node.annotations().getOrDefault(NodeObject.HAMI_ANNOTATION, ""))
@@ -31,7 +34,10 @@ final class VendorFacts {
     return model == null ? StatedFacts.NONE : catalogue.match(model).facts().or(facts);
   }
 
-  /** HAMi chooses among the cards of a mixed node itself, so no one of them stands for the node. */
+  /**
+   * Returns nothing for a node of mixed cards, because HAMi chooses among them itself and no single
+   * card describes the node.
+   */
   private static StatedFacts hami(String register) {
     List<StatedFacts> cards =
         HAMI_CARD.matcher(register).results().map(VendorFacts::hamiCard).distinct().toList();

@@ -9,12 +9,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What a pod's claims say of its GPUs.
+ * What a pod's DRA claims say about its GPUs.
  *
- * @param count how many of them it asks for through claims
- * @param classes the device classes that those name
- * @param selected selectors choose them. Without any, the scheduler takes whichever is free.
- * @param devices the names of those that are allocated
+ * @param count the number of GPUs that the pod requests through claims
+ * @param classes the device classes that those requests name
+ * @param selected whether selectors choose the GPUs of every request. Without selectors, the
+ *     scheduler takes any free device.
+ * @param devices the names of the devices that are already allocated
  */
 public record ClaimedGpus(long count, Set<String> classes, boolean selected, Set<String> devices) {
   public static final ClaimedGpus NONE = new ClaimedGpus(0, Set.of(), false, Set.of());
@@ -31,7 +32,7 @@ public record ClaimedGpus(long count, Set<String> classes, boolean selected, Set
         if (!claim.name().isEmpty()) {
           count += request.count();
           classes.addAll(request.classes());
-          // A claim that is still to be generated will get our selector.
+          // A claim that is still to be generated from a template will get Usher's selector.
           selected &=
               request.hasSelectors()
                   || !request.devices().isEmpty()
@@ -57,7 +58,10 @@ public record ClaimedGpus(long count, Set<String> classes, boolean selected, Set
     return Stream.concat(a.stream(), b.stream()).collect(Collectors.toUnmodifiableSet());
   }
 
-  /** A class of the operator's own may hold either kind. */
+  /**
+   * Returns whether the pod's device classes accept a MIG device, or else a whole GPU. NVIDIA's two
+   * classes hold one kind each, while a class that the operator defined may hold either.
+   */
   public boolean accepts(boolean migDevice) {
     return classes.isEmpty()
         ? !migDevice

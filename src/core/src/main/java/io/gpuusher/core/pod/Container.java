@@ -5,17 +5,18 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * One container.
+ * One container of a pod, reduced to what decides its GPU needs.
  *
- * @param index its place in {@code containers}, or in {@code initContainers}
- * @param gpus GPU resources of which it asks for more than zero
- * @param env the literal values of the variables that tell its needs
- * @param launch what its command line says, if it has GPUs
- * @param mayExceedAllocation under NVIDIA's runtime, its {@code NVIDIA_VISIBLE_DEVICES} could show
- *     it GPUs that it was not allocated
- * @param digest equal for containers with GPUs or claims that run the same; else empty
- * @param commandDigest equal for containers with GPUs or claims that run the same program; else
- *     empty
+ * @param index the container's index in {@code containers}, or in {@code initContainers}
+ * @param gpus the GPU resources of which the container requests more than zero
+ * @param env the literal values of the environment variables from which needs are inferred
+ * @param launch the parsed command line, if the container has GPUs
+ * @param mayExceedAllocation whether, under NVIDIA's runtime, {@code NVIDIA_VISIBLE_DEVICES} could
+ *     expose GPUs that the container was not allocated
+ * @param digest identifies "the same container" across pods, for lessons and history; empty without
+ *     GPUs or claims
+ * @param commandDigest is equal for containers that run the same program; empty without GPUs or
+ *     claims
  */
 public record Container(
     String name,
@@ -37,7 +38,7 @@ public record Container(
     APP
   }
 
-  /** One that is the same as no other. */
+  /** Creates a container without digests, which no lesson or history matches. */
   public Container(
       String name,
       Kind kind,
@@ -68,7 +69,7 @@ public record Container(
     return !gpus.isEmpty();
   }
 
-  /** True also for a container whose claims are not resolved yet. */
+  /** Returns whether the container has GPUs, or has claims that may turn out to hold some. */
   public boolean mayUseGpus() {
     return usesGpu() || !digest.isEmpty();
   }

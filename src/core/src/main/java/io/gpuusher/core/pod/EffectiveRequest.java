@@ -1,6 +1,10 @@
 package io.gpuusher.core.pod;
 
-/** Adds up one resource over a pod's containers, in their order, as Kubernetes does. */
+/**
+ * Computes a pod's effective request of one resource, as Kubernetes does. Containers must be added
+ * in the pod's order, because an init container runs beside the sidecars that were declared before
+ * it.
+ */
 public final class EffectiveRequest {
   private long sidecars;
   private long apps;

@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * The GPUs that a pod holds.
+ * The GPUs that a pod requests. GPUs that come through DRA claims are counted as {@code
+ * nvidia.com/gpu}, so most code need not know the difference.
  *
  * @param byResource the effective request of each GPU resource, all above zero, in order of name
- * @param widest the most that one container asks for
- * @param claimed GPUs that come through claims also count as {@code nvidia.com/gpu} in the other
- *     fields
+ * @param widest the largest number of GPUs that a single container requests
+ * @param claimed the part of the demand that comes through claims
  */
 public record GpuDemand(
     Map<String, Long> byResource, long total, long widest, ClaimedGpus claimed) {
@@ -46,7 +46,10 @@ public record GpuDemand(
         ClaimedGpus.NONE);
   }
 
-  /** Containers can share a claim, so its GPUs count once for the pod. */
+  /**
+   * Adds the GPUs of the pod's claims. Containers can share a claim, so its GPUs count once for the
+   * pod.
+   */
   GpuDemand plus(ClaimedGpus more, long widestContainer) {
     Map<String, Long> sum = new TreeMap<>(byResource);
     if (more.count() > 0) {
@@ -59,22 +62,30 @@ public record GpuDemand(
         claimed.plus(more));
   }
 
-  /** Marks some of the {@code nvidia.com/gpu} that this already counts as coming through DRA. */
+  /**
+   * Returns a copy in which some of the {@code nvidia.com/gpu} that are already counted come
+   * through DRA.
+   */
   public GpuDemand withClaimed(ClaimedGpus some) {
     return new GpuDemand(byResource, total, widest, some);
   }
 
-  /** The units of {@code nvidia.com/gpu} for which no claim names a device. */
+  /** Returns the units of {@code nvidia.com/gpu} for which no DRA device has been allocated. */
   public long unallocated() {
     return Math.max(0, of(GpuResources.WHOLE) - claimed.devices().size());
   }
 
-  /** Whether no GPU of the pod comes as an extended resource. */
+  /**
+   * Returns whether all of the pod's GPUs come through claims, and none as an extended resource.
+   */
   public boolean isAllClaimed() {
     return total > 0 && claimed.count() == total;
   }
 
-  /** As the pod's author knows them: claimed GPUs stand under the first of their device classes. */
+  /**
+   * Returns the amounts as the pod's author wrote them, for display. Claimed GPUs are listed under
+   * the alphabetically first of their device classes.
+   */
   public Map<String, Long> asWritten() {
     Map<String, Long> amounts = new TreeMap<>(byResource);
     if (claimed.count() > 0) {
@@ -85,7 +96,7 @@ public record GpuDemand(
     return claimed.count() > 0 ? amounts : byResource;
   }
 
-  /** The GPU resource of which the pod asks most. */
+  /** Returns the GPU resource of which the pod requests most. */
   public String mainResource() {
     return of(GpuResources.WHOLE) == total
         ? GpuResources.WHOLE

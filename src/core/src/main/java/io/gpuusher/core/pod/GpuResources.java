@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** The resource names, and the DRA device classes, that count as GPUs. */
 public record GpuResources(List<Glob> patterns, List<String> deviceClasses) {
-  /** NVIDIA's DRA driver, and its class of whole GPUs. */
+  /** The name of NVIDIA's DRA driver, which is also the name of its device class for whole GPUs. */
   public static final String DRIVER = "gpu.nvidia.com";
 
   public static final String MIG_CLASS = "mig.nvidia.com";
@@ -35,7 +35,8 @@ public record GpuResources(List<Glob> patterns, List<String> deviceClasses) {
   }
 
   /**
-   * The GPU class that a name such as {@code deviceclass.resource.kubernetes.io/CLASS} asks for.
+   * Returns the GPU device class that a resource such as {@code
+   * deviceclass.resource.kubernetes.io/CLASS} requests.
    */
   public Optional<String> deviceClassOf(String resource) {
     return resource.startsWith(CLASS_PREFIX)
@@ -47,7 +48,10 @@ public record GpuResources(List<Glob> patterns, List<String> deviceClasses) {
     return resource.startsWith(MIG_PREFIX);
   }
 
-  /** The name under which feature discovery labels a resource that sharing has renamed. */
+  /**
+   * Strips the suffix {@code .shared}. GPU Feature Discovery labels a renamed resource under its
+   * original name.
+   */
   public static String unshared(String resource) {
     return resource.endsWith(SHARED_SUFFIX)
         ? resource.substring(0, resource.length() - SHARED_SUFFIX.length())

@@ -5,15 +5,17 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a pod itself says about nodes.
+ * The constraints by which a pod's spec limits its nodes.
  *
- * @param terms its required node affinity, of which one term must hold; empty for none
- * @param hasPreferences it has preferred affinity, anti-affinity or a spread constraint
- * @param dependsOnOtherPods it has required pod affinity, anti-affinity or spread, which only
- *     kube-scheduler judges
- * @param needsSearch Usher must not nominate a node for it. Either it asks for something that only
- *     kube-scheduler counts (a persistent volume, a host port, a resource besides CPU, memory and
- *     GPUs), or it may not preempt, in which case kube-scheduler never clears a wrong nomination.
+ * @param terms the required node affinity, of which one term must hold; empty if there is none
+ * @param hasPreferences whether the pod has a preferred affinity, anti-affinity or spread
+ *     constraint
+ * @param dependsOnOtherPods whether the pod has a required pod affinity, anti-affinity or spread
+ *     constraint, which only kube-scheduler evaluates
+ * @param needsSearch whether Usher must leave the search to kube-scheduler, and not nominate a
+ *     node. Either the pod asks for something that only kube-scheduler counts (a persistent volume,
+ *     a host port, a resource besides CPU, memory and GPUs), or it may not preempt, in which case
+ *     kube-scheduler never clears a wrong nomination.
  */
 public record NodeConstraints(
     Map<String, String> selector,
@@ -25,7 +27,7 @@ public record NodeConstraints(
   public static final NodeConstraints NONE =
       new NodeConstraints(Map.of(), List.of(), List.of(), false, false);
 
-  /** For a pod that needs no search. */
+  /** Creates the constraints of a pod for which Usher may nominate a node. */
   public NodeConstraints(
       Map<String, String> selector,
       List<SelectorTerm> terms,
@@ -44,7 +46,10 @@ public record NodeConstraints(
     return labels.entrySet().containsAll(selector.entrySet());
   }
 
-  /** The one node that the affinity names, as that of a DaemonSet's pod does; otherwise empty. */
+  /**
+   * Returns the single node that the affinity names, as that of a DaemonSet's pod does, or an empty
+   * string.
+   */
   public String onlyNode() {
     return terms.size() != 1
         ? ""
@@ -64,7 +69,7 @@ public record NodeConstraints(
     return Optional.empty();
   }
 
-  /** Whether some node with this label could be selected, whatever its other labels. */
+  /** Returns whether some node with this label could be selected, whatever its other labels. */
   public boolean allows(String key, String value) {
     Map<String, String> label = Map.of(key, value);
     return selector.getOrDefault(key, value).equals(value)

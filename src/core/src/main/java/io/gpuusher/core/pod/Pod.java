@@ -4,11 +4,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pod, or a pod template.
+ * A pod or a pod template, reduced to the fields that Usher reads.
  *
- * @param name at admission and in templates perhaps empty, as are {@code uid} and {@code
+ * @param name may be empty at admission and in a template, as may {@code uid} and {@code
  *     resourceVersion}
- * @param annotations ours, and those that tell a group or a mirror pod; no others are kept
+ * @param annotations only Usher's own annotations, and those that mark a pod group or a mirror pod
  */
 public record Pod(
     String namespace,
@@ -25,7 +25,7 @@ public record Pod(
   /** The controller of a pod. */
   public record Owner(String kind, String name, String uid) {}
 
-  /** {@code namespace/name}. */
+  /** Returns {@code namespace/name}. */
   public String key() {
     return namespace + "/" + name;
   }
@@ -50,7 +50,10 @@ public record Pod(
     return !spec.nodeName().isEmpty();
   }
 
-  /** A terminating pod still holds what it asked for, as kube-scheduler sees it. */
+  /**
+   * Returns whether the pod's requests count against its node. As in kube-scheduler, those of a
+   * terminating pod still do.
+   */
   public boolean holdsResources() {
     return isBound() && !status.finished();
   }
@@ -64,7 +67,7 @@ public record Pod(
         namespace, name, uid, resourceVersion, labels, annotations, owner, changed, status);
   }
 
-  /** True also for a pod whose claims are not resolved yet. */
+  /** Returns whether the pod has GPUs, or has unresolved claims that may turn out to hold some. */
   public boolean mayBeGpuPod() {
     return isGpuPod() || spec.claims().stream().anyMatch(it -> it.found() == null);
   }

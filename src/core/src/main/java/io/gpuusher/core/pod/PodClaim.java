@@ -8,10 +8,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * One of a pod's DRA claims.
  *
- * @param name in the pod's spec; empty for the claim that the scheduler makes for an extended
- *     resource
- * @param claimName empty until a claim has been generated from the template
- * @param templateName empty for a standalone claim
+ * @param name the claim's name within the pod's spec; empty for the claim that the scheduler makes
+ *     for an extended resource
+ * @param claimName the name of the ResourceClaim; empty until one has been generated from the
+ *     template
+ * @param templateName the name of the ResourceClaimTemplate; empty for a standalone claim
  * @param found the claim, or else its template; null while neither is known
  */
 public record PodClaim(
@@ -23,18 +24,21 @@ public record PodClaim(
   /**
    * A container that is given the claim's devices.
    *
-   * @param container its place in {@link PodSpec#containers}
-   * @param request empty for all of them
+   * @param container the container's index in {@link PodSpec#containers}
+   * @param request the one request of the claim that the container uses; empty if it uses all
    */
   public record Use(int container, String request) {}
 
-  /** A pod may list one standalone claim under two names, and still holds its devices once. */
+  /**
+   * Removes repeated claims. A pod may list one standalone claim under two names, and still holds
+   * its devices once.
+   */
   public static List<PodClaim> distinct(List<PodClaim> claims) {
     Set<String> seen = new HashSet<>();
     return claims.stream().filter(it -> !it.isStandalone() || seen.add(it.claimName)).toList();
   }
 
-  /** Other pods may name the same claim. */
+  /** Returns whether the pod names an existing ResourceClaim, which other pods may name too. */
   public boolean isStandalone() {
     return !name.isEmpty() && templateName.isEmpty();
   }

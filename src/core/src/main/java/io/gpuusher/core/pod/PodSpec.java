@@ -4,13 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What a pod asks for. Names that are not set are empty.
+ * The parts of a pod's spec that Usher reads. A name that is not set is empty.
  *
- * @param containers init containers first, in the pod's order
+ * @param containers all containers in the pod's order, with the init containers first
  * @param cpuMilli the effective request, as is {@code memoryBytes}
- * @param gated it has scheduling gates
- * @param podGroup the name of its group in Kubernetes' own gang scheduling
- * @param claims its DRA claims, for any kind of device
+ * @param gated whether the pod has scheduling gates
+ * @param podGroup the name of the pod's group in Kubernetes' own gang scheduling
+ * @param claims the pod's DRA claims, for any kind of device
  */
 public record PodSpec(
     List<Container> containers,
@@ -27,7 +27,7 @@ public record PodSpec(
     List<PodClaim> claims) {
   public static final String DEFAULT_SCHEDULER = "default-scheduler";
 
-  /** One that states nothing else. */
+  /** Returns a spec in which every other field is unset. */
   public static PodSpec of(
       List<Container> containers, long cpuMilli, long memoryBytes, NodeConstraints constraints) {
     return new PodSpec(
@@ -45,7 +45,7 @@ public record PodSpec(
         List.of());
   }
 
-  /** The scheduler's name as the API server defaults it. */
+  /** Returns the scheduler's name, with the default that the API server would fill in. */
   public String scheduler() {
     return schedulerName.isEmpty() ? DEFAULT_SCHEDULER : schedulerName;
   }
@@ -56,7 +56,10 @@ public record PodSpec(
     return found;
   }
 
-  /** How many more GPUs than its {@link Container#gpuCount} a container's claims may give it. */
+  /**
+   * Returns how many more GPUs than its {@link Container#gpuCount} a container's claims may give
+   * it.
+   */
   public long furtherGpusOf(Container container) {
     int index = claims.isEmpty() ? -1 : containers.indexOf(container);
     return claims.stream()
@@ -66,7 +69,10 @@ public record PodSpec(
         .sum();
   }
 
-  /** With containers that ask for the same GPUs as this spec's do. */
+  /**
+   * Replaces the containers. The demand is not recomputed, so the new containers must request the
+   * same GPUs.
+   */
   public PodSpec withContainers(List<Container> changed) {
     return new PodSpec(
         List.copyOf(changed),
@@ -115,7 +121,10 @@ public record PodSpec(
         claims);
   }
 
-  /** With the GPUs that the claims turn out to ask for. This spec's own are not resolved yet. */
+  /**
+   * Adds the GPUs that the resolved claims request. Call this only on a spec whose claims are
+   * unresolved, or they count twice.
+   */
   public PodSpec withClaims(List<PodClaim> resolved) {
     List<Container> given = new ArrayList<>();
     for (Container container : containers) {
@@ -138,7 +147,10 @@ public record PodSpec(
         resolved);
   }
 
-  /** As a new pod like this would be: on no node, and holding no device. */
+  /**
+   * Returns the spec that a replacement of this pod would have: bound to no node, and holding no
+   * device.
+   */
   public PodSpec unplaced() {
     var fresh =
         new GpuDemand(

@@ -5,14 +5,15 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a pod has come. Times are the API server's or the kubelet's.
+ * The parts of a pod's status that Usher reads. All times come from the API server or the kubelet.
  *
- * @param nominatedNode empty unless the pod has preempted others
- * @param started when the kubelet took the pod on, having given it its devices
- * @param ended when the last container stopped, once all have; null where the status does not say
- * @param deletion when deletion was asked for
+ * @param nominatedNode {@code status.nominatedNodeName}, which preemption or Usher sets; otherwise
+ *     empty
+ * @param started when the kubelet admitted the pod, having allocated its devices
+ * @param ended when the last container stopped, once all have; null if the status does not say
+ * @param deletion when deletion was requested
  * @param deletionDeadline the deletion timestamp: {@code deletion} plus the grace period
- * @param written for a finished pod without {@code ended}, when it was last written to
+ * @param written when a finished pod without {@code ended} was last written to
  */
 public record PodStatus(
     String phase,
@@ -28,7 +29,7 @@ public record PodStatus(
   public static final PodStatus NEW =
       new PodStatus("Pending", "", null, null, null, null, null, null);
 
-  /** Of a pod whose containers have no status yet. */
+  /** Creates the status of a pod whose containers have no status yet. */
   public PodStatus(
       String phase,
       String nominatedNode,
@@ -58,7 +59,7 @@ public record PodStatus(
     return phase.equals("Succeeded") || phase.equals("Failed");
   }
 
-  /** Whether a scheduler has tried, and found no node. */
+  /** Returns whether a scheduler has tried the pod and found no node. */
   public boolean unschedulable() {
     return scheduled != null && !scheduled.status() && scheduled.reason().equals("Unschedulable");
   }

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 
 /** One expression of a node selector term, with Kubernetes' operator names. */
 public record Requirement(String key, String operator, List<String> values) {
-  /** The one key of {@code matchFields}. */
+  /** The only key that {@code matchFields} supports. */
   public static final String NODE_NAME = "metadata.name";
 
   private static final int MAX_SHOWN = 6;
@@ -41,7 +41,10 @@ public record Requirement(String key, String operator, List<String> values) {
     };
   }
 
-  /** Zero, which matches nothing, unless both sides are integers. */
+  /**
+   * Compares the label with the value as integers. Returns zero, which satisfies neither Gt nor Lt,
+   * if either is not an integer.
+   */
   private int order(String label) {
     boolean integers =
         values.size() == 1
@@ -50,7 +53,10 @@ public record Requirement(String key, String operator, List<String> values) {
     return integers ? Long.compare(Long.parseLong(label), Long.parseLong(values.get(0))) : 0;
   }
 
-  /** Whether {@code other} would add nothing beside this. */
+  /**
+   * Returns true if {@code other} is redundant beside this requirement. Only requirements of the
+   * same key and operator are recognised.
+   */
   public boolean implies(Requirement other) {
     return key.equals(other.key)
         && operator.equals(other.operator)
@@ -59,7 +65,10 @@ public record Requirement(String key, String operator, List<String> values) {
             : values.equals(other.values));
   }
 
-  /** A long list shows both its ends: the last driver ruled out is the one that matters. */
+  /**
+   * Words the requirement for a message. A long list is cut in the middle, because in a list of
+   * excluded drivers the last value matters most.
+   */
   public String describe() {
     int last = values.size() - 1;
     String shown =

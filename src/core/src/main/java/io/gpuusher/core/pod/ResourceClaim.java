@@ -6,13 +6,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What a ResourceClaim, or a template of one, asks of GPUs.
+ * The GPU requests of a DRA ResourceClaim or ResourceClaimTemplate.
  *
  * @param uid empty for a template
- * @param requests those for GPUs, but not with {@code adminAccess}, which holds no device
- * @param node where it is allocated; empty until then
- * @param created the epoch when unknown
- * @param consumed for each GPU that it shares with other claims, the capacity that it takes
+ * @param requests the requests for GPUs, except those with {@code adminAccess}, which hold no
+ *     device
+ * @param node the node on which the claim is allocated; empty until then
+ * @param created the creation time, or the epoch if unknown
+ * @param consumed the capacity that the claim takes of each GPU that it shares with other claims
  */
 public record ResourceClaim(
     String uid,
@@ -25,12 +26,15 @@ public record ResourceClaim(
   }
 
   /**
-   * One request, with all its alternatives.
+   * One request of a claim, with all its alternatives merged.
    *
-   * @param count the fewest GPUs that meet it; once it is allocated, those that it got
-   * @param mostCount the most GPUs that it may get, by another alternative or by taking all
-   * @param hasSelectors it, or its class, chooses among GPUs
-   * @param devices the names of those that it got
+   * @param count the fewest GPUs that satisfy the request or, once it is allocated, the number that
+   *     it got
+   * @param mostCount the most GPUs that the request may get, through another alternative or by
+   *     taking all
+   * @param hasSelectors whether the request or its device class has selectors that choose among
+   *     GPUs
+   * @param devices the names of the allocated devices
    */
   public record Request(
       String name,

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Requirements that must all hold. An empty term matches no node. */
+/**
+ * One term of a node affinity, whose requirements must all hold. As in Kubernetes, an empty term
+ * matches no node.
+ */
 public record SelectorTerm(List<Requirement> expressions, List<Requirement> fields) {
   public boolean isEmpty() {
     return expressions.isEmpty() && fields.isEmpty();

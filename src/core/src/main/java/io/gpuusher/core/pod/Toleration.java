@@ -2,7 +2,7 @@ package io.gpuusher.core.pod;
 
 import org.jspecify.annotations.Nullable;
 
-/** A toleration. An empty key or effect stands for all of them. */
+/** A pod's toleration. An empty key or effect matches every key or effect. */
 public record Toleration(
     String key, boolean anyValue, String value, String effect, @Nullable Long seconds) {
   public boolean tolerates(Taint taint) {
@@ -11,7 +11,7 @@ public record Toleration(
         && (anyValue || value.equals(taint.value()));
   }
 
-  /** Whether this tolerates every taint that {@code other} does, for as long. */
+  /** Returns whether this tolerates every taint that {@code other} does, for at least as long. */
   public boolean covers(Toleration other) {
     boolean asLong = seconds == null || (other.seconds != null && seconds >= other.seconds);
     return asLong
