@@ -16,19 +16,28 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** Reviews what depends on DRA objects, which the watch may show only after the review has come. */
+/**
+ * The parts of a review that depend on DRA objects. The watch may deliver such an object only after
+ * the review has arrived, so these methods wait a short time for it.
+ */
 record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
-  /** By it the claim controller marks the claims that it generates. */
+  /**
+   * The annotation with which Kubernetes' claim controller marks the claims that it generates for a
+   * pod.
+   */
   private static final String GENERATED = "resource.kubernetes.io/pod-claim-name";
 
-  /** Helm creates a chart's templates after its workloads. */
+  /**
+   * How long a review waits for the watch. Helm creates a chart's ResourceClaimTemplates just after
+   * its workloads.
+   */
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
   private static final long POLL_MILLIS = 10;
 
   /**
-   * The pod with the GPUs of its claims, as far as they are known in time. Fails before the first
-   * sync.
+   * Returns the pod with the GPUs of those of its claims that become known in time. The future
+   * fails before the watch has listed the cluster.
    */
   Future<Pod> resolve(Pod pod, Duration timeLeft, Vertx vertx) {
     return pod.spec().claims().isEmpty()
@@ -38,8 +47,9 @@ record ClaimReviewer(ClaimDecoder decoder, FleetView view) {
   }
 
   /**
-   * The pod for which a GPU claim is generated; empty for any other claim. It fails for a pod that
-   * is not known in time, and the claim controller then tries again.
+   * Returns the pod for which a GPU claim is being generated, or nothing for any other claim. The
+   * future fails if the watch does not show the pod in time, and the claim controller then tries
+   * again.
    */
   Future<Optional<TrackedPod>> ownerOf(Field claim, String namespace, Vertx vertx) {
     Field metadata = claim.get("metadata");

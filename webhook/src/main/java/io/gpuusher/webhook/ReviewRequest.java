@@ -10,11 +10,13 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An AdmissionReview's request.
+ * The request of an AdmissionReview.
  *
- * @param object null for {@link Subject#OTHER}, unless it is a ServiceAccount
- * @param before the object as it was; null for a new one
- * @param deadlineNanos the {@link System#nanoTime} after which the API server is about to give up
+ * @param object the object under review; null for {@link Subject#OTHER}, unless it is a
+ *     ServiceAccount
+ * @param before the object before an update; null for a new object
+ * @param deadlineNanos the {@link System#nanoTime} by which the reply must be sent, shortly before
+ *     the API server gives up
  */
 record ReviewRequest(
     String uid,
@@ -42,7 +44,7 @@ record ReviewRequest(
                   .and("object", BuiltInWorkload.FIELDS.plus(ClaimDecoder.FIELDS))
                   .and("oldObject", BuiltInWorkload.FIELDS));
 
-  /** Throws {@link BadInput}. */
+  /** Decodes a request body, and throws {@link BadInput} if it is no AdmissionReview. */
   static ReviewRequest decode(byte[] body, long deadlineNanos) {
     Field request = Json.read(body, FIELDS).get("request").required();
     String uid = request.get("uid").required().text();
@@ -64,12 +66,15 @@ record ReviewRequest(
         deadlineNanos);
   }
 
-  /** The chart sends only the account by which a replica marks its release as started. */
+  /**
+   * Returns whether the object is the ServiceAccount by which a replica marks its release as
+   * started. The chart sends the webhook no other ServiceAccount.
+   */
   boolean isOfStartedAccount() {
     return kind.equals(ACCOUNT);
   }
 
-  /** How long the reply may still wait for a look-up or for the watch. */
+  /** Returns how long the reply may still wait for a look-up or for the watch. */
   Duration timeLeft() {
     return Duration.ofNanos(Math.max(1, deadlineNanos - System.nanoTime()));
   }

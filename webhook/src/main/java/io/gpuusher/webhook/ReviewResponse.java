@@ -7,7 +7,7 @@ import java.util.List;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An AdmissionReview's response, but for the request's UID. */
+/** The response of an AdmissionReview. {@link #encode} adds the request's UID. */
 record ReviewResponse(Outcome outcome, ObjectNode response) {
   /** The values of the metric's {@code outcome} tag. */
   enum Outcome {
@@ -27,14 +27,17 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
     return new ReviewResponse(Outcome.MUTATED, withPatch(allowed(warnings), patch));
   }
 
-  /** For a workload, which is mostly only warned of. */
+  /** Returns the reply for a workload, which counts as untouched if it gets only warnings. */
   static ReviewResponse warned(ArrayNode patch, List<String> warnings) {
     return patch.isEmpty()
         ? new ReviewResponse(Outcome.UNTOUCHED, allowed(warnings))
         : patched(patch, warnings);
   }
 
-  /** No pod was meant, so none counts as denied. */
+  /**
+   * Returns the answer to a {@link DryRunQuestion}. It travels as a denial, but the metric does not
+   * count it as one, because nobody meant to create the pod.
+   */
   static ReviewResponse answered(String answer) {
     return new ReviewResponse(Outcome.UNTOUCHED, denied(DryRunQuestion.denial(answer)).response());
   }
@@ -49,7 +52,7 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
     return new ReviewResponse(Outcome.DENIED, response);
   }
 
-  /** The same reply, with these operations after those of its own patch. */
+  /** Returns this reply with further operations at the end of its patch. */
   ReviewResponse andPatch(ArrayNode more) {
     if (more.isEmpty()) {
       return this;

@@ -32,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gathers what a decision needs, asks for it, and makes the reply. Safe for any thread. */
+/**
+ * Answers a review: it gathers what the decision needs, asks core for the decision, and builds the
+ * reply. Any thread may call this class.
+ */
 public final class Reviewer {
   private static final Logger LOG = LoggerFactory.getLogger(Reviewer.class);
   static final String NOT_READY = "the view of the cluster is not complete yet";
@@ -48,8 +51,10 @@ public final class Reviewer {
   private final @Nullable ReferenceReader reader;
 
   /**
-   * {@code lookUp} must bound its own wait. {@code explain} answers a {@link DryRunQuestion} of a
-   * namespace, on another thread.
+   * Creates a reviewer that reads no ConfigMaps.
+   *
+   * @param lookUp fetches a pod's images and models, and must bound its own wait
+   * @param explain answers a namespace's {@link DryRunQuestion} on another thread
    */
   public Reviewer(
       PodDecoder decoder,
@@ -61,7 +66,10 @@ public final class Reviewer {
     this(decoder, admission, confinesEphemeralContainers, view, lookUp, explain, null);
   }
 
-  /** With a {@code reader}, it also reads the ConfigMaps that a GPU pod names. */
+  /**
+   * Creates a reviewer that also reads the ConfigMaps that a GPU pod names, if {@code reader} is
+   * given.
+   */
   public Reviewer(
       PodDecoder decoder,
       BiFunction<Pod, Fleet, Decision> admission,
@@ -81,8 +89,8 @@ public final class Reviewer {
   }
 
   /**
-   * Fails only while our view lacks what it takes. Throws {@link BadInput} for a pod of the wrong
-   * shape.
+   * Returns the reply. The future fails only while the watch has not delivered what the decision
+   * needs. A pod of the wrong shape throws {@link BadInput}.
    */
   Future<ReviewResponse> reply(ReviewRequest review, Vertx vertx) {
     try {
@@ -111,7 +119,10 @@ public final class Reviewer {
                     : narrow(review, json, owner.get(), vertx));
   }
 
-  /** A pod that missed the webhook is decided now, with what its images tell. */
+  /**
+   * Adds device selectors to a generated claim. If the claim's pod missed the webhook, its needs
+   * are resolved now, with its images looked up.
+   */
   private Future<ReviewResponse> narrow(
       ReviewRequest review, Field claim, TrackedPod owner, Vertx vertx) {
     if (owner.mutated()) {

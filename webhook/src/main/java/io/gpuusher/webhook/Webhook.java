@@ -24,9 +24,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** {@code POST /mutate}. It has no side effects, so a dry run gets the same answer. */
+/**
+ * Serves {@code POST /mutate}. The webhook has no side effects, so a dry run gets the same answer
+ * as a real request.
+ */
 public final class Webhook {
-  /** The API server takes 3 MiB, and a review adds an envelope and managed fields. */
+  /** The API server accepts objects of 3 MiB, and a review adds an envelope and managed fields. */
   private static final int MAX_BODY_BYTES = 8 << 20;
 
   private static final double HEAP_SHARE = 1.0 / 16;
@@ -100,8 +103,9 @@ public final class Webhook {
   }
 
   /**
-   * The chart's policies refuse what the webhook has not answered for. They know a pod by its needs
-   * record, so an object that gets no such record gets a label.
+   * Labels an object as reviewed where that is needed. The chart's admission policies refuse what
+   * the webhook has not answered for. They recognise a reviewed pod by its needs record, so an
+   * object that gets no such record gets a label instead.
    */
   private static ReviewResponse labelled(ReviewRequest review, ReviewResponse reply) {
     Field object = review.object();

@@ -24,9 +24,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The review of a workload's template. It is never denied. */
+/** The review of a workload's pod template. A workload gets warnings, and is never denied. */
 record WorkloadReview(BuiltInWorkload workload, Pod pod, @Nullable Pod before) {
-  /** Throws {@link BadInput}. */
+  /** Decodes the workload, and throws {@link BadInput} if its template has the wrong shape. */
   static WorkloadReview of(ReviewRequest review, Field object, PodDecoder decoder, Claims claims) {
     var workload = new BuiltInWorkload(review.kind(), object);
     Field old = review.before();
@@ -61,8 +61,10 @@ record WorkloadReview(BuiltInWorkload workload, Pod pod, @Nullable Pod before) {
   }
 
   /**
-   * Kueue picks a flavor by the template. A second {@code kubectl apply} would take out what the
-   * Job got when it was new, and fail on the template's immutability, so that alone is put back.
+   * Patches the template of a Job that Kueue manages, because Kueue picks a flavor from the
+   * template before any pod exists. A second {@code kubectl apply} would remove these additions and
+   * then fail, since a Job's template is immutable. An update is therefore patched only if that
+   * restores what the Job had.
    */
   private ArrayNode patch(Mutation mutation) {
     ArrayNode patch = Json.array();

@@ -1,4 +1,7 @@
-/** The admission webhook: AdmissionReview in, JSON Patch out. */
+/**
+ * The admission webhook. It decodes an AdmissionReview, asks {@code core.admission} for the
+ * decision, and answers with a JSON Patch.
+ */
 @NullMarked
 package io.gpuusher.webhook;
 

@@ -44,36 +44,37 @@ public final class PodPatch {
   public static ArrayNode of(JsonNode pod, Mutation mutation) {
     PatchWriter patch = new PatchWriter(pod);
     record(pod.path("metadata"), NeedsJson.annotation(mutation.needs()), patch);
-    if (!mutation.runtimeClass().isEmpty()) {
-      patch.set("/spec", "runtimeClassName", text(mutation.runtimeClass()));
+    if (!mutation.runtime().runtimeClass().isEmpty()) {
+      patch.set("/spec", "runtimeClassName", text(mutation.runtime().runtimeClass()));
       patch.set("/metadata/labels", Mutation.CLASS_ADDED_LABEL, text("added"));
     }
-    Set<Container> confined = new LinkedHashSet<>(mutation.confined());
+    Set<Container> confined = new LinkedHashSet<>(mutation.runtime().confined());
     for (Container container :
-        Stream.concat(confined.stream(), mutation.driverCapabilities().keySet().stream())
+        Stream.concat(confined.stream(), mutation.runtime().driverCapabilities().keySet().stream())
             .distinct()
             .toList()) {
       Map<String, String> values = new TreeMap<>();
       if (confined.contains(container)) {
         values.put(Container.VISIBLE_DEVICES, container.usesGpu() ? "" : "void");
       }
-      Optional.ofNullable(mutation.driverCapabilities().get(container))
+      Optional.ofNullable(mutation.runtime().driverCapabilities().get(container))
           .ifPresent(value -> values.put(CudaVariables.DRIVER_CAPABILITIES, value));
       replace(pod, pathOf(container) + "/env", values, patch);
     }
-    Container marked = mutation.marked();
+    Container marked = mutation.scheduling().marked();
     if (marked != null) {
       patch.set(pathOf(marked) + "/resources/limits", Mutation.CLAIMS_MARKER, text("0"));
     }
     patch.append(
-        "/spec/tolerations", mutation.tolerations().stream().map(PodPatch::toleration).toList());
-    affinity(pod.at(TERMS), mutation.affinity(), patch);
+        "/spec/tolerations",
+        mutation.scheduling().tolerations().stream().map(PodPatch::toleration).toList());
+    affinity(pod.at(TERMS), mutation.scheduling().affinity().required(), patch);
     if (mutation.needs().enforced()) {
       AffinityRecord.write(pod, patch);
     }
     patch.append(
         PREFERRED,
-        mutation.preferences().stream()
+        mutation.scheduling().affinity().preferred().stream()
             .map(PodPatch::preference)
             .filter(
                 term ->
@@ -81,8 +82,8 @@ public final class PodPatch {
                         .valueStream()
                         .noneMatch(own -> own.path("preference").equals(term.get("preference"))))
             .toList());
-    if (!mutation.schedulerName().isEmpty()) {
-      patch.set("/spec", "schedulerName", text(mutation.schedulerName()));
+    if (!mutation.scheduling().schedulerName().isEmpty()) {
+      patch.set("/spec", "schedulerName", text(mutation.scheduling().schedulerName()));
     }
     return patch.operations();
   }

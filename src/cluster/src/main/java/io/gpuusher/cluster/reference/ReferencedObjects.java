@@ -85,7 +85,7 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
    * The mutation's JSON Patch, after the changes that keep ConfigMaps from widening a GPU limit.
    */
   public ArrayNode patch(Pod pod, JsonNode json, Mutation mutation) {
-    if (byKey.isEmpty() || mutation.runtimeClass().isEmpty()) {
+    if (byKey.isEmpty() || mutation.runtime().runtimeClass().isEmpty()) {
       return PodPatch.of(json, mutation);
     }
     ArrayNode patch = Json.array();

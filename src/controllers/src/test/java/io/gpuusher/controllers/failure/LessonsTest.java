@@ -221,7 +221,7 @@ class LessonsTest {
         "gpus", Documents.parse(POOL.formatted("g4dn.xlarge, g6.xlarge")).get(0).root());
     fail(pod("a").on("t4").crashed(now, KERNEL));
 
-    assertThat(admitted(pod("b")).preferences())
+    assertThat(admitted(pod("b")).scheduling().affinity().preferred())
         .contains(
             new Mutation.Preference(
                 100,
@@ -234,15 +234,15 @@ class LessonsTest {
   @Test
   void withoutTheExtenderOnlyALastingRefusalIsRequired() {
     Supplier<PodYaml> next = () -> pod("b").spec("schedulerName: another");
-    TermChanges before = admitted(next.get()).affinity();
+    TermChanges before = admitted(next.get()).scheduling().affinity().required();
     fail(pod("a").on("l4").failedToStart(now, BOOT));
     fail(pod("a").on("t4").crashed(now, MEMORY));
-    assertThat(admitted(next.get()).affinity()).isEqualTo(before);
-    assertThat(admitted(next.get()).preferences().get(0).toString())
+    assertThat(admitted(next.get()).scheduling().affinity().required()).isEqualTo(before);
+    assertThat(admitted(next.get()).scheduling().affinity().preferred().get(0).toString())
         .contains("Tesla-T4", "NVIDIA-L4");
 
     fail(pod("again").on("t4").crashed(now, MEMORY));
-    assertThat(admitted(next.get()).affinity().toString())
+    assertThat(admitted(next.get()).scheduling().affinity().required().toString())
         .contains("Tesla-T4")
         .doesNotContain("NVIDIA-L4");
   }

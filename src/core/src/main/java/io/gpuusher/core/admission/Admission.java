@@ -2,13 +2,8 @@ package io.gpuusher.core.admission;
 
 import io.gpuusher.core.admission.affinity.AffinityPlan;
 import io.gpuusher.core.admission.affinity.AffinityPlanner;
-import io.gpuusher.core.admission.affinity.TermChanges;
 import io.gpuusher.core.filter.NodeFilter;
-import io.gpuusher.core.filter.PodInfo;
-import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.inference.Resolution;
 import io.gpuusher.core.needs.Mode;
@@ -16,23 +11,25 @@ import io.gpuusher.core.needs.ModeLabel;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.Container;
-import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.core.pod.Toleration;
-import io.gpuusher.core.text.Text;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what a new pod gets. Safe for any thread. */
+/**
+ * Decides what a new pod gets from the webhook. After the pod's needs are resolved, three steps run
+ * in a row, and each returns a value:
+ *
+ * <ol>
+ *   <li>{@link RuntimeClassChoice} decides on the runtime class and the containers' variables.
+ *   <li>{@link AffinityChoice} decides on the node affinity.
+ *   <li>{@link FitWarnings} says what will still keep the pod from running.
+ * </ol>
+ *
+ * <p>Any thread may call this class.
+ */
 public final class Admission {
-  /** The API server cuts longer warnings. */
-  private static final int MAX_WARNING = 256;
 
   private final AdmissionSettings settings;
   private final NeedsResolver resolver;
@@ -60,10 +57,14 @@ public final class Admission {
     if (needs.enforced() && !resolution.errors().isEmpty()) {
       return new Decision.Denied(resolution.errors());
     }
-    List<String> warnings = new ArrayList<>(resolution.errors());
-    label.mistake().ifPresent(mistake -> warnings.add("the namespace's label " + mistake));
-    warnings.addAll(resolution.warnings());
-    // A pod that opts out by itself is still routed, or two schedulers would compete for its GPUs.
+    List<Warning> warnings = new ArrayList<>();
+    resolution.errors().forEach(error -> warnings.add(Warning.of(error)));
+    label
+        .mistake()
+        .ifPresent(mistake -> warnings.add(Warning.of("the namespace's label " + mistake)));
+    resolution.warnings().forEach(warning -> warnings.add(Warning.of(warning)));
+    // A pod that opts out by its own annotation is still routed to Usher's scheduler. Otherwise two
+    // schedulers would compete for the same GPUs.
     boolean audited =
         resolver.clusterMode() == Mode.AUDIT
             || (namespaceMode == Mode.AUDIT && needs.mode() == Mode.AUDIT);
@@ -71,133 +72,58 @@ public final class Admission {
         !audited && settings.routing().takes(pod, fleet.cluster())
             ? settings.routing().schedulerName()
             : "";
-    Mutation mutation =
-        needs.mode() == Mode.AUDIT
-            ? new Mutation(
-                needs,
-                "",
-                List.of(),
-                List.of(),
-                TermChanges.NONE,
-                TermChanges.NONE,
-                List.of(),
-                Map.of(),
-                scheduler,
-                null)
-            : mutate(pod, resolution, scheduler, fleet, warnings);
-    return new Decision.Admitted(
-        mutation,
-        warnings.stream().map(warning -> Text.plain(warning, MAX_WARNING)).toList(),
-        resolution.notes());
-  }
-
-  /** Whether a container that joins a running pod is to be kept from its GPUs. */
-  public boolean confinesEphemeralContainers(Pod pod) {
-    return settings.hideGpusFromSidecars() && hasOurClass(pod);
-  }
-
-  private Mutation mutate(
-      Pod pod, Resolution resolution, String scheduler, Fleet fleet, List<String> warnings) {
-    Needs needs = resolution.needs();
-    var filter = new NodeFilter();
-    var mutation =
-        new Mutation(
-            needs,
-            "",
-            List.of(),
-            tolerations(pod),
-            TermChanges.NONE,
-            TermChanges.NONE,
-            List.of(),
-            resolution.driverCapabilities(),
-            scheduler,
-            markedContainer(pod, scheduler));
-    // CDI gives a container its claimed devices, and the claims' selectors choose them.
-    boolean claimed = pod.demand().isAllClaimed();
-    if (!claimed && takesClass(pod, mutation, fleet, filter)) {
-      mutation = mutation.withRuntimeClass(settings.runtimeClass(), confined(pod));
-    } else if (hasOurClass(pod)) {
-      // The API server calls again after another webhook has added a sidecar.
-      mutation = mutation.withRuntimeClass("", confined(pod));
+    if (needs.mode() == Mode.AUDIT) {
+      var routed = new SchedulingChanges(List.of(), AffinityChanges.NONE, scheduler, null);
+      return new Decision.Admitted(
+          new Mutation(needs, RuntimeChanges.NONE, routed),
+          List.copyOf(warnings),
+          resolution.notes());
     }
-    // Affinity cannot move a pod that is tied to its node: it would only leave it pending, or
-    // failing in a loop.
-    if (needs.enforced() && !claimed && !pod.isBound() && !pod.isOfDaemonSet()) {
-      List<Mutation.Preference> preferences = List.of();
-      boolean hasExtender =
-          settings
-              .routing()
-              .extenderSchedulers()
-              .contains(scheduler.isEmpty() ? pod.spec().scheduler() : scheduler);
-      AffinityPlan plan = planner.plan(needs, pod, fleet, false);
-      if (!hasExtender) {
-        var unfit = new UnfitNodes(mutation.admitted(pod, fleet), plan, fleet, filter);
-        if (planner.mayAddTo(pod, fleet)) {
-          plan = plan.and(unfit.exclude());
-          preferences =
-              DoubtedNodes.preferences(new PodRequirements(needs, pod.demand(), ""), fleet, filter);
-        }
-        warnings.addAll(unfit.unpromised());
-      }
-      if (planner.mayAddTo(pod, fleet)) {
-        List<Mutation.Preference> taught =
-            LessonPreference.of(mutation.infoOf(pod, fleet), fleet, hasExtender);
-        preferences = Stream.concat(taught.stream(), preferences.stream()).toList();
-      }
-      List<SelectorTerm> own = pod.spec().constraints().terms();
-      Optional<TermChanges> lasting = plan.into(own);
-      Optional<TermChanges> changes =
-          hasExtender ? planner.plan(needs, pod, fleet, true).into(own) : lasting;
-      if (changes.isEmpty()) {
-        warnings.add(
-            "added no node affinity: the pod has more than "
-                + AffinityPlan.MAX_TERMS
-                + " terms of its own");
-      }
-      mutation =
-          mutation.withAffinity(
-              changes.orElse(TermChanges.NONE), lasting.orElse(TermChanges.NONE), preferences);
-    }
-    AffinityPlan demands = planner.demands(needs, pod.demand(), fleet);
-    warnings.addAll(new FitWarnings(pod, mutation, demands, fleet, filter).all());
-    return mutation;
+    return mutate(pod, resolution, scheduler, fleet, warnings);
   }
 
   /**
-   * The API server rejects a pod whose class is missing or contradicts its selector. Nor may the
-   * class take away every node that the pod could have had.
+   * Returns whether an ephemeral container that joins this running pod must be kept from seeing the
+   * node's GPUs, which the runtime class that Usher added would otherwise show it.
    */
-  private boolean takesClass(Pod pod, Mutation mutation, Fleet fleet, NodeFilter filter) {
-    RuntimeClass wanted = fleet.cluster().runtimeClasses().get(settings.runtimeClass());
-    NodeConstraints own = pod.spec().constraints();
-    if (wanted == null
-        || !pod.spec().runtimeClassName().isEmpty()
-        || !wanted.nodeSelector().entrySet().stream()
-            .allMatch(label -> own.allows(label.getKey(), label.getValue()))) {
-      return false;
-    }
-    Predicate<NodeState> supported = state -> wanted.supports(state.node());
-    PodInfo with = mutation.withRuntimeClass(settings.runtimeClass(), List.of()).infoOf(pod, fleet);
-    if (fleet.gpuNodes().anyMatch(supported.and(it -> filter.fitsWhenEmpty(with, it, fleet)))) {
-      return true;
-    }
-    PodInfo without = mutation.infoOf(pod, fleet);
-    Predicate<NodeState> fits = state -> filter.fitsWhenEmpty(without, state, fleet);
-    // A node that a failure has closed to the class is to be waited for, not used without it.
-    if (fleet.gpuNodes().anyMatch(supported.and(fits))) {
-      return true;
-    }
-    Predicate<NodeState> selected =
-        state ->
-            pod.isBound()
-                ? state.name().equals(pod.spec().nodeName())
-                : own.selects(state.name(), state.node().labels());
-    return fleet.gpuNodes().noneMatch(fits)
-        && (fleet.gpuNodes().noneMatch(selected)
-            || fleet.gpuNodes().anyMatch(supported.and(selected)));
+  public boolean confinesEphemeralContainers(Pod pod) {
+    return settings.hideGpusFromSidecars() && RuntimeClassChoice.wasAddedTo(pod);
   }
 
-  /** The cluster's scheduler calls the extender only for pods that name one of its resources. */
+  private Decision mutate(
+      Pod pod, Resolution resolution, String scheduler, Fleet fleet, List<Warning> earlier) {
+    var filter = new NodeFilter();
+    var routed =
+        new Mutation(
+            resolution.needs(),
+            RuntimeChanges.NONE,
+            new SchedulingChanges(
+                tolerations(pod),
+                AffinityChanges.NONE,
+                scheduler,
+                markedContainer(pod, scheduler)));
+
+    Mutation withClass =
+        routed.with(
+            new RuntimeClassChoice(settings, fleet, filter)
+                .choose(pod, routed, resolution.driverCapabilities()));
+    AffinityChoice.Result affinity =
+        new AffinityChoice(settings.routing(), planner, fleet, filter).choose(pod, withClass);
+    Mutation mutation = withClass.with(affinity.changes());
+    AffinityPlan demands = planner.demands(mutation.needs(), pod.demand(), fleet);
+    List<Warning> ofFit = new FitWarnings(pod, mutation, demands, fleet, filter).all();
+
+    List<Warning> warnings = new ArrayList<>(earlier);
+    affinity.warnings().forEach(warning -> warnings.add(Warning.of(warning)));
+    warnings.addAll(ofFit);
+    return new Decision.Admitted(mutation, List.copyOf(warnings), resolution.notes());
+  }
+
+  /**
+   * Returns the container that gets {@link Mutation#CLAIMS_MARKER}, or null. The cluster's own
+   * scheduler calls an extender only for pods that name one of its managed resources, and a pod
+   * whose GPUs all come from DRA claims names none.
+   */
   private @Nullable Container markedContainer(Pod pod, String routedTo) {
     Routing routing = settings.routing();
     String scheduler = pod.spec().scheduler();
@@ -208,18 +134,6 @@ public final class Admission {
             && !scheduler.equals(routing.schedulerName())
             && routing.extenderSchedulers().contains(scheduler);
     return marked ? pod.spec().gpuContainers().stream().findFirst().orElse(null) : null;
-  }
-
-  private static boolean hasOurClass(Pod pod) {
-    return pod.labels().containsKey(Mutation.CLASS_ADDED_LABEL)
-        && !pod.spec().runtimeClassName().isEmpty();
-  }
-
-  /** The class covers the whole pod, and gives each container the GPUs that a variable names. */
-  private List<Container> confined(Pod pod) {
-    return pod.spec().containers().stream()
-        .filter(it -> it.mayExceedAllocation() && (it.usesGpu() || settings.hideGpusFromSidecars()))
-        .toList();
   }
 
   private List<Toleration> tolerations(Pod pod) {

@@ -6,9 +6,11 @@ import io.gpuusher.core.text.DataFile;
 import java.util.List;
 
 /**
- * The operator's choices. An empty name turns its part off.
+ * The operator's settings for admission.
  *
- * @param demandLabels {@code unlabelledNodes: refuse}
+ * @param runtimeClass the class that GPU pods get; if empty, the webhook adds none
+ * @param demandLabels whether a declared need also excludes nodes that lack the labels to check it,
+ *     as {@code unlabelledNodes: refuse} asks
  */
 public record AdmissionSettings(
     String runtimeClass,
@@ -27,7 +29,7 @@ public record AdmissionSettings(
           true,
           false);
 
-  /** With {@code affinity: auto}. */
+  /** Creates settings with {@code affinity: auto}. */
   public AdmissionSettings(
       String runtimeClass,
       List<Toleration> tolerations,

@@ -4,17 +4,26 @@ import java.util.List;
 
 /** The webhook's answer for one pod. */
 public sealed interface Decision {
-  /** Not a GPU pod, or a mirror pod. */
+  /** The webhook leaves the pod as it is, because it is a mirror pod or asks for no GPU. */
   record Untouched() implements Decision {}
 
-  /** Its annotations cannot be read. */
+  /** The webhook denies the pod, because its annotations cannot be read. */
   record Denied(List<String> errors) implements Decision {
     public String message() {
       return String.join(". ", errors).replace("?. ", "? ");
     }
   }
 
-  /** Admitted, with changes. {@code notes} say what could not be known. */
-  record Admitted(Mutation mutation, List<String> warnings, List<String> notes)
-      implements Decision {}
+  /**
+   * The webhook admits the pod with changes.
+   *
+   * @param typedWarnings what the pod's author should know
+   * @param notes what Usher could not find out about the pod's needs
+   */
+  record Admitted(Mutation mutation, List<Warning> typedWarnings, List<String> notes)
+      implements Decision {
+    public List<String> warnings() {
+      return typedWarnings.stream().map(Warning::bounded).toList();
+    }
+  }
 }

@@ -16,7 +16,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Turns doubts into preferred affinity, for a pod that no extender will rank. */
+/**
+ * Turns doubts about nodes into preferred node affinity, so that a scheduler that does not call the
+ * extender still tries the safer nodes first.
+ */
 final class DoubtedNodes {
   private static final List<String> KEYS =
       List.of(
@@ -29,7 +32,10 @@ final class DoubtedNodes {
 
   private DoubtedNodes() {}
 
-  /** A term for each level, so that a node loses one more with each. */
+  /**
+   * Returns one preferred term for each level of doubt. The terms add up, so a node scores lower
+   * the more it is doubted.
+   */
   static List<Mutation.Preference> preferences(
       PodRequirements ask, Fleet fleet, NodeFilter filter) {
     List<Node> open =
@@ -50,7 +56,12 @@ final class DoubtedNodes {
         .toList();
   }
 
-  /** By the label values that only doubted nodes have, and by name unless Karpenter would mind. */
+  /**
+   * Returns {@code NotIn} requirements that exclude the doubted nodes by label values that no other
+   * node has. The result is empty if every node is doubted.
+   *
+   * @param named whether the requirements may name hosts, which Karpenter does not allow
+   */
   static List<Requirement> avoiding(List<Node> nodes, boolean named, Predicate<Node> doubted) {
     List<Node> left =
         nodes.stream().filter(doubted).collect(Collectors.toCollection(ArrayList::new));

@@ -23,16 +23,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Tells a pod's author, at creation, what will keep it from running. */
+/**
+ * The last step of admission: it tells a pod's author, at creation, what will keep the mutated pod
+ * from running.
+ */
 record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, NodeFilter filter) {
-  static final String NO_NODE = "no node fits today";
+
   private static final int MAX_REASONS = 3;
 
-  List<String> all() {
-    List<String> warnings = new ArrayList<>();
+  List<Warning> all() {
+    List<Warning> warnings = new ArrayList<>();
     for (MinMemory need : mutation.needs().of(MinMemory.class)) {
       if (!need.isOfModel()) {
-        binaryUnits(need.size()).ifPresent(warnings::add);
+        binaryUnits(need.size()).map(Warning::of).ifPresent(warnings::add);
       }
     }
     placement().forEach(warnings::add);
@@ -58,7 +61,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
     return Optional.empty();
   }
 
-  private Stream<String> placement() {
+  private Stream<Warning> placement() {
     PodInfo info = mutation.infoOf(pod, fleet);
     if (fleet.gpuNodes().anyMatch(node -> isLikelyToRun(info, node))) {
       if (info.enforced()) {
@@ -68,8 +71,12 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
       Optional<Reason> doubt = mildestHighDoubt(info);
       if (doubt.isPresent()) {
         return Stream.of(
-            "the pod is likely to fail on every node that it fits: it " + doubt.get().need(),
-            "the best of those nodes has " + doubt.get().found() + "; fix: " + doubt.get().fix());
+                "the pod is likely to fail on every node that it fits: it " + doubt.get().need(),
+                "the best of those nodes has "
+                    + doubt.get().found()
+                    + "; fix: "
+                    + doubt.get().fix())
+            .map(Warning::of);
       }
     }
     Diagnosis diagnosis = Diagnosis.of(info.tracked(), fleet, filter);
@@ -79,7 +86,8 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
           diagnosis.reasons(it -> it.effect() == Effect.UNENFORCED));
     }
     if (!diagnosis.pools().isEmpty()) {
-      return Stream.of("the pod needs a new node: " + PoolGrowth.describe(diagnosis.pools()));
+      return Stream.of(
+          Warning.of("the pod needs a new node: " + PoolGrowth.describe(diagnosis.pools())));
     }
     if (pod.isBound() || pod.isOfDaemonSet()) {
       return reasons("the pod is tied to a node that does not fit", diagnosis.refusals());
@@ -89,10 +97,10 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
         && diagnosis.nodes(it -> it.distance() == Distance.UNFIT) == 0) {
       return mutation.needs().all().stream()
           .limit(MAX_REASONS)
-          .map(need -> contradiction + ": " + need.describe());
+          .map(need -> Warning.of(contradiction + ": " + need.describe()));
     }
     if (diagnosis.groups().isEmpty()) {
-      return Stream.of(NO_NODE + ": there is no GPU node");
+      return Stream.of(Warning.noNodeFits("there is no GPU node"));
     }
     boolean selectedUnfit =
         diagnosis.refusals().stream()
@@ -105,7 +113,11 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
                     !pod.spec().constraints().selects(it.name(), it.node().labels())
                         && it.node().allocatable().holds(info.amounts())
                         && filter.checkFacts(info.ask(), it.node().facts()).fitsNow());
-    return reasons(selectedUnfit && fitsElsewhere ? contradiction : NO_NODE, diagnosis.refusals());
+    return selectedUnfit && fitsElsewhere
+        ? reasons(contradiction, diagnosis.refusals())
+        : diagnosis.refusals().stream()
+            .limit(MAX_REASONS)
+            .map(count -> Warning.noNodeFits(count.toString()));
   }
 
   private boolean isLikelyToRun(PodInfo info, NodeState node) {
@@ -114,7 +126,8 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   }
 
   /**
-   * The high doubt about the node that comes nearest; empty where {@code enforce} leaves no node.
+   * Returns the high doubt about the node that comes closest to fitting. The result is empty if
+   * {@code enforce} would refuse every node.
    */
   private Optional<Reason> mildestHighDoubt(PodInfo info) {
     return fleet
@@ -126,7 +139,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
         .flatMap(verdict -> verdict.doubts().stream().max(Comparator.comparing(Reason::effect)));
   }
 
-  private static Stream<String> reasons(String lead, List<Diagnosis.Count> counts) {
-    return counts.stream().limit(MAX_REASONS).map(count -> lead + ": " + count);
+  private static Stream<Warning> reasons(String lead, List<Diagnosis.Count> counts) {
+    return counts.stream().limit(MAX_REASONS).map(count -> Warning.of(lead + ": " + count));
   }
 }

@@ -21,7 +21,7 @@ final class LessonPreference {
 
   private LessonPreference() {}
 
-  /** At most one term. */
+  /** Returns one term that avoids the nodes that lessons cover, or none if no lesson applies. */
   static List<Mutation.Preference> of(PodInfo pod, Fleet fleet, boolean hasExtender) {
     boolean karpenter = !UnfitNodes.mayNameNodes(fleet);
     boolean anyLesson =

@@ -6,16 +6,19 @@ import io.gpuusher.core.pod.PodSpec;
 import java.util.List;
 
 /**
- * Which scheduler gets a GPU pod.
+ * Decides which scheduler gets a GPU pod.
  *
- * @param schedulerName empty to route no pod
- * @param podsWithClaims that scheduler allocates DRA claims. One that does not binds the pod
- *     without them.
+ * @param schedulerName the scheduler to which pods are routed; if empty, no pod is routed
+ * @param podsWithClaims whether that scheduler allocates DRA claims. A scheduler that does not
+ *     would bind such a pod without its devices.
  * @param extenderSchedulers the schedulers that call the extender
  */
 public record Routing(
     String schedulerName, boolean podsWithClaims, List<String> extenderSchedulers) {
-  /** GKE's profile optimize-utilization gives its own name to the pods that name none. */
+  /**
+   * The names under which a pod asks for the stock scheduler. GKE's profile optimize-utilization
+   * writes its own name into every pod that names no scheduler.
+   */
   private static final List<String> STOCK_SCHEDULERS =
       List.of(PodSpec.DEFAULT_SCHEDULER, "gke.io/optimize-utilization-scheduler");
 
@@ -27,8 +30,8 @@ public record Routing(
   }
 
   /**
-   * Whether a pod that the default scheduler would get goes to ours. The members of a pod group
-   * must share a scheduler, and we see only those with GPUs.
+   * Returns whether a pod of the stock scheduler is routed to Usher's. Members of a pod group stay
+   * where they are: they must share one scheduler, and the webhook sees only those that have GPUs.
    */
   boolean takes(Pod pod, ClusterFacts cluster) {
     return !schedulerName.isEmpty()

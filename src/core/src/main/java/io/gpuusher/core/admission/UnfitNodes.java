@@ -29,18 +29,24 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Stands in for the extender where none will see the pod. It names the nodes that the planned
- * affinity lets through, though they can never meet the pod's needs.
+ * Stands in for the extender when a pod's scheduler does not call it. It finds the nodes that the
+ * planned affinity allows although they can never meet the pod's needs, and excludes them by label
+ * or by name.
  */
 final class UnfitNodes {
-  /** More nodes than this are left open, so that the pod stays small. */
+  /**
+   * The most values that one exclusion lists. Further nodes stay open, so that the pod stays small.
+   */
   static final int MAX_NAMES = 64;
 
   static final String HOSTNAME = "kubernetes.io/hostname";
   private static final List<String> HARDWARE_LABELS =
       List.of("nvidia.com/gpu.product", "node.kubernetes.io/instance-type");
 
-  /** These may end while the pod waits, and its affinity could not follow. */
+  /**
+   * These refusals may end while the pod waits. A pod's affinity cannot be changed, so they must
+   * not go into it.
+   */
   private static final Set<ReasonCode> TRANSIENT_REASONS =
       Set.of(
           ReasonCode.FACT_UNKNOWN,
@@ -48,7 +54,7 @@ final class UnfitNodes {
           ReasonCode.DRIVER_UPGRADING,
           ReasonCode.GPU_RUNTIME_BROKEN);
 
-  /** These say nothing of other nodes with the same hardware. */
+  /** These refusals are about one node, and say nothing of other nodes with the same hardware. */
   private static final Set<ReasonCode> NOT_OF_HARDWARE =
       Set.of(
           ReasonCode.DRIVER_TOO_OLD,
@@ -106,7 +112,10 @@ final class UnfitNodes {
     }
   }
 
-  /** Returns the requirements that exclude them. Call it at most once. */
+  /**
+   * Returns the requirements that exclude the unfit nodes, and removes those nodes from {@link
+   * #open}. Call it at most once.
+   */
   List<Requirement> exclude() {
     HARDWARE_LABELS.forEach(key -> exclude(key, unfit, mayFit.stream()));
     if (mayNameNodes(fleet)) {
@@ -115,13 +124,19 @@ final class UnfitNodes {
     return exclusions;
   }
 
-  /** Karpenter adds no node for a pod whose affinity names nodes. */
+  /**
+   * Returns whether an affinity may name single nodes. It may not under Karpenter, which adds no
+   * node for a pod whose affinity does so.
+   */
   static boolean mayNameNodes(Fleet fleet) {
     return fleet.cluster().pools().isEmpty()
         && fleet.nodes().stream().noneMatch(it -> it.node().labels().containsKey(NodePool.LABEL));
   }
 
-  /** Warnings of what only the extender could have seen to. */
+  /**
+   * Returns warnings about the needs that stay unenforced, because only the extender could have
+   * enforced them.
+   */
   List<String> unpromised() {
     String lead =
         "the scheduler "
@@ -161,7 +176,10 @@ final class UnfitNodes {
     }
   }
 
-  /** A field takes one name only, so the label serves where it can. */
+  /**
+   * Excludes nodes by their hostname label where that is unique, and otherwise by {@code
+   * metadata.name}. The label comes first because a field requirement takes only one name.
+   */
   private void excludeByName(List<NodeState> nodes) {
     Set<String> names = nodes.stream().map(NodeState::name).collect(Collectors.toSet());
     exclude(

@@ -15,7 +15,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Tells whoever applies a workload what will keep its pods from running. Full nodes are no news.
+ * Tells whoever applies a workload what will keep its pods from running. The nodes are judged as if
+ * they were empty, because waiting for room is normal and needs no warning.
  */
 public final class WorkloadWarnings {
   private static final int MAX_ERRORS = 3;
@@ -23,7 +24,10 @@ public final class WorkloadWarnings {
 
   private WorkloadWarnings() {}
 
-  /** {@code decision} is what a pod of the template would get. */
+  /**
+   * Returns the warnings for a workload, given the {@code decision} that a pod of its template
+   * would get.
+   */
   public static List<String> of(Pod template, int replicas, Decision decision, Fleet fleet) {
     Stream<String> warnings = Stream.empty();
     if (decision instanceof Decision.Denied denied) {
@@ -69,9 +73,14 @@ public final class WorkloadWarnings {
       nearest.ifPresent(count -> warnings.add("no other node fits: " + count));
       warnings.add("fix: ask for fewer pods, or " + diagnosis.fix().orElse("add a node"));
     } else if (nearest.isPresent()) {
-      // One reason is enough here: the one that the fix is for.
-      if (warnings.removeIf(it -> it.startsWith(FitWarnings.NO_NODE))) {
-        warnings.add(FitWarnings.NO_NODE + ": " + nearest.get());
+      // A workload's warning gives only the reason to which the fix applies.
+      List<String> noNode =
+          decision.typedWarnings().stream()
+              .filter(Warning::saysNoNodeFits)
+              .map(Warning::bounded)
+              .toList();
+      if (warnings.removeAll(noNode)) {
+        warnings.add(Warning.noNodeFits(nearest.get().toString()).text());
       }
       warnings.add("fix: " + nearest.get().reason().fix());
     }

@@ -1,4 +1,7 @@
-/** What the webhook does to a pod, and why a pod fits nowhere. */
+/**
+ * Decides what the webhook does to a pod, and which warnings its author gets. Start at {@link
+ * io.gpuusher.core.admission.Admission}.
+ */
 @NullMarked
 package io.gpuusher.core.admission;
 

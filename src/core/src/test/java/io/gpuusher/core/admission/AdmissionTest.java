@@ -79,18 +79,26 @@ class AdmissionTest {
   void givesTheClassOnlyWhereItCanWork() {
     Node without = node("a").handlers("runc").build();
 
-    assertThat(admit(pod("p"), FLEET).mutation().runtimeClass()).isEqualTo("nvidia");
-    assertThat(admit(pod("p"), Fixtures.fleet(CLASS, List.of())).mutation().runtimeClass())
+    assertThat(admit(pod("p"), FLEET).mutation().runtime().runtimeClass()).isEqualTo("nvidia");
+    assertThat(
+            admit(pod("p"), Fixtures.fleet(CLASS, List.of())).mutation().runtime().runtimeClass())
         .isEqualTo("nvidia");
     assertThat(
             admit(pod("p"), Fixtures.fleet(CLASS, List.of(without, node("b").build())))
                 .mutation()
+                .runtime()
                 .runtimeClass())
         .isEqualTo("nvidia");
-    assertThat(admit(pod("p"), Fixtures.fleet(CLASS, List.of(without))).mutation().runtimeClass())
+    assertThat(
+            admit(pod("p"), Fixtures.fleet(CLASS, List.of(without)))
+                .mutation()
+                .runtime()
+                .runtimeClass())
         .isEmpty();
-    assertThat(admit(pod("p"), Fixtures.fleet(List.of())).mutation().runtimeClass()).isEmpty();
-    assertThat(admit(pod("p").runtimeClass("kata"), FLEET).mutation().runtimeClass()).isEmpty();
+    assertThat(admit(pod("p"), Fixtures.fleet(List.of())).mutation().runtime().runtimeClass())
+        .isEmpty();
+    assertThat(admit(pod("p").runtimeClass("kata"), FLEET).mutation().runtime().runtimeClass())
+        .isEmpty();
     assertThat(
             ((Decision.Admitted)
                     decide(
@@ -99,6 +107,7 @@ class AdmissionTest {
                         pod("p"),
                         FLEET))
                 .mutation()
+                .runtime()
                 .runtimeClass())
         .isEmpty();
   }
@@ -113,8 +122,9 @@ class AdmissionTest {
             node("b").taint("pool", "gpu", "NoSchedule").build());
     Fleet fleet = Fixtures.fleet(ClusterFacts.NONE.withRuntimeClass("nvidia", tolerant), nodes);
 
-    assertThat(admit(pod("p"), fleet).mutation().runtimeClass()).isEqualTo("nvidia");
-    assertThat(admit(pod("p"), Fixtures.fleet(CLASS, nodes)).mutation().runtimeClass()).isEmpty();
+    assertThat(admit(pod("p"), fleet).mutation().runtime().runtimeClass()).isEqualTo("nvidia");
+    assertThat(admit(pod("p"), Fixtures.fleet(CLASS, nodes)).mutation().runtime().runtimeClass())
+        .isEmpty();
   }
 
   @Test
@@ -146,15 +156,22 @@ class AdmissionTest {
                     true));
     var showing = new AdmissionSettings("nvidia", List.of(), Routing.to(""), false, false);
 
-    assertThat(admit(pod, FLEET).mutation().confined())
+    assertThat(admit(pod, FLEET).mutation().runtime().confined())
         .extracting(Container::name)
         .containsExactly("log", "all");
     assertThat(
-            ((Decision.Admitted) decide(showing, Mode.ENFORCE, pod, FLEET)).mutation().confined())
+            ((Decision.Admitted) decide(showing, Mode.ENFORCE, pod, FLEET))
+                .mutation()
+                .runtime()
+                .confined())
         .extracting(Container::name)
         .containsExactly("all");
-    assertThat(admit(pod.runtimeClass("nvidia"), FLEET).mutation().confined()).isEmpty();
-    assertThat(admit(pod.label(Mutation.CLASS_ADDED_LABEL, "added"), FLEET).mutation().confined())
+    assertThat(admit(pod.runtimeClass("nvidia"), FLEET).mutation().runtime().confined()).isEmpty();
+    assertThat(
+            admit(pod.label(Mutation.CLASS_ADDED_LABEL, "added"), FLEET)
+                .mutation()
+                .runtime()
+                .confined())
         .hasSize(2);
   }
 
@@ -176,7 +193,7 @@ class AdmissionTest {
     var admitted = (Decision.Admitted) decide(ROUTING, cluster, pod("p"), fleet);
 
     assertThat(admitted.mutation().needs().mode()).isEqualTo(mode);
-    assertThat(admitted.mutation().schedulerName()).isEqualTo(scheduler);
+    assertThat(admitted.mutation().scheduling().schedulerName()).isEqualTo(scheduler);
     assertThat(admitted.warnings()).hasSize(warnings).allMatch(it -> it.contains("did you mean"));
   }
 
@@ -186,10 +203,12 @@ class AdmissionTest {
         new AdmissionSettings(
             "", List.of(), new Routing("usher", true, List.of("usher")), true, false);
 
-    assertThat(admit(pod("p").withClaims(), FLEET).mutation().schedulerName()).isEmpty();
+    assertThat(admit(pod("p").withClaims(), FLEET).mutation().scheduling().schedulerName())
+        .isEmpty();
     assertThat(
             ((Decision.Admitted) decide(allocating, Mode.ENFORCE, pod("p").withClaims(), FLEET))
                 .mutation()
+                .scheduling()
                 .schedulerName())
         .isEqualTo("usher");
   }
@@ -212,32 +231,38 @@ class AdmissionTest {
     assertThat(
             admit(pod("p").gpus("nvidia.com/mig-1g.5gb", 1).constraints(own), FLEET)
                 .mutation()
+                .scheduling()
                 .tolerations())
         .hasSize(added);
   }
 
   @Test
   void routesOnlyFromTheDefaultSchedulerToALiveOne() {
-    assertThat(admit(pod("p"), FLEET).mutation().schedulerName()).isEqualTo("usher");
-    assertThat(admit(pod("p").needs("mode", "audit"), FLEET).mutation().schedulerName())
+    assertThat(admit(pod("p"), FLEET).mutation().scheduling().schedulerName()).isEqualTo("usher");
+    assertThat(
+            admit(pod("p").needs("mode", "audit"), FLEET).mutation().scheduling().schedulerName())
         .isEqualTo("usher");
-    assertThat(admit(pod("p").scheduler("volcano"), FLEET).mutation().schedulerName()).isEmpty();
+    assertThat(admit(pod("p").scheduler("volcano"), FLEET).mutation().scheduling().schedulerName())
+        .isEmpty();
     assertThat(
             admit(pod("p").scheduler("gke.io/optimize-utilization-scheduler"), FLEET)
                 .mutation()
+                .scheduling()
                 .schedulerName())
         .isEqualTo("usher");
-    assertThat(admit(pod("p").on("t4"), FLEET).mutation().schedulerName()).isEmpty();
+    assertThat(admit(pod("p").on("t4"), FLEET).mutation().scheduling().schedulerName()).isEmpty();
     assertThat(
             admit(
                     pod("p"),
                     Fixtures.fleet(ClusterFacts.NONE.withLeases(false, Set.of()), List.of()))
                 .mutation()
+                .scheduling()
                 .schedulerName())
         .isEmpty();
     assertThat(
             ((Decision.Admitted) decide(ROUTING, Mode.AUDIT, pod("p"), FLEET))
                 .mutation()
+                .scheduling()
                 .schedulerName())
         .isEmpty();
   }
@@ -256,7 +281,7 @@ class AdmissionTest {
                 .map(pod -> admit(pod.needs("features", "bf16"), FLEET)))
         .allSatisfy(
             admitted -> {
-              assertThat(admitted.mutation().affinity().isEmpty()).isTrue();
+              assertThat(admitted.mutation().scheduling().affinity().required().isEmpty()).isTrue();
               assertThat(admitted.warnings())
                   .singleElement()
                   .asString()

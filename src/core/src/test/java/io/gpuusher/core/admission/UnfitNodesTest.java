@@ -52,7 +52,7 @@ class UnfitNodesTest {
   private static List<String> open(PodBuilder given, NodeBuilder... fleet) {
     List<Node> nodes = Stream.of(fleet).map(NodeBuilder::build).toList();
     Pod patched = admit(given.build(), nodes).mutation().applyTo(given.build(), ClusterFacts.NONE);
-    assertThat(admit(patched, nodes).mutation().affinity().isEmpty())
+    assertThat(admit(patched, nodes).mutation().scheduling().affinity().required().isEmpty())
         .as("a second pass adds nothing")
         .isTrue();
     return nodes.stream()

@@ -280,6 +280,7 @@ class ClaimsTest {
         new Admission(settings, NeedsResolver.DEFAULT, Catalogue.BUILT_IN)
             .decide(world.read(PodJson.of("p", 1).spec(field)), world.fleet());
 
-    assertThat(((Decision.Admitted) decision).mutation().schedulerName()).isEqualTo(scheduler);
+    assertThat(((Decision.Admitted) decision).mutation().scheduling().schedulerName())
+        .isEqualTo(scheduler);
   }
 }

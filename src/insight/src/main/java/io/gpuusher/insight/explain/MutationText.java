@@ -20,10 +20,10 @@ final class MutationText {
   /** One line for each change. The record of the needs goes without saying. */
   static List<String> of(Mutation mutation) {
     List<String> lines = new ArrayList<>();
-    if (!mutation.runtimeClass().isEmpty()) {
-      lines.add("runtimeClassName: " + mutation.runtimeClass());
+    if (!mutation.runtime().runtimeClass().isEmpty()) {
+      lines.add("runtimeClassName: " + mutation.runtime().runtimeClass());
     }
-    for (Container container : mutation.confined()) {
+    for (Container container : mutation.runtime().confined()) {
       lines.add(
           "env of "
               + container.name()
@@ -31,13 +31,14 @@ final class MutationText {
               + Container.VISIBLE_DEVICES
               + (container.usesGpu() ? " removed" : "=void"));
     }
-    if (!mutation.tolerations().isEmpty()) {
+    if (!mutation.scheduling().tolerations().isEmpty()) {
       lines.add(
-          mutation.tolerations().stream()
+          mutation.scheduling().tolerations().stream()
               .map(added -> new Taint(added.key(), added.value(), added.effect()).toString())
               .collect(joining(", ", "tolerations: ", "")));
     }
     mutation
+        .runtime()
         .driverCapabilities()
         .forEach(
             (container, value) ->
@@ -49,7 +50,9 @@ final class MutationText {
                         + "="
                         + value));
     mutation
-        .preferences()
+        .scheduling()
+        .affinity()
+        .preferred()
         .forEach(
             it ->
                 lines.add(
@@ -57,10 +60,14 @@ final class MutationText {
                         + it.expressions().stream()
                             .map(Requirement::describe)
                             .collect(joining(" and "))));
-    if (!mutation.schedulerName().isEmpty()) {
-      lines.add("schedulerName: " + mutation.schedulerName());
+    if (!mutation.scheduling().schedulerName().isEmpty()) {
+      lines.add("schedulerName: " + mutation.scheduling().schedulerName());
     }
-    affinity(mutation.affinity().byTerm().stream().flatMap(List::stream).distinct().toList())
+    affinity(
+            mutation.scheduling().affinity().required().byTerm().stream()
+                .flatMap(List::stream)
+                .distinct()
+                .toList())
         .forEach(line -> lines.add("affinity: " + line));
     return lines;
   }

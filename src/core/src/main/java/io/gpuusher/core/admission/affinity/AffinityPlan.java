@@ -11,10 +11,11 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * What a pod's needs demand of a node's labels.
+ * The required node affinity that a pod's needs call for, before it is merged with the pod's own.
  *
- * @param alternatives of which one must hold; a single empty one demands nothing
- * @param coarse a weaker demand that takes one term only
+ * @param alternatives the node selector terms, of which a node must match one. An empty term
+ *     matches every node.
+ * @param coarse a weaker demand that fits in one term, for pods that have many terms of their own
  */
 public record AffinityPlan(List<List<Requirement>> alternatives, List<Requirement> coarse) {
   /** Bounds what one pod can make kube-scheduler evaluate on every node. */
@@ -28,7 +29,7 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
     return alternatives.stream().anyMatch(List::isEmpty);
   }
 
-  /** The same plan, demanding these as well. */
+  /** Returns this plan with further requirements added to every alternative. */
   public AffinityPlan and(List<Requirement> more) {
     UnaryOperator<List<Requirement>> extend =
         ours -> Stream.concat(ours.stream(), more.stream()).toList();
@@ -36,16 +37,18 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
   }
 
   /**
-   * Excludes only these labels, given as key and value. It judges the nodes with no others alike.
+   * Drops the {@code NotIn} values that the predicate, which takes a label's key and value,
+   * rejects. A node that has none of the dropped values matches as before.
    */
-  AffinityPlan naming(BiPredicate<String, String> label) {
+  AffinityPlan restrictedTo(BiPredicate<String, String> label) {
     UnaryOperator<List<Requirement>> shorten =
-        ours -> ours.stream().flatMap(requirement -> naming(label, requirement)).toList();
+        ours -> ours.stream().flatMap(requirement -> restrictedTo(label, requirement)).toList();
     return new AffinityPlan(
         alternatives.stream().map(shorten).distinct().toList(), shorten.apply(coarse));
   }
 
-  private static Stream<Requirement> naming(BiPredicate<String, String> label, Requirement ours) {
+  private static Stream<Requirement> restrictedTo(
+      BiPredicate<String, String> label, Requirement ours) {
     if (ours.values().isEmpty()) {
       return Stream.of(ours);
     }
@@ -53,7 +56,7 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
     return kept.isEmpty() ? Stream.empty() : Stream.of(Requirement.notIn(ours.key(), kept));
   }
 
-  /** About its size in a pod's JSON. */
+  /** Estimates how many bytes the plan adds to a pod's JSON. */
   int bytes() {
     return alternatives.stream()
         .flatMap(List::stream)
@@ -70,8 +73,8 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
   }
 
   /**
-   * ANDs the plan into every term of a pod's own. Empty when that would take too many terms even in
-   * the coarse form.
+   * Merges the plan into the pod's own terms. Terms are ORed, so each of them must be ANDed with
+   * each alternative. The result is empty if even the coarse form would exceed {@link #MAX_TERMS}.
    */
   public Optional<TermChanges> into(List<SelectorTerm> own) {
     if (demandsNothing()) {
@@ -92,7 +95,11 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
         new TermChanges(own.stream().map(term -> missing(term, List.of(coarse))).toList()));
   }
 
-  /** An empty term matches nothing, and would start to match if anything were added to it. */
+  /**
+   * Returns, for each alternative, the requirements that the term does not already imply. An empty
+   * term gets none: in Kubernetes it matches no node, and it would start to match if anything were
+   * added.
+   */
   private static List<List<Requirement>> missing(
       SelectorTerm term, List<List<Requirement>> alternatives) {
     List<List<Requirement>> missing =
@@ -109,7 +116,10 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
     return term.isEmpty() || missing.stream().anyMatch(List::isEmpty) ? List.of() : missing;
   }
 
-  /** Whether the pod itself asks for label values that every alternative rules out. */
+  /**
+   * Returns whether the pod's own selector or affinity asks for label values that every alternative
+   * excludes.
+   */
   public boolean contradicts(NodeConstraints own) {
     List<SelectorTerm> terms =
         own.terms().isEmpty() ? List.of(new SelectorTerm(List.of(), List.of())) : own.terms();

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans affinity that rules out the nodes whose labels prove them unfit. It uses {@code NotIn}, so
- * that nodes without labels pass, as an autoscaler's empty pools must. Safe for any thread.
+ * Plans the affinity that excludes the nodes whose labels prove them unfit for a pod. Plans are
+ * cached until the kinds of node in the cluster change. Any thread may call this class.
  */
 public final class AffinityPlanner {
   private static final int REMEMBERED_PLANS = 256;
@@ -32,10 +32,17 @@ public final class AffinityPlanner {
   private static final String COMPUTE_CLASS = "cloud.google.com/compute-class";
   private static final String DEFAULT_COMPUTE_CLASS = "cloud.google.com/default-compute-class";
 
-  /** The same demands, in ever fewer words. */
+  /**
+   * Three plans for the same needs, each shorter than the one before.
+   *
+   * @param anyCluster names every label value that would prove a node unfit anywhere
+   * @param thisCluster leaves out the labels that no node of this cluster can have, such as those
+   *     of other clouds
+   * @param today also leaves out the values that no current node has
+   */
   private record Plans(AffinityPlan anyCluster, AffinityPlan thisCluster, AffinityPlan today) {}
 
-  /** What was worked out for one state of the nodes. */
+  /** The plans that have been computed for one state of the cluster's nodes. */
   private record Known(Fleet fleet, CloudProfile platform, Map<PodRequirements, Plans> plans) {}
 
   private final Catalogue catalogue;
@@ -43,19 +50,28 @@ public final class AffinityPlanner {
   private final boolean demandLabels;
   private volatile @Nullable Known known;
 
-  /** With {@code demandLabels}, a declared need also rules out nodes that lack its labels. */
+  /**
+   * Creates a planner. With {@code demandLabels}, a declared need also excludes the nodes that lack
+   * the labels to check it.
+   */
   public AffinityPlanner(Catalogue catalogue, AffinityMode mode, boolean demandLabels) {
     this.catalogue = catalogue;
     this.mode = mode;
     this.demandLabels = demandLabels;
   }
 
-  /** All that the needs demand of labels, whether or not this cluster has them. */
+  /**
+   * Returns everything that the needs demand of labels, whether or not this cluster uses those
+   * labels.
+   */
   public AffinityPlan demands(Needs needs, GpuDemand demand, Fleet fleet) {
     return plans(needs, demand, fleet).anyCluster();
   }
 
-  /** False where the pod is to get no node affinity of any kind. */
+  /**
+   * Returns false if the pod must get no node affinity, required or preferred: by the operator's
+   * setting, on GKE Autopilot, or because it selects a compute class.
+   */
   public boolean mayAddTo(Pod pod, Fleet fleet) {
     return mode == AffinityMode.AUTO
         ? !knownOf(fleet).platform().autopilot() && !selectsComputeClass(pod, fleet)
@@ -63,8 +79,9 @@ public final class AffinityPlanner {
   }
 
   /**
-   * What to add to the pod. Where no autoscaler reads it, it names only what today's nodes have,
-   * provided that an extender will judge the nodes that join while the pod waits.
+   * Returns the affinity to add to the pod. The shortest plan, which names only the values of
+   * today's nodes, is enough when no autoscaler reads the affinity and the extender will judge any
+   * node that joins later.
    */
   public AffinityPlan plan(Needs needs, Pod pod, Fleet fleet, boolean hasExtender) {
     if (!mayAddTo(pod, fleet)) {
@@ -135,15 +152,19 @@ public final class AffinityPlanner {
     AffinityPlan whole = withDemandedLabels(byCapability.and(exclusions), ask);
     BiPredicate<String, String> onANode =
         (key, value) -> seen.stream().anyMatch(it -> value.equals(it.labels().get(key)));
-    AffinityPlan here = whole.naming(platform::mayHave);
+    AffinityPlan here = whole.restrictedTo(platform::mayHave);
     if (!platform.mayGrow() && here.bytes() > SMALL_BYTES) {
-      // The sizes of memory are the longest list by far.
-      here = here.naming(onANode.or((key, value) -> !key.endsWith(DiscoveryLabels.MEMORY_SUFFIX)));
+      // The list of memory sizes is by far the longest, so only the sizes of today's nodes are
+      // kept.
+      here =
+          here.restrictedTo(
+              onANode.or((key, value) -> !key.endsWith(DiscoveryLabels.MEMORY_SUFFIX)));
     }
     return new Plans(
         whole,
         here,
-        withDemandedLabels(CapabilityTerms.plan(unfitToday).and(exclusions), ask).naming(onANode));
+        withDemandedLabels(CapabilityTerms.plan(unfitToday).and(exclusions), ask)
+            .restrictedTo(onANode));
   }
 
   private AffinityPlan withDemandedLabels(AffinityPlan plan, PodRequirements ask) {

@@ -12,8 +12,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Rules out compute capabilities, whose major and minor are separate labels. A major that is unfit
- * only in part takes a term of its own, shared with the majors that have the same unfit minors.
+ * Builds the terms that exclude unfit compute capabilities. GPU Feature Discovery writes the major
+ * and the minor version as separate labels, so no single {@code NotIn} can exclude 8.0 and allow
+ * 8.6. A major version that is only partly unfit therefore gets a term of its own, which it shares
+ * with the majors that have the same unfit minors.
  */
 final class CapabilityTerms {
   private final List<Integer> whollyUnfit = new ArrayList<>();
@@ -54,7 +56,7 @@ final class CapabilityTerms {
     return alternatives;
   }
 
-  /** Rules out every major with anything unfit in it, but for these. */
+  /** Excludes every major version that has an unfit minor, except the spared ones. */
   private List<Requirement> allBut(List<Integer> spared) {
     Stream<Integer> partly =
         majorsByUnfitMinors.values().stream()

@@ -16,10 +16,11 @@ import java.util.stream.Collectors;
 /**
  * Where a cluster runs, as its nodes' labels show, and so which labels its future nodes may carry.
  *
- * @param discoveryKeys those of feature discovery that some node or pool has
- * @param mayGrow an autoscaler may add a node of a kind that the cluster does not have yet
- * @param poolsKnown the templates of its pools have been read
- * @param autopilot GKE Autopilot, which rejects a pod that selects on a key outside its own list
+ * @param discoveryKeys the label keys of GPU Feature Discovery that some node or pool has
+ * @param mayGrow whether an autoscaler may add a kind of node that the cluster does not have yet
+ * @param poolsKnown whether the templates of the cluster's node pools have been read
+ * @param autopilot whether this is GKE Autopilot, which rejects a pod that selects on a key outside
+ *     its own list
  */
 record CloudProfile(
     Set<Cloud> clouds,
@@ -42,7 +43,10 @@ record CloudProfile(
                       Pattern.compile(String.join(" ", row).strip().replace(' ', '|'))))
           .toList();
 
-  /** Some labels that name GPU models, and the signs that a cluster uses them. */
+  /**
+   * One cloud's labels that name GPU models, and the node labels that show that a cluster runs in
+   * that cloud.
+   */
   record Cloud(Pattern labels, Pattern signs) {}
 
   static CloudProfile of(Fleet fleet) {
@@ -74,10 +78,12 @@ record CloudProfile(
         hasNodeNamed(fleet, "gk3-") && !hasNodeNamed(fleet, "gke-"));
   }
 
-  /** Whether a node of this cluster, today's or a later one, may have the label. */
+  /** Returns whether a node of this cluster, today's or a later one, may have the label. */
   boolean mayHave(String key, String value) {
     if (key.startsWith(DISCOVERY)) {
-      // Only its template tells the driver of a pool at zero, and we read only Karpenter's.
+      // A pool with no nodes shows its driver only in its template, and Usher can read only
+      // Karpenter's templates. Elsewhere, the driver label is therefore kept in case a template has
+      // it.
       return discoveryKeys.contains(key)
           || (mayGrow && !poolsKnown && key.equals(DiscoveryLabels.DRIVER_BRANCH))
           || (mayGrow && isUnknown());
@@ -87,7 +93,10 @@ record CloudProfile(
         .allMatch(clouds::contains);
   }
 
-  /** No cloud's labels stand in for those of feature discovery. */
+  /**
+   * Returns whether the cloud is unknown, so that a new node may be described only by the labels of
+   * GPU Feature Discovery.
+   */
   private boolean isUnknown() {
     return clouds.isEmpty() || clouds.size() == CLOUDS.size();
   }

@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** The labels that a node must have for a pod's declared needs to be checked. */
+/**
+ * Under {@code unlabelledNodes: refuse}, a node must have the labels by which a pod's declared
+ * needs can be checked. This class builds the {@code Exists} requirements for them.
+ */
 final class DemandedLabels {
   private DemandedLabels() {}
 
@@ -40,7 +43,10 @@ final class DemandedLabels {
     return demanded;
   }
 
-  /** Either spelling of the driver's label will do. */
+  /**
+   * Returns one alternative for each spelling of the driver's label, since GPU Feature Discovery
+   * has renamed it.
+   */
   static List<List<Requirement>> oneOf(PodRequirements ask) {
     return declares(ask, need -> need instanceof MinCuda || need instanceof MinDriver)
         ? List.of(

@@ -37,25 +37,31 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The CEL that keeps a claim from the GPUs that a pod cannot use. Like the affinity, it is derived
- * by asking the rules about one attribute at a time, so it also holds for nodes that come later.
+ * The CEL selectors that keep a DRA claim from the GPUs that its pod cannot use. Like the node
+ * affinity, they are derived by asking the rules about one attribute at a time, so they also hold
+ * for nodes that join later.
  *
- * @param required empty where any GPU will do
- * @param preferred passes over the doubted GPUs of nodes that have better ones; else empty
+ * @param required the selector that a GPU must match; empty if any GPU will do
+ * @param preferred a selector that also skips the doubted GPUs of nodes that have better ones;
+ *     empty if there are none
  */
 public record DeviceSelectors(String required, String preferred) {
   private static final long MOST_MIB = 1L << 30;
 
-  /** An expression may have 10 KiB. */
+  /**
+   * The most kinds of device that a selector names, because the API server limits an expression to
+   * 10 KiB.
+   */
   private static final int MAX_NAMED = 24;
 
   private static final String VERSION = "a.?%s.orValue(semver('0.0.0'))";
   private static final String CAPABILITY = VERSION.formatted("cudaComputeCapability");
   private static final String DRIVER = VERSION.formatted("driverVersion");
 
-  /** Selectors serve only pods in {@code enforce}. */
+  /** Derives the selectors for a pod. Both are empty unless the pod is in {@code enforce}. */
   public static DeviceSelectors of(TrackedPod pod, Fleet fleet) {
-    // A claim's selector cannot be changed, so a lesson in the required one would outlive its end.
+    // A claim's selector can never be changed, so a lesson in the required selector would still
+    // apply after the lesson has ended. Lessons therefore count only as doubts here.
     AppliedLessons lessons = PodRequirements.of(pod, fleet.cluster()).lessons().asDoubts();
     PodRequirements ask = new PodRequirements(pod.needs(), pod.pod().demand(), "", lessons);
     if (!ask.needs().enforced()) {
@@ -90,8 +96,8 @@ public record DeviceSelectors(String required, String preferred) {
             .collect(Collectors.partitioningBy(it -> requireNonNull(seen.get(it)).fitsNow()));
     List<SliceDevice> fit = byFit.getOrDefault(true, List.of());
     Bounds bounds = Bounds.of(ask, fit, catalogue);
-    // What takes several attributes together, or one that is missing, shows only on the devices
-    // there are.
+    // A refusal that depends on several attributes together, or on a missing one, cannot be written
+    // as a bound. The selector excludes today's such devices by name.
     Set<String> spared = fit.stream().map(DeviceSelectors::excluding).collect(Collectors.toSet());
     Stream<SliceDevice> others =
         byFit.getOrDefault(false, List.of()).stream()
@@ -99,7 +105,7 @@ public record DeviceSelectors(String required, String preferred) {
     return Stream.concat(bounds.clauses().stream(), named(others)).toList();
   }
 
-  /** What the rules refuse for one attribute alone. */
+  /** The values that the rules refuse on the strength of a single attribute. */
   private record Bounds(
       Predicate<Capability> badCapability,
       List<Integer> badBranches,
@@ -137,7 +143,10 @@ public record DeviceSelectors(String required, String preferred) {
           unfit.test(GpuFacts.ofUnit(GpuResources.WHOLE, null, Sharing.MIG)));
     }
 
-    /** A device that lacks an attribute passes the clause about it, and none fails to evaluate. */
+    /**
+     * Returns one CEL clause for each bounded attribute. A device that lacks an attribute satisfies
+     * its clause, so no clause can fail to evaluate.
+     */
     List<String> clauses() {
       List<String> clauses = new ArrayList<>();
       outside(
@@ -170,7 +179,10 @@ public record DeviceSelectors(String required, String preferred) {
     }
   }
 
-  /** Whether an older driver will do depends on the card. */
+  /**
+   * Returns whether a driver branch is too old on every known card. CUDA's forward compatibility
+   * lets data-center cards use older drivers, so the answer can differ between cards.
+   */
   private static boolean refusesEveryCard(PodRequirements ask, int branch, Catalogue catalogue) {
     GpuFacts node =
         GpuFacts.UNKNOWN.withDriver(Version.driver(String.valueOf(branch)).orElseThrow());
@@ -191,7 +203,10 @@ public record DeviceSelectors(String required, String preferred) {
                     .anyMatch(it -> it.code().equals(ReasonCode.DRIVER_TOO_OLD)));
   }
 
-  /** In MiB; zero where no memory is too little. */
+  /**
+   * Finds the least memory, in MiB, that is enough, by binary search. Returns zero if any amount
+   * will do.
+   */
   private static long leastEnough(LongPredicate tooLittle) {
     long least = 0;
     for (long step = MOST_MIB; step > 0; step /= 2) {
@@ -200,7 +215,10 @@ public record DeviceSelectors(String required, String preferred) {
     return least == 0 ? 0 : least + 1;
   }
 
-  /** That a number lies outside each run of refused values. */
+  /**
+   * Returns a CEL clause that holds when the number lies outside every run of refused values, or
+   * nothing if no value is refused.
+   */
   private static Optional<String> outside(
       String number, List<Integer> values, Predicate<Integer> refused) {
     List<String> runs = new ArrayList<>();

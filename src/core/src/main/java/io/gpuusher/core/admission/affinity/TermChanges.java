@@ -6,10 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What to add to a pod's required node affinity.
+ * The additions to a pod's required node affinity.
  *
- * @param byTerm for each of the pod's terms, the additions of each copy that replaces it; none
- *     leaves it as it is. A pod without terms counts as having a single empty one.
+ * @param byTerm for each of the pod's own terms, one list of added requirements for each copy that
+ *     replaces the term. A term with no copies stays as it is. A pod without terms counts as having
+ *     a single empty one.
  */
 public record TermChanges(List<List<List<Requirement>>> byTerm) {
   public static final TermChanges NONE = new TermChanges(List.of());
@@ -18,7 +19,10 @@ public record TermChanges(List<List<List<Requirement>>> byTerm) {
     return byTerm.stream().allMatch(List::isEmpty);
   }
 
-  /** A term's first copy takes its place, and the others go to the end, as in the patch. */
+  /**
+   * Returns the pod's terms after the changes. The first copy of a term replaces it, and further
+   * copies go to the end, which is the order that the JSON Patch produces.
+   */
   public List<SelectorTerm> applyTo(List<SelectorTerm> own) {
     if (isEmpty()) {
       return own;

@@ -25,8 +25,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Finds the label values that prove a node unfit, by asking the rules about a node of which only
- * that label is known.
+ * Finds the label values that prove a node unfit for a pod. It asks the rules about an imaginary
+ * node of which only that one label is known, so the affinity never disagrees with the extender.
  */
 final class UnfitLabels {
 
@@ -47,7 +47,10 @@ final class UnfitLabels {
     this.fit = seen.stream().filter(profile -> !unfit(profile.facts().inService())).toList();
   }
 
-  /** A capability is spared where the pod's containers have run well on a GPU that has it. */
+  /**
+   * Returns whether a compute capability proves a node unfit. It does not if the pod's containers
+   * have run well on a GPU of that capability.
+   */
   boolean unfit(Capability capability) {
     return unfit(GpuFacts.of(new StatedFacts(null, capability, null, null, null)))
         && fit.stream()
@@ -55,7 +58,10 @@ final class UnfitLabels {
             .noneMatch(it -> ask.needs().ranWellOn(it) && it.capabilities().contains(capability));
   }
 
-  /** One {@code NotIn} for each label that can prove anything, other than the capability's two. */
+  /**
+   * Returns one {@code NotIn} for each label that can prove a node unfit. {@link CapabilityTerms}
+   * handles the two labels of the compute capability.
+   */
   List<Requirement> exclusions() {
     List<Requirement> exclusions = new ArrayList<>();
     for (String key : List.of(DiscoveryLabels.DRIVER_BRANCH, DiscoveryLabels.OLD_DRIVER_BRANCH)) {
@@ -118,7 +124,10 @@ final class UnfitLabels {
         .isPresent();
   }
 
-  /** Spares a value that a fit node carries: its other labels, or its agent, know better. */
+  /**
+   * Adds a {@code NotIn} for the unfit values. A value that some fit node carries is left out,
+   * because that node's other labels, or its agent, give better evidence.
+   */
   private void exclude(String key, Stream<String> unfit, List<Requirement> exclusions) {
     List<String> values =
         unfit
