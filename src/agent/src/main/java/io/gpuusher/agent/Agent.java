@@ -14,10 +14,19 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Polls on one thread and reports on another, so that a hung nvidia-smi silences nothing. */
+/**
+ * The main loop of {@code usher agent}, which runs on each GPU node and writes the state of its
+ * GPUs into the Node's annotations.
+ *
+ * <p>One thread polls nvidia-smi while the caller's thread talks to the kubelet and the API server.
+ * So the agent keeps reporting, and renewing its Lease, while nvidia-smi hangs.
+ */
 public final class Agent {
-  /** A node that is closed for an interconnect promise opens only when its holders are reported. */
-  private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
+  /**
+   * The interval is short because the extender reserves a node for a pod that needs linked GPUs,
+   * and opens the node to other pods only once the agent has reported which GPUs that pod received.
+   */
+  private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
 
   private static final Duration RETRY_INTERVAL = Duration.ofSeconds(3);
   private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
@@ -26,7 +35,7 @@ public final class Agent {
   private final AgentLease lease;
   private final AgentRequests api;
   private final KubeletClient kubelet;
-  private final FailureLog apiTrouble =
+  private final FailureLog apiFailures =
       new FailureLog("calling the API server", "the Lease may expire");
   private volatile @Nullable Hardware hardware;
 
@@ -38,8 +47,10 @@ public final class Agent {
   }
 
   /**
-   * Returns when the process must end, so that a new container takes its place. Throws {@link
-   * BadInput} if it may not read its node at the start.
+   * Runs until this container seems to have lost access to the GPUs. The caller must then exit, so
+   * that the kubelet starts a new container.
+   *
+   * @throws BadInput if the Node does not exist at the start, or the agent may not read it
    */
   public void run() throws InterruptedException, ExecutionException {
     NodeMetadata node = findNode();
@@ -49,7 +60,7 @@ public final class Agent {
         .log("started");
     String earlier = node.annotations().getOrDefault(NodeObject.DEVICES_ANNOTATION, "[]");
     var polling = new FutureTask<>(() -> poll(new GpuPoller(settings, earlier)));
-    var thread = new Thread(polling, "surveyor");
+    var thread = new Thread(polling, "gpu-poller");
     thread.setDaemon(true);
     thread.start();
     var reporter = new Reporter(api, kubelet, node, lease.renewalInterval());
@@ -74,13 +85,16 @@ public final class Agent {
             && Set.of(401, 403, 404).contains(refused.status())) {
           throw new BadInput("cannot read the node " + lease.node() + ": " + e.getMessage());
         }
-        apiTrouble.note(e);
+        apiFailures.note(e);
         Thread.sleep(RETRY_INTERVAL.toMillis());
       }
     }
   }
 
-  /** Returns the failure that calls for a restart, which is not reported. */
+  /**
+   * Polls nvidia-smi until a failure calls for a new container, and returns that failure. The
+   * result of that last poll is not reported, because the GPUs may well be healthy.
+   */
   private String poll(GpuPoller poller) throws InterruptedException {
     var failures = new FailureLog("reading " + settings.nvidiaSmi(), "no GPU is known to work");
     while (true) {
@@ -94,18 +108,20 @@ public final class Agent {
     }
   }
 
-  /** Returns the time until the next look. */
+  /**
+   * Reports the latest poll, if there has been one, and returns the delay until the next report.
+   */
   private Duration report(Reporter reporter) throws InterruptedException {
     Hardware latest = hardware;
     if (latest == null) {
-      return LOOK_INTERVAL.dividedBy(10);
+      return REPORT_INTERVAL.dividedBy(10);
     }
     try {
       reporter.report(latest);
-      apiTrouble.note("");
-      return LOOK_INTERVAL;
+      apiFailures.note("");
+      return REPORT_INTERVAL;
     } catch (IOException e) {
-      apiTrouble.note(e);
+      apiFailures.note(e);
       return RETRY_INTERVAL;
     }
   }

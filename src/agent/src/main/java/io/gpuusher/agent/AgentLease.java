@@ -11,7 +11,10 @@ import java.util.Locale;
 import java.util.UUID;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The Lease by which the service knows that a node's report is current. */
+/**
+ * The Lease that an agent renews as its heartbeat. Once the Lease expires, the service stops
+ * trusting the report in the Node's annotations.
+ */
 public record AgentLease(String node, String namespace, Duration duration) {
   private static final String PREFIX = "gpu-usher-agent-";
   private static final int MAX_NAME = 253;
@@ -28,12 +31,15 @@ public record AgentLease(String node, String namespace, Duration duration) {
     return name.substring(0, MAX_NAME - hash.length()).replaceFirst("[.-]+$", "") + hash;
   }
 
-  /** Two renewals may fail before it expires. */
+  /** Returns a third of the Lease's duration, which leaves time to retry a failed renewal. */
   Duration renewalInterval() {
     return duration.dividedBy(3);
   }
 
-  /** The node owns it, so that it goes when the node goes. */
+  /**
+   * Builds the Lease for a server-side apply. The Node is its owner, so that the garbage collector
+   * deletes the Lease together with the Node.
+   */
   ObjectNode renewed(String nodeUid, Instant now) {
     ObjectNode lease =
         Json.object().put("apiVersion", "coordination.k8s.io/v1").put("kind", "Lease");

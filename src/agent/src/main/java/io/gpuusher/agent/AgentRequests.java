@@ -21,8 +21,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The agent's four requests. They are plain JSON, and ask for metadata alone: the client's typed
- * models would take more memory than the rest of the agent.
+ * The four requests that the agent sends to the API server. They use plain JSON and ask for
+ * metadata only, because fabric8's typed models would take more memory than the rest of the agent.
  */
 final class AgentRequests {
   private static final String AS = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
@@ -60,7 +60,7 @@ final class AgentRequests {
     return metadata(send(request("api/v1/nodes/" + lease.node(), AS)));
   }
 
-  /** A null value removes its annotation. */
+  /** Merges the annotations into the Node's. A null value removes an annotation. */
   NodeMetadata annotate(ObjectNode annotations) throws IOException, InterruptedException {
     ObjectNode patch = Json.object();
     patch.putObject("metadata").set("annotations", annotations);
@@ -80,7 +80,10 @@ final class AgentRequests {
                 "application/apply-patch+yaml", lease.renewed(nodeUid, Instant.now()).toString()));
   }
 
-  /** By {@code namespace/name}, from the API server's cache. */
+  /**
+   * Returns the UIDs of this node's pods by {@code namespace/name}. The list is served from the API
+   * server's cache, so that the agents of a large cluster put no load on etcd.
+   */
   Map<String, String> podUids() throws IOException, InterruptedException {
     String path = "api/v1/pods?resourceVersion=0&fieldSelector=spec.nodeName%3D" + lease.node();
     var uids = new HashMap<String, String>();

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The {@code gpu-usher.io/devices} annotation. Equal states give equal text. */
+/**
+ * Writes and reads the Node annotation {@code gpu-usher.io/devices}. The same state always gives
+ * the same text, so {@link Reporter} can compare strings to avoid needless writes.
+ */
 final class DevicesJson {
   private DevicesJson() {}
 
@@ -35,8 +38,11 @@ final class DevicesJson {
   }
 
   /**
-   * A card that is cut into slices or replicas names the first of its pods. A bad one names none:
-   * it can take further pods, so it has to count as free, which closes the node.
+   * Returns the pod that holds a GPU. Of the pods that share a GPU through MIG or time slicing, it
+   * returns the first by name.
+   *
+   * <p>An unhealthy shared GPU is reported without a holder. The kubelet can still give it to more
+   * pods, so the service must count it as free and unhealthy, which keeps new pods off the node.
    */
   private static Optional<String> holder(
       Gpu gpu, GpuDetails details, Set<AssignedDevice> assignedDevices) {
@@ -67,8 +73,8 @@ final class DevicesJson {
   }
 
   /**
-   * The cards of an earlier report, unless it cannot be read or is of another boot. One that names
-   * no boot may be of this one.
+   * Reads the GPUs that an earlier agent reported. Returns none if the annotation is malformed or
+   * dates from before a reboot. An entry without a boot ID is kept, since it may be current.
    */
   static List<Gpu> read(String annotation, String bootId) {
     try {

@@ -3,13 +3,13 @@ package io.gpuusher.agent;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One card, as nvidia-smi describes it. Text that is unknown is empty.
+ * One physical GPU, as nvidia-smi describes it. Unknown text values are empty.
  *
- * @param problem empty when it is healthy
- * @param lost it cannot be reached at all
+ * @param problem what is wrong with the GPU, or empty if it is healthy
+ * @param lost whether nvidia-smi can no longer reach the GPU at all
  */
 record Gpu(int index, String uuid, Facts facts, String problem, boolean lost) {
-  /** An unknown memory size is zero. */
+  /** The GPU's model and configuration. {@code memoryMiB} is zero when it is unknown. */
   record Facts(
       String model,
       String capability,

@@ -7,12 +7,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What takes nvidia-smi longer to tell, and seldom changes. Text that is unknown is empty.
+ * Facts about the node's GPUs that seldom change and are slow to query, so that {@link GpuPoller}
+ * refreshes them only now and then. Unknown text values are empty.
  *
- * @param cuda the newest CUDA that the driver supports
- * @param topology the output of {@code topo -m}
- * @param cardByAlias a card's UUID by the UUID of each MIG slice, and by GKE's {@code
- *     nvidia<minor>}
+ * @param cuda the newest CUDA version that the driver supports
+ * @param topology the output of {@code nvidia-smi topo -m}
+ * @param cardByAlias maps each MIG device's UUID, and GKE's device ID {@code nvidia<minor>}, to the
+ *     UUID of the physical GPU
  */
 record GpuDetails(String cuda, String topology, Map<String, String> cardByAlias) {
   static final GpuDetails UNKNOWN = new GpuDetails("", "", Map.of());
@@ -24,17 +25,22 @@ record GpuDetails(String cuda, String topology, Map<String, String> cardByAlias)
   private static final Pattern CARD_OR_SLICE =
       Pattern.compile("UUID: (GPU-[\\w-]+)|UUID: (MIG-[\\w/-]+)");
 
-  /** From the output of {@code -q -x}, {@code -L} and {@code topo -m}; any may be empty. */
+  /**
+   * Parses the outputs of {@code nvidia-smi -q -x}, {@code -L} and {@code topo -m}, any of which
+   * may be empty. The topology is dropped unless it covers exactly {@code gpus} GPUs.
+   */
   static GpuDetails parse(String xml, String listing, String matrix, int gpus) {
     var aliases = new HashMap<String, String>();
-    underEachCard(CARD_OR_MINOR.matcher(xml), "nvidia", aliases);
-    underEachCard(CARD_OR_SLICE.matcher(listing), "", aliases);
+    collectAliases(CARD_OR_MINOR.matcher(xml), "nvidia", aliases);
+    collectAliases(CARD_OR_SLICE.matcher(listing), "", aliases);
     Matcher cuda = CUDA.matcher(xml);
     return new GpuDetails(
-        cuda.find() ? cuda.group(1) : "", shows(matrix, gpus) ? matrix : "", Map.copyOf(aliases));
+        cuda.find() ? cuda.group(1) : "",
+        isTopologyOf(matrix, gpus) ? matrix : "",
+        Map.copyOf(aliases));
   }
 
-  private static void underEachCard(Matcher found, String prefix, Map<String, String> aliases) {
+  private static void collectAliases(Matcher found, String prefix, Map<String, String> aliases) {
     String card = "";
     while (found.find()) {
       if (found.group(1) != null) {
@@ -45,7 +51,7 @@ record GpuDetails(String cuda, String topology, Map<String, String> cardByAlias)
     }
   }
 
-  private static boolean shows(String matrix, int gpus) {
+  private static boolean isTopologyOf(String matrix, int gpus) {
     try {
       return matrix.length() <= MAX_TOPOLOGY_CHARS && Topology.parse(matrix).gpus() == gpus;
     } catch (IllegalArgumentException e) {
@@ -53,7 +59,7 @@ record GpuDetails(String cuda, String topology, Map<String, String> cardByAlias)
     }
   }
 
-  /** Fills what could not be read this time. */
+  /** Keeps the earlier value of each fact that could not be read this time. */
   GpuDetails orElse(GpuDetails earlier) {
     return new GpuDetails(
         cuda.isEmpty() ? earlier.cuda : cuda,
@@ -62,8 +68,9 @@ record GpuDetails(String cuda, String topology, Map<String, String> cardByAlias)
   }
 
   /**
-   * The UUID of the card behind a device plugin's ID. Replicas end in {@code ::N}; on GKE, slices
-   * and replicas follow a slash.
+   * Returns the UUID of the physical GPU behind a device plugin's ID. NVIDIA's plugin appends
+   * {@code ::N} to a time-sliced replica. GKE's plugin appends a slash and the MIG device or
+   * replica.
    */
   String cardOf(String deviceId) {
     String id = deviceId.replaceFirst(deviceId.startsWith("nvidia") ? "/.*" : "::\\d+$", "");

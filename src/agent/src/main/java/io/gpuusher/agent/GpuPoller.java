@@ -7,15 +7,22 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks nvidia-smi for health each time, and for the details when they may have changed. */
+/**
+ * Polls nvidia-smi for {@link Agent} and {@link LocalReport}. Every poll queries the health of the
+ * GPUs. The slower {@link GpuDetails} are queried only when they may have changed.
+ */
 final class GpuPoller {
   private static final Logger LOG = LoggerFactory.getLogger(GpuPoller.class);
 
-  /** Links can fail, and MIG slices be recut, while the list of cards stays the same. */
+  /**
+   * The details are also refreshed periodically, because an NVLink can fail and MIG can be
+   * reconfigured while the list of GPUs stays the same.
+   */
   private static final int POLLS_PER_DETAILS = 6;
 
   /**
-   * At the default interval, the ten minutes after which the kubelet restarts a container at once.
+   * How many polls a container that never reached the GPUs makes before it exits. At the default
+   * interval this is ten minutes, after which the kubelet restarts a container without back-off.
    */
   static final int POLLS_PER_RESTART = 60;
 
@@ -26,8 +33,8 @@ final class GpuPoller {
   private final NvidiaSmi smi;
   private KnownGpus knownGpus;
   private GpuDetails details = GpuDetails.UNKNOWN;
-  private List<String> detailed = List.of();
-  private int sinceDetails;
+  private List<String> cardsOfDetails = List.of();
+  private int pollsSinceDetails;
   private int pollsWithoutAccess;
   private boolean needsRestart;
   private String failure = "";
@@ -63,14 +70,14 @@ final class GpuPoller {
   }
 
   /**
-   * Whether the last poll may show only that this container has lost the GPUs, as it does when
-   * systemd reloads or the driver is replaced. Only a new container can tell.
+   * Returns whether the last poll may mean only that this container has lost access to the GPUs, as
+   * happens when systemd reloads or the driver is replaced. Only a new container can find out.
    */
   boolean needsRestart() {
     return needsRestart;
   }
 
-  /** Why the last poll found no GPU. */
+  /** Returns why the last poll reached no GPU, or an empty string if it reached one. */
   String failure() {
     return failure;
   }
@@ -89,7 +96,7 @@ final class GpuPoller {
     return output;
   }
 
-  /** A driver refuses the whole query for one field that it does not know. */
+  /** Returns whether nvidia-smi rejected the query because it does not know this field. */
   private static boolean refuses(ProcessOutput output, String field) {
     return output.exitCode() > 0 && output.text().contains('"' + field + '"');
   }
@@ -101,15 +108,15 @@ final class GpuPoller {
   private void refreshDetails() throws InterruptedException {
     List<String> cards =
         knownGpus.gpus().stream().map(gpu -> gpu.uuid() + " " + gpu.facts().driver()).toList();
-    boolean same = cards.equals(detailed);
-    if (same && ++sinceDetails < POLLS_PER_DETAILS) {
+    boolean same = cards.equals(cardsOfDetails);
+    if (same && ++pollsSinceDetails < POLLS_PER_DETAILS) {
       return;
     }
     details =
         GpuDetails.parse(text("-q", "-x"), text("-L"), text("topo", "-m"), cards.size())
             .orElse(same ? details : GpuDetails.UNKNOWN);
-    detailed = cards;
-    sinceDetails = 0;
+    cardsOfDetails = cards;
+    pollsSinceDetails = 0;
   }
 
   private String text(String... arguments) throws InterruptedException {

@@ -11,9 +11,9 @@ import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 
 /**
- * The output of {@code nvidia-smi --query-gpu=… --format=csv}.
+ * The parsed output of {@code nvidia-smi --query-gpu=… --format=csv}.
  *
- * @param unreachable the number of GPUs that it complained of instead of listing them
+ * @param unreachable the number of GPUs for which nvidia-smi printed an error in place of a row
  */
 record GpuTable(List<Gpu> gpus, int unreachable) {
   static final String CAPABILITY = "compute_cap";
@@ -21,7 +21,7 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
 
   static final String DRIVER = "driver_version";
 
-  /** Driver 610 deprecates {@link #DRIVER} for this. */
+  /** Driver 610 deprecates the field {@link #DRIVER} in favour of this one. */
   static final String KERNEL_DRIVER = "kmd_version";
 
   private static final String ECC = "ecc.errors.uncorrected.volatile.total";
@@ -82,7 +82,10 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
       return says("GPU is lost") ? gpu.lost(OFF_THE_BUS) : gpu;
     }
 
-    /** Errors since the driver was loaded count. Those of the card's whole life do not. */
+    /**
+     * Returns what is wrong with the GPU, or an empty string. Only volatile ECC errors count, which
+     * are those since the driver was loaded. Aggregate errors may be years old.
+     */
     private String problem() {
       if (says("GPU requires reset")) {
         return "a GPU requires a reset";
@@ -94,7 +97,9 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
       return cells.stream().anyMatch(cell -> cell.contains(error));
     }
 
-    /** Empty for {@code N/A}, and for any error, which is written in brackets. */
+    /**
+     * Returns a cell's value. {@code N/A} and errors, which nvidia-smi puts in brackets, are empty.
+     */
     private String value(String field) {
       int column = header.indexOf(field);
       String cell = column < 0 ? "" : cells.get(column);

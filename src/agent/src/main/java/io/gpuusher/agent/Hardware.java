@@ -3,8 +3,8 @@ package io.gpuusher.agent;
 import java.util.List;
 
 /**
- * All that nvidia-smi has reported. Without GPUs, nothing is known.
+ * The result of one poll of nvidia-smi. An empty list of GPUs means that nothing is known.
  *
- * @param bootId of the boot in which it was read; empty when unknown
+ * @param bootId the kernel's ID of the current boot, or empty if it is unknown
  */
 record Hardware(List<Gpu> gpus, GpuDetails details, String bootId) {}

@@ -7,23 +7,28 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * The node's GPUs. It remembers them, because one that has fallen off the bus is simply absent from
- * the next listing.
+ * The GPUs that this node is known to have. The agent must remember them, because nvidia-smi simply
+ * omits a GPU that has fallen off the bus.
  *
- * @param seen whether nvidia-smi has worked for this process, and not just for an earlier agent
+ * @param seen whether nvidia-smi has listed GPUs for this process, and not only for an earlier
+ *     agent
  */
 record KnownGpus(List<Gpu> gpus, boolean seen) {
-  /** Starts from an earlier agent's report, so that a restart does not pass for a recovery. */
+  /**
+   * Starts from an earlier agent's report, so that restarting the agent does not hide a lost GPU.
+   */
   static KnownGpus inherited(List<Gpu> gpus) {
     return new KnownGpus(gpus, false);
   }
 
   KnownGpus after(ProcessOutput query) {
     if (query.end() == ProcessOutput.End.NOT_STARTED && !seen) {
-      // A container without the program tells nothing of the cards, neither good nor bad.
+      // A container that lacks nvidia-smi knows nothing about the GPUs. It withdraws an earlier
+      // healthy report, and keeps a report of a fault.
       return gpus.stream().allMatch(Gpu::healthy) ? inherited(List.of()) : this;
     }
-    // The exit code does not decide: a damaged infoROM makes it 14 with every row in place.
+    // The exit code is ignored: with a damaged infoROM, nvidia-smi exits with 14 and still prints
+    // every row.
     GpuTable table = GpuTable.parse(query.text());
     if (table.gpus().isEmpty() && (table.unreachable() == 0 || !gpus.isEmpty())) {
       return new KnownGpus(gpus.stream().map(gpu -> gpu.lost(query.failure())).toList(), seen);
@@ -33,7 +38,8 @@ record KnownGpus(List<Gpu> gpus, boolean seen) {
 
   private List<Gpu> withMissing(GpuTable table) {
     Set<String> listed = table.gpus().stream().map(Gpu::uuid).collect(Collectors.toSet());
-    // An earlier agent may have been shown more healthy cards than this one is.
+    // A healthy GPU that only an earlier agent saw does not count as lost, because that agent's
+    // container may have been given more GPUs than this one.
     List<Gpu> expected =
         gpus.stream()
             .filter(

@@ -18,7 +18,10 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 
-/** The kubelet's pod-resources service. Calls block, and reconnect after the kubelet restarts. */
+/**
+ * A gRPC client of the kubelet's pod-resources API, which says which pod holds which device. Calls
+ * block, and reconnect after the kubelet restarts.
+ */
 final class KubeletClient {
   private static final ServiceName SERVICE = ServiceName.create("v1", "PodResourcesLister");
   private static final int TIMEOUT_SECONDS = 5;

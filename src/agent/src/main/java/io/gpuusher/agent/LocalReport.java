@@ -8,9 +8,12 @@ import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One reading of this machine, for a person, with no cluster involved. */
+/**
+ * One reading of this machine's GPUs, which the agent's command prints for a person. It needs no
+ * cluster.
+ */
 public record LocalReport(String json, boolean healthy, String kubeletFailure) {
-  /** Throws {@link BadInput} when nvidia-smi reports no GPU. */
+  /** Polls nvidia-smi and the kubelet once. Throws {@link BadInput} if nvidia-smi lists no GPU. */
   public static LocalReport take(Vertx vertx, AgentSettings settings) throws InterruptedException {
     var poller = new GpuPoller(settings, "[]");
     Hardware hardware = poller.poll();

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Runs nvidia-smi, one process at a time. It belongs to one thread. */
+/** Runs nvidia-smi with a timeout, one process at a time. This class is not thread-safe. */
 final class NvidiaSmi {
   private static final int MAX_OUTPUT_BYTES = 2 << 20;
   private static final ProcessOutput HUNG = new ProcessOutput(ProcessOutput.End.HUNG, -1, "");
@@ -28,7 +28,8 @@ final class NvidiaSmi {
   }
 
   ProcessOutput run(String... arguments) throws InterruptedException {
-    // A process that is stuck in the driver survives SIGKILL. More would only pile up behind it.
+    // A process that is stuck in the driver survives SIGKILL. No other is started until it has
+    // ended, since they would all get stuck too.
     if (last != null && !last.waitFor(1, TimeUnit.SECONDS)) {
       return HUNG;
     }

@@ -22,7 +22,10 @@ final class PodResources {
 
   private PodResources() {}
 
-  /** The devices of every plugin, since operators rename resources: the ID tells a GPU. */
+  /**
+   * Returns the allocated devices of every device plugin. Operators can rename GPU resources, so
+   * the caller recognises a GPU by its device ID and not by its resource name.
+   */
   static Set<AssignedDevice> decode(byte[] response) throws InvalidProtocolBufferException {
     var assignedDevices = new HashSet<AssignedDevice>();
     for (UnknownFieldSet pod : messages(UnknownFieldSet.parseFrom(response), RESPONSE_PODS)) {

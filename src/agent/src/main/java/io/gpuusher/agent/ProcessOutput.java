@@ -3,7 +3,7 @@ package io.gpuusher.agent;
 import io.gpuusher.core.text.Text;
 import java.util.Optional;
 
-/** How a run of nvidia-smi ended, and what it printed on both streams. */
+/** How a run of nvidia-smi ended, and what it printed on stdout and stderr. */
 record ProcessOutput(End end, int exitCode, String text) {
   enum End {
     EXITED,
@@ -19,13 +19,19 @@ record ProcessOutput(End end, int exitCode, String text) {
     return end == End.EXITED && exitCode == 0 ? Optional.of(text) : Optional.empty();
   }
 
-  /** It did not reach the driver. A hang, or a complaint about a card, comes from the driver. */
+  /**
+   * Returns whether nvidia-smi may have failed to reach the driver at all. A hang, or an error
+   * about one GPU, proves that it did reach the driver.
+   */
   boolean mayLackAccess() {
     GpuTable table = GpuTable.parse(text);
     return end != End.HUNG && table.gpus().isEmpty() && table.unreachable() == 0;
   }
 
-  /** Why it gave no GPUs. The same from run to run, so that it causes no further writes. */
+  /**
+   * Describes why the run listed no GPU. The text goes into the Node's annotation, so it must not
+   * vary between runs that fail alike: each change would cause a write.
+   */
   String failure() {
     return switch (end) {
       case HUNG -> "nvidia-smi hangs";

@@ -10,14 +10,17 @@ import java.util.Objects;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Keeps the node's annotations true and the Lease fresh. It belongs to one thread. */
+/**
+ * Keeps the Node's annotations up to date and renews the agent's Lease. It writes to the Node only
+ * when the report has changed. This class is not thread-safe.
+ */
 final class Reporter {
   private final AgentRequests api;
   private final KubeletClient kubelet;
   private final Duration renewalInterval;
   private final FailureLog kubeletFailures =
       new FailureLog("asking the kubelet", "holders are unknown");
-  private final FailureLog podTrouble = new FailureLog("listing pods", "podUid is left out");
+  private final FailureLog podListFailures = new FailureLog("listing pods", "podUid is left out");
   private NodeMetadata node;
   private Set<AssignedDevice> assignedDevices = Set.of();
   private Map<String, String> uidByPod = Map.of();
@@ -30,14 +33,18 @@ final class Reporter {
     this.renewalInterval = renewalInterval;
   }
 
-  /** The Lease comes last: it must not vouch for a report that could not be written. */
+  /**
+   * Writes any changes to the Node, and renews the Lease if that is due. The renewal comes last,
+   * because a fresh Lease must not vouch for a report that could not be written.
+   */
   void report(Hardware hardware) throws IOException, InterruptedException {
     boolean renewing = System.nanoTime() - renewalDueNanos >= 0;
     if (renewing) {
       node = api.node();
     }
-    // A pod can be replaced by one of the same name, on the same GPU, between two looks.
-    if (readHoldings() || renewing) {
+    // The UIDs are also read at each renewal, because a pod can be replaced by one with the same
+    // name on the same GPU without the kubelet's answer changing.
+    if (readAssignedDevices() || renewing) {
       readPodUids();
     }
     ObjectNode changes = changes(hardware);
@@ -50,8 +57,11 @@ final class Reporter {
     }
   }
 
-  /** Whether they changed. Containers keep their GPUs while the kubelet restarts. */
-  private boolean readHoldings() throws InterruptedException {
+  /**
+   * Asks the kubelet for the allocated devices, and returns whether they changed. If the kubelet is
+   * down the last answer stays, because containers keep their GPUs while it restarts.
+   */
+  private boolean readAssignedDevices() throws InterruptedException {
     Set<AssignedDevice> before = assignedDevices;
     try {
       assignedDevices = kubelet.assignedDevices();
@@ -65,14 +75,17 @@ final class Reporter {
   private void readPodUids() throws InterruptedException {
     try {
       uidByPod = assignedDevices.isEmpty() ? Map.of() : api.podUids();
-      podTrouble.note("");
+      podListFailures.note("");
     } catch (IOException e) {
       uidByPod = Map.of();
-      podTrouble.note(e);
+      podListFailures.note(e);
     }
   }
 
-  /** A topology that the agent cannot read is left alone: an operator may have pasted it. */
+  /**
+   * Returns the annotations that differ from the Node's. The topology is never removed, because an
+   * operator may have written it by hand for a node where the agent cannot read it.
+   */
   private ObjectNode changes(Hardware hardware) {
     ObjectNode changes = Json.object();
     String devices =

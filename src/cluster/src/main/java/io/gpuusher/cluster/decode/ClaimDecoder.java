@@ -17,7 +17,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Reads a ResourceClaim, or a ResourceClaimTemplate. */
+/**
+ * Decodes a ResourceClaim or a ResourceClaimTemplate of Dynamic Resource Allocation (DRA), keeping
+ * only its requests for GPUs.
+ */
 public record ClaimDecoder(GpuResources resources) {
   public static final String CLAIM = "ResourceClaim";
   public static final String TEMPLATE = "ResourceClaimTemplate";
@@ -38,10 +41,13 @@ public record ClaimDecoder(GpuResources resources) {
                       "allocation",
                       Fields.of("nodeSelector").and("devices", Fields.of("results"))));
 
-  /** Above what the API server allows, and small enough to add up. */
+  /**
+   * A cap on a request's device count. It is above anything that can be allocated, and small enough
+   * that sums cannot overflow.
+   */
   private static final long MOST_DEVICES = 1 << 20;
 
-  /** Throws {@link BadInput}. */
+  /** Decodes a claim or a template. Throws {@link BadInput} if the object is malformed. */
   public ResourceClaim decode(Field object) {
     boolean template = object.get("spec").get("spec").isPresent();
     Field spec = template ? object.get("spec").get("spec") : object.get("spec");
@@ -65,7 +71,10 @@ public record ClaimDecoder(GpuResources resources) {
         DeviceCapacities.consumed(allocation));
   }
 
-  /** Those of a claim's spec that hold GPUs. */
+  /**
+   * Returns a claim's requests for GPUs. Once the claim is allocated, each request counts the
+   * devices that it really received.
+   */
   public List<ResourceClaim.Request> requests(Field spec, Field status) {
     Field allocation = status.get("allocation");
     List<ResourceClaim.Request> requests = new ArrayList<>();
@@ -120,8 +129,9 @@ public record ClaimDecoder(GpuResources resources) {
   }
 
   /**
-   * The request's {@code exactly}, or those of its {@code firstAvailable}, that would hold GPUs. In
-   * v1beta1, the request itself names the class.
+   * Returns the parts of a request that ask for GPUs: its {@code exactly}, or entries of its {@code
+   * firstAvailable}. In v1beta1, the request itself names the device class. Requests for admin
+   * access are left out, because they do not occupy a device.
    */
   public List<Field> gpuAlternatives(Field request) {
     return Stream.concat(
@@ -135,15 +145,15 @@ public record ClaimDecoder(GpuResources resources) {
   }
 
   /**
-   * The pod with its claims, once the {@code coming} ones of its namespace are applied beside those
-   * {@code known}.
+   * Resolves the pod's claims as if the {@code coming} claims and templates had been applied to its
+   * namespace, beside the {@code known} ones.
    */
   public Pod resolve(Pod pod, List<JsonNode> coming, Claims known) {
     Claims all = known;
     for (JsonNode object : coming) {
       String key = pod.namespace() + "/" + Field.root(object).get("metadata").get("name").text();
       ResourceClaim claim = decode(Field.root(object));
-      // A claim cannot be changed.
+      // The spec of a claim is immutable, so applying it again leaves the existing claim as it is.
       all = claim.isTemplate() || !known.claims().containsKey(key) ? all.with(key, claim) : all;
     }
     return all.resolve(pod);

@@ -10,7 +10,10 @@ import io.gpuusher.format.json.Fields;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Reads what a pod spec says about nodes. */
+/**
+ * Decodes the scheduling constraints of a pod spec: node selector, affinity and tolerations. It
+ * also notes whether the pod has constraints that only kube-scheduler can evaluate.
+ */
 public final class ConstraintsDecoder {
   public static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
   public static final String PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
@@ -30,7 +33,7 @@ public final class ConstraintsDecoder {
   private static final Fields CONTAINER =
       Fields.of("resources").and("ports", Fields.of("hostPort"));
 
-  /** The parts of a spec that only this class reads. */
+  /** The fields of a pod spec that this class needs beyond those of {@link PodSpecDecoder}. */
   static final Fields FIELDS =
       Fields.of("preemptionPolicy")
           .and("volumes", Fields.of(ATTACHED_VOLUMES.toArray(String[]::new)))
@@ -89,7 +92,9 @@ public final class ConstraintsDecoder {
   }
 
   /**
-   * An amount of zero fits everywhere. The webhook adds one to pods whose GPUs come from claims.
+   * Returns whether the container requests anything but CPU, memory and GPUs. A request of zero
+   * fits every node and is ignored; the webhook adds such a marker to pods whose GPUs come from
+   * claims.
    */
   private static boolean requestsOtherResource(Field container, GpuResources gpus) {
     Field requests = container.get("resources").get("requests");
@@ -114,7 +119,7 @@ public final class ConstraintsDecoder {
         seconds.isPresent() ? seconds.integer(0) : null);
   }
 
-  /** All that a label selector requires. */
+  /** Converts a label selector's {@code matchLabels} and {@code matchExpressions} into one list. */
   public static List<Requirement> labelSelector(Field selector) {
     return Stream.concat(
             selector.get("matchLabels").textMap().entrySet().stream()

@@ -10,9 +10,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** What makes two containers the same: image, command, arguments, variables and GPUs. */
+/**
+ * Computes the digests by which lessons and history recognise a container in a later pod. Two
+ * containers are the same if their image, command, arguments, variables and GPU requests are.
+ */
 final class ContainerDigest {
-  /** The webhook sets these, so a template lacks what its pods have. */
+  /**
+   * These variables are ignored because the webhook sets them. Otherwise a pod template and the
+   * pods made from it would have different digests.
+   */
   private static final Set<String> OURS =
       Set.of(Container.VISIBLE_DEVICES, "NVIDIA_DRIVER_CAPABILITIES");
 
@@ -37,9 +43,9 @@ final class ContainerDigest {
   }
 
   /**
-   * What makes two containers run the same program: the command, the arguments before the first
-   * long option, and the options that name a model. Other options, such as a learning rate or an
-   * output folder, differ from one run of a program to the next.
+   * Returns a looser digest, which is equal for containers that run the same program. It covers the
+   * command, the arguments before the first long option, and the options that name a model. Other
+   * options, such as a learning rate or an output folder, differ from one run to the next.
    */
   static String ofCommand(Field container) {
     List<String> parts = new ArrayList<>(container.get("command").map(Field::text));

@@ -10,7 +10,8 @@ import io.gpuusher.format.json.Field;
 import java.util.List;
 
 /**
- * Everything that turns Kubernetes objects into core's records, as one configuration sets it up.
+ * The decoders that turn Kubernetes objects into core's records, set up from one configuration. The
+ * service and the commands share this, so that they all read an object in the same way.
  */
 public record Decoders(
     GpuResources resources,

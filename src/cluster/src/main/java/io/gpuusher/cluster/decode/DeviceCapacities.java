@@ -5,11 +5,11 @@ import io.gpuusher.format.json.Field;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Reads DRA's consumable capacity, with which several claims each get a share of one device. */
+/** Decodes DRA's consumable capacity, with which several claims each get a share of one device. */
 final class DeviceCapacities {
   private DeviceCapacities() {}
 
-  /** The capacities of a slice's device, or none unless it allows multiple allocations. */
+  /** Returns the capacities of a ResourceSlice's device, or none if the device cannot be shared. */
   static Map<String, Long> offered(Field device) {
     Map<String, Long> amounts = new HashMap<>();
     if (device.get("allowMultipleAllocations").bool(false)) {
@@ -19,7 +19,7 @@ final class DeviceCapacities {
     return Map.copyOf(amounts);
   }
 
-  /** What a claim's allocation consumes of each GPU that it shares, by the device's name. */
+  /** Returns how much of each capacity an allocation consumes, by the name of the shared GPU. */
   static Map<String, Map<String, Long>> consumed(Field allocation) {
     Map<String, Map<String, Long>> byDevice = new HashMap<>();
     for (Field result : allocation.get("devices").get("results").items()) {

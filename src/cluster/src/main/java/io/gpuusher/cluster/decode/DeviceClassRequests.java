@@ -41,12 +41,13 @@ final class DeviceClassRequests {
     count.add(kind, sum);
   }
 
-  /** The demand of the renamed containers, with these GPUs marked as claimed. */
+  /** Returns the pod's demand with the renamed requests marked as claimed GPUs. */
   GpuDemand mark(GpuDemand demand) {
     if (classes.isEmpty()) {
       return demand;
     }
-    // The scheduler's claim has no selector, so only a class of the operator's own chooses a GPU.
+    // The claim that the scheduler generates has no selector. So the pod selects particular GPUs
+    // only if it names a DeviceClass of the operator's own.
     boolean selected = classes.stream().noneMatch(GpuResources.DEFAULT.deviceClasses()::contains);
     return demand.withClaimed(
         new ClaimedGpus(count.total(), Set.copyOf(classes), selected, Set.of()));

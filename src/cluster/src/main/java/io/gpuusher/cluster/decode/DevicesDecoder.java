@@ -10,7 +10,10 @@ import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import java.util.List;
 
-/** Reads the agent's report. Keys that it does not know are a later agent's, and are skipped. */
+/**
+ * Decodes the agent's report, the Node annotation {@code gpu-usher.io/devices}. Unknown keys are
+ * skipped, because a newer agent may have written them.
+ */
 final class DevicesDecoder {
   private static final int MAX_DEVICES = 256;
   private static final int MAX_TEXT = 320;

@@ -16,13 +16,19 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads how a pod's GPU containers fare. Messages are matched here, and not kept. */
+/**
+ * Decodes from a pod's status whether its GPU containers have failed or are running well. Error
+ * messages are matched against the known symptoms here, so that snapshots need not keep their text.
+ */
 final class GpuContainersDecoder {
   private static final Set<String> START_ERRORS =
       Set.of("StartError", "ContainerCannotRun", "CreateContainerError", "RunContainerError");
   private static final Set<String> NOT_CREATED = Set.of("ContainerCreating", "PodInitializing");
 
-  /** By SIGKILL and SIGTERM: whatever its log says, the container did not end for that. */
+  /**
+   * The exit codes of SIGKILL and SIGTERM. Such a container was stopped from outside, so an error
+   * in its log is not why it ended.
+   */
   private static final Set<Long> KILLED = Set.of(137L, 143L);
 
   private GpuContainersDecoder() {}
@@ -93,7 +99,8 @@ final class GpuContainersDecoder {
     Field end = container.get(previous ? "lastState" : "state").get("terminated");
     long exitCode = end.get("exitCode").integer(0);
     String reason = end.get("reason").text();
-    // After a reboot, a container that was running has ended for no known reason.
+    // None of these is a GPU failure. "OOMKilled" is about the host's memory, and the reason is
+    // "Unknown" for a container that was running when its node rebooted.
     if (exitCode == 0
         || KILLED.contains(exitCode)
         || reason.equals("OOMKilled")
@@ -134,7 +141,10 @@ final class GpuContainersDecoder {
         : Optional.empty();
   }
 
-  /** A container's status has no time of readiness, so that of the pod's condition stands in. */
+  /**
+   * Returns when the container became ready. A container's status does not record that, so the time
+   * of the pod's Ready condition is used.
+   */
   private static Instant readySince(Field status, Instant started) {
     return status.get("conditions").items().stream()
         .filter(it -> it.get("type").text().equals("Ready"))
@@ -145,7 +155,9 @@ final class GpuContainersDecoder {
         .orElse(started);
   }
 
-  /** Runtimes differ in what they put before the digest. */
+  /**
+   * Returns the image's bare digest, because container runtimes put different prefixes before it.
+   */
   private static String imageId(Field container) {
     String id = container.get("imageID").text();
     return SharedValues.of(Text.plain(id.substring(id.lastIndexOf(':') + 1), 64));

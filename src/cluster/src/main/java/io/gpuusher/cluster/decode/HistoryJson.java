@@ -10,13 +10,14 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The stored form of the history. Room is scarce, so each namespace has a list of rows without
- * field names: {@code [workload, container, gpu, memoryMiB, epochSeconds, cancelled]}.
+ * Writes and reads the history of good runs, which {@link LessonsJson} stores. An annotation has
+ * little space, so each namespace has a list of rows without field names: {@code [workload,
+ * container, gpu, memoryMiB, epochSeconds, cancelled]}.
  */
 final class HistoryJson {
   private HistoryJson() {}
 
-  /** A store that was written before there was a history lacks the field, and has none. */
+  /** Reads the history. Version 1 of the store lacks the field, which gives an empty history. */
   static History read(Field namespaces) {
     History history = History.NONE;
     for (String namespace : namespaces.keys()) {

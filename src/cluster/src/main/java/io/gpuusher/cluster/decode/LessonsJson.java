@@ -25,26 +25,34 @@ import java.util.function.Function;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The stored form of what is learned: one annotation of one Lease, which every reader watches. */
+/**
+ * Writes and reads the store of what the service has learned: lessons from GPU failures, the
+ * history of good runs, and the results of image inspections. The store is one annotation of one
+ * Lease, which all replicas watch and the commands read.
+ */
 public final class LessonsJson {
   public static final String LEASE = "gpu-usher-learned";
   public static final String ANNOTATION = "gpu-usher.io/learned";
 
   /**
-   * It rises with any change that an earlier release would misread, a new cause included. Version 1
-   * lacks the history and a lesson's strikes, so each of its lessons counts as seen once.
+   * The format's version. Raise it with any change that an earlier release would misread, such as a
+   * new cause. Version 1 lacks the history and a lesson's strikes, so each of its lessons counts as
+   * seen once.
    */
   private static final int VERSION = 2;
 
   /** The API server allows 256 KiB for all the annotations of an object. */
   private static final int MAX_BYTES = 254 * 1024;
 
-  /** The JSON of the values that a missing field is read as. */
+  /** The JSON of the values that the reader assumes for a missing field. */
   private static final Set<String> DEFAULTS = Set.of("\"\"", "0", "false", "[]");
 
   private LessonsJson() {}
 
-  /** Empty text holds none. Throws {@link BadInput} for a damaged or a later form. */
+  /**
+   * Reads the annotation, where empty text is an empty store. Throws {@link BadInput} if the text
+   * is damaged or has a newer version.
+   */
   public static StoredLessons read(String text) {
     if (text.isEmpty()) {
       return StoredLessons.NONE;
@@ -76,7 +84,7 @@ public final class LessonsJson {
     }
   }
 
-  /** The history gives way if the lessons and the inspections leave too little room for it. */
+  /** Writes the annotation. The history is cut down if the whole would exceed the size limit. */
   public static String write(StoredLessons learned) {
     String text = toText(learned);
     History history = learned.history();
@@ -98,7 +106,9 @@ public final class LessonsJson {
         .toString();
   }
 
-  /** Most fields of a lesson are empty, and the store has little room. */
+  /**
+   * Omits the fields that have their default value, as most do, to save space in the annotation.
+   */
   private static ObjectNode compact(Lesson lesson) {
     ObjectNode json = toJson(lesson);
     json.properties().removeIf(field -> DEFAULTS.contains(field.getValue().toString()));

@@ -27,12 +27,13 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Needs as JSON: in reports, in events, and in the annotation by which the webhook records them.
+ * Writes a pod's needs as JSON for reports and events. It also writes and reads the needs record,
+ * the annotation in which the webhook saves what it inferred at admission.
  */
 public final class NeedsJson {
   public static final String ANNOTATION = "status.gpu-usher.io/needs";
 
-  /** Stands in for the record on a pod whose annotations have no room for it. */
+  /** The label that marks a pod as admitted when its annotations have no space for the record. */
   public static final String OMITTED_LABEL = "status.gpu-usher.io/needs-omitted";
 
   private static final int VERSION = 1;
@@ -55,8 +56,8 @@ public final class NeedsJson {
   private NeedsJson() {}
 
   /**
-   * One object for each need: {@code name}, {@code value}, {@code source}, {@code declared}, {@code
-   * certainty}.
+   * Returns the form for reports and events: an object for each need, with {@code name}, {@code
+   * value}, {@code source}, {@code declared} and {@code certainty}.
    */
   public static ArrayNode list(Needs needs) {
     ArrayNode list = Json.array();
@@ -106,7 +107,10 @@ public final class NeedsJson {
     return Json.MAPPER.writeValueAsString(record);
   }
 
-  /** Empty for anything that this release could not have written: the pod's author can edit it. */
+  /**
+   * Reads a needs record. The pod's author can edit the annotation, so a record that is malformed
+   * or over the limits gives an empty result and no error.
+   */
   static Optional<Needs> recorded(String annotation) {
     if (annotation.length() > MAX_LENGTH) {
       return Optional.empty();
@@ -114,7 +118,7 @@ public final class NeedsJson {
     try {
       Field record = Json.read(annotation);
       List<Field> entries = new ArrayList<>(record.get("needs").required().items());
-      // Those of a later release are skipped.
+      // A newer release may have recorded kinds of need that this one does not know. Skip those.
       record.get("moreNeeds").items().stream()
           .filter(
               entry ->

@@ -17,7 +17,10 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Reads a Node. A bad annotation of ours harms only what it would have told. */
+/**
+ * Decodes a Node. A malformed report of the agent is noted as a problem and ignored, so that the
+ * rest of the node can still be used.
+ */
 public record NodeDecoder(GpuResources resources) {
   public static final Fields FIELDS =
       Fields.of("kind")
@@ -38,7 +41,7 @@ public record NodeDecoder(GpuResources resources) {
   private static final Predicate<String> GPU_KEY =
       Pattern.compile("^nvidia\\.com/|accelerator$|gpu-name$").asPredicate();
 
-  /** Throws {@link BadInput}. */
+  /** Decodes the node. Throws {@link BadInput} if a field of Kubernetes' own is malformed. */
   public NodeObject decode(Field node) {
     Field metadata = node.get("metadata");
     Field status = node.get("status");
@@ -92,7 +95,10 @@ public record NodeDecoder(GpuResources resources) {
     return Map.copyOf(real);
   }
 
-  /** With those that the node controller is about to add, so that a state has one spelling. */
+  /**
+   * Returns the node's taints, including those that the node controller is about to add for a
+   * cordoned or unready node. The rules then need to look at taints only.
+   */
   private static List<Taint> taints(Field node) {
     Set<Taint> taints =
         new LinkedHashSet<>(

@@ -16,14 +16,20 @@ import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Reads a NodePool of Karpenter, and the nodes that it may add as they would be read. */
-public record NodePoolDecoder(Decoders readers) {
+/**
+ * Decodes a Karpenter NodePool. For each GPU instance type that the pool may launch, it builds a
+ * sample node, so that the usual rules can judge nodes that do not exist yet.
+ */
+public record NodePoolDecoder(Decoders decoders) {
   public static final Fields FIELDS =
       Fields.of("spec")
           .and("metadata", Fields.of("name", "uid", "resourceVersion"))
           .and("status", Fields.of("resources"));
 
-  /** The catalogue does not know a machine's CPU and memory, so no pod is short of them. */
+  /**
+   * The CPU and memory of a sample node. The catalogue does not know the real amounts, so this is
+   * large enough for any pod.
+   */
   private static final String PLENTY = "1P";
 
   public NodePool decode(Field pool) {
@@ -47,13 +53,13 @@ public record NodePoolDecoder(Decoders readers) {
         Stream.concat(keys.stream(), taints.items().stream().map(it -> it.get("key").text()))
             .anyMatch(key -> key.contains("gpu")),
         requirements,
-        InstanceType.of(provider(template, keys), readers.catalogue()).stream()
+        InstanceType.of(provider(template, keys), decoders.catalogue()).stream()
             .filter(type -> type.gpus() <= gpusLeft && allows(requirements, type))
             .map(type -> node(type, labels, taints))
             .toList());
   }
 
-  /** Karpenter also has the operators Gte and Lte. */
+  /** Decodes a requirement, and rewrites Karpenter's own operators Gte and Lte as Gt and Lt. */
   private static Requirement requirement(Field field) {
     Requirement read = ConstraintsDecoder.requirement(field);
     return switch (read.operator()) {
@@ -74,7 +80,10 @@ public record NodePoolDecoder(Decoders readers) {
         .allMatch(it -> it.matches(type.labels()));
   }
 
-  /** The API group of its node class. A sketch without one goes by the keys that it names. */
+  /**
+   * Returns the API group of the pool's node class, which identifies the cloud. If a hand-written
+   * pool has no {@code nodeClassRef}, the cloud is guessed from its label keys.
+   */
   private static String provider(Field template, Set<String> keys) {
     String group = template.get("spec").get("nodeClassRef").get("group").text();
     return !group.isEmpty()
@@ -85,7 +94,10 @@ public record NodePoolDecoder(Decoders readers) {
             .orElse("karpenter.k8s.aws");
   }
 
-  /** None for a pool of fixed size, or one that has reached any of its limits. */
+  /**
+   * Returns how many more GPUs the pool may add. That is zero if the pool has a fixed number of
+   * replicas, or has reached any of its limits.
+   */
   private static long gpusLeft(Field pool) {
     Field limits = pool.get("spec").get("limits");
     Field used = pool.get("status").get("resources");
@@ -109,6 +121,6 @@ public record NodePoolDecoder(Decoders readers) {
         .put("cpu", PLENTY)
         .put("memory", PLENTY)
         .put(GpuResources.WHOLE, type.gpus());
-    return readers.node(Field.root(node));
+    return decoders.node(Field.root(node));
   }
 }

@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads which claims a pod names, and which of its containers use them. */
+/** Decodes which ResourceClaims a pod names, and which of its containers use them. */
 final class PodClaimsDecoder {
   private PodClaimsDecoder() {}
 

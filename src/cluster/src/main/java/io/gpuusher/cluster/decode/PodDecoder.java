@@ -11,7 +11,10 @@ import io.gpuusher.format.json.Fields;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a pod, or a pod template. Of a pod without GPUs it keeps little more than the requests. */
+/**
+ * Decodes a pod or a pod template. The watch holds every pod of the cluster, so of a pod without
+ * GPUs little more than the resource requests is kept.
+ */
 public record PodDecoder(GpuResources resources) {
   public static final Fields FIELDS =
       Fields.of("kind")
@@ -38,16 +41,16 @@ public record PodDecoder(GpuResources resources) {
           "kueue.x-k8s.io/pod-group-",
           "scheduling.k8s.io/");
 
-  /** Throws {@link BadInput}. */
+  /** Decodes the pod. Throws {@link BadInput} if it is malformed. */
   public Pod decode(Field pod) {
     return decode(pod, "");
   }
 
-  /** For a pod that may not name its namespace. */
+  /** Decodes a pod whose manifest may omit the namespace. */
   public Pod decode(Field pod, String defaultNamespace) {
     Field metadata = pod.get("metadata");
     PodSpec spec = new PodSpecDecoder(resources).decode(pod.get("spec"), pod.get("status"));
-    // Only its claims can tell whether a pod that has some is a GPU pod.
+    // A pod with claims may be a GPU pod. That is decided later, when its claims are resolved.
     boolean gpuPod = spec.demand().total() > 0 || !spec.claims().isEmpty();
     String namespace = metadata.get("namespace").text();
     return new Pod(

@@ -18,7 +18,9 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
-/** Reads a pod's spec. */
+/**
+ * Decodes a pod's spec for {@link PodDecoder}. An instance accumulates state, so it serves one pod.
+ */
 final class PodSpecDecoder {
   private static final Fields CONTAINER =
       Fields.of("name", "image", "command", "args", "restartPolicy", "resources", "envFrom")
@@ -43,7 +45,7 @@ final class PodSpecDecoder {
           .and("containers", CONTAINER)
           .and("initContainers", CONTAINER);
 
-  /** The training operator puts the number of a job's pods there. */
+  /** Kubeflow's training operator sets this variable to the number of pods in a job. */
   private static final String GROUP_SIZE = "PET_NNODES";
 
   private static final int MAX_VARIABLES = 32;
@@ -110,7 +112,10 @@ final class PodSpecDecoder {
         claims);
   }
 
-  /** Kubernetes 1.35 names the group by its workload, and later ones by itself. */
+  /**
+   * Returns the name of the pod's gang. Kubernetes 1.35 has it in {@code workloadRef}, and later
+   * versions in {@code schedulingGroup}.
+   */
   private static String podGroup(Field spec) {
     Field workload = spec.get("workloadRef");
     return workload.isPresent()
@@ -125,17 +130,17 @@ final class PodSpecDecoder {
   private void add(Field container, Container.Kind kind, int index) {
     Field requests = container.get("resources").get("requests");
     Field limits = container.get("resources").get("limits");
-    // Only a pod gets its missing requests from its limits; a template does not.
-    Function<String, Field> asked =
+    // The API server defaults a pod's missing requests to its limits, but not those of a template.
+    Function<String, Field> requested =
         name -> requests.get(name).isPresent() ? requests.get(name) : limits.get(name);
-    cpu.add(kind, held(container, "cpu", asked, Field::millis));
-    memory.add(kind, held(container, "memory", asked, Field::units));
+    cpu.add(kind, held(container, "cpu", requested, Field::millis));
+    memory.add(kind, held(container, "memory", requested, Field::units));
 
     Map<String, Long> gpus = new HashMap<>();
     for (Field amounts : List.of(requests, limits)) {
       for (String name : amounts.keys()) {
         if (resources.includes(name)) {
-          gpus.computeIfAbsent(name, gpu -> asked.apply(gpu).units());
+          gpus.computeIfAbsent(name, gpu -> requested.apply(gpu).units());
         }
       }
     }
@@ -144,8 +149,9 @@ final class PodSpecDecoder {
 
     boolean mayUseGpus = !gpus.isEmpty() || container.get("resources").get("claims").isPresent();
     Map<String, String> env = new HashMap<>();
-    // Most CUDA images ask for every GPU. The device plugin's value overrides the image's, and the
-    // pod's last one overrides both, and those of envFrom.
+    // Most CUDA images set NVIDIA_VISIBLE_DEVICES=all. The device plugin overrides that only for a
+    // container that requests GPUs. The last entry of `env` overrides the image, the plugin and
+    // `envFrom`.
     boolean mayExceedAllocation = gpus.isEmpty();
     for (Field variable : container.get("env").items()) {
       String name = variable.get("name").text();
@@ -173,13 +179,17 @@ final class PodSpecDecoder {
             mayUseGpus ? ContainerDigest.ofCommand(container) : ""));
   }
 
-  /** During an in-place resize the scheduler counts the larger amount, unless it cannot be had. */
+  /**
+   * Returns the amount of a resource that kube-scheduler counts for the container. During an
+   * in-place resize that is the larger of the old and new amounts, or the old one if the resize is
+   * infeasible.
+   */
   private long held(
       Field container,
       String resource,
-      Function<String, Field> asked,
+      Function<String, Field> requested,
       ToLongFunction<Field> amount) {
-    long wanted = amount.applyAsLong(asked.apply(resource));
+    long wanted = amount.applyAsLong(requested.apply(resource));
     Field status = statuses.get(container.get("name").text());
     if (status == null || !status.get("resources").isPresent()) {
       return wanted;

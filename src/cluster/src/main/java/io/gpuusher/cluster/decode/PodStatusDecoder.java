@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads how far a pod has come. */
+/**
+ * Decodes a pod's status for {@link PodDecoder}: its phase, its scheduling condition, and the times
+ * from which its GPU usage is billed.
+ */
 final class PodStatusDecoder {
   private static final Fields STATE =
       Fields.of("running", "waiting")
@@ -37,7 +40,9 @@ final class PodStatusDecoder {
 
   private static final int MAX_MESSAGE = 2048;
 
-  /** The disruptions that are written together with the phase Failed. */
+  /**
+   * The reasons of the DisruptionTarget condition that are written together with the phase Failed.
+   */
   private static final Set<String> FAILS_THE_POD =
       Set.of("DeletionByPodGC", "TerminationByKubelet");
 
@@ -61,7 +66,7 @@ final class PodStatusDecoder {
         ended,
         deadline == null ? null : deadline.minusSeconds(Math.max(0, grace)),
         deadline,
-        finished && ended == null ? written(metadata) : null,
+        finished && ended == null ? lastWriteTime(metadata) : null,
         GpuContainersDecoder.decode(status, spec));
   }
 
@@ -79,8 +84,9 @@ final class PodStatusDecoder {
   }
 
   /**
-   * Null unless the status shows when the pod as a whole stopped. The containers of a pod whose
-   * node was lost still run, and those that an eviction could not find have no time.
+   * Returns when a finished pod stopped, or null if its status does not show that. For example, the
+   * containers of a pod on a lost node still appear to run, and a container that the kubelet could
+   * not find during an eviction has no finish time.
    */
   private static @Nullable Instant ended(Field status, boolean deleting) {
     List<Field> inits = status.get("initContainerStatuses").map(each -> each.get("state"));
@@ -100,7 +106,8 @@ final class PodStatusDecoder {
               all.stream().flatMap(state -> Stream.ofNullable(finishOf(state))),
               timesOf(disruptions.stream())));
     }
-    // A pod that was being deleted had the condition before, and it has kept its first time.
+    // A pod that was being deleted may have had the condition since the deletion began. The
+    // condition keeps that earlier time, so it does not say when the pod stopped.
     return deleting
         ? null
         : latest(
@@ -109,7 +116,7 @@ final class PodStatusDecoder {
                     .filter(condition -> FAILS_THE_POD.contains(condition.get("reason").text()))));
   }
 
-  private static @Nullable Instant written(Field metadata) {
+  private static @Nullable Instant lastWriteTime(Field metadata) {
     return latest(
         metadata.get("managedFields").items().stream()
             .flatMap(entry -> Stream.ofNullable(entry.get("time").instant())));
@@ -129,7 +136,10 @@ final class PodStatusDecoder {
         || (state.get("terminated").isPresent() && finishOf(state) == null);
   }
 
-  /** A runtime that does not know the time gives the epoch. */
+  /**
+   * Returns when a container finished, or null. A runtime that does not know the time reports the
+   * epoch.
+   */
   private static @Nullable Instant finishOf(Field state) {
     Instant time = state.get("terminated").get("finishedAt").instant();
     return time != null && time.isAfter(Instant.EPOCH) ? time : null;

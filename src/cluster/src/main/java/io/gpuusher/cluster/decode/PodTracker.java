@@ -11,8 +11,8 @@ import io.gpuusher.core.pod.Pod;
 import java.util.Optional;
 
 /**
- * Gives an existing pod its needs: as the webhook recorded them, or else derived. Safe for any
- * thread.
+ * Attaches its needs to an existing pod. They come from the webhook's needs record, or are inferred
+ * again if the pod has no valid record. This class is thread-safe.
  */
 public final class PodTracker {
   private static final int REMEMBERED_CHARACTERS = 512 * 1024;

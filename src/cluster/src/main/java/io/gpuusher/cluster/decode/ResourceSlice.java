@@ -16,9 +16,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A ResourceSlice of NVIDIA's GPU driver.
+ * A ResourceSlice in which NVIDIA's DRA driver advertises the GPUs of a node.
  *
- * @param generation only a pool's slices of the highest one count
+ * @param generation the generation of the slice's pool; only the slices of the highest one are
+ *     valid
  */
 public record ResourceSlice(String node, String pool, long generation, List<Entry> entries) {
   public static final Fields FIELDS =
@@ -32,10 +33,13 @@ public record ResourceSlice(String node, String pool, long generation, List<Entr
                       Fields.of("name", "attributes", "taints", "allowMultipleAllocations")
                           .and("capacity", Fields.ALL)));
 
-  /** A device, with what tells it from alike ones. */
+  /** A device, with the UUID and PCI address that distinguish it from others of the same model. */
   public record Entry(SliceDevice device, String uuid, String address) {}
 
-  /** Empty for the slice of another driver. Throws {@link BadInput}. */
+  /**
+   * Decodes a slice, or returns empty if it belongs to another driver. Throws {@link BadInput} if
+   * it is malformed.
+   */
   public static Optional<ResourceSlice> decode(Field slice, Catalogue catalogue) {
     Field spec = slice.get("spec");
     if (!spec.get("driver").text().equals(GpuResources.DRIVER)) {
@@ -47,7 +51,8 @@ public record ResourceSlice(String node, String pool, long generation, List<Entr
             SharedValues.of(spec.get("pool").get("name").text()),
             spec.get("pool").get("generation").integer(0),
             spec.get("devices").items().stream()
-                // Each is a GPU of the slice once more, as it would be passed to a virtual machine.
+                // A vfio device is one of the slice's GPUs listed again, for passthrough to a
+                // virtual machine.
                 .filter(device -> !attribute(device, "type").equals("vfio"))
                 .map(
                     device ->

@@ -6,13 +6,16 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Lets the many pods and nodes that say the same thing hold one copy of it. */
+/**
+ * Interns decoded values to save memory. The pods of one workload and the nodes of one pool have
+ * mostly equal fields, and can share one copy of each.
+ */
 final class SharedValues {
   private static final Interner<Object> VALUES = Interner.newWeakInterner();
 
   private SharedValues() {}
 
-  /** {@code value} must be immutable. */
+  /** Returns the shared copy of a value, which must be immutable. */
   @SuppressWarnings("unchecked")
   static <T> T of(T value) {
     return (T) VALUES.intern(value);

@@ -35,29 +35,41 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns objects into snapshots, in whatever order they come. It belongs to one thread. */
+/**
+ * Builds {@link Fleet} snapshots from Kubernetes objects, which may arrive in any order. The watch
+ * feeds it from the API server, and the commands from files or lists.
+ *
+ * <p>When one object affects another, as a ResourceSlice does its node or a claim its pod, this
+ * class derives the other again. It is not thread-safe.
+ */
 public final class FleetAssembler {
-  /** {@code before} is null for a new one. */
+  /** The state of an object before and after an update. {@code before} is null for a new object. */
   public record Change<T>(@Nullable T before, T after) {}
 
-  private final Decoders readers;
+  private final Decoders decoders;
   private final Leases leases;
   private final FleetBuilder builder;
   private final Map<String, NodeObject> nodes = new HashMap<>();
   private final SliceIndex slices = new SliceIndex();
-  private final PodsWithClaims claimHolders = new PodsWithClaims();
+  private final PodsWithClaims podsWithClaims = new PodsWithClaims();
   private ClusterFacts cluster = ClusterFacts.NONE;
 
-  /** With an empty {@code schedulerLease}, the scheduler counts as alive. */
-  public FleetAssembler(Decoders readers, String schedulerLease) {
-    this.readers = readers;
+  /**
+   * Creates an empty fleet. If {@code schedulerLease} is empty, the scheduler always counts as
+   * alive.
+   */
+  public FleetAssembler(Decoders decoders, String schedulerLease) {
+    this.decoders = decoders;
     this.leases = new Leases(schedulerLease);
-    this.builder = new FleetBuilder(readers.catalogue());
+    this.builder = new FleetBuilder(decoders.catalogue());
   }
 
-  /** Empty for a pod without GPUs. */
+  /**
+   * Adds or updates a pod, and returns the change if it is a GPU pod. Of any other pod, only the
+   * CPU and memory that it takes on its node are counted.
+   */
   public Optional<Change<TrackedPod>> putPod(Pod read) {
-    Pod pod = claimHolders.resolve(read, cluster.claims());
+    Pod pod = podsWithClaims.resolve(read, cluster.claims());
     if (!pod.isGpuPod()) {
       if (!pod.spec().claims().isEmpty()) {
         // The pod may have been given another kind of device in place of a GPU.
@@ -68,18 +80,21 @@ public final class FleetAssembler {
       return Optional.empty();
     }
     forgetPodWithoutGpus(pod.uid());
-    TrackedPod after = readers.tracker().track(pod, cluster);
+    TrackedPod after = decoders.tracker().track(pod, cluster);
     return Optional.of(new Change<>(builder.putPod(after), after));
   }
 
-  /** Returns the pod, if it was a GPU pod. */
+  /** Removes a pod, and returns its last state if it was a GPU pod. */
   public @Nullable TrackedPod removePod(String uid) {
-    claimHolders.remove(uid);
+    podsWithClaims.remove(uid);
     forgetPodWithoutGpus(uid);
     return builder.removePod(uid);
   }
 
-  /** One of {@link Claims#podsWithoutGpus}. */
+  /**
+   * Returns the pod with this UID if it has claims but none for a GPU; see {@link
+   * Claims#podsWithoutGpus}.
+   */
   public Optional<Pod> podWithoutGpus(String uid) {
     return Optional.ofNullable(cluster.claims().podsWithoutGpus().get(uid));
   }
@@ -96,10 +111,10 @@ public final class FleetAssembler {
     return put(
         slices.read(
             cluster.deadAgents().contains(object.name()) ? object.withDeadAgent() : object,
-            readers.nodeReader()));
+            decoders.nodeReader()));
   }
 
-  /** Null removes it, as it does a class. Returns the nodes that this changes. */
+  /** Sets a ResourceSlice, or removes it if it is null. Returns the resulting changes to nodes. */
   public List<Change<Node>> setSlice(String name, @Nullable ResourceSlice slice) {
     return readAgain(slices.set(name, slice).stream());
   }
@@ -107,20 +122,26 @@ public final class FleetAssembler {
   public List<Change<Node>> setDeviceClass(String name, @Nullable Field object) {
     boolean serves =
         object != null
-            && readers.resources().deviceClasses().contains(name)
+            && decoders.resources().deviceClasses().contains(name)
             && object.get("spec").get("extendedResourceName").text().equals(GpuResources.WHOLE);
     return readAgain(slices.setClass(name, serves).stream());
   }
 
-  /** For a change to the claim or template {@code namespace/name}. */
+  /**
+   * Applies a change to the claim or template whose {@code namespace/name} is {@code key}, and
+   * updates the pods that use it.
+   */
   public void changeClaims(String key, UnaryOperator<Claims> change) {
     changeClaims(key, change, this::putPod);
   }
 
-  /** The same for a caller that itself puts each pod whose claims now say something else. */
+  /**
+   * Applies such a change, but leaves it to {@code putAgain} to update each affected pod. The watch
+   * uses this to notify its listeners of those pods.
+   */
   public void changeClaims(String key, UnaryOperator<Claims> change, Consumer<Pod> putAgain) {
     cluster = cluster.withClaims(change.apply(cluster.claims()));
-    claimHolders.changedBy(key, cluster.claims()).forEach(putAgain);
+    podsWithClaims.changedBy(key, cluster.claims()).forEach(putAgain);
   }
 
   public void claimsListed(boolean templates) {
@@ -132,7 +153,7 @@ public final class FleetAssembler {
   }
 
   private Change<Node> put(Node read) {
-    Node after = readers.nodeReader().withLessons(read, cluster.lessons().on(read));
+    Node after = decoders.nodeReader().withLessons(read, cluster.lessons().on(read));
     return new Change<>(builder.putNode(after), after);
   }
 
@@ -141,14 +162,15 @@ public final class FleetAssembler {
     return builder.removeNode(name);
   }
 
-  /** Null removes it, here and below. */
+  /** Sets a RuntimeClass. As in the other setters, a null object has been deleted. */
   public void setRuntimeClass(String name, @Nullable Field object) {
     cluster = cluster.withRuntimeClass(name, object == null ? null : runtimeClass(object));
   }
 
   public void setNodePool(String name, @Nullable Field object) {
     cluster =
-        cluster.withPool(name, object == null ? null : new NodePoolDecoder(readers).decode(object));
+        cluster.withPool(
+            name, object == null ? null : new NodePoolDecoder(decoders).decode(object));
   }
 
   public void setNamespace(String name, @Nullable Field object) {
@@ -164,7 +186,11 @@ public final class FleetAssembler {
     }
   }
 
-  /** That of an agent or a scheduler counts from the next {@link #expireLeases}. */
+  /**
+   * Sets or removes a Lease. The Lease that stores the lessons takes effect at once; if it is
+   * unreadable, the earlier lessons stay. The Lease of an agent or a scheduler takes effect at the
+   * next {@link #expireLeases}.
+   */
   public void setLease(String name, @Nullable Field object) {
     if (name.equals(LessonsJson.LEASE)) {
       try {
@@ -193,14 +219,16 @@ public final class FleetAssembler {
 
   private void setLessons(List<Lesson> lessons, InspectedImages images, String problem) {
     Set<String> nodes = new HashSet<>(cluster.lessons().byNode().keySet());
-    cluster = cluster.withLessons(Lessons.of(lessons, images, readers.avoidsFailures(), problem));
+    cluster = cluster.withLessons(Lessons.of(lessons, images, decoders.avoidsFailures(), problem));
     nodes.addAll(cluster.lessons().byNode().keySet());
     nodes.forEach(name -> builder.node(name).ifPresent(this::put));
   }
 
   /**
-   * Returns whether any Lease has expired or come back, and reports the nodes which that changes.
-   * It also advances the history, and returns true if that may change.
+   * Applies the passing of time: Leases expire or come back, and the history of good runs advances.
+   * Each node whose agent died or came back is given to {@code changed}.
+   *
+   * @return whether a new snapshot may differ from the last
    */
   public boolean expireLeases(Instant now, Consumer<Change<Node>> changed) {
     ClusterFacts before = cluster;
@@ -210,7 +238,7 @@ public final class FleetAssembler {
             Stream.concat(before.deadAgents().stream(), dead.stream())
                 .filter(node -> before.deadAgents().contains(node) != dead.contains(node)))
         .forEach(changed);
-    boolean historyDue = builder.reviewHistory(now, readers.failures().forgetAfter());
+    boolean historyDue = builder.reviewHistory(now, decoders.failures().forgetAfter());
     return historyDue || !cluster.equals(before);
   }
 

@@ -11,13 +11,16 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Which agents, and whether our scheduler, are alive. A report without any Lease is believed: an
- * operator may have written it.
+ * Tracks from their Leases which agents are dead, and whether our scheduler is alive. A node
+ * without any Lease has no dead agent, because an operator may have written its report by hand.
  */
 final class Leases {
   private static final String AGENT_LABEL = "gpu-usher.io/agent";
 
-  /** A scheduler that stops gives its Lease up, and its standby takes a few seconds to notice. */
+  /**
+   * How long a released Lease still counts as held. A scheduler releases its Lease when it stops,
+   * and its standby needs a few seconds to take over.
+   */
   private static final Duration HANDOVER = Duration.ofSeconds(10);
 
   private record Agent(String node, Instant expires) {}
@@ -26,7 +29,7 @@ final class Leases {
   private final Map<String, Agent> agents = new HashMap<>();
   private Instant schedulerExpires = Instant.MIN;
 
-  /** With an empty {@code schedulerLease}, the scheduler counts as alive. */
+  /** If {@code schedulerLease} is empty, the scheduler always counts as alive. */
   Leases(String schedulerLease) {
     this.schedulerLease = schedulerLease;
   }

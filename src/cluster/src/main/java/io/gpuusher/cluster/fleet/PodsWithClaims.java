@@ -12,13 +12,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Keeps the pods that name claims, since a claim can change after its pod. For one thread. */
+/**
+ * Remembers the pods that name ResourceClaims, so that {@link FleetAssembler} can resolve a pod
+ * again when one of its claims changes. This class is not thread-safe.
+ */
 final class PodsWithClaims {
   private record Entry(Pod read, List<PodClaim> found) {}
 
   private final Map<String, Entry> byUid = new HashMap<>();
 
-  /** By the {@code namespace/name} of a claim or template. */
+  /** The UIDs of the pods that use each claim or template, by its {@code namespace/name}. */
   private final Map<String, Set<String>> uids = new HashMap<>();
 
   Pod resolve(Pod pod, Claims claims) {
@@ -46,7 +49,10 @@ final class PodsWithClaims {
     }
   }
 
-  /** The pods, as they were read, of which the named claim or template now says something else. */
+  /**
+   * Returns the pods that resolve differently now that the named claim or template has changed.
+   * They are returned as they were decoded, with their claims unresolved.
+   */
   List<Pod> changedBy(String key, Claims claims) {
     return uids.getOrDefault(key, Set.of()).stream()
         .map(uid -> requireNonNull(byUid.get(uid)))

@@ -14,15 +14,18 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The GPU driver's ResourceSlices, by node. It belongs to one thread. */
+/**
+ * Indexes the ResourceSlices of NVIDIA's DRA driver by node, so that {@link FleetAssembler} can
+ * read a node together with its devices. This class is not thread-safe.
+ */
 final class SliceIndex {
   private final Map<String, String> nodeOfSlice = new HashMap<>();
   private final Map<String, Map<String, ResourceSlice>> byNode = new HashMap<>();
 
-  /** The device classes that stand in for {@code nvidia.com/gpu}. */
+  /** The DeviceClasses whose {@code extendedResourceName} is {@code nvidia.com/gpu}. */
   private final Set<String> servingClasses = new HashSet<>();
 
-  /** Null removes it. Returns the nodes that this changes. */
+  /** Sets a slice, or removes it if it is null. Returns the names of the affected nodes. */
   Set<String> set(String name, @Nullable ResourceSlice slice) {
     Set<String> changed = new HashSet<>();
     String before = nodeOfSlice.remove(name);
@@ -40,7 +43,10 @@ final class SliceIndex {
     return changed;
   }
 
-  /** Returns the nodes that this changes. */
+  /**
+   * Records whether a DeviceClass serves {@code nvidia.com/gpu}. Returns the names of the affected
+   * nodes.
+   */
   Set<String> setClass(String name, boolean servesResource) {
     return (servesResource ? servingClasses.add(name) : servingClasses.remove(name))
         ? byNode.keySet()

@@ -26,7 +26,10 @@ public final class AffinityRecord {
       List.of("spec", "affinity", "nodeAffinity", ConstraintsDecoder.REQUIRED, "nodeSelectorTerms");
   private static final String TERMS = "/" + String.join("/", PATH);
 
-  /** With more than this, the record could take the annotations past the API server's 256 KiB. */
+  /**
+   * The record is omitted if the annotations are already longer than this, because it could take
+   * them past the API server's limit of 256 KiB.
+   */
   private static final int MAX_ANNOTATION_CHARACTERS = 60_000;
 
   private AffinityRecord() {}
@@ -43,7 +46,11 @@ public final class AffinityRecord {
     return patch.operations();
   }
 
-  /** An empty record says that the affinity is all the author's, which a missing one does not. */
+  /**
+   * Records on {@code holder} the requirements that {@code operations} add to {@code pod}. An empty
+   * record is written too: it says that the author wrote the whole affinity, which a missing record
+   * leaves open.
+   */
   private static void write(
       JsonNode holder, JsonNode pod, ArrayNode operations, PatchWriter patch) {
     Set<String> added = new TreeSet<>();
@@ -54,8 +61,8 @@ public final class AffinityRecord {
     }
     requirements(pod).forEach(own -> added.remove(hash("", own)));
     Optional<Set<String>> earlier = recorded(holder);
-    boolean news = !added.isEmpty() || (earlier.isEmpty() && hasAffinity(pod));
-    if (news && annotationCharacters(holder) <= MAX_ANNOTATION_CHARACTERS) {
+    boolean changed = !added.isEmpty() || (earlier.isEmpty() && hasAffinity(pod));
+    if (changed && annotationCharacters(holder) <= MAX_ANNOTATION_CHARACTERS) {
       earlier.ifPresent(added::addAll);
       added.remove("");
       patch.set(
@@ -68,7 +75,10 @@ public final class AffinityRecord {
     return !pod.at(TERMS).isEmpty();
   }
 
-  /** The pod without the requirements that {@code holder} records. Empty if it has no record. */
+  /**
+   * Returns the pod without the requirements that {@code holder} records, or empty if there is no
+   * record.
+   */
   public static Optional<JsonNode> removeRecorded(JsonNode holder, JsonNode pod) {
     return recorded(holder).map(added -> remove(pod, it -> added.contains(hash("", it))));
   }
@@ -105,11 +115,14 @@ public final class AffinityRecord {
   }
 
   /**
-   * {@code place} tells the templates of one object apart. Stored records depend on this formula.
+   * Hashes one requirement. Records in running clusters depend on this formula, so it must not
+   * change.
+   *
+   * @param templatePath distinguishes the pod templates of an object that has several
    */
-  public static String hash(String place, JsonNode requirement) {
+  public static String hash(String templatePath, JsonNode requirement) {
     return Integer.toHexString(
-        (place
+        (templatePath
                 + requirement.path("key")
                 + requirement.path("operator")
                 + requirement.path("values"))

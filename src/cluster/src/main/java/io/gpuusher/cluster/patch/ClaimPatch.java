@@ -10,9 +10,12 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Spells a pod's device selectors as a JSON Patch to a claim that is generated for it. */
+/**
+ * Builds the JSON Patch that adds a pod's needs, as CEL device selectors, to a ResourceClaim that
+ * is generated for the pod.
+ */
 public final class ClaimPatch {
-  /** What the API server allows a request. */
+  /** The API server allows a device request this many selectors. */
   private static final int MAX_SELECTORS = 32;
 
   private ClaimPatch() {}
@@ -21,22 +24,25 @@ public final class ClaimPatch {
     var patch = new PatchWriter(claim.node());
     Field devices = Field.root(claim.node()).get("spec").get("devices");
     for (Field request : devices.get("requests").items()) {
-      for (Field asked : decoder.gpuAlternatives(request)) {
-        // NVIDIA's driver would not apply a request's config to its alternatives.
+      for (Field gpuRequest : decoder.gpuAlternatives(request)) {
+        // A preference is expressed by turning the request into two `firstAvailable` alternatives.
+        // A claim with a config is left alone, because NVIDIA's driver would not apply the config
+        // of a request to its alternatives.
         boolean ranked =
             !selectors.preferred().isEmpty()
                 && request.get("exactly").isPresent()
                 && !devices.get("config").isPresent()
-                && !asked.get("allocationMode").text().equals("All");
+                && !gpuRequest.get("allocationMode").text().equals("All");
         if (ranked) {
           patch.remove(request.pointer().toString(), "exactly");
           patch.append(
               request.pointer() + "/firstAvailable",
               List.of(
-                  alternative("preferred", asked, selectors.required(), selectors.preferred()),
-                  alternative("other", asked, selectors.required())));
+                  alternative("preferred", gpuRequest, selectors.required(), selectors.preferred()),
+                  alternative("other", gpuRequest, selectors.required())));
         } else {
-          patch.append(asked.pointer() + "/selectors", missing(asked, selectors.required()));
+          patch.append(
+              gpuRequest.pointer() + "/selectors", missing(gpuRequest, selectors.required()));
         }
       }
     }
@@ -50,8 +56,8 @@ public final class ClaimPatch {
     return alternative.without("adminAccess");
   }
 
-  private static List<JsonNode> missing(Field asked, String... expressions) {
-    List<JsonNode> own = asked.get("selectors").map(Field::node);
+  private static List<JsonNode> missing(Field gpuRequest, String... expressions) {
+    List<JsonNode> own = gpuRequest.get("selectors").map(Field::node);
     return Stream.of(expressions)
         .filter(it -> !it.isEmpty())
         .<JsonNode>map(it -> Json.object().set("cel", Json.object().put("expression", it)))

@@ -7,7 +7,10 @@ import java.util.Set;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
-/** Writes operations, creating the parents that the object lacks. */
+/**
+ * Collects the operations of a JSON Patch. An {@code add} fails if its parent is missing, so this
+ * class first adds any parent that the original object lacks.
+ */
 final class PatchWriter {
   private final JsonNode original;
   private final ArrayNode operations = Json.array();

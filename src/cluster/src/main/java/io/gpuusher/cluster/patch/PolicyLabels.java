@@ -4,12 +4,17 @@ import io.gpuusher.format.json.Json;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
-/** The labels by which the webhook tells the chart's admission policies that it has answered. */
+/**
+ * The labels by which the chart's ValidatingAdmissionPolicies see that the webhook has answered.
+ */
 public final class PolicyLabels {
-  /** On the release's marker account: the API server has reached a replica at least once. */
+  /** Set on the release's marker ServiceAccount once the API server has reached a replica. */
   public static final String STARTED = "status.gpu-usher.io/started";
 
-  /** On an object that gets no needs record: a generated claim, or a pod that hit a bug of ours. */
+  /**
+   * Set on a reviewed object that gets no needs record: a generated claim, or a pod that hit a bug
+   * in the webhook.
+   */
   public static final String REVIEWED = "status.gpu-usher.io/reviewed";
 
   /** The words with which those policies refuse an object that the webhook has not answered for. */

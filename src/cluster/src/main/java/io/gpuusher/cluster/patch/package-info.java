@@ -1,4 +1,4 @@
-/** A mutation as a JSON Patch. */
+/** Encodes the webhook's decisions as JSON Patches to pods, pod templates and ResourceClaims. */
 @NullMarked
 package io.gpuusher.cluster.patch;
 

@@ -48,7 +48,8 @@ final class BindingGate {
     if (fleet == null || fleet.pod(pod.uid()).filter(it -> it.pod().isBound()).isPresent()) {
       return false;
     }
-    // A pod that names its own node has passed no scheduler, so nobody allocated its claims.
+    // A pod that was created with a nodeName bypassed the scheduler, so no allocation of its claims
+    // will come.
     return !fleet.cluster().namespaceLabels().containsKey(pod.namespace())
         || (pod.status().scheduled() != null && fleet.cluster().claims().awaitsAllocationOf(pod));
   }

@@ -18,7 +18,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** Keeps a snapshot of the cluster current. While the API server is away the last one stays. */
+/**
+ * Lists and watches the cluster, and offers it as an immutable {@link Fleet} snapshot to the rest
+ * of the service. While the API server is unreachable, the last snapshot stays available. The
+ * package's documentation describes the threads and the guarantees.
+ */
 public final class ClusterWatch implements FleetView, AutoCloseable {
   private final SnapshotPublisher publisher = new SnapshotPublisher();
   private final FleetWriter writer;
@@ -26,23 +30,25 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
   private final LeaseClock leaseClock = new LeaseClock();
 
   /**
-   * @param client from {@link KubernetesClients#connect}
-   * @param namespace where the Leases of the agents and of our scheduler live
-   * @param schedulerLease the name of the latter; empty for none
+   * Creates a watch that sends no request until {@link #start}.
+   *
+   * @param client a client from {@link KubernetesClients#connect}
+   * @param namespace the namespace that holds the Leases of the agents and of our scheduler
+   * @param schedulerLease the name of our scheduler's Lease, or empty if there is none
    */
   public ClusterWatch(
       KubernetesClient client,
-      Decoders readers,
+      Decoders decoders,
       String namespace,
       String schedulerLease,
       Clock clock) {
     var state =
-        new FleetState(new FleetAssembler(readers, schedulerLease), publisher, this::areEnough);
+        new FleetState(new FleetAssembler(decoders, schedulerLease), publisher, this::areEnough);
     writer = new FleetWriter(state, () -> state.reviewLeases(leaseTime(clock)));
     informers =
         new Informers(
             client,
-            new InformerSinks(readers, writer, new BindingGate(publisher::current)),
+            new InformerSinks(decoders, writer, new BindingGate(publisher::current)),
             kind -> writer.submit(fleet -> fleet.informerListed(kind, clock.instant())),
             namespace,
             clock);
@@ -52,29 +58,39 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
     return informers.areEnough(listed);
   }
 
-  /** Only the watch of Leases can hide a renewal, so no other watch stops their clock. */
+  /**
+   * Returns the time by which Leases expire. Only a failing watch of Leases can hide a renewal, so
+   * no other watch stops this clock.
+   */
   private Instant leaseTime(Clock clock) {
     return leaseClock.at(clock.instant(), informers.leasesAreCurrent());
   }
 
-  /** Confirms every second that no change to pods was missed, as bills need. */
+  /**
+   * Shortens the watches, so that a missed change to a pod is noticed within seconds. Billing from
+   * the event stream needs that precision, and it costs more requests.
+   */
   public void paceForBilling() {
     informers.paceForBilling();
   }
 
   /**
-   * How long each watch of pods lasts, and so how often {@link FleetListener#current} is called.
+   * Returns how long each watch of pods lasts, which is how often {@link FleetListener#current} is
+   * called.
    */
   public Duration podWatchLength() {
     return informers.podPace().watchLength();
   }
 
-  /** Before {@link #start}. */
+  /** Adds a listener, which is called on the writer's thread. Call this before {@link #start}. */
   public void addListener(FleetListener listener) {
     publisher.addListener(listener);
   }
 
-  /** Completes with the first snapshot. It never fails: the informers keep trying. */
+  /**
+   * Starts the threads, and returns a future of the first snapshot. The future never fails, because
+   * the informers retry for ever.
+   */
   public CompletableFuture<Fleet> start() {
     writer.start();
     informers.all().forEach(ResourceInformer::start);
@@ -100,12 +116,18 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
     return informers.all();
   }
 
-  /** False once the writer has died, after which the snapshot would never change again. */
+  /**
+   * Returns false if the writer's thread has died, after which the snapshot would never change
+   * again.
+   */
   public boolean isAlive() {
     return writer.isAlive();
   }
 
-  /** Why some kind, optional or not, has not been listed and is missing from the snapshots. */
+  /**
+   * Returns why some kind of object, required or optional, has not been listed yet. Returns empty
+   * if nothing has gone wrong.
+   */
   public Optional<String> failure() {
     return informers
         .all()

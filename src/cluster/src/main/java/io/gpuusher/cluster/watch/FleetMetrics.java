@@ -15,11 +15,14 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
 
-/** Gauges over the current snapshot. */
+/** Registers the Prometheus gauges that are computed from the current snapshot at each scrape. */
 public final class FleetMetrics {
   private FleetMetrics() {}
 
-  /** Returns what must run before each scrape. */
+  /**
+   * Registers the gauges, and returns a task that the caller must run before each scrape to refresh
+   * the series by model and by namespace.
+   */
   public static Runnable register(ClusterWatch watch, MeterRegistry meters) {
     Gauge.builder("usher.watch.connected", () -> watch.isConnected() ? 1 : 0)
         .description("Whether the watches of all required kinds are known to be current")

@@ -21,11 +21,14 @@ import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.function.ToLongFunction;
 
-/** GPUs by model and by namespace. Users make up those names, so the smallest share one series. */
+/**
+ * The gauges of GPUs by model and by namespace. Users choose those names, so the number of series
+ * must be bounded: all but the largest {@link #MAX_NAMES} are summed into one.
+ */
 final class GpuBreakdown {
   static final int MAX_NAMES = 50;
 
-  /** No namespace or label value can have this name. */
+  /** The name of the summed series. No namespace or label value can contain parentheses. */
   private static final String OTHER = "(other)";
 
   private final MultiGauge models;
@@ -77,7 +80,8 @@ final class GpuBreakdown {
                                 MultiGauge.Row.of(
                                     Tags.of("model", model, "state", state), count))));
     models.register(rows, true);
-    // Prometheus keeps the label `namespace` for that of the replica.
+    // The tag is not `namespace`, because Prometheus sets that label to the namespace of the
+    // scraped pod.
     namespaces.register(
         largest(byNamespace, it -> it, Long::sum).entrySet().stream()
             .<MultiGauge.Row<?>>map(

@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes what each informer sees, on the informer's thread, and hands it to the writer. */
-record InformerSinks(Decoders readers, FleetWriter writer, BindingGate gate) {
+record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
   /** Gives the assembler an object's new state, which is null once it is deleted. */
   interface Setter {
     void set(FleetAssembler assembler, String name, @Nullable Field object);
@@ -24,14 +24,14 @@ record InformerSinks(Decoders readers, FleetWriter writer, BindingGate gate) {
     return new Ordered(Watched.PODS, writer) {
       @Override
       public void put(Field object) {
-        Pod pod = readers.pods().decode(object);
+        Pod pod = decoders.pods().decode(object);
         gate.await(pod);
         writer.submit(state -> state.putPod(pod));
       }
 
       @Override
       public void remove(String name, String uid, @Nullable Field last) {
-        Pod pod = last == null ? null : readers.pods().decode(last);
+        Pod pod = last == null ? null : decoders.pods().decode(last);
         writer.submit(state -> state.removePod(uid, pod));
       }
 
@@ -46,7 +46,7 @@ record InformerSinks(Decoders readers, FleetWriter writer, BindingGate gate) {
     return new Ordered(Watched.NODES, writer) {
       @Override
       public void put(Field object) {
-        NodeObject node = readers.nodes().decode(object);
+        NodeObject node = decoders.nodes().decode(object);
         writer.submit(state -> state.putNode(node));
       }
 
@@ -74,7 +74,7 @@ record InformerSinks(Decoders readers, FleetWriter writer, BindingGate gate) {
           ResourceSlice slice =
               object == null
                   ? null
-                  : ResourceSlice.decode(object, readers.catalogue()).orElse(null);
+                  : ResourceSlice.decode(object, decoders.catalogue()).orElse(null);
           writer.submit(state -> state.updateNodes(fleet -> fleet.setSlice(name, slice)));
         },
         () -> {});
@@ -90,7 +90,7 @@ record InformerSinks(Decoders readers, FleetWriter writer, BindingGate gate) {
   ResourceInformer.Sink claims(boolean templates) {
     return byKey(
         (key, object) -> {
-          ResourceClaim claim = object == null ? null : readers.claims().decode(object);
+          ResourceClaim claim = object == null ? null : decoders.claims().decode(object);
           writer.submit(
               state ->
                   state.changeClaims(

@@ -28,7 +28,10 @@ final class Informers {
   private static final Fields WRITE_TIMES =
       Fields.of().and("metadata", Fields.of().and("managedFields", Fields.of("time")));
 
-  /** A pod whose end is missed is billed until the last confirmation, so those come often. */
+  /**
+   * If a pod's end is missed, the pod is billed until the watch was last known to be current. So
+   * with billing on, that is confirmed every second.
+   */
   private static final Pace BILLED_PODS = Pace.every(1);
 
   private static final Pace PODS = Pace.every(10);
@@ -36,7 +39,10 @@ final class Informers {
   /** A stale watch must be noticed before the scheduler's Lease of 15 s seems to expire. */
   private static final Pace LEASES = Pace.every(5);
 
-  /** A pod's events name its node, devices and namespace labels as they were at its binding. */
+  /**
+   * With billing on, these watches must not lag either: a pod's events name its node, devices and
+   * namespace labels as they were when it was bound.
+   */
   private static final Pace BILLED_OTHERS =
       new Pace(Duration.ofSeconds(10), Duration.ofSeconds(25));
 

@@ -7,8 +7,9 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The time by which Leases expire. It stands still while the API server is away, and for a while
- * after, because nobody can renew a Lease then.
+ * The clock against which Leases expire. Nobody can renew a Lease while the API server is down, so
+ * this clock stands still during an outage and for 45 seconds after it. Otherwise every outage
+ * would make all agents and the scheduler look dead.
  */
 final class LeaseClock {
   private static final Duration TIME_TO_RENEW = Duration.ofSeconds(45);

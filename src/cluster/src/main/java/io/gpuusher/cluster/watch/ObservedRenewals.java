@@ -9,8 +9,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Dates each renewal of a Lease by our own clock, as client-go's election does, since that of its
- * holder may be off. The time written in it is believed only until its first renewal.
+ * Replaces the {@code renewTime} of each Lease by the time at which this process saw the renewal,
+ * because the holder's clock may be wrong. client-go's leader election does the same.
+ *
+ * <p>The written time is kept only if it lies in the past, and the Lease is seen for the first time
+ * or its time has gone backwards. In those cases no renewal was observed.
  */
 final class ObservedRenewals {
   private record Renewal(Instant written, Instant observed) {}
@@ -22,7 +25,9 @@ final class ObservedRenewals {
     this.clock = clock;
   }
 
-  /** The Lease with our time as its {@code renewTime}. Null stands for a deleted one. */
+  /**
+   * Returns a copy of the Lease with the observed {@code renewTime}. A null Lease has been deleted.
+   */
   @Nullable Field dated(String name, @Nullable Field lease) {
     Instant written = lease == null ? null : lease.get("spec").get("renewTime").instant();
     Renewal before = last.remove(name);

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** A Deployment, StatefulSet, DaemonSet, Job or CronJob. Its methods throw {@link BadInput}. */
+/**
+ * A Deployment, StatefulSet, DaemonSet, Job or CronJob, from which the webhook and the commands
+ * take the pod template. The methods throw {@link BadInput} if the object is malformed.
+ */
 public record BuiltInWorkload(String kind, Field object) {
   /** The API group of each kind. */
   public static final Map<String, String> GROUPS =
@@ -38,7 +41,7 @@ public record BuiltInWorkload(String kind, Field object) {
 
   private static final String QUEUE_LABEL = "kueue.x-k8s.io/queue-name";
 
-  /** The number of pods that a spec of any kind runs at once from its template, if it says. */
+  /** Returns how many pods a workload's spec runs at once, or empty if the spec does not say. */
   public static OptionalInt replicasIn(JsonNode spec) {
     return Stream.of("replicas", "parallelism")
         .map(spec::path)
@@ -59,7 +62,7 @@ public record BuiltInWorkload(String kind, Field object) {
     return replicasIn(spec().node()).orElse(1);
   }
 
-  /** Its template as a pod, under the workload's name. */
+  /** Decodes the pod template as a pod that has the workload's name and namespace. */
   public Pod pod(PodDecoder decoder, String defaultNamespace) {
     Field metadata = object.get("metadata");
     String namespace = metadata.get("namespace").text();
@@ -70,7 +73,9 @@ public record BuiltInWorkload(String kind, Field object) {
         metadata.get("name").text());
   }
 
-  /** A pod that was read from a template of any kind, under its workload's name. */
+  /**
+   * Gives a pod that was decoded from a template the name, namespace and ownership of its workload.
+   */
   public static Pod podOf(Pod read, String kind, String namespace, String name) {
     return new Pod(
         namespace,
@@ -88,7 +93,7 @@ public record BuiltInWorkload(String kind, Field object) {
     return kind.equals("Job") && object.get("metadata").get("labels").get(QUEUE_LABEL).isPresent();
   }
 
-  /** A Job that has ended makes no more pods. */
+  /** Returns whether this is a Job that has completed or failed, and so creates no more pods. */
   public boolean hasEnded() {
     return object.get("status").get("conditions").items().stream()
         .anyMatch(

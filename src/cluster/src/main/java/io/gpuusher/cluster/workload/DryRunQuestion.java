@@ -9,8 +9,10 @@ import java.util.Optional;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * How {@code usher explain} asks the webhook. The question is an annotation of a dry-run pod, so
- * the API server checks the caller's right to the namespace. The answer is the message of a denial,
+ * The protocol by which {@code usher explain} asks the running service through its webhook.
+ *
+ * <p>The question is an annotation of a pod that is created as a dry run, so the API server checks
+ * that the caller may create pods in the namespace. The webhook answers in the message of a denial,
  * which comes before any quota or policy could refuse the pod.
  */
 public final class DryRunQuestion {
@@ -19,7 +21,10 @@ public final class DryRunQuestion {
 
   private DryRunQuestion() {}
 
-  /** A pod that the webhook's selectors take if they take {@code about}. */
+  /**
+   * Builds the pod that carries a question. It copies the labels and the GPU resource of {@code
+   * about}, so that the webhook's selectors match it whenever they match that pod.
+   */
   public static ObjectNode pod(Pod about, String question) {
     ObjectNode pod =
         gpuPod(
@@ -28,7 +33,9 @@ public final class DryRunQuestion {
     return pod;
   }
 
-  /** The least pod with a GPU that Pod Security's {@code restricted} and most quotas allow. */
+  /**
+   * Builds a minimal GPU pod that Pod Security's {@code restricted} level and most quotas allow.
+   */
   public static ObjectNode gpuPod(Map<String, String> labels, String resource) {
     var pod =
         (ObjectNode)
@@ -46,7 +53,7 @@ public final class DryRunQuestion {
     return pod;
   }
 
-  /** Empty for any other pod. */
+  /** Returns the question that a pod carries, or an empty string for an ordinary pod. */
   public static String questionIn(Field pod) {
     return pod.get("metadata").get("annotations").get(ANNOTATION).text();
   }
@@ -55,7 +62,11 @@ public final class DryRunQuestion {
     return MARK + answer;
   }
 
-  /** The answer in the API server's message, if that is the webhook's denial. */
+  /**
+   * Extracts the answer from the API server's error message, or returns empty if something else
+   * refused the pod. The API server puts its own words before a webhook's, so the marker is
+   * searched for.
+   */
   public static Optional<String> answerIn(String message) {
     int at = message.indexOf(MARK);
     return at < 0 ? Optional.empty() : Optional.of(message.substring(at + MARK.length()));

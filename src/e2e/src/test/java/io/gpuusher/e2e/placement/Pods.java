@@ -63,7 +63,10 @@ final class Pods {
     return stage.api().list(Api.PODS);
   }
 
-  /** Returns once Usher's watch has shown this many pods bound. */
+  /**
+   * A Deployment, StatefulSet, DaemonSet, Job or CronJob, from which the webhook and the commands
+   * take the pod template. The methods throw {@link BadInput} if the object is malformed.
+   */
   static void awaitPlaced(Stage stage, int pods) {
     Wait.until(
         "Usher sees " + pods + " pods placed",
