@@ -7,10 +7,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the scheduler sent.
+ * One decoded call from kube-scheduler: its ExtenderArgs, or its ExtenderPreemptionArgs.
  *
- * @param nodes null in a preempt call
- * @param victims by node; null in the other calls
+ * @param nodes the candidate nodes; null in a preempt call
+ * @param victims the proposed victims by node name; null in the other calls
  */
 record Call(Pod pod, @Nullable OfferedNodes nodes, @Nullable Map<String, Victims> victims) {
   /** The pods that the scheduler would evict from one node. */

@@ -17,15 +17,20 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JsonNode;
 
-/** Streams a call's JSON, building only the pod. Safe for any thread. Throws {@link BadInput}. */
+/**
+ * Decodes the JSON of a call as a stream, so that a body with thousands of whole nodes is never
+ * built as a tree. A malformed body causes {@link BadInput}. This class is thread-safe.
+ */
 record CallDecoder(Decoders readers) {
   private static final Fields VICTIMS =
       Fields.of("NumPDBViolations").and("Pods", Fields.of("UID").and("metadata", Fields.of("uid")));
 
   /**
-   * Go writes the keys with a capital, and reads them in any case.
+   * Decodes a body. Its top-level keys are matched in any case, as Go's own decoder would match
+   * them.
    *
-   * @param hold receives the bytes of each thing that is kept, and throws when they are too many
+   * @param hold is given the size in bytes of each thing that is kept, and throws if the call would
+   *     exceed its memory limit
    */
   Call decode(byte[] body, Fleet fleet, LongConsumer hold) {
     try (JsonParser parser = Json.MAPPER.createParser(body)) {
@@ -71,7 +76,7 @@ record CallDecoder(Decoders readers) {
     }
   }
 
-  /** Gives a value its path, for messages. */
+  /** Wraps a value so that error messages name it by this key. */
   static Field under(String key, JsonNode value) {
     return Field.root(Json.object().set(key, value)).get(key);
   }
@@ -90,7 +95,7 @@ record CallDecoder(Decoders readers) {
     for (String node = parser.nextName(); node != null; node = parser.nextName()) {
       parser.nextToken();
       Field entry = under(key + "." + node, VICTIMS.read(parser));
-      // The answer is a tree of the same size, and then text.
+      // Allow for the reply too, which is a tree of the same size and then its text.
       hold.accept(4 * (entry.heapBytes() + node.length()));
       victims.put(
           node,

@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Puts decoded calls to {@link Placement}, on the extender's one event loop. */
+/**
+ * Passes decoded calls to {@link Placement}, and sends its answers. A pod without GPUs passes every
+ * node. This class runs only on the extender's single event loop.
+ */
 final class CallHandler {
   private final Placement placement;
   private final PodTracker tracker;
@@ -31,10 +34,10 @@ final class CallHandler {
   }
 
   /**
-   * Sends the reply, unless placement puts it off.
+   * Sends the reply, unless placement wants to wait.
    *
    * @param waited how long ago the call arrived
-   * @return false, having sent nothing, if the call is to be put again in a moment
+   * @return false if nothing was sent, and the caller must try again in a moment
    */
   boolean answer(Verb verb, Call call, Fleet fleet, Duration waited, HttpServerResponse response) {
     Pod resolved = fleet.cluster().claims().resolve(call.pod());

@@ -16,14 +16,20 @@ import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.util.function.LongConsumer;
 
-/** {@code POST /filter}, {@code /prioritize} and {@code /preempt}, on exactly one event loop. */
+/**
+ * Serves kube-scheduler's {@code POST /filter}, {@code /prioritize} and {@code /preempt}. All calls
+ * run on one event loop, because {@link Placement} is not thread-safe.
+ */
 public final class Extender {
-  /** Whole Node objects, of about 20 KB each, for 5,000 nodes. */
+  /** Enough for 5,000 whole Node objects of about 20 KB each. */
   private static final int MAX_BODY_BYTES = 128 << 20;
 
   private static final double HEAP_SHARE = 0.4;
 
-  /** Only whole nodes make a larger body, which would hold the loop up. */
+  /**
+   * A larger body is decoded on a worker thread, so as not to block the event loop. Only whole Node
+   * objects make a body that large.
+   */
   private static final int MAX_BYTES_ON_THE_LOOP = 1 << 20;
 
   private static final long POLL_MILLIS = 5;
@@ -46,7 +52,10 @@ public final class Extender {
     this.answers = new CallHandler(placement, readers.tracker(), statuses, metrics);
   }
 
-  /** Call it once, on the event loop that is to serve. */
+  /**
+   * Creates the routes, and starts the periodic work between calls. Call this once, on the event
+   * loop that is to serve.
+   */
   public Router routes(Vertx vertx) {
     Router router = ErrorReplies.router(vertx, BadInput.class);
     var bodies = BodyReader.withHeapShare(MAX_BODY_BYTES, HEAP_SHARE);

@@ -18,7 +18,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
-/** The extender's meters, each present from the start. */
+/**
+ * The extender's metrics. All are registered at startup, so that a series exists before its first
+ * event.
+ */
 final class ExtenderMetrics {
   private static final Duration[] BUCKETS =
       IntStream.of(1, 2, 5, 10, 25, 100, 250, 1000)

@@ -10,7 +10,10 @@ import java.util.IdentityHashMap;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.io.SerializedString;
 
-/** Sends filter's answer. Whole nodes go back a piece at a time, as fast as they are read. */
+/**
+ * Writes the ExtenderFilterResult of a filter call. A reply with whole Node objects can be very
+ * large, so it is sent in pieces, no faster than the scheduler reads them.
+ */
 final class FilterReply {
   private static final int PIECE_BYTES = 512 * 1024;
 

@@ -14,9 +14,12 @@ import java.util.function.LongConsumer;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** Reads the list of names, or of whole nodes, at which a parser stands. */
+/**
+ * Reads a call's candidate nodes for {@link CallDecoder}. The scheduler sends {@code NodeNames} if
+ * the extender is {@code nodeCacheCapable}, and otherwise whole {@code Nodes}.
+ */
 final class NodeLists {
-  /** Twenty times what Kubernetes supports. */
+  /** Twenty times the number of nodes that Kubernetes supports. */
   private static final int MAX_NODES = 100_000;
 
   private static final Fields NAME = Fields.of().and("metadata", Fields.of("name"));

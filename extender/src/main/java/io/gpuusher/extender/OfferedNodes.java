@@ -13,11 +13,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes of one call. A whole node is remembered as its part of the body, so that the reply can
- * repeat it without having built it.
+ * The candidate nodes of one call. A whole Node object is kept as a slice of the request body, so
+ * that the reply can repeat it without decoding it.
  */
 final class OfferedNodes {
-  /** A name, and a refusal's text in a buffer that doubles and is copied. */
+  /**
+   * The memory that the reply needs for one node: a refusal's text, in a buffer that doubles as it
+   * grows and is then copied.
+   */
   private static final int ANSWER_BYTES_PER_NODE = 512;
 
   private final boolean wholeNodes;
@@ -35,7 +38,10 @@ final class OfferedNodes {
     nameLengths += name.length();
   }
 
-  /** A whole node, decoded only if the watch has not shown it. */
+  /**
+   * Adds a whole Node object. {@code unlisted} is its decoded form, given only if the snapshot
+   * lacks the node.
+   */
   void add(String name, ByteBuffer json, @Nullable Node stranger) {
     add(name);
     objects.add(json);
@@ -60,7 +66,10 @@ final class OfferedNodes {
     return UTF_8.decode(objects.get(place).duplicate()).toString();
   }
 
-  /** About the memory that answering takes. Whole nodes are sent back a few at a time. */
+  /**
+   * Estimates the memory that the reply will take. Whole nodes are sent back a few at a time, so
+   * only the largest counts.
+   */
   long answerBytes() {
     long longest = objects.stream().mapToLong(ByteBuffer::remaining).max().orElse(0);
     return (long) ANSWER_BYTES_PER_NODE * size() + 4 * nameLengths + 8 * longest;

@@ -19,7 +19,10 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Patches {@code pods/status}, which gives no right to change what a pod runs. */
+/**
+ * Writes nominations and retry requests to pods. It patches only {@code pods/status}, a permission
+ * that cannot change what a pod runs.
+ */
 public final class PodStatusPatcher implements PodStatusWriter {
   private static final String CONDITION = "gpu-usher.io/RetryRequested";
   private static final String ANNOTATION = "status.gpu-usher.io/retry-requested";
@@ -50,8 +53,9 @@ public final class PodStatusPatcher implements PodStatusWriter {
   }
 
   /**
-   * An update of a pod that an extender refused puts it back in the queue, but before Kubernetes
-   * 1.32 not one of its status alone. The time is given in full, so that each patch is a change.
+   * Sets an annotation and a condition. The scheduler requeues a pod that an extender refused when
+   * the pod is updated, but before Kubernetes 1.32 not for an update of its status alone. The time
+   * has full precision, so that every patch changes the pod.
    */
   @Override
   public void requestRetry(Pod pod) {
@@ -59,7 +63,7 @@ public final class PodStatusPatcher implements PodStatusWriter {
     String now = clock.instant().toString();
     patch.withObject("/metadata/annotations").put(ANNOTATION, now);
     ObjectNode status = patch.putObject("status");
-    // Scripts expect a waiting pod's first condition to be the scheduler's.
+    // Keep PodScheduled first, because scripts often read a waiting pod's first condition.
     ArrayNode order = status.putArray("$setElementOrder/conditions");
     List.of("PodScheduled", CONDITION).forEach(type -> order.addObject().put("type", type));
     status
@@ -72,7 +76,10 @@ public final class PodStatusPatcher implements PodStatusWriter {
     send(pod, patch, retries);
   }
 
-  /** The version keeps it off a pod that has since been bound, or has preempted others. */
+  /**
+   * Writes or withdraws a nomination. The patch names the pod's resource version, so it fails if
+   * the pod has since been bound or has preempted others.
+   */
   @Override
   public void nominate(Nomination nomination) {
     ObjectNode patch = Json.object();
@@ -82,7 +89,8 @@ public final class PodStatusPatcher implements PodStatusWriter {
     metadata
         .putObject("annotations")
         .put(Nomination.ANNOTATION, withdraws ? null : nomination.node());
-    // A nomination that the scheduler has written over Usher's comes from preemption, and stays.
+    // If the scheduler has overwritten Usher's nomination, the new one comes from preemption and
+    // must stay.
     if (!withdraws || Nomination.isUshers(nomination.pod())) {
       patch.putObject("status").put("nominatedNodeName", nomination.node());
     }
@@ -121,7 +129,10 @@ public final class PodStatusPatcher implements PodStatusWriter {
             });
   }
 
-  /** Counts one kind of patch, and warns at the first of a run of failures. */
+  /**
+   * Counts the outcomes of one kind of patch, and logs a warning for the first of a run of
+   * failures.
+   */
   private static final class Outcomes {
     private final Counter sent;
     private final Counter failed;

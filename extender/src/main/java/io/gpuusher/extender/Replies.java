@@ -11,9 +11,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The answers to prioritize and preempt. */
+/** Encodes the replies to prioritize and preempt calls. */
 final class Replies {
-  /** In a longer list only the scores that can matter are sent; the others count as 0. */
+  /**
+   * For more nodes than this, only the scores that can matter are sent. The scheduler counts the
+   * others as 0.
+   */
   private static final int LONGEST_FULL_LIST = 256;
 
   private static final int RUNNERS_UP = 32;
@@ -21,7 +24,7 @@ final class Replies {
 
   private Replies() {}
 
-  /** Without a ranking, every node scores 0. */
+  /** Encodes the HostPriorityList. Without a ranking, every node scores 0. */
   static Buffer scores(OfferedNodes offer, @Nullable Ranking ranking) {
     int[] scores = new int[offer.size()];
     int[] counts = new int[BEST + 1];
@@ -54,7 +57,11 @@ final class Replies {
     return Buffer.buffer(Json.MAPPER.writeValueAsBytes(reply));
   }
 
-  /** Lowers the count of each score to how many of them are worth the scheduler's time. */
+  /**
+   * Lowers {@code counts}, the number of nodes with each score, to the number worth sending. A
+   * score that all nodes share is dropped, and a decisive ranking keeps only the winner and its
+   * runners-up.
+   */
   private static void shorten(int[] counts, boolean decisive, int nodes) {
     int left = decisive ? 1 + RUNNERS_UP : nodes;
     for (int score = BEST; score > 0; score--) {

@@ -2,7 +2,7 @@ package io.gpuusher.extender;
 
 import java.util.Locale;
 
-/** The extender's routes. */
+/** The calls that kube-scheduler makes to the extender. Each is served at the path of its name. */
 enum Verb {
   FILTER,
   PRIORITIZE,

@@ -1,4 +1,8 @@
-/** The scheduler extender's wire protocol: filter, prioritize and preempt. */
+/**
+ * Speaks kube-scheduler's extender protocol: filter, prioritize and preempt. This package only
+ * decodes, encodes and writes to pods. The decisions are made in {@link
+ * io.gpuusher.core.scheduling}.
+ */
 @NullMarked
 package io.gpuusher.extender;
 

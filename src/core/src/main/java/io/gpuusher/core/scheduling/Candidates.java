@@ -14,7 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** The nodes that the scheduler offers, in its order. */
+/**
+ * The nodes that kube-scheduler offers in one call, in its order. A candidate is addressed by its
+ * position in that call, which differs from its index in {@link Fleet#nodes}. The scheduler may
+ * also offer a node that the snapshot does not have yet.
+ */
 public final class Candidates {
   private final Fleet fleet;
   private final Map<Integer, Node> unlisted = new HashMap<>();
@@ -32,7 +36,7 @@ public final class Candidates {
     return candidates;
   }
 
-  /** Nothing is known of a node that the snapshot lacks. */
+  /** Adds a node by name. If the snapshot lacks the node, all its facts count as unknown. */
   public void add(String name) {
     int index = fleet.indexOf(name);
     if (index < 0) {
@@ -41,7 +45,10 @@ public final class Candidates {
     add(index);
   }
 
-  /** The snapshot's view of the node counts, if it has one. */
+  /**
+   * Adds a node that the scheduler sent in full. The snapshot's version is used instead, if it has
+   * the node.
+   */
   public void add(Node node) {
     int index = fleet.indexOf(node.name());
     if (index < 0) {
@@ -50,7 +57,7 @@ public final class Candidates {
     add(index);
   }
 
-  /** A node by its place in {@link Fleet#nodes}. */
+  /** Adds a node by its index in {@link Fleet#nodes}. */
   public void add(int index) {
     if (size == indexes.length) {
       indexes = Arrays.copyOf(indexes, 2 * size);
@@ -66,7 +73,7 @@ public final class Candidates {
     return size;
   }
 
-  /** The candidate's place in {@link Fleet#nodes}, or -1. */
+  /** Returns the candidate's index in {@link Fleet#nodes}, or -1 if the snapshot lacks the node. */
   public int index(int place) {
     return indexes[place];
   }
@@ -75,13 +82,19 @@ public final class Candidates {
     return node(place).name();
   }
 
-  /** Whether pods without GPUs can use one of the nodes too. */
+  /**
+   * Returns whether some candidate has no taint, so that ordinary pods of another scheduler can use
+   * it too.
+   */
   boolean hasUntaintedNode() {
     return IntStream.range(0, size)
         .anyMatch(place -> node(place).taints().stream().noneMatch(Taint::repels));
   }
 
-  /** Whether only its name is known, because the scheduler's watch is ahead of ours. */
+  /**
+   * Returns whether only the candidate's name is known, because the scheduler's watch is ahead of
+   * Usher's.
+   */
   boolean isUnseen(int place) {
     return indexes[place] < 0 && node(place).allocatable().equals(Resources.NONE);
   }

@@ -19,7 +19,11 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Filters nodes for one pod in one call, asking once for each class of node. */
+/**
+ * Judges nodes for one pod during one call, like the CycleState of kube-scheduler's plugins. The
+ * filter's verdict is computed once for each {@link NodeClass}. This class then adds what depends
+ * on the single node: reservations, pods in flight and evictions under way.
+ */
 final class CycleState {
   private static final Rejection PROMISED =
       Rejection.reserved("needs free GPUs", "promised linked GPUs to a pod that is about to start");
@@ -40,8 +44,10 @@ final class CycleState {
   private final Map<Verdict, Rejection> rejections = new HashMap<>();
 
   /**
-   * @param nominated nodes on which pods were evicted to keep another pod's promise
-   * @param victims by node, the pods that may have been evicted for this one
+   * Starts a cycle for one pod.
+   *
+   * @param nominated the nodes on which pods are being evicted to keep another pod's promise
+   * @param victims the UIDs of the pods that may have been evicted for this pod, by node name
    */
   CycleState(
       PodInfo request,
@@ -62,7 +68,7 @@ final class CycleState {
     return onClass(nodeClass).verdict;
   }
 
-  /** Whether the pod fits beside those that are bound or expected there. */
+  /** Returns whether the pod fits beside the pods that are bound to the node or expected there. */
   boolean hasRoom(NodeInfo nodeInfo) {
     return request.copiesIn(prices.classOf(nodeInfo).key().space().free()) > 0;
   }
@@ -79,11 +85,15 @@ final class CycleState {
     return known;
   }
 
-  /** Null when the pod may come. Another pod's promise binds it in every mode. */
+  /**
+   * Returns why the pod may not use the node now, or null if it may. A reservation for another
+   * pod's promise applies whatever this pod's mode is.
+   */
   @Nullable Rejection rejection(NodeInfo nodeInfo) {
     NodeClassVerdict onClass = onClass(prices.classOf(nodeInfo));
     if (onClass.rejection != null) {
-      // Which GPUs stay free is known only once the pod that was promised some has them.
+      // The node's free GPUs may yet suit this pod. That is known only once the pod that reserved
+      // the node has been given its own.
       if (nodeInfo.isReserved(nowMillis) && onClass.verdict.fitsWhenEmpty()) {
         return unlessEvicting(nodeInfo, PROMISED);
       }
@@ -116,13 +126,20 @@ final class CycleState {
         : rejections.computeIfAbsent(verdict, it -> new Rejection(it.objections(), false));
   }
 
-  /** Whether the pod has evicted others on this node, and the scheduler is keeping room for it. */
+  /**
+   * Returns whether the pod has evicted others on this node, so that the scheduler is keeping room
+   * for it there.
+   */
   boolean hasPreemptedOn(NodeInfo nodeInfo) {
     PodStatus status = request.pod().status();
     return status.unschedulable() && status.nominatedNode().equals(nodeInfo.name());
   }
 
-  /** A pod that lost its nomination would see its room taken, and would evict a second time. */
+  /**
+   * Marks the rejection as temporary if the pod has evicted others on this node. Otherwise the
+   * scheduler would clear the pod's nomination, other pods would take the room, and the pod would
+   * evict a second time.
+   */
   private Rejection unlessEvicting(NodeInfo nodeInfo, Rejection otherwise) {
     if (victims.containsKey(nodeInfo.name())) {
       return EVICTING;
@@ -134,7 +151,10 @@ final class CycleState {
     return nodeInfo.isReserved(nowMillis) || (!nominated.isEmpty() && nominated.contains(nodeInfo));
   }
 
-  /** Whether the pod gets its links whichever GPUs the assumed pods take first. */
+  /**
+   * Returns whether the pod gets the links that it needs, whichever GPUs the assumed pods take
+   * first.
+   */
   private boolean promiseHolds(NodeClassVerdict onClass, NodeInfo nodeInfo) {
     int assumedGpus = nodeInfo.assumedGpus();
     Occupancy occupancy = nodeInfo.occupancy();
@@ -153,8 +173,9 @@ final class CycleState {
   }
 
   /**
-   * The scheduler may know of the victims' end before we do. It offers the node only when enough
-   * GPUs are free, so if that takes every victim, they are all gone.
+   * Judges a node on which pods were evicted for this pod. The scheduler may see the victims end
+   * before Usher does. It offers the node only when enough GPUs are free, so if that takes the GPUs
+   * of every victim, they must all be gone.
    */
   private @Nullable Rejection afterEvictions(NodeInfo nodeInfo, Rejection before) {
     List<String> uids = victims.getOrDefault(nodeInfo.name(), List.of());

@@ -9,7 +9,10 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** What follows once filter has found nodes for a pod: narrowing them down, and taking note. */
+/**
+ * The last steps of {@link Placement#filter}, once some nodes have passed: narrowing the result to
+ * the best of them, and recording the pod as in flight.
+ */
 final class FilterNarrowing {
   private final SchedulerCache cache;
   private final PodInfo request;
@@ -33,8 +36,10 @@ final class FilterNarrowing {
   }
 
   /**
-   * A promise that depends on which GPUs are free can be kept on one node only, since that node has
-   * to be reserved. Where the best node needs no reserving, all such nodes stay.
+   * Drops passed nodes for two reasons. First, a shortlist keeps only the best nodes. Second, a
+   * promise that depends on which GPUs are free needs its node reserved, and only one node is
+   * reserved for a pod. So if the best node needs a reservation, it alone is kept, and otherwise
+   * only the nodes that need none.
    */
   void narrow(int shortlist, CycleState cycle) {
     int[] passed = places;
@@ -75,7 +80,8 @@ final class FilterNarrowing {
     cache.assumed.assume(
         request, now, cache.nodeInfos(), uneven, needsReserving(places[0]) ? first : null);
     if (places.length == 1) {
-      // The scheduler skips prioritize for a single node.
+      // The scheduler does not call prioritize for a single node, so the pod's node is already
+      // known.
       cache.assumed.expect(request, first, now);
     }
   }

@@ -5,7 +5,10 @@ import java.util.BitSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Filter's answer for each candidate, by its place. */
+/**
+ * The answer to a filter call: for each of the {@link Candidates}, by position, whether it passes
+ * and why not.
+ */
 public final class FilterResult {
   private final BitSet passed;
   private final @Nullable Rejection[] rejections;
@@ -29,7 +32,10 @@ public final class FilterResult {
     return passed.cardinality();
   }
 
-  /** Null for a node that passed, and for one that was dropped only because others are better. */
+  /**
+   * Returns why a node was refused. The answer is null for a node that passed, and for a node that
+   * was dropped only because others are better.
+   */
   public @Nullable Rejection rejection(int place) {
     return rejections[place];
   }

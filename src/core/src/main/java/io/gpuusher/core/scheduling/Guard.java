@@ -42,21 +42,26 @@ final class Guard {
             now);
   }
 
-  /** Whether no other scheduler is at work, so that every node is safe. */
+  /**
+   * Returns whether no other scheduler has pods that are waiting or were just bound, so that every
+   * node is safe.
+   */
   boolean isIdle() {
     return contention.isAbsent();
   }
 
-  /** Whether another scheduler's pod has just been bound to the room that ours would need. */
+  /**
+   * Returns whether another scheduler has just bound a pod into the room that this pod would need.
+   */
   boolean isTaken(NodeInfo nodeInfo) {
     return contention.isTaken(nodeInfo) && !cycle.hasPreemptedOn(nodeInfo);
   }
 
   /**
-   * Tells which of the nodes to avoid: all where a collision is possible, or else those where it is
-   * likely. One of the pod's best nodes always remains, so avoiding costs packing but never
-   * certainty, links or nearness to a group. A pod's own preferences yield only to a likely
-   * collision.
+   * Chooses which of the nodes to avoid: all on which a collision is possible or, if that leaves
+   * none of the pod's best nodes, only those on which it is likely. So avoiding can cost packing,
+   * but never certainty, links or nearness to a group. A pod with preferences of its own avoids
+   * only likely collisions.
    *
    * @return empty if a collision is likely on all of the best nodes
    */

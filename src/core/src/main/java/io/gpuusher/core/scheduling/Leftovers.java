@@ -12,28 +12,35 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Finds the waiting pods on which Usher has left something that has outlived its reason. It goes by
- * the pods alone, so every replica also cleans up after one that has died.
+ * Finds waiting pods that are held up by a nomination or a reservation of Usher's that has outlived
+ * its reason. The only evidence used is the pods themselves, so every replica also cleans up after
+ * a replica that has died.
  */
 final class Leftovers {
-  /** With the time that a replica takes to start, a leftover is gone within 30 s. */
+  /**
+   * How long a leftover is tolerated. With the time that a replica takes to start, it is gone
+   * within 30 s.
+   */
   static final long LIMIT_MILLIS = 15_000;
 
-  /** The pause before a patch is sent again, if the watch has not shown its effect. */
+  /** The pause before a withdrawal is sent again, if the watch has not shown its effect. */
   private static final long REPEAT_MILLIS = 1_000;
 
-  /** Since when each pod has had a nomination of Usher's, by UID. */
+  /** When each pod was first seen with a nomination of Usher's, by UID. */
   private Map<String, Long> nominatedSince = Map.of();
 
   /** When each withdrawal was last sent, by UID. */
   private final Map<String, Long> withdrawn = new HashMap<>();
 
-  /** Since when each pod has waited for a reservation that this replica does not know, by UID. */
+  /**
+   * When each pod was first seen waiting for a reservation that this replica does not know, by UID.
+   */
   private Map<String, Long> refusedSince = Map.of();
 
   /**
-   * The pods whose nomination is to be withdrawn. kube-scheduler can leave one on a pod that fits
-   * nowhere. It would keep other pods off that node, and autoscalers would add no node for the pod.
+   * Returns the pods whose nomination must be withdrawn. kube-scheduler can leave a nomination on a
+   * pod that fits nowhere. That would keep other pods off the node, and autoscalers would add no
+   * node for the pod.
    */
   List<Pod> staleNominations(Fleet fleet, long now) {
     Map<String, Long> since = new HashMap<>();
@@ -58,10 +65,12 @@ final class Leftovers {
   }
 
   /**
-   * The pods to try again because another replica refused them for a reservation. That replica
-   * wakes them when the reservation ends, but if it has died, they would wait for five minutes.
+   * Returns the pods to retry because another replica refused them for a reservation. That replica
+   * requests their retry when the reservation ends, but if it has died, they would wait for five
+   * minutes.
    *
-   * @param isRefusedHere takes a UID
+   * @param isRefusedHere tells by UID whether this replica refused the pod, and so looks after it
+   *     anyway
    */
   List<Pod> refusedElsewhere(Fleet fleet, Predicate<String> isRefusedHere, long now) {
     Map<String, Long> since = new HashMap<>();
@@ -80,7 +89,10 @@ final class Leftovers {
     return due;
   }
 
-  /** The scheduler copies the extender's reasons into the message, and keeps them nowhere else. */
+  /**
+   * Searches the PodScheduled message for Usher's reason code. There is no typed alternative: the
+   * scheduler copies an extender's reasons into that text, and keeps them nowhere else.
+   */
   private static boolean awaitsReservation(PodStatus status) {
     PodStatus.Scheduled condition = status.scheduled();
     return condition != null

@@ -3,17 +3,26 @@ package io.gpuusher.core.scheduling;
 import io.gpuusher.core.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
 
-/** One pod's verdict on all the nodes of a class. */
+/**
+ * One pod's verdict on all the nodes of a {@link NodeClass}, which {@link CycleState} caches for
+ * one call.
+ */
 final class NodeClassVerdict {
   final Verdict verdict;
 
-  /** Null when the pod may come. */
+  /** Null if the verdict lets the pod use these nodes. */
   final @Nullable Rejection rejection;
 
-  /** Only on such nodes does it matter how much memory the other pods need. */
+  /**
+   * Whether the nodes share cards by time-slicing or MPS, so that the memory of their other pods
+   * must be checked.
+   */
   final boolean sharesCards;
 
-  /** The most assumed GPUs beside which the promise is known to hold, and the least not to. */
+  /**
+   * The pod's promise is known to hold beside up to this many assumed GPUs, and to fail beside
+   * {@link #failsFrom} or more. The two bounds save repeating the forecast for each node.
+   */
   int holdsUpTo;
 
   int failsFrom = Integer.MAX_VALUE;

@@ -20,18 +20,23 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Every node's verdict and score as the extender would give them, for people. Asking changes
- * nothing. One instance serves any number of pods, on one thread.
+ * Computes every node's verdict and score as the extender would, for {@code usher explain} and the
+ * console. Scoring a pod does not record it as in flight, so one instance serves any number of
+ * pods. This class is not thread-safe.
  */
 public final class NodeScores {
   /**
-   * One node's answer to one pod.
+   * One node's verdict and score for one pod.
    *
    * @param score from 0 to 10; 0 for a node that does not fit now
-   * @param link the weakest link that the pod's GPUs are likely to have there; else empty
+   * @param link the weakest link that the pod's GPUs are likely to have on the node; empty without
+   *     a forecast
    */
   public record Scored(NodeState node, Verdict verdict, int score, String link) {
-    /** The best first, and then those that come nearest to fitting. */
+    /**
+     * Orders the nodes that fit by falling score, and then the others by how near they come to
+     * fitting.
+     */
     public static final Comparator<Scored> RANK =
         Comparator.<Scored, Boolean>comparing(it -> !it.fits())
             .thenComparingInt(it -> -it.score())
@@ -61,7 +66,10 @@ public final class NodeScores {
     cache.update(fleet, nowMillis);
   }
 
-  /** In order of rank. {@code tracked} is a GPU pod as it leaves admission. */
+  /**
+   * Returns all nodes in the order of {@link Scored#RANK}. {@code tracked} must be a GPU pod as the
+   * webhook leaves it.
+   */
   public List<Scored> of(TrackedPod tracked) {
     PodInfo pod = PodInfo.of(fleet, tracked);
     CycleState cycle = cache.cycle(fleet, pod, nowMillis);

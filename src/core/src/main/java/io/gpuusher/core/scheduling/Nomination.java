@@ -3,10 +3,10 @@ package io.gpuusher.core.scheduling;
 import io.gpuusher.core.pod.Pod;
 
 /**
- * A value for a waiting pod's {@code status.nominatedNodeName}. It holds only for this version of
- * the pod.
+ * A value to write into a waiting pod's {@code status.nominatedNodeName}. The write must fail if
+ * the pod has changed since this version.
  *
- * @param node empty to withdraw Usher's nomination
+ * @param node the node's name, or an empty string to withdraw Usher's nomination
  */
 public record Nomination(Pod pod, String node) {
   /**
@@ -15,7 +15,7 @@ public record Nomination(Pod pod, String node) {
    */
   public static final String ANNOTATION = "status.gpu-usher.io/nominated-node";
 
-  /** Whether the pod's nominated node is the one that some replica of Usher wrote. */
+  /** Returns whether some replica of Usher, and not preemption, wrote the pod's nominated node. */
   public static boolean isUshers(Pod pod) {
     String node = pod.status().nominatedNode();
     return !node.isEmpty() && node.equals(pod.annotations().get(ANNOTATION));

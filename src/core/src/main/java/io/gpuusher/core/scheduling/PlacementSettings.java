@@ -3,14 +3,15 @@ package io.gpuusher.core.scheduling;
 import java.util.List;
 
 /**
- * How nodes are ranked.
+ * The settings under {@code extender} that decide how nodes are ranked and nominated.
  *
- * @param shortlist filter passes only this many of the best nodes to a pod without preferences; 0
- *     for all
- * @param alwaysPack packing also ranks nodes for pods with preferences, which suits a scheduler
- *     whose weights let those win anyway
- * @param groupLevels the node labels that tell how near two nodes are, nearest first
- * @param nominationMinNodes in a smaller cluster the scheduler searches faster than we nominate
+ * @param shortlist filter passes only this many of the best nodes for a pod without preferences; 0
+ *     passes all
+ * @param alwaysPack whether packing also ranks the nodes for pods with preferences, which suits a
+ *     scheduler whose weights let the preferences win anyway
+ * @param groupLevels the node labels that tell how near two nodes are, nearest level first
+ * @param nominationMinNodes the smallest cluster in which Usher nominates nodes. In a smaller one,
+ *     the scheduler's search is faster.
  */
 public record PlacementSettings(
     int shortlist, boolean alwaysPack, List<String> groupLevels, int nominationMinNodes) {

@@ -12,7 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Keeps the scheduler from evicting pods on nodes that filter would then refuse. */
+/**
+ * Answers one preempt call. kube-scheduler chooses victims by counting GPUs, so it could evict pods
+ * from a node that Usher's filter would then refuse. This class drops such nodes, or has {@link
+ * VictimSwap} find better victims.
+ */
 record Preemption(SchedulerCache cache, PodInfo request, CycleState cycle) {
   Map<String, List<String>> review(List<NodeInfo> nodeInfos, Map<String, List<String>> proposed) {
     Map<String, List<String>> accepted = new LinkedHashMap<>();

@@ -7,13 +7,14 @@ import io.gpuusher.core.verdict.ReasonCode;
 import java.util.List;
 
 /**
- * Why filter keeps a pod off a node. Within one answer, nodes refused alike share an instance.
+ * Why filter keeps a pod off a node. Within one answer, nodes that are refused for the same reasons
+ * share an instance.
  *
- * @param awaitsEvictions pods were evicted there for this one, and the node will do soon, so the
- *     scheduler should keep its nomination
+ * @param awaitsEvictions pods were evicted on the node for this pod, and it will fit soon. The
+ *     extender reports such a node as resolvable, so that the scheduler keeps the pod's nomination.
  */
 public record Rejection(List<Reason> refusals, boolean awaitsEvictions) {
-  /** The node has no room left, although the scheduler does not know it yet. */
+  /** The node has no room left, although the scheduler has not seen that yet. */
   static final Rejection TAKEN =
       reserved("needs free room", "just been filled by another scheduler");
 
@@ -21,7 +22,10 @@ public record Rejection(List<Reason> refusals, boolean awaitsEvictions) {
     return new Rejection(List.of(Reason.reserved(need, found)), false);
   }
 
-  /** Whether the node may have room for the pod, which Usher is holding back for now. */
+  /**
+   * Returns whether the node may have room for the pod that Usher is only holding back for a
+   * moment.
+   */
   boolean isReservation() {
     return refusals.get(0).code().equals(ReasonCode.NODE_RESERVED) && !equals(TAKEN);
   }

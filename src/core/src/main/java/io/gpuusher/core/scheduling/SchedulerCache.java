@@ -18,7 +18,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
-/** All that placement remembers between requests. */
+/**
+ * Holds everything that {@link Placement} remembers between calls, and brings it up to date with
+ * each snapshot. The parts are in the package {@code cache}.
+ */
 final class SchedulerCache {
   final NodeFilter filter = new NodeFilter();
   private final Packing packing = new Packing(filter);

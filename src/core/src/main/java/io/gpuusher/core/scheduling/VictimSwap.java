@@ -20,11 +20,17 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Finds victims on one node whose eviction lets a pod's promise hold. */
+/**
+ * Finds victims on one node whose eviction lets a pod's promise hold. The scheduler's own victims
+ * free enough GPUs, but perhaps not GPUs that are linked to each other.
+ */
 final class VictimSwap {
   private static final int MAX_SETS = 256;
 
-  /** As the scheduler does: the lowest highest priority, then the fewest pods. */
+  /**
+   * Orders sets of victims much as the scheduler does: by their highest priority, then by the
+   * number of pods, then by their GPUs.
+   */
   private static final Comparator<Set<TrackedPod>> CHEAPEST =
       Comparator.<Set<TrackedPod>>comparingInt(
               pods -> pods.stream().mapToInt(VictimSwap::priority).max().orElse(0))
@@ -39,7 +45,9 @@ final class VictimSwap {
   private final List<TrackedPod> proposedHolders;
 
   /**
-   * @param proposed the scheduler's victims, which free enough but perhaps the wrong GPUs
+   * Prepares the search on one node.
+   *
+   * @param proposed the UIDs of the scheduler's victims there
    */
   VictimSwap(PodInfo request, NodeState state, Forecaster links, List<String> proposed) {
     this.request = request;
@@ -49,7 +57,11 @@ final class VictimSwap {
     this.proposedHolders = state.pods().stream().filter(it -> proposed.contains(it.uid())).toList();
   }
 
-  /** Victims that hold no GPU stay on the list: the scheduler had its reasons. */
+  /**
+   * Returns the UIDs of the cheapest victims that keep the promise, or nothing if there are none.
+   * Proposed victims that hold no GPU stay on the list, because the scheduler chose them for
+   * another resource or constraint.
+   */
   Optional<List<String>> victims(Interconnect need) {
     if (keepsPromise(proposed)) {
       return Optional.of(proposed);
@@ -75,14 +87,21 @@ final class VictimSwap {
                         .toList());
   }
 
-  /** Where nobody has said who holds what, only evicting more makes sure. */
+  /**
+   * Returns ever longer lists of the node's pods, lowest priority first. If no agent reports which
+   * pod holds which GPU, only evicting more pods makes a linked set certain.
+   */
   private Stream<List<TrackedPod>> lowestPriorities() {
     List<TrackedPod> pods =
         state.pods().stream().sorted(Comparator.comparingInt(VictimSwap::priority)).toList();
     return IntStream.rangeClosed(1, pods.size()).mapToObj(count -> pods.subList(0, count));
   }
 
-  /** Takes back proposed victims until as much CPU and memory is free as with them. */
+  /**
+   * Adds proposed victims back until the pod has the CPU and memory that the scheduler's choice
+   * would have freed for it. All are added back if the pod has a required affinity or spread, which
+   * they may be violating.
+   */
   private Set<TrackedPod> toppedUp(List<TrackedPod> swapped) {
     Set<TrackedPod> pods = new LinkedHashSet<>(swapped);
     Resources withProposed = Occupancy.without(state, proposed).free();

@@ -10,7 +10,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Reads a table that ships beside a class: cells split by {@code |}, and comments after {@code #}.
+ * Reads the data tables that ship as resources beside a class. Cells are separated by {@code |},
+ * and a line that starts with {@code #} is a comment.
  */
 public final class DataFile {
   private DataFile() {}
@@ -23,7 +24,7 @@ public final class DataFile {
         .toList();
   }
 
-  /** Any file that ships beside a class, whole. */
+  /** Returns the whole text of a resource beside a class. */
   public static String text(Class<?> beside, String file) {
     try (InputStream in = requireNonNull(beside.getResourceAsStream(file), file)) {
       return new String(in.readAllBytes(), UTF_8);
@@ -32,7 +33,7 @@ public final class DataFile {
     }
   }
 
-  /** The words of a cell. */
+  /** Splits a cell at its spaces. */
   public static List<String> words(String cell) {
     return cell.isEmpty() ? List.of() : List.of(cell.split(" +", -1));
   }

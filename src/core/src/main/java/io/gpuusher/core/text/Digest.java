@@ -7,7 +7,10 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 
-/** Stands for texts that are to be compared, but not kept. */
+/**
+ * Hashes texts that must be compared but not kept, such as a container's command line. The digest
+ * is the first 96 bits of SHA-256.
+ */
 public final class Digest {
   private static final int BYTES = 12;
 

@@ -3,7 +3,8 @@ package io.gpuusher.core.text;
 /** A pattern in which {@code *} stands for any text, and {@code ?} for one character. */
 public record Glob(String pattern) {
   public boolean matches(String text) {
-    // Most patterns start with a star, and would be tried at every place of the text.
+    // Reject by the last character first. Most patterns start with a star, and would otherwise be
+    // tried at every offset of the text.
     char last = pattern.isEmpty() ? '*' : pattern.charAt(pattern.length() - 1);
     if (last != '*' && last != '?' && (text.isEmpty() || text.charAt(text.length() - 1) != last)) {
       return false;

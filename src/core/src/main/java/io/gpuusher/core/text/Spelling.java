@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Finds what a mistyped word was meant to be. */
+/** Finds the known word that a mistyped word was meant to be, for "did you mean" hints. */
 public final class Spelling {
   private static final int LONGEST_COMPARED = 64;
 
@@ -14,17 +14,20 @@ public final class Spelling {
 
   private Spelling() {}
 
-  /** A word's ASCII letters alone, in lower case. */
+  /** Returns only the ASCII letters of a word, in lower case. */
   public static String letters(String word) {
     return NO_LETTER.matcher(word.toLowerCase(Locale.ROOT)).replaceAll("");
   }
 
-  /** Whether two words differ by at most one wrong, missing or misplaced letter. */
+  /**
+   * Returns whether two words differ by at most one wrong or misplaced letter, or by two missing or
+   * extra letters.
+   */
   public static boolean isNear(String typed, String known) {
     return distance(letters(Text.plain(typed, LONGEST_COMPARED)), letters(known)) <= 2;
   }
 
-  /** The end of a message: the nearest of {@code known}, as a question. */
+  /** Returns the ending "; did you mean X?" for a message, with the nearest of {@code known}. */
   public static String hint(String typed, Collection<String> known) {
     String word = Text.fold(Text.plain(typed, LONGEST_COMPARED));
     return known.stream()
@@ -33,7 +36,10 @@ public final class Spelling {
         .orElse("");
   }
 
-  /** Edit distance in which a replacement costs two, so that a shortened word stays near. */
+  /**
+   * Computes an edit distance in which a replacement costs two, so that an abbreviation stays near
+   * its word.
+   */
   private static int distance(String a, String b) {
     int[] row = IntStream.rangeClosed(0, b.length()).toArray();
     for (int i = 1; i <= a.length(); i++) {

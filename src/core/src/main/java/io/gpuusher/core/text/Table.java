@@ -17,7 +17,10 @@ public final class Table {
     return lines(headings, rows::stream, column -> false);
   }
 
-  /** The rows are read twice, so that a long table need not be held in memory. */
+  /**
+   * Returns the table's lines. The rows are streamed twice, once to measure them, so that a long
+   * table need not be held in memory.
+   */
   public static Stream<String> lines(
       List<String> headings, Supplier<Stream<List<String>>> rows, IntPredicate rightAligned) {
     int[] widths = headings.stream().mapToInt(String::length).toArray();

@@ -2,13 +2,16 @@ package io.gpuusher.core.text;
 
 import java.util.Locale;
 
-/** Shapes untrusted text for a one-line message. */
+/** Makes untrusted text safe for a one-line message. */
 public final class Text {
   private static final int QUOTED_LENGTH = 64;
 
   private Text() {}
 
-  /** At most {@code limit} characters on one line, with nothing that a terminal would act on. */
+  /**
+   * Returns the text cut to {@code limit} characters, with {@code ?} in place of line breaks and
+   * anything else that a terminal would act on.
+   */
   public static String plain(String text, int limit) {
     if (text.length() <= limit && isPrintableAscii(text)) {
       return text;
@@ -25,7 +28,10 @@ public final class Text {
     return '"' + plain(text, QUOTED_LENGTH) + '"';
   }
 
-  /** Lower case without spaces, for values in which neither matters. */
+  /**
+   * Returns the text in lower case and without white space, for comparing values in which neither
+   * matters.
+   */
   public static String fold(String text) {
     StringBuilder out = new StringBuilder(text.length());
     for (int at = 0; at < text.length(); at++) {

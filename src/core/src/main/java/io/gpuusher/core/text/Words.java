@@ -6,7 +6,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Enum constants as people write them: {@code PCIE_SWITCH} is {@code pcie-switch}. */
+/**
+ * Converts between enum constants and the words that people write: {@code PCIE_SWITCH} is {@code
+ * pcie-switch}.
+ */
 public final class Words {
   private static final Map<Enum<?>, String> WORDS = new ConcurrentHashMap<>();
 
@@ -17,7 +20,10 @@ public final class Words {
         constant, it -> it.name().toLowerCase(Locale.ROOT).replace('_', '-'));
   }
 
-  /** Throws {@link IllegalArgumentException} with the accepted words and the nearest of them. */
+  /**
+   * Returns the constant that a word names, or throws {@link IllegalArgumentException} with the
+   * accepted words and the nearest of them.
+   */
   public static <E extends Enum<E>> E parse(Class<E> type, String text) {
     String word = Text.fold(text);
     for (E constant : type.getEnumConstants()) {

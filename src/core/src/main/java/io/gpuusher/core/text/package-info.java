@@ -1,4 +1,7 @@
-/** Keeps text from pods, nodes and images harmless in messages. */
+/**
+ * Helpers for text: wording messages, making text from pods, nodes and images harmless, and reading
+ * the data tables.
+ */
 @NullMarked
 package io.gpuusher.core.text;
 

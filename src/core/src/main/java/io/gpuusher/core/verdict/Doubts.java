@@ -4,8 +4,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Orders nodes by the doubts about them, from the most trusted. The gravest level is compared
- * first: by the number of its doubts, and then by how much GPU memory the node lacks.
+ * Orders nodes by the doubts about them, with the most trusted first. The most serious level is
+ * compared first: by the number of its doubts, and then by how much GPU memory the node lacks.
  *
  * <p>The shortfall matters most for a pod that is doubted on every node. Packing alone would send
  * it to the smallest GPU, where it is least likely to run.

@@ -1,16 +1,19 @@
 package io.gpuusher.core.verdict;
 
-/** What a reason does to a pod on a node, mildest first. A doubt only ranks the node lower. */
+/**
+ * What a {@link Reason} means for a pod on a node, mildest first. A doubt only ranks the node
+ * lower.
+ */
 public enum Effect {
-  /** It should run there. */
+  /** The pod will probably run on the node. */
   LOW_DOUBT,
-  /** Something is not known. */
+  /** Usher lacks a fact that it needs to tell whether the pod will run. */
   MEDIUM_DOUBT,
-  /** It is likely to fail there. */
+  /** The pod is likely to fail on the node. */
   HIGH_DOUBT,
-  /** {@code enforce} would keep it off the node, but its mode does not. */
+  /** The mode {@code enforce} would keep the pod off the node, but the pod has another mode. */
   UNENFORCED,
-  /** It cannot go there until other pods have gone, or a moment has passed. */
+  /** The pod cannot use the node until other pods have left, or a reservation has ended. */
   WAITS,
   REFUSES;
 

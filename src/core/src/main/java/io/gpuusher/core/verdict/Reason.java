@@ -20,7 +20,7 @@ public record Reason(
     return new Reason(code, Effect.REFUSES, need, found, fix);
   }
 
-  /** Room that is promised to another pod for a moment. */
+  /** Returns a reason for room that Usher is holding for another pod for a moment. */
   public static Reason reserved(String need, String found) {
     return new Reason(
         ReasonCode.NODE_RESERVED,
@@ -38,17 +38,20 @@ public record Reason(
     return effect == Effect.WAITS ? Distance.BUSY : code.distance();
   }
 
-  /** About one node. */
+  /** Words the reason for a single node. */
   public String message() {
     return need + "; the node has " + found;
   }
 
-  /** About all the nodes that are alike in this. */
+  /** Words the reason for this number of nodes that share it. */
   public String message(int nodes) {
     return need + "; " + nodes + (nodes == 1 ? " node has " : " nodes have ") + found;
   }
 
-  /** For kube-scheduler, which puts a count in front and passes it to printf. */
+  /**
+   * Words the reason for kube-scheduler, which puts a count of nodes in front. Percent signs are
+   * replaced, because the scheduler uses the text as a printf format.
+   */
   public String schedulerText() {
     return ("node(s) " + code + ": pod " + message()).replace('%', '?');
   }

@@ -3,19 +3,22 @@ package io.gpuusher.core.verdict;
 import java.util.List;
 
 /**
- * Names a reason. The codes are the same in messages, events, metrics and docs.
+ * The stable name of a kind of reason, which is the same in messages, events, metrics and docs.
  *
- * @param distance of a node that is refused for it
+ * @param distance how far a node that is refused with this code is from taking the pod
  */
 public record ReasonCode(String name, Distance distance) {
-  /** How far a node is from taking the pod, nearest first. */
+  /**
+   * How far a node is from taking a pod, nearest first. Reports show the nearest nodes and their
+   * fixes first.
+   */
   public enum Distance {
-    /** It passes by itself. */
+    /** The obstacle will go away by itself, as when the node is full. */
     BUSY,
     UNFIT,
     TOO_SMALL,
     NOT_SELECTED,
-    /** The node has nothing to do with the pod. */
+    /** The node is no candidate at all: it has no GPUs, or the pod is tied to another node. */
     UNRELATED
   }
 
@@ -40,7 +43,9 @@ public record ReasonCode(String name, Distance distance) {
   public static final ReasonCode GPU_RESOURCE_MISSING =
       new ReasonCode("GpuResourceMissing", Distance.TOO_SMALL);
 
-  /** Those that the extender gives, where kube-scheduler has checked the rest. */
+  /**
+   * The codes that the extender's filter can give. kube-scheduler checks everything else itself.
+   */
   public static final List<ReasonCode> OF_THE_EXTENDER =
       List.of(
           COMPUTE_CAPABILITY_TOO_LOW,
@@ -60,7 +65,10 @@ public record ReasonCode(String name, Distance distance) {
           NODE_RESERVED,
           FACT_UNKNOWN);
 
-  /** Of a node that the pod selects and that is large enough. */
+  /**
+   * Returns a code for a node that the pod selects and that is large enough, but that does not suit
+   * it.
+   */
   public static ReasonCode unfit(String name) {
     return new ReasonCode(name, Distance.UNFIT);
   }

@@ -4,7 +4,7 @@ import io.gpuusher.core.verdict.ReasonCode.Distance;
 import java.util.ArrayList;
 import java.util.List;
 
-/** All that stands against one node for one pod. */
+/** All the reasons against one node for one pod. A node without any fits. */
 public record Verdict(List<Reason> reasons) {
   public static final Verdict FITS = new Verdict(List.of());
 
@@ -29,7 +29,7 @@ public record Verdict(List<Reason> reasons) {
     return true;
   }
 
-  /** Whether the pod is likely to fail on the node, though nothing proves that it will. */
+  /** Returns whether the pod is likely to fail on the node, though nothing proves that it will. */
   public boolean hasHighDoubt() {
     return reasons.stream().anyMatch(it -> it.effect() == Effect.HIGH_DOUBT);
   }
@@ -38,12 +38,17 @@ public record Verdict(List<Reason> reasons) {
     return reasons.stream().filter(it -> it.effect().isDoubt()).toList();
   }
 
-  /** What keeps the pod off the node, or would under {@code enforce}. */
+  /**
+   * Returns the reasons that keep the pod off the node, or that would in the mode {@code enforce}.
+   */
   public List<Reason> objections() {
     return reasons.stream().filter(it -> !it.effect().isDoubt()).toList();
   }
 
-  /** Objects for what is known of the node, and not only for what is unknown. */
+  /**
+   * Returns whether some objection rests on a known fact of the node, and not only on a missing
+   * fact.
+   */
   public boolean provenUnfit() {
     return objections().stream().anyMatch(it -> !it.code().equals(ReasonCode.FACT_UNKNOWN));
   }
@@ -53,8 +58,8 @@ public record Verdict(List<Reason> reasons) {
   }
 
   /**
-   * The gravest objections: that a node is also busy does not matter to a pod that cannot run
-   * there.
+   * Returns the objections of the greatest {@link Distance}. That a node is also busy does not
+   * matter to a pod that cannot run there.
    */
   public List<Reason> decisive() {
     boolean fits = fitsNow();

@@ -1,4 +1,7 @@
-/** What is said of a node for a pod, in the same words by every face. */
+/**
+ * Verdicts and their reasons, which the webhook, the extender, the events, the commands and the
+ * console all report in the same words.
+ */
 @NullMarked
 package io.gpuusher.core.verdict;
 

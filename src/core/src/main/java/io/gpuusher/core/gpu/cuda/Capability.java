@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A compute capability. */
+/** A CUDA compute capability, such as 8.6, which names a GPU's instruction set. */
 public record Capability(int major, int minor) implements Comparable<Capability> {
   public static final int MAX_MAJOR = 15;
   public static final int MAX_MINOR = 9;
@@ -12,7 +12,7 @@ public record Capability(int major, int minor) implements Comparable<Capability>
   private static final Pattern DOTTED = Pattern.compile("(\\d{1,2})\\.(\\d)");
   private static final Pattern PACKED = Pattern.compile("(?:sm_?|compute_?)?(\\d{1,3})");
 
-  /** Reads {@code 8.6}, {@code 8}, {@code 86} and {@code sm_86}. */
+  /** Parses the forms {@code 8.6}, {@code 8}, {@code 86} and {@code sm_86}. */
   public static Optional<Capability> parse(String text) {
     Matcher dotted = DOTTED.matcher(text);
     if (dotted.matches()) {

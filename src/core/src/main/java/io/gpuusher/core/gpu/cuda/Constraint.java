@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One term of an {@link RequireExpression}, such as {@code driver>=535}. */
+/** One term of a {@link RequireExpression}, such as {@code driver>=535}. */
 public record Constraint(Key key, String operator, String value) {
-  /** What a term asks about. */
+  /** The fact of a node that a term tests. */
   public enum Key {
     CUDA,
     DRIVER,
@@ -34,7 +34,7 @@ public record Constraint(Key key, String operator, String value) {
     return valid ? Optional.of(new Constraint(key, operator, value)) : Optional.empty();
   }
 
-  /** The value of any term but a brand. */
+  /** Returns the term's value as a version. This must not be called on a brand. */
   public Version version() {
     return Version.parse(value).orElseThrow();
   }
@@ -43,7 +43,10 @@ public record Constraint(Key key, String operator, String value) {
     return key == Key.CUDA && operator.equals(">=");
   }
 
-  /** Whether the term holds for a fact that compares with its value as {@code order} says. */
+  /**
+   * Returns whether the term holds, given the result of comparing the node's fact with the term's
+   * value.
+   */
   public boolean holds(int order) {
     return switch (operator) {
       case "=" -> order == 0;

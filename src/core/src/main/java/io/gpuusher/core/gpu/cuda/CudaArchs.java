@@ -16,7 +16,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The kernels in an image, as PyTorch, CMake or nvcc name them. */
+/**
+ * The GPU architectures for which an image has kernels, parsed from a list as PyTorch, CMake or
+ * nvcc write it.
+ */
 public final class CudaArchs {
   private static final Set<String> NO_TARGET =
       Set.of("", "native", "all", "all-major", "off", "auto", "common");
@@ -53,7 +56,10 @@ public final class CudaArchs {
     this.text = text;
   }
 
-  /** Throws {@link IllegalArgumentException} with the item at fault and the accepted forms. */
+  /**
+   * Parses a list, or throws {@link IllegalArgumentException} with the item at fault and the
+   * accepted forms.
+   */
   public static CudaArchs parse(String list) {
     String joined =
         SPACED_JOINT
@@ -71,7 +77,10 @@ public final class CudaArchs {
     return new CudaArchs(images, String.join(";", items).replace("+ptx", "+PTX"));
   }
 
-  /** Whether a build variable leaves the choice to the compiler, and so says nothing. */
+  /**
+   * Returns whether a build variable, such as {@code native}, leaves the choice to the compiler and
+   * so names no architecture.
+   */
   public static boolean namesNothing(String list) {
     return NO_TARGET.contains(Text.fold(list));
   }
@@ -88,7 +97,7 @@ public final class CudaArchs {
     String prefix = requireNonNullElse(match.group(1), "");
     String suffix = requireNonNullElse(match.group(4), "");
     boolean ptxOnly = prefix.equals("compute_") || suffix.equals("-virtual");
-    // CMake's bare 86 is a cubin and PTX; PyTorch's 8.6 is the cubin alone.
+    // In CMake a bare 86 means a cubin and PTX, while in PyTorch 8.6 means only the cubin.
     boolean cmake =
         prefix.isEmpty()
             && suffix.isEmpty()
@@ -113,7 +122,10 @@ public final class CudaArchs {
     return images.stream().anyMatch(image -> image.runsOn(gpu));
   }
 
-  /** Whether only PTX serves this GPU. A list with one target is a floor, and does not tell. */
+  /**
+   * Returns whether the GPU can run the image only by compiling its PTX. A list with a single cubin
+   * is taken as a minimum, not as the whole build, and gives false.
+   */
   public boolean onlyPtxFor(Capability gpu) {
     List<KernelImage> cubins = images.stream().filter(image -> !image.ptx()).toList();
     return cubins.size() > 1 && runOn(gpu) && cubins.stream().noneMatch(image -> image.runsOn(gpu));
@@ -138,7 +150,10 @@ public final class CudaArchs {
     return text;
   }
 
-  /** Whether the GPU needs no PTX compiled, which a driver cannot do for a newer toolkit. */
+  /**
+   * Returns whether the image has machine code for the GPU. Otherwise the driver must compile PTX,
+   * which it cannot do for a newer toolkit's.
+   */
   public boolean hasCubinFor(Capability gpu) {
     return images.stream().anyMatch(image -> !image.ptx() && image.runsOn(gpu));
   }

@@ -9,7 +9,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Which CUDA version each driver branch supports. */
+/**
+ * The newest CUDA version that each NVIDIA driver branch supports, from {@code
+ * driver-branches.txt}.
+ */
 public final class DriverBranches {
   private static final NavigableMap<Integer, Version> CUDA = new TreeMap<>();
 
@@ -25,12 +28,18 @@ public final class DriverBranches {
     return Collections.unmodifiableSet(CUDA.keySet());
   }
 
-  /** Empty for a branch before or after the table. */
+  /**
+   * Returns the newest CUDA version of a driver, or nothing if its branch is older or newer than
+   * the table.
+   */
   public static Optional<Version> cudaOf(Version driver) {
     return driver.major() > CUDA.lastKey() ? Optional.empty() : leastCudaOf(driver);
   }
 
-  /** What the driver supports for certain: a newer driver keeps running older CUDA. */
+  /**
+   * Returns a CUDA version that the driver is sure to support, even if its branch is newer than the
+   * table. A newer driver keeps running older CUDA.
+   */
   public static Optional<Version> leastCudaOf(Version driver) {
     return Optional.ofNullable(CUDA.floorEntry(driver.major())).map(Map.Entry::getValue);
   }

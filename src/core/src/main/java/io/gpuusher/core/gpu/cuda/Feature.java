@@ -1,6 +1,9 @@
 package io.gpuusher.core.gpu.cuda;
 
-/** A number format, with the least capability whose tensor cores have it; or the video encoder. */
+/**
+ * A hardware feature that a pod can need: a number format of the tensor cores, or the video
+ * encoder. Each has the lowest compute capability that offers it.
+ */
 public enum Feature {
   FP16(7, 0),
   INT8(7, 5),
@@ -23,8 +26,8 @@ public enum Feature {
   }
 
   /**
-   * By NVIDIA's support matrix, the chips for training have no encoder: A100, H100, B200 and their
-   * kin.
+   * Returns whether a GPU lacks the feature although it is new enough. By NVIDIA's support matrix,
+   * training chips such as the A100, H100 and B200 have no video encoder.
    */
   public boolean isLeftOutOf(Capability gpu) {
     return this == NVENC

@@ -2,7 +2,10 @@ package io.gpuusher.core.gpu.cuda;
 
 /** One compiled form of a kernel: a cubin, or PTX that the driver compiles when it loads it. */
 record KernelImage(Capability target, Scope scope, boolean ptx) {
-  /** How far the code reaches past its target: the suffixes {@code f} and {@code a} narrow it. */
+  /**
+   * Which GPUs beyond its target can run the code. The suffix {@code f} limits it to the target's
+   * family, and {@code a} to the target itself.
+   */
   enum Scope {
     PLAIN,
     FAMILY,

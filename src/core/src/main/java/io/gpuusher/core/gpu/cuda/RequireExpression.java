@@ -19,8 +19,9 @@ public record RequireExpression(List<List<Constraint>> alternatives) {
   private static final int MAX_LENGTH = 8192;
 
   /**
-   * Throws {@link IllegalArgumentException} when no alternative can be read. The library fails at a
-   * bad term only once it reaches it, so the alternatives before one still count.
+   * Parses an expression, or throws {@link IllegalArgumentException} if no alternative can be read.
+   * libnvidia-container fails at a malformed term only once it reaches that term, so the
+   * alternatives before it still count.
    */
   public static RequireExpression parse(String text) {
     if (text.length() > MAX_LENGTH) {
@@ -52,7 +53,7 @@ public record RequireExpression(List<List<Constraint>> alternatives) {
         .reduce(Truth.NO, Truth::or);
   }
 
-  /** The least {@code cuda>=} among the alternatives. */
+  /** Returns the lowest CUDA version that any alternative demands with {@code cuda>=}. */
   public Optional<Version> cudaFloor() {
     return alternatives.stream()
         .flatMap(
@@ -66,13 +67,16 @@ public record RequireExpression(List<List<Constraint>> alternatives) {
         .flatMap(floor -> Version.cuda(floor.text()));
   }
 
-  /** Whether a driver that supports {@code cuda} satisfies it, whatever else the node has. */
+  /**
+   * Returns whether a driver that supports {@code cuda} satisfies the expression, whatever the
+   * node's other facts.
+   */
   public boolean satisfiedBy(Version cuda) {
     return evaluate(term -> Truth.of(term.isCudaFloor() && cuda.atLeast(term.version())))
         == Truth.YES;
   }
 
-  /** The alternatives that let an older driver branch in. */
+  /** Returns the alternatives that accept certain driver branches in place of a CUDA version. */
   public Optional<RequireExpression> olderBranches() {
     List<List<Constraint>> branches =
         alternatives.stream()

@@ -1,6 +1,6 @@
 package io.gpuusher.core.gpu.cuda;
 
-/** An answer that may depend on something unknown. */
+/** Three-valued logic, for conditions on facts of a node that may be unknown. */
 public enum Truth {
   NO,
   UNKNOWN,

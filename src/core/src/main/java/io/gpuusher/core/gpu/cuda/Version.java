@@ -25,14 +25,14 @@ public record Version(List<Integer> parts, String text) implements Comparable<Ve
     return new Version(List.of(major, minor), major + "." + minor);
   }
 
-  /** A CUDA version without its patch level, which no driver depends on. */
+  /** Parses a CUDA version and drops its patch level, on which no driver depends. */
   public static Optional<Version> cuda(String text) {
     return parse(text)
         .filter(v -> v.major() >= 5 && v.major() <= 30 && v.part(1) < 100)
         .map(v -> of(v.major(), v.part(1)));
   }
 
-  /** A driver version, or a branch alone such as {@code 550}. */
+  /** Parses a driver version, or just a branch such as {@code 550}. */
   public static Optional<Version> driver(String text) {
     return parse(text).filter(v -> v.major() >= 200 && v.major() < 2000);
   }
@@ -46,8 +46,8 @@ public record Version(List<Integer> parts, String text) implements Comparable<Ve
   }
 
   /**
-   * Compares a node's driver, of which perhaps only the branch is known. Empty when the answer
-   * depends on the rest.
+   * Compares a node's driver, of which perhaps only the branch is known, with a version. Returns
+   * nothing if the answer depends on the unknown parts.
    */
   public OptionalInt compareDriverTo(Version other) {
     if (parts.size() > 1 || major() != other.major()) {

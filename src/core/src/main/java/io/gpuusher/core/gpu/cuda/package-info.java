@@ -1,4 +1,7 @@
-/** Versions, compute capabilities and the languages that CUDA images speak. */
+/**
+ * CUDA and driver versions, compute capabilities, and the notations in which images state their
+ * architectures and requirements.
+ */
 @NullMarked
 package io.gpuusher.core.gpu.cuda;
 

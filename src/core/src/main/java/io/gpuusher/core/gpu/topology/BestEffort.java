@@ -6,18 +6,26 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The device plugin's best-effort policy: split all free GPUs into groups of the size asked for,
- * take the split with the most points, and hand out its best group.
+ * Predicts the best-effort policy of NVIDIA's device plugin. The plugin splits all free GPUs into
+ * groups of the requested size, takes the split with the most points, and allocates that split's
+ * best group.
  *
- * <p>The plugin breaks ties by the kubelet's unsorted list, so the answer is every group that some
- * order could yield. It tries all splits; this remembers the best one of each remainder.
+ * <p>The plugin breaks ties by the order of the kubelet's unsorted list, so the prediction is every
+ * group that some order could yield. The plugin enumerates all splits, while this class memoises
+ * the best split of each remaining set.
  */
 final class BestEffort {
   private final PairWeights points;
   private final Symmetry symmetry;
   private final Memo<Long, Split> splits = new Memo<>();
 
-  /** The most points of any split, and the least that the best group of such a split has. */
+  /**
+   * The best way to split a set of GPUs.
+   *
+   * @param total the most points that any split has
+   * @param top the points of the best group, in whichever split with that total has the lowest such
+   *     value
+   */
   private record Split(int total, int top) {
     Split with(int group) {
       return new Split(total + group, Math.max(top, group));
@@ -33,7 +41,10 @@ final class BestEffort {
     this.symmetry = symmetry;
   }
 
-  /** The groups of {@code size} that hold {@code required} and otherwise {@code free} GPUs. */
+  /**
+   * Returns the groups of {@code size} GPUs that the plugin may allocate. Each holds all of {@code
+   * required}, and takes the rest from {@code free}.
+   */
   Set<Integer> choices(int required, int free, int size) {
     int all = required | free;
     Set<Integer> groups = GpuSets.extensions(required, free, size - Integer.bitCount(required));
@@ -61,7 +72,10 @@ final class BestEffort {
     return choices;
   }
 
-  /** The short group of a split can score best. What makes up its number is then anyone's guess. */
+  /**
+   * Adds the choices in which a split's incomplete last group has the most points. Any of the other
+   * free GPUs may then fill that group up.
+   */
   private void addLeftovers(int free, int size, int most, Set<Integer> choices) {
     int count = Integer.bitCount(free) % size;
     if (count < 2) {
@@ -85,7 +99,10 @@ final class BestEffort {
     return splits.get((long) size << Integer.SIZE | like, () -> search(like, size));
   }
 
-  /** The lowest GPU is in a full group or in the short one. */
+  /**
+   * Finds the best split by trying every group for the lowest GPU, which is either in a full group
+   * or in the incomplete one.
+   */
   private Split search(int set, int size) {
     int first = Integer.lowestOneBit(set);
     int leftover = Integer.bitCount(set) % size;

@@ -3,16 +3,18 @@ package io.gpuusher.core.gpu.topology;
 import java.util.List;
 
 /**
- * One container's GPUs. The kubelet serves a pod's containers one by one, init containers first.
+ * The number of GPUs that one container requests. The kubelet allocates them container by
+ * container, beginning with the init containers.
  *
- * @param reusable an init container that ends, so that later containers get its GPUs first
+ * @param reusable whether this is an init container that ends, so that later containers get its
+ *     GPUs first
  */
 public record ContainerGpuRequest(int gpus, boolean reusable) {
   public static List<ContainerGpuRequest> single(int gpus) {
     return List.of(new ContainerGpuRequest(gpus, false));
   }
 
-  /** How many GPUs a pod with these containers holds. */
+  /** Returns how many GPUs a pod with these containers holds. */
   public static int total(List<ContainerGpuRequest> claims) {
     int held = 0;
     int spare = 0;

@@ -6,13 +6,16 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * How the GPUs that a pod will get are linked.
+ * A prediction of how well the GPUs that a pod will get are linked to each other.
  *
- * @param chances of each link being the weakest in the set
- * @param quality the mean over all outcomes: 0 across sockets, 1 all on NVLink
+ * @param chances for each link, the probability that it is the weakest among the pod's GPUs
+ * @param quality the mean over all outcomes, from 0 (across sockets) to 1 (all on NVLink)
  */
 public record Forecast(SortedMap<Link, Double> chances, double quality) {
-  /** The quality assumed where nothing is known: better than across sockets, and no more. */
+  /**
+   * The quality assumed for an unknown topology, which is only slightly better than a link across
+   * sockets.
+   */
   public static final double UNKNOWN_QUALITY = 0.15;
 
   static final int BEST_GRADE = 10;
@@ -21,7 +24,7 @@ public record Forecast(SortedMap<Link, Double> chances, double quality) {
     return new Forecast(new TreeMap<>(Map.of(weakest, 1.0)), quality);
   }
 
-  /** The mixture of forecasts, each with its chance. */
+  /** Returns the average of the cases' forecasts, weighted by the cases' probabilities. */
   static <T> Forecast mix(Map<T, Double> cases, Function<T, Forecast> forecast) {
     SortedMap<Link, Double> chances = new TreeMap<>();
     double quality = 0;
@@ -45,12 +48,12 @@ public record Forecast(SortedMap<Link, Double> chances, double quality) {
     };
   }
 
-  /** All that can be promised. */
+  /** Returns the weakest link of any outcome, which is all that Usher can guarantee. */
   public Link worst() {
     return chances.firstKey();
   }
 
-  /** The median outcome; of two, the weaker. */
+  /** Returns the median outcome, or the weaker of two medians. */
   public Link expected() {
     double below = 0;
     for (Map.Entry<Link, Double> entry : chances.entrySet()) {

@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Predicts the links of the GPUs that a pod will be handed on one kind of board. It remembers its
- * answers, and is for one thread.
+ * Predicts the links between the GPUs that the kubelet will allocate to a pod on one board, that
+ * is, on nodes with one {@link Topology}. It caches its answers and is not thread-safe.
  *
- * <p>The search is exact for eight free GPUs, and for sixteen on a regular board when one container
- * asks. Beyond that it assumes that any of the free GPUs may be chosen, which is quick and never
- * promises too much.
+ * <p>The search is exact for up to eight free GPUs, and for up to sixteen on a highly symmetric
+ * board if only one container requests GPUs. Beyond that it assumes that any of the free GPUs may
+ * be chosen, which is quick and never promises too much.
  */
 public final class Forecaster {
   private static final int ALWAYS_EXACT = 8;
@@ -35,7 +35,9 @@ public final class Forecaster {
   private record Question(int unclaimed, int held, List<ContainerGpuRequest> claims) {}
 
   /**
-   * @param linkAware false for a device plugin that picks at random, as GKE's does
+   * Creates a forecaster for one topology.
+   *
+   * @param linkAware false if GPUs are picked without regard to links, as by GKE's device plugin
    */
   public Forecaster(Topology board, boolean linkAware) {
     List<PairWeights> points = PluginPoints.of(board);
@@ -63,7 +65,7 @@ public final class Forecaster {
     return board;
   }
 
-  /** The weakest link between any two GPUs of the board. */
+  /** Returns the weakest link between any two GPUs of the board. */
   public Link weakest() {
     return weakest;
   }
@@ -73,8 +75,9 @@ public final class Forecaster {
   }
 
   /**
-   * Where too few GPUs seem free, somebody else knows better: the unknown holders then count only
-   * as far as they leave room, and failing that any GPUs may be the free ones.
+   * Predicts the links for a pod with these containers. If too few GPUs seem free, the caller's
+   * view must be stale. The unknown holders then count only as far as they leave room for the pod
+   * and, failing that, any of the board's GPUs may be the free ones.
    */
   public Forecast forecast(FreeGpus free, List<ContainerGpuRequest> claims) {
     int size = ContainerGpuRequest.total(claims);
@@ -91,7 +94,10 @@ public final class Forecaster {
     return forecasts.get(question, () -> answer(question, spare));
   }
 
-  /** The weakest link possible when up to {@code assumedGpus} more GPUs may be taken first. */
+  /**
+   * Returns the weakest link that the pod can get if other pods first take up to {@code
+   * assumedGpus} more GPUs.
+   */
   public Link promise(FreeGpus free, int assumedGpus, List<ContainerGpuRequest> claims) {
     Link worst = Link.SELF;
     for (int taken = 0; taken <= Math.min(assumedGpus, free.count()); taken++) {
@@ -101,8 +107,9 @@ public final class Forecaster {
   }
 
   /**
-   * What is likely left if {@code size} of the unknown holders' GPUs are one container's, which the
-   * plugin keeps together. It is a guess, so no promise may rest on it.
+   * Guesses which GPUs remain free if {@code size} of those without a known holder belong to one
+   * container, for which the plugin picks a well linked set. This serves ranking only, and no
+   * promise may rest on it.
    */
   public FreeGpus withTogether(FreeGpus free, int size) {
     if (!linkAware
@@ -121,7 +128,10 @@ public final class Forecaster {
     return new FreeGpus(unclaimed & ~taken, free.held() - size);
   }
 
-  /** How many free GPUs, on average, pods of {@code size} could get all on NVLink. */
+  /**
+   * Returns how many of the free GPUs, on average, could go to pods of {@code size} GPUs that are
+   * all on NVLink.
+   */
   public double nvLinkedGpus(FreeGpus free, int size) {
     if (free.count() < size) {
       return 0;
@@ -160,7 +170,10 @@ public final class Forecaster {
     return count <= ALWAYS_EXACT || (regular && containers == 1 && count <= EXACT_IF_REGULAR);
   }
 
-  /** What may be left, and how likely, after an unknown holder takes one GPU. */
+  /**
+   * Returns the sets that may remain after an unknown holder takes one GPU, each with its
+   * probability.
+   */
   private Map<Integer, Double> lessOne(int gpus) {
     Map<Integer, Double> rests = new TreeMap<>();
     for (int gpu : GpuSets.members(gpus)) {
@@ -170,7 +183,10 @@ public final class Forecaster {
     return rests;
   }
 
-  /** The weakest link sets the pace of a ring; the others count for a quarter. */
+  /**
+   * Returns the forecast for a pod that may get any of these GPUs. The weakest link limits a ring
+   * all-reduce, so it makes three quarters of the quality, and the mean link the rest.
+   */
   private Forecast anyOf(int gpus) {
     int count = Integer.bitCount(gpus);
     Link slowest = board.weakestLink(gpus);

@@ -4,7 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.IntConsumer;
 
-/** Sets of GPUs as bit masks. */
+/** Enumerates sets of GPUs. A set is a bit mask in which bit {@code n} stands for GPU {@code n}. */
 public final class GpuSets {
   private GpuSets() {}
 

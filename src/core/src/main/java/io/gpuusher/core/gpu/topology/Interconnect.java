@@ -3,7 +3,10 @@ package io.gpuusher.core.gpu.topology;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** The weakest link that a pod allows between its GPUs. Strictest first. */
+/**
+ * The values of the {@code interconnect} need: the weakest link that a pod accepts between its
+ * GPUs. The strictest comes first.
+ */
 public enum Interconnect {
   NVLINK("nvlink", Link.Kind.NV),
   PCIE_SWITCH("pcie-switch", Link.Kind.PXB),
@@ -25,7 +28,7 @@ public enum Interconnect {
     return link.kind().compareTo(weakest) >= 0;
   }
 
-  /** As the annotation spells it. */
+  /** Returns the value as the annotation spells it. */
   @Override
   public String toString() {
     return spelling;

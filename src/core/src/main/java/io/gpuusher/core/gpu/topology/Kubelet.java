@@ -6,9 +6,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Walks a pod's containers as the kubelet does, following every choice that is left open. */
+/**
+ * Simulates how the kubelet allocates GPUs to a pod's containers in turn. {@link Forecaster} needs
+ * all outcomes, so every open choice is followed, and all count as equally likely.
+ */
 final class Kubelet {
-  /** Empty for a plugin that states no preference. */
+  /**
+   * The device plugin's policy under each table of {@link PluginPoints}; empty for a plugin that
+   * has no preference.
+   */
   private final List<BestEffort> plugin;
 
   /** The GPUs that the pod holds so far, and those of them that the next container may reuse. */
@@ -18,7 +24,7 @@ final class Kubelet {
     this.plugin = plugin;
   }
 
-  /** Each set that the pod may end up holding, with its chance. */
+  /** Returns each set of GPUs that the pod may end up holding, with its probability. */
   Map<Integer, Double> outcomes(int free, List<ContainerGpuRequest> claims) {
     Map<Step, Double> steps = Map.of(new Step(0, 0), 1.0);
     for (ContainerGpuRequest claim : claims) {

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** How two GPUs are connected. Stronger links compare greater. */
 public record Link(Kind kind, int nvLinks) implements Comparable<Link> {
-  /** Weakest first. */
+  /** The kinds of link as nvidia-smi names them, weakest first. */
   public enum Kind {
     /** Across sockets. */
     SYS,

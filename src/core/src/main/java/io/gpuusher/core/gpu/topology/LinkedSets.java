@@ -3,7 +3,7 @@ package io.gpuusher.core.gpu.topology;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Sets of GPUs in which every pair meets an interconnect. */
+/** Finds sets of GPUs in which the link of every pair satisfies an {@link Interconnect}. */
 public final class LinkedSets {
   private final int[] peers;
 
@@ -16,14 +16,19 @@ public final class LinkedSets {
     }
   }
 
-  /** Sets of {@code size} among some GPUs; at most {@code limit} of them. */
+  /**
+   * Returns up to {@code limit} linked sets of {@code size} GPUs within the bit mask {@code gpus}.
+   */
   public List<Integer> among(int gpus, int size, int limit) {
     List<Integer> sets = new ArrayList<>();
     grow(0, gpus, size, limit, sets);
     return sets;
   }
 
-  /** How many GPUs can be dealt into such sets, taking the lowest set each time. */
+  /**
+   * Returns how many of the GPUs can be divided into disjoint linked sets, by greedily taking the
+   * first set each time.
+   */
   int dealt(int gpus, int size) {
     List<Integer> first = among(gpus, size, 1);
     return first.isEmpty() ? 0 : size + dealt(gpus & ~first.get(0), size);

@@ -4,15 +4,18 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * The columns of a matrix.
+ * The header line of {@code nvidia-smi topo -m}, which gives the number of columns of each kind.
  *
- * @param devices the GPU columns and the NIC columns after them
- * @param affinities how many columns follow: CPU affinity, NUMA affinity, GPU NUMA ID
+ * @param devices the number of GPU columns plus the NIC columns after them
+ * @param affinities how many of the columns CPU Affinity, NUMA Affinity and GPU NUMA ID follow
  */
 record MatrixHeader(int gpus, int devices, int affinities) {
   private static final Pattern NUMBER = Pattern.compile("\\d{1,4}");
 
-  /** Row GPU0 starts with the same word, but goes on with a link. */
+  /**
+   * Tells the header from the row of GPU0, which starts with the same word but continues with a
+   * link.
+   */
   static boolean isHeader(MatrixLine line) {
     return line.gpuAt(0) >= 0 && (line.gpuAt(1) >= 0 || line.indexOf("CPU") > 0);
   }
@@ -40,7 +43,8 @@ record MatrixHeader(int gpus, int devices, int affinities) {
     if (affinities < 2) {
       return Topology.NO_NUMA;
     }
-    // With a blank cell, only the tabs tell which one it is.
+    // If a cell is blank, the words no longer match the columns, and only the tabs tell which cell
+    // is missing.
     List<String> cells =
         row.words().size() == 1 + devices + affinities
             ? row.words().subList(1 + devices, row.words().size())

@@ -6,12 +6,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** One line of a matrix, cut into words. */
+/** One line of {@code nvidia-smi topo -m}, split into words. */
 record MatrixLine(String text, List<String> words) {
   private static final Pattern WORD = Pattern.compile("\\S+");
   private static final Pattern GPU = Pattern.compile("GPU(\\d{1,4})", Pattern.CASE_INSENSITIVE);
 
-  /** The header's underline: as sent, as a terminal echoes it, or with the escape byte lost. */
+  /**
+   * Matches the terminal escape that underlines the header: as sent, as a terminal echoes it, or
+   * with the escape byte lost.
+   */
   private static final Pattern STYLE = Pattern.compile("(?:\\e|\\^\\[)?\\[[0-9;]{0,16}m");
 
   private static final Pattern ODD_SPACE = Pattern.compile("[\\p{Zs}\\x{FEFF}\\x{200B}]");
@@ -27,7 +30,7 @@ record MatrixLine(String text, List<String> words) {
         .toList();
   }
 
-  /** The number of the GPU that a word names, or -1. */
+  /** Returns the number of the GPU that the word at this index names, or -1. */
   int gpuAt(int word) {
     Matcher name = GPU.matcher(word < words.size() ? words.get(word) : "");
     return name.matches() ? Integer.parseInt(name.group(1)) : -1;
@@ -40,7 +43,7 @@ record MatrixLine(String text, List<String> words) {
         .orElse(-1);
   }
 
-  /** The tab-separated cells after the first words, blank ones included. */
+  /** Returns the tab-separated cells after the first {@code count} words, including blank cells. */
   List<String> cellsAfter(int count) {
     int end =
         WORD.matcher(text)

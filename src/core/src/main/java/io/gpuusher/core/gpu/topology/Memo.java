@@ -4,7 +4,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Remembers results, and starts over when it holds too many. The function may recurse into it. */
+/**
+ * A bounded cache that is cleared when full. Unlike with {@code computeIfAbsent}, the function may
+ * use the cache recursively.
+ */
 final class Memo<K, V> {
   private static final int MAX_ENTRIES = 8192;
 

@@ -2,7 +2,7 @@ package io.gpuusher.core.gpu.topology;
 
 import java.util.function.ToIntBiFunction;
 
-/** A number for each pair of GPUs. A set weighs the sum over its pairs. */
+/** A weight for each pair of GPUs. The weight of a set is the sum over its pairs. */
 final class PairWeights {
   private final int[][] weights;
 

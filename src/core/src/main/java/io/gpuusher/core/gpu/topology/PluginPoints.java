@@ -5,10 +5,11 @@ import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
 /**
- * The points that NVIDIA's device plugin gives each pair: its PCIe path plus its direct NVLinks.
+ * Computes the points by which NVIDIA's device plugin rates each pair of GPUs: those for its PCIe
+ * path, plus those for its direct NVLinks.
  *
- * <p>The matrix hides the PCIe path of a pair that has NVLink, so there are two tables: one with
- * the worst path that the NUMA column allows, and one with the best.
+ * <p>The matrix of nvidia-smi hides the PCIe path of a pair that has NVLink. So there are two
+ * tables, one with the worst path that the NUMA column allows and one with the best.
  */
 final class PluginPoints {
   private static final int PER_NVLINK = 100;
@@ -26,7 +27,8 @@ final class PluginPoints {
   }
 
   private static PairWeights table(Topology board, BiFunction<Integer, Integer, Integer> hidden) {
-    // The plugin counts a link only when its far end is a GPU, so one to an NVSwitch earns nothing.
+    // The plugin counts an NVLink only if its far end is a GPU, so a link to an NVSwitch earns no
+    // points.
     int perNvLink = isSwitched(board) ? 0 : PER_NVLINK;
     return new PairWeights(
         board.gpus(),
@@ -38,7 +40,10 @@ final class PluginPoints {
         });
   }
 
-  /** A switch shows all of a GPU's links towards each peer, which adds up to more than it has. */
+  /**
+   * Detects an NVSwitch. The matrix then shows all of a GPU's links towards every peer, which adds
+   * up to more links than a GPU has.
+   */
   private static boolean isSwitched(Topology board) {
     return IntStream.range(0, board.gpus())
         .map(a -> IntStream.range(0, board.gpus()).map(b -> board.link(a, b).nvLinks()).sum())

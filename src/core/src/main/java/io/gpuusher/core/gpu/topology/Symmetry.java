@@ -11,11 +11,15 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Maps sets of GPUs that differ only by a renumbering of like parts to one of them. A 16-GPU server
- * has 65,536 sets, but a few hundred at most up to symmetry.
+ * Maps all sets of GPUs that are equivalent under the board's symmetries to one representative,
+ * which keeps {@link Forecaster}'s search small. A 16-GPU server has 65,536 sets, but usually only
+ * a few hundred up to symmetry.
  */
 final class Symmetry {
-  /** Each trades two blocks of GPUs, member for member, and changes no link. */
+  /**
+   * The board's symmetries. Each exchanges two blocks of GPUs, member for member, without changing
+   * any link.
+   */
   private final List<Swap> swaps = new ArrayList<>();
 
   private static final class Swap {
@@ -68,7 +72,7 @@ final class Symmetry {
     return least;
   }
 
-  /** Whether the subsets of {@code all} have at most {@code limit} representatives. */
+  /** Returns whether the subsets of {@code all} have at most {@code limit} representatives. */
   boolean leavesAtMost(int limit, int all) {
     Set<Integer> seen = new HashSet<>();
     Deque<Integer> open = new ArrayDeque<>(List.of(all));
@@ -84,7 +88,10 @@ final class Symmetry {
     return seen.size() < limit;
   }
 
-  /** Each GPU with those that it reaches at each strength of link: its switch, its socket. */
+  /**
+   * Returns the candidates for a swap: for each GPU and kind of link, the GPUs that are linked to
+   * it at least that well, such as those on its PCIe switch or its socket.
+   */
   private static List<Integer> blocks(Topology board) {
     Set<Integer> blocks = new LinkedHashSet<>();
     for (Link.Kind kind : Link.Kind.values()) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The links between the GPUs of one node, which are numbered as nvidia-smi numbers them. */
 public final class Topology {
-  /** A set of GPUs is a bit mask in a non-negative {@code int}. */
+  /** The most GPUs of one node, since a set of GPUs is a bit mask in a non-negative {@code int}. */
   public static final int MAX_GPUS = 31;
 
   static final int NO_NUMA = -1;
@@ -18,7 +18,7 @@ public final class Topology {
   private final int[] numa;
   private final int hash;
 
-  /** Takes over the arrays; {@code links} holds the matrix row by row. */
+  /** Keeps the arrays without copying them. {@code links} holds the matrix row by row. */
   Topology(Link[] links, int[] numa) {
     this.gpus = numa.length;
     this.links = links;
@@ -27,15 +27,15 @@ public final class Topology {
   }
 
   /**
-   * Reads the output of {@code nvidia-smi topo -m}.
+   * Parses the output of {@code nvidia-smi topo -m}.
    *
-   * @throws IllegalArgumentException naming the cause, for anything else
+   * @throws IllegalArgumentException for any other text, with a message that names the cause
    */
   public static Topology parse(String text) {
     return MatrixParser.parse(text);
   }
 
-  /** A board on which every pair of GPUs has the same number of NVLinks. */
+  /** Returns a topology in which every pair of GPUs has the same number of NVLinks. */
   public static Topology nvSwitch(int gpus, int nvLinks) {
     if (gpus < 1 || gpus > MAX_GPUS) {
       throw new IllegalArgumentException("a board has 1 to " + MAX_GPUS + " GPUs, not " + gpus);
@@ -58,13 +58,13 @@ public final class Topology {
     return links[Objects.checkIndex(a, gpus) * gpus + Objects.checkIndex(b, gpus)];
   }
 
-  /** Empty where the output names none, or several. */
+  /** Returns the GPU's NUMA node, or nothing if the matrix names none or several. */
   public OptionalInt numa(int gpu) {
     return numa[gpu] == NO_NUMA ? OptionalInt.empty() : OptionalInt.of(numa[gpu]);
   }
 
   /**
-   * {@link Link#SELF} for fewer than two GPUs.
+   * Returns the weakest link among these GPUs, or {@link Link#SELF} for fewer than two.
    *
    * @throws IndexOutOfBoundsException for a GPU that the node lacks
    */
@@ -76,7 +76,7 @@ public final class Topology {
     return weakestLink(set);
   }
 
-  /** As above, for a bit mask. */
+  /** Returns the weakest link among the GPUs of a bit mask. */
   public Link weakestLink(int set) {
     Link weakest = Link.SELF;
     for (int rest = set; rest != 0; rest &= rest - 1) {
@@ -88,7 +88,7 @@ public final class Topology {
     return weakest;
   }
 
-  /** The bit mask of every GPU. */
+  /** Returns the bit mask of all the node's GPUs. */
   public int all() {
     return -1 >>> (Integer.SIZE - gpus);
   }
@@ -107,7 +107,7 @@ public final class Topology {
     return hash;
   }
 
-  /** A matrix that {@link #parse} reads back. */
+  /** Returns a matrix that {@link #parse} reads back. */
   @Override
   public String toString() {
     var text = new StringBuilder();

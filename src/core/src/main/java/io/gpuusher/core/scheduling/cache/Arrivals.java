@@ -5,19 +5,23 @@ import io.gpuusher.core.pod.Pod;
 import java.time.Instant;
 
 /**
- * Tells whether pods are still being created. The rest of a burst may be another scheduler's, which
- * cannot see our pods until they are bound.
+ * Detects that a burst of pods is still being created, so that filter can wait briefly for its end.
+ * The rest of the burst may belong to another scheduler, and the guard can avoid only pods that it
+ * has seen.
  */
 public final class Arrivals {
   private static final long QUIET_MILLIS = 100;
 
-  /** Pods that follow each other more closely belong to one burst, or to an endless stream. */
+  /** Pods that arrive less than this far apart belong to one burst, or to a continuous stream. */
   private static final long PAUSE_MILLIS = 500;
 
-  /** Arrivals that go on for longer are not waited for. */
+  /** Filter stops waiting this long after a burst began. */
   private static final long LONGEST_WAIT_MILLIS = 750;
 
-  /** A creation time has whole seconds, by another clock. */
+  /**
+   * A pod counts as new for this long. The margin is wide because a creation time has whole
+   * seconds, and comes from the API server's clock.
+   */
   private static final long NEW_POD_MILLIS = 3_000;
 
   private long seen = -1;
@@ -32,7 +36,10 @@ public final class Arrivals {
     seen = fleet.arrivals();
   }
 
-  /** An endless stream is waited for only at its start, and only by the pods that are new. */
+  /**
+   * Returns whether the pod is new and its burst is still arriving. A continuous stream counts as a
+   * burst only at its start.
+   */
   public boolean inBurstOf(Pod pod, long now) {
     Instant created = pod.status().created();
     return created != null

@@ -18,25 +18,39 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pods that filter has passed or that we have nominated, until the watch shows them bound or
- * gone. The scheduler binds in the background, and never says which node won.
+ * The pods in flight: those that filter has passed or Usher has nominated, until the watch shows
+ * them bound, gone or failed. The scheduler binds in the background and never tells an extender
+ * which node it chose, so the next pod's call usually comes before the binding is seen.
+ *
+ * <p>A pod is <em>assumed</em> on every node that passed, which is the worst case and protects
+ * promises. It is <em>expected</em> on the one node that it will probably get, which is a guess
+ * that serves packing, nominations and the memory of shared cards.
  */
 public final class AssumedPods {
-  /** Orders pods by when they were last written. A resource version is a decimal number. */
+  /** Orders pods by when they were last written, taking resource versions as decimal numbers. */
   public static final Comparator<Pod> BY_VERSION =
       Comparator.comparingInt((Pod pod) -> pod.resourceVersion().length())
           .thenComparing(Pod::resourceVersion);
 
-  /** kube-scheduler waits ten minutes for a pod's volumes before it gives the node up. */
+  /**
+   * The longest that a pod stays in flight. kube-scheduler waits ten minutes for a pod's volumes
+   * before it gives the node up.
+   */
   private static final Duration BINDING_LIMIT = Duration.ofMinutes(11);
 
-  /** A pod that the watch has not shown by then has come and gone. */
+  /** A pod that the watch has not shown within this time was created and deleted unseen. */
   private static final Duration WATCH_LIMIT = Duration.ofSeconds(10);
 
-  /** A binding that takes longer waits for a volume, and the other replicas do not wait with it. */
+  /**
+   * How long a replica waits for the binding of the previous replica. A slower binding is waiting
+   * for a volume.
+   */
   private static final Duration REPLICA_LIMIT = Duration.ofSeconds(2);
 
-  /** The watch may take this long to show the failure of the attempt before the current one. */
+  /**
+   * The watch may take this long to show the failure of the pod's previous scheduling attempt,
+   * which must not be mistaken for a failure of the current one.
+   */
   private static final Duration WATCH_LAG = Duration.ofSeconds(2);
 
   private final RelatedPods related;
@@ -60,8 +74,9 @@ public final class AssumedPods {
     }
 
     /**
-     * Whether the scheduler has reported a new failure for the pod, and so has given up its node.
-     * It calls filter again only if its own filters pass, so this may be the only sign.
+     * Returns whether the scheduler has reported a new failure for the pod, and so has given up its
+     * node. The scheduler calls the extender again only if its own filters pass, so this may be the
+     * only sign.
      */
     boolean hasFailed(Pod watched, long now) {
       PodStatus.Scheduled condition = watched.status().scheduled();
@@ -71,7 +86,8 @@ public final class AssumedPods {
         return false;
       }
       lastCondition = condition;
-      // After an error the scheduler backs off, so that condition is never from an earlier attempt.
+      // After an error the scheduler backs off, so an error is never left over from an earlier
+      // attempt. Unschedulable may be.
       return !watched.status().unschedulable() || now - sinceMillis > WATCH_LAG.toMillis();
     }
 
@@ -100,7 +116,8 @@ public final class AssumedPods {
   }
 
   /**
-   * The requests of the pods whose node their own preferences, or the scheduler's scores, decide.
+   * Returns the total requests of the pods in flight whose node Usher cannot predict, because their
+   * own preferences or the scheduler's scores decide.
    */
   public Resources unpredictable() {
     return entries.values().stream()
@@ -120,11 +137,12 @@ public final class AssumedPods {
   }
 
   /**
-   * Expects the pod on one of the nodes that passed the filter.
+   * Records that the pod will be bound to one of the nodes that passed filter.
    *
-   * @param uneven the places in {@code nodeInfos} of the nodes passed where it matters to a promise
-   *     which GPUs the pod takes
-   * @param promised the one node passed, if the pod's own promise depends on what is free there
+   * @param uneven the indexes in {@code nodeInfos} of the passed nodes whose GPUs are not all on
+   *     NVLink. Only there can this pod's GPUs break another pod's promise.
+   * @param promised the single passed node, which is to be reserved, if the pod's own promise
+   *     depends on which GPUs are free there
    */
   public void assume(
       PodInfo request, long now, NodeInfo[] nodeInfos, BitSet uneven, @Nullable NodeInfo promised) {
@@ -173,7 +191,10 @@ public final class AssumedPods {
     }
   }
 
-  /** Forgets the pods that the snapshot shows bound, gone or failed. */
+  /**
+   * Forgets the pods that the snapshot shows bound, gone or failed, and those that have been in
+   * flight for too long.
+   */
   public void update(Fleet fleet, long now) {
     List<String> settled = new ArrayList<>();
     entries.forEach(

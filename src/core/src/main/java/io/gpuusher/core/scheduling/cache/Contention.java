@@ -19,8 +19,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells, for one of our pods at one moment, where it could collide with the pods of other
- * schedulers, its rivals. There are three degrees: a collision is possible, it is likely, or a
+ * Tells the guard where one pod could collide, at this moment, with the pods of other schedulers,
+ * which are called its rivals. There are three degrees: a collision is possible, it is likely, or a
  * rival has already taken the room.
  */
 public final class Contention {
@@ -33,21 +33,27 @@ public final class Contention {
           .thenComparingLong(it -> it.request.memoryBytes())
           .reversed();
 
-  /** Rivals with the same request and constraints. */
+  /** Counts the rivals that have the same requests and constraints. */
   static final class Rivals {
     private final Resources request;
     private final NodeConstraints constraints;
 
-    /** Pods that are new in their scheduler's queue, or are expected as the rest of a burst. */
+    /**
+     * The number of pods that are new in their scheduler's queue, or are expected as the rest of a
+     * burst.
+     */
     int queued;
 
-    /** Pods that are expected as the next ones of an endless stream. */
+    /** The number of pods that are expected next in a continuous stream. */
     int streaming;
 
-    /** Pods that their scheduler has passed over. They count only where room has just opened. */
+    /**
+     * The number of pods that their scheduler has found unschedulable or left waiting. They count
+     * only on nodes that have just gained room.
+     */
     int parked;
 
-    /** How many of them the whole cluster has room for; negative until it is needed. */
+    /** How many such pods the whole cluster has room for; negative until first computed. */
     private double clusterRoom = -1;
 
     private Rivals(Entry pod) {
@@ -85,14 +91,14 @@ public final class Contention {
     justBound.merge(binding.node(), binding.pod().request(), Resources::plus);
   }
 
-  /** Whether no other scheduler is at work, so that no node needs a look. */
+  /** Returns whether there are no rivals at all, so that no node needs checking. */
   public boolean isAbsent() {
     return kinds.isEmpty() && justBound.isEmpty();
   }
 
   /**
-   * Whether the node is full only because of a rival that was bound a moment ago. Our scheduler
-   * offers such a node when it has not seen that binding yet.
+   * Returns whether the node is full only because of a rival that was bound a moment ago. The
+   * calling scheduler offers such a node when it has not seen that binding yet.
    */
   public boolean isTaken(NodeInfo nodeInfo) {
     Resources bound = justBound.get(nodeInfo.name());
@@ -100,7 +106,7 @@ public final class Contention {
     return bound != null && !free.holds(request) && free.plus(bound).holds(request);
   }
 
-  /** Whether the node would overflow if every rival that can use it went there. */
+  /** Returns whether the node would overflow if every rival that can use it went there. */
   public boolean isPossible(NodeInfo nodeInfo) {
     Resources demand = Resources.NONE;
     for (Rivals rivals : rivalsFor(nodeInfo)) {
@@ -117,9 +123,9 @@ public final class Contention {
   }
 
   /**
-   * Whether the node would overflow with its share of the rivals, which goes by its share of the
-   * room that they have in the cluster. Shares are rounded up once, for the largest rival, so that
-   * a single large pod counts on every node and many different small ones do not.
+   * Returns whether the node would overflow with its share of the rivals, which follows from its
+   * share of the room that they have in the cluster. Shares are rounded up once, for the largest
+   * rival, so that a single large pod counts on every node and many different small pods do not.
    */
   public boolean isLikely(NodeInfo nodeInfo) {
     Resources demand = Resources.NONE;
@@ -134,12 +140,13 @@ public final class Contention {
   }
 
   private boolean overflows(NodeInfo nodeInfo, Resources rivals, Resources ours) {
-    // Under DRA each scheduler takes the first free device, however many there are.
+    // Under DRA both schedulers would allocate the first free device, however many are free.
     if (rivals.totalGpus() > 0 && !nodeInfo.state.node().facts().slices().isEmpty()) {
       return true;
     }
-    // Our scheduler has found room here, perhaps without knowing of the latest bindings. If we find
-    // none even without those, then our guesses or our view are wrong, and no rival is the cause.
+    // The calling scheduler has found room here, perhaps without knowing of the latest bindings. If
+    // the pod does not fit even without those, then Usher's expected pods or its snapshot are
+    // wrong, and no rival is the cause.
     Resources bound = justBound.getOrDefault(nodeInfo.name(), Resources.NONE);
     for (Resources room : List.of(nodeInfo.expectedFree(), nodeInfo.state.free())) {
       if (room.plus(bound).holds(request)) {
@@ -149,7 +156,10 @@ public final class Contention {
     return false;
   }
 
-  /** A parked pod that already fitted here, and did not come, is stuck for another reason. */
+  /**
+   * Returns how many parked rivals may be retried on this node. A parked pod that already fitted
+   * here, and was not bound, is stuck for another reason.
+   */
   private int retrying(Rivals rivals, NodeInfo nodeInfo) {
     return rivals.parked > 0 && nodeInfo.hasJustOpenedFor(rivals.request, nowMillis)
         ? rivals.parked
@@ -174,7 +184,10 @@ public final class Contention {
             / Math.max(1, rivals.clusterRoom));
   }
 
-  /** Rivals that request nothing get the usual limit of pods on a node. */
+  /**
+   * Returns how many such rivals fit, but at most the kubelet's default limit of 110 pods on a
+   * node.
+   */
   private static double copies(Resources free, Resources each) {
     long copies = 110;
     copies = each.cpuMilli() > 0 ? Math.min(copies, free.cpuMilli() / each.cpuMilli()) : copies;
@@ -186,10 +199,11 @@ public final class Contention {
     return Math.max(0, copies);
   }
 
-  /** The rivals that may use the node and that fit there. */
+  /** Returns the rivals whose constraints allow the node, and whose requests fit there. */
   private List<Rivals> rivalsFor(NodeInfo nodeInfo) {
     if (byOnlyNode == null) {
-      // A DaemonSet has a pod for every node, each tied to its own.
+      // Index the rivals by the node that they are tied to, since a DaemonSet has a different pod
+      // for every node.
       byOnlyNode =
           kinds.values().stream()
               .flatMap(alike -> alike.values().stream())

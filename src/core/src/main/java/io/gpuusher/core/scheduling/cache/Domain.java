@@ -6,18 +6,21 @@ import io.gpuusher.core.node.Node;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Some nodes that are near each other. The lower the level, the nearer they are. */
+/**
+ * A set of nodes that are near each other, such as an NVLink domain or the nodes of one switch. The
+ * pods of a group are drawn into one domain. The lower the level, the nearer the nodes are.
+ */
 public record Domain(int level, String name) {
   private static final int NODE = -1;
 
-  /** Behind every level of the fabric. */
+  /** The level of "the same GPU model", which is farther than every level of the network fabric. */
   private static final int MODEL = 1 << 16;
 
   private static final String ZONE = "topology.kubernetes.io/zone";
 
   /**
-   * A node's domains by the group levels' labels, nearest first, or without those by its model and
-   * zone.
+   * Returns a node's domains, nearest first. They come from the labels in {@code levels} or, if the
+   * node has none of those, from its GPU model and zone.
    */
   public static List<Domain> of(Node node, List<String> levels) {
     List<Domain> domains = new ArrayList<>();

@@ -11,16 +11,20 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Nodes with the same facts and free capacity, which a pod filters and scores as one. */
+/**
+ * A set of nodes with the same facts and free capacity, which get the same verdict and rank for any
+ * pod. A large cluster has far fewer classes than nodes, so filter and prioritize do their costly
+ * work once for each class.
+ */
 public final class NodeClass {
   private static final int MAX_CACHED_LOSSES = 256;
 
   /**
-   * What two nodes must share to get the same answer.
+   * What two nodes must share in order to be in one class.
    *
-   * @param occupancy null where the topology is unknown
-   * @param space less the pods that we expect
-   * @param warnings the taints that only ask pods to stay away
+   * @param occupancy null if the topology is unknown
+   * @param capacity what is free once the expected pods have arrived
+   * @param softTaints the PreferNoSchedule taints, which lower a node's rank
    */
   public record Key(
       GpuFacts facts, @Nullable Occupancy occupancy, FreeCapacity space, List<Taint> warnings) {
@@ -54,9 +58,10 @@ public final class NodeClass {
   }
 
   /**
-   * A class lives no longer than the prices.
+   * Returns what placing the request on a node of this class would cost. The result can be cached
+   * because all classes are discarded whenever the prices change.
    *
-   * @param number the same for equal requests, counted from 0
+   * @param number a small number, counted from 0, that is the same for equal requests
    */
   public long loss(Prices prices, Resources request, int number) {
     if (number >= MAX_CACHED_LOSSES) {

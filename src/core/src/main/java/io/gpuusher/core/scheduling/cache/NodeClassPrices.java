@@ -14,7 +14,10 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 
-/** Sorts nodes into classes, and reprices their free capacity as demand changes. */
+/**
+ * Sorts nodes into {@link NodeClass}es, and decides when to recompute the prices by which packing
+ * values their free capacity.
+ */
 public final class NodeClassPrices {
   private static final int MOST_PODS_BETWEEN_PRICES = 200;
   private static final FreeGpus NO_GPUS = new FreeGpus(0, 0);
@@ -31,14 +34,21 @@ public final class NodeClassPrices {
     this.packing = packing;
   }
 
-  /** Notes that a pod is being scheduled. A call that filter puts off and repeats counts once. */
+  /**
+   * Adds a pod that is being scheduled to the demand. A filter call that waits and is repeated
+   * counts once towards the next repricing.
+   */
   public void record(Fleet fleet, TrackedPod pod) {
     packing.learn(fleet, pod);
     podsUntilRepricing -= pod.uid().equals(lastRecorded) ? 0 : 1;
     lastRecorded = pod.uid();
   }
 
-  /** Prices move fast while little is known, and in a small fleet. */
+  /**
+   * Recomputes the prices and the classes after enough pods, or if the number of nodes or classes
+   * has changed much. That happens more often while few pods are known or the fleet is small, since
+   * each pod then moves the prices more.
+   */
   public void refresh(Fleet fleet, NodeInfo[] nodeInfos) {
     if (podsUntilRepricing > 0
         && Math.abs(nodeInfos.length - nodesPriced) <= nodesPriced / 16
@@ -71,7 +81,7 @@ public final class NodeClassPrices {
     return nodeInfo.nodeClass;
   }
 
-  /** What the request would cost in each class. */
+  /** Returns a function that gives the packing loss of this request on a node of each class. */
   public ToLongFunction<NodeClass> losses(Resources request) {
     int number = requestNumbers.computeIfAbsent(request, it -> requestNumbers.size());
     return nodeClass -> nodeClass.loss(current, request, number);

@@ -16,9 +16,15 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One node as placement sees it: what the watch says, and what is on its way there. */
+/**
+ * One node as the extender sees it: the node's state in the snapshot, plus the pods in flight to
+ * it. The instance is mutable, and lasts as long as the node does.
+ */
 public final class NodeInfo {
-  /** A kubelet that has not taken a pod on by then is not about to. */
+  /**
+   * The longest that a bound pod keeps its node reserved. A kubelet that has not admitted the pod
+   * by then is not about to.
+   */
   private static final Duration ADMISSION_LIMIT = Duration.ofMinutes(2);
 
   NodeState state;
@@ -26,25 +32,34 @@ public final class NodeInfo {
   List<Domain> domains = List.of();
   EligiblePodClasses users = EligiblePodClasses.UNKNOWN;
 
-  /** Null after a change, until somebody asks. */
+  /**
+   * The node's class. Every change resets it to null, and {@link NodeClassPrices} computes it again
+   * on demand.
+   */
   @Nullable NodeClass nodeClass;
 
-  /** The requests of the unbound pods that we expect here. */
+  /** The total requests of the {@link #expectedPods}. */
   Resources expected = Resources.NONE;
 
-  /** Those pods. */
+  /** The pods in flight that will probably be bound to this node. */
   final List<Pod> expectedPods = new ArrayList<>(0);
 
-  /** The GPUs of all unbound pods that filter let come here. */
+  /**
+   * The GPUs of all pods in flight for which this node passed filter. They are counted only on
+   * nodes with uneven links.
+   */
   int assumedGpus;
 
-  /** How many unbound pods were promised links here. */
+  /** The number of pods in flight that have reserved this node for a promise. */
   int promises;
 
-  /** What the expected pods will take of its shared cards. */
+  /** The memory that the expected pods will take on the node's shared cards. */
   long expectedSharedMiB;
 
-  /** A change after which other schedulers try their parked pods on this node again. */
+  /**
+   * A moment at which the node gained room. Other schedulers then retry their unschedulable pods on
+   * it.
+   */
   private record Opening(long millis, Resources freeBefore) {}
 
   private List<Opening> openings = List.of();
@@ -61,7 +76,7 @@ public final class NodeInfo {
     return state;
   }
 
-  /** Null where the topology is unknown. */
+  /** Returns which GPUs are taken, or null if the topology is unknown. */
   public @Nullable Occupancy occupancy() {
     return occupancy;
   }
@@ -70,7 +85,7 @@ public final class NodeInfo {
     return domains;
   }
 
-  /** What is free, less what the pods that we expect here will take. */
+  /** Returns the free resources, less the requests of the expected pods. */
   public Resources expectedFree() {
     return state.free().minus(expected);
   }
@@ -87,7 +102,10 @@ public final class NodeInfo {
     return name;
   }
 
-  /** Whether it can matter to a promise which GPUs other pods take here. */
+  /**
+   * Returns whether some pair of the node's GPUs is not on NVLink, so that a promise can depend on
+   * which GPUs other pods take.
+   */
   public boolean hasUnevenLinks() {
     return unevenLinks;
   }
@@ -97,15 +115,16 @@ public final class NodeInfo {
   }
 
   /**
-   * Notes that the node has gained room.
+   * Records that the node has gained room.
    *
-   * @param freeBefore none for a node that is new or that now suits other pods
+   * @param freeBefore what was free until now; nothing for a node that is new or that now suits
+   *     other pods
    */
   void open(Resources freeBefore, long now) {
     openings = Stream.concat(recentOpenings(now), Stream.of(new Opening(now, freeBefore))).toList();
   }
 
-  /** Whether a pod with this request did not fit here until a moment ago. */
+  /** Returns whether a pod with this request did not fit here until a moment ago. */
   boolean hasJustOpenedFor(Resources request, long now) {
     return !openings.isEmpty()
         && recentOpenings(now).anyMatch(it -> !it.freeBefore().holds(request));

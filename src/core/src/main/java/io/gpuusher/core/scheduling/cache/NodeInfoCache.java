@@ -11,8 +11,12 @@ import io.gpuusher.core.scheduling.packing.Packing;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link NodeInfo} for each node of the newest snapshot, brought up to date by what differs. */
-@SuppressWarnings("ReferenceEquality") // What is unchanged keeps its identity between snapshots.
+/**
+ * Keeps a {@link NodeInfo} for each node of the newest snapshot, and updates only those whose node
+ * or pods have changed.
+ */
+@SuppressWarnings(
+    "ReferenceEquality") // Unchanged parts are the same instance in successive snapshots.
 public final class NodeInfoCache {
   private final List<String> groupLevels;
   private final Packing packing;
@@ -27,7 +31,10 @@ public final class NodeInfoCache {
     this.related = related;
   }
 
-  /** In the order of the snapshot's nodes. When nodes come or go, it is a new array. */
+  /**
+   * Returns the nodes in the order of {@link Fleet#nodes}. The array is replaced when nodes are
+   * added or removed.
+   */
   public NodeInfo[] all() {
     return nodeInfos;
   }
@@ -52,7 +59,7 @@ public final class NodeInfoCache {
     fleet = next;
   }
 
-  /** For a node that the snapshot does not have yet. */
+  /** Creates an entry, without pods, for a node that is not in the cache. */
   public NodeInfo unlisted(Node node) {
     NodeState state = NodeState.empty(node);
     var nodeInfo = new NodeInfo(state);
@@ -82,7 +89,10 @@ public final class NodeInfoCache {
     nodeInfos = moved;
   }
 
-  /** Pods that another scheduler or replica placed are demand too. */
+  /**
+   * Adds newly bound pods to packing's demand, since another scheduler or replica may have placed
+   * them.
+   */
   private void learnNewcomers(Fleet next, NodeState state) {
     for (TrackedPod pod : state.pods()) {
       if (fleet != null && fleet.pod(pod.uid()).filter(it -> it.pod().isBound()).isEmpty()) {

@@ -18,9 +18,12 @@ import java.util.function.Supplier;
  * <p>The watch cannot tell a pod that is about to be bound from one that its scheduler holds back,
  * as Volcano does with a job over its quota. So all evidence here expires within seconds.
  */
-@SuppressWarnings("ReferenceEquality") // What is unchanged keeps its identity between snapshots.
+@SuppressWarnings(
+    "ReferenceEquality") // Unchanged parts are the same instance in successive snapshots.
 public final class OtherSchedulers {
-  /** A scheduler that is going to act on a new pod, a binding or freed room has done so by then. */
+  /**
+   * The time within which a scheduler is assumed to react to a new pod, a binding or freed room.
+   */
   static final long REACTION_MILLIS = 3_000;
 
   /**
@@ -28,7 +31,7 @@ public final class OtherSchedulers {
    */
   private static final long BURST_MILLIS = 1_000;
 
-  /** Bindings that go on for longer are a stream, and waiting would not see the end of it. */
+  /** Bindings that go on for longer are a continuous stream, whose end is not worth waiting for. */
   private static final long LONGEST_BURST_MILLIS = 4_000;
 
   /** One scheduler's queue, with the time at which this replica first saw each part of it. */
@@ -62,9 +65,10 @@ public final class OtherSchedulers {
   }
 
   /**
-   * What the schedulers other than {@code ours} may be taking at this moment.
+   * Returns what the schedulers other than {@code ours} may be taking at this moment.
    *
-   * @param unplaced the requests of our own unbound pods whose node we cannot guess
+   * @param unplaced supplies the total requests of Usher's own pods in flight whose node it cannot
+   *     predict
    */
   public Contention contention(
       String ours,

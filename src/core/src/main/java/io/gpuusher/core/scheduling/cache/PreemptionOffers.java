@@ -10,14 +10,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The victims that preempt has offered for each pod with a promise, until that pod has a node. */
+/**
+ * Remembers the victims that the preempt call returned for each pod with a promise, until that pod
+ * is bound or gone. Filter uses them to keep the freed GPUs for that pod.
+ */
 public final class PreemptionOffers {
   private static final int MAX_PODS = 1024;
 
   private final Map<String, Map<String, List<String>>> offers = new LinkedHashMap<>();
   private final Set<String> watched = new HashSet<>();
 
-  /** The scheduler takes up one of the nodes, and does not say which. */
+  /**
+   * Records the victims on each node. The scheduler picks one of the nodes, which shows only later,
+   * as the pod's nominated node.
+   */
   public void offer(String uid, Map<String, List<String>> victimsByNode) {
     offers.put(uid, victimsByNode);
     if (offers.size() > MAX_PODS) {
@@ -41,8 +47,9 @@ public final class PreemptionOffers {
   }
 
   /**
-   * The nodes being cleared for promises to others. The scheduler keeps a number of GPUs free for a
-   * nominated pod, but not which.
+   * Returns the nodes that this pod must avoid because they are being cleared for the promise of a
+   * pod of at least its priority. The scheduler keeps a number of GPUs free for a nominated pod,
+   * but not particular GPUs.
    */
   public Set<NodeInfo> reservedAgainst(Pod pod, Fleet fleet, NodeInfo[] nodeInfos) {
     Set<NodeInfo> reserved = new HashSet<>();

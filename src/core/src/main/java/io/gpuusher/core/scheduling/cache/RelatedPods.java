@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Where the pods of each group and of each set of replicas are, or are expected. */
+/**
+ * Counts, by node, the bound and expected pods of each pod group and each set of replicas. Ranking
+ * draws a group's pods together, and keeps replicas from all sharing one node.
+ */
 public final class RelatedPods {
 
   private static final Set<String> REPLICA_OWNERS =
@@ -18,7 +21,10 @@ public final class RelatedPods {
 
   private final Map<String, Map<NodeInfo, Integer>> groups = new HashMap<>();
 
-  /** Null for a pod that is no replica, or is leaving. The pods of a group belong together. */
+  /**
+   * Returns the key of the pod's set of replicas. It is null for a pod that is no replica or is
+   * terminating, and for a member of a group, whose pods belong together.
+   */
   static @Nullable String replicaSetOf(TrackedPod tracked) {
     Pod pod = tracked.pod();
     Pod.Owner owner = pod.owner();
@@ -30,7 +36,10 @@ public final class RelatedPods {
         : null;
   }
 
-  /** A replica with preferences of its own counts only once it is bound. */
+  /**
+   * Counts a pod that is expected on a node. A replica with preferences of its own may well go
+   * elsewhere, so it counts only once it is bound.
+   */
   void countExpected(PodInfo request, NodeInfo nodeInfo, int change) {
     if (request.group() != null || !request.hasPreferences()) {
       count(request.tracked(), nodeInfo, change);
@@ -57,7 +66,7 @@ public final class RelatedPods {
     }
   }
 
-  /** How many of the group's pods each node has. */
+  /** Returns how many of the group's pods each node has. */
   public Map<NodeInfo, Integer> of(String group) {
     return groups.getOrDefault(group, Map.of());
   }

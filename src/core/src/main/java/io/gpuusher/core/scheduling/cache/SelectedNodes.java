@@ -9,14 +9,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Remembers which nodes a selector, an affinity and tolerations allow, until a node changes. */
+/**
+ * Caches, for nominations, which GPU nodes a pod's selector, affinity and tolerations allow. The
+ * cache is cleared when any node changes.
+ */
 public final class SelectedNodes {
   private static final int MAX_CONSTRAINTS = 256;
 
   private final Map<NodeConstraints, BitSet> known = new HashMap<>();
   private long revision = -1;
 
-  /** Their places in {@link Fleet#nodes}. */
+  /** Returns the indexes in {@link Fleet#nodes} of the allowed GPU nodes. */
   public BitSet of(NodeConstraints constraints, Fleet fleet) {
     if (revision != fleet.nodesRevision() || known.size() >= MAX_CONSTRAINTS) {
       revision = fleet.nodesRevision();

@@ -14,19 +14,22 @@ import java.util.Map;
  * that caused the waits.
  */
 public final class WaitBudget {
-  /** The chart gives the scheduler a time-out of 2 s for one call. */
+  /**
+   * The longest wait within one call. The chart gives the scheduler a timeout of 2 s for a call.
+   */
   private static final Duration ONE_CALL = Duration.ofMillis(1_500);
 
   private static final long IN_ALL_MILLIS = 4_000;
 
   /**
-   * A pod that found no node and is tried again after this long has not waited for us meanwhile.
+   * A pod that found no node, and is tried again after this long, was not held up by Usher's waits
+   * in the meantime.
    */
   private static final long NEW_ATTEMPT_MILLIS = 10_000;
 
   private final AssumedPods assumed;
 
-  /** The scheduler's unbound pods at the latest wait, by UID. */
+  /** The scheduler's unbound pods at the time of the latest wait, by UID. */
   private Map<String, Entry> delayed = Map.of();
 
   private long spentMillis;
@@ -38,8 +41,8 @@ public final class WaitBudget {
   }
 
   /**
-   * Whether the answer for this pod may be put off again. The time until the next call of this
-   * method or of {@link #endWait} is then charged.
+   * Returns whether the answer for this pod may be put off again. If so, the time until the next
+   * call of this method or of {@link #endWait} is charged to the budget.
    *
    * @param waited how long ago the scheduler's call arrived
    */

@@ -5,11 +5,14 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The shapes of the pods seen most recently. */
+/** Counts the shapes of the last 4,096 GPU pods, as the forecast of the pods to come. */
 final class Demand {
   static final int WINDOW = 4096;
 
-  /** Rare shapes matter: they are often the large pods that only a few nodes can take. */
+  /**
+   * The number of shapes that are priced. The limit is high because rare shapes are often the large
+   * pods that only a few nodes can take.
+   */
   private static final int MAX_SHAPES = 128;
 
   private final Map<String, Tally> byPod = new LinkedHashMap<>();
@@ -50,7 +53,10 @@ final class Demand {
     }
   }
 
-  /** The commonest shapes, in order, each with its share of all GPUs asked for. */
+  /**
+   * Returns the shapes that request the most GPUs in all, in falling order, each with its share of
+   * all requested GPUs.
+   */
   Map<PodShape, Double> shares() {
     double total = tallies.values().stream().mapToDouble(Tally::gpus).sum();
     Map<PodShape, Double> shares = new LinkedHashMap<>();

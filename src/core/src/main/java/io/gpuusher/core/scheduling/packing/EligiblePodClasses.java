@@ -1,6 +1,11 @@
 package io.gpuusher.core.scheduling.packing;
 
-/** Which kinds of pod may use a node: one bit for each, as numbered in some edition. */
+/**
+ * The pod classes that may use a node, with one bit for each class.
+ *
+ * @param generation the generation of the {@link PodClassIndex} that assigned the bits. A later
+ *     generation may give a bit to another class.
+ */
 public record EligiblePodClasses(long bits, int edition) {
   public static final EligiblePodClasses UNKNOWN = new EligiblePodClasses(0, -1);
 }

@@ -7,14 +7,18 @@ import io.gpuusher.core.node.Resources;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is left of a node. Nodes with equal spaces are worth the same.
+ * What is left of a node, as packing values it. Nodes with equal free capacity are worth the same.
  *
- * @param users the bits of {@link EligiblePodClasses}
- * @param links null where the links are unknown
+ * @param podClasses the bits of the node's {@link EligiblePodClasses}
+ * @param links the forecaster for the node's topology; null if that is unknown
+ * @param gpus which of the GPUs are free; meaningful only with {@code links}
  */
 public record FreeCapacity(Resources free, long users, @Nullable Forecaster links, FreeGpus gpus) {
 
-  /** The free GPUs that pods of {@code size} could get all on NVLink, once others took some. */
+  /**
+   * Returns how many of the free GPUs could go to pods of {@code size} GPUs that are all on NVLink,
+   * once another pod has taken {@code taken} GPUs.
+   */
   double nvLinked(long size, long taken) {
     if (links == null || size > Topology.MAX_GPUS || taken > Topology.MAX_GPUS) {
       return 0;

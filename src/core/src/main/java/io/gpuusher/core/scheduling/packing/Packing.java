@@ -11,9 +11,16 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Learns which pods come, and prices the fleet's room for them. For one thread. */
+/**
+ * Learns the demand from the pods that it is shown, and prices the fleet's free capacity by it.
+ * This is the entry point of the package, whose own comment explains the method. This class is not
+ * thread-safe.
+ */
 public final class Packing {
-  /** Demand assumed whatever has been seen, so that boards and pairs stay whole from the start. */
+  /**
+   * Shares of the demand, by GPUs per pod, that are assumed on top of what has been seen. They keep
+   * 8-GPU nodes and NVLink pairs whole before the first large pod arrives.
+   */
   private static final Map<Long, Double> EXPECTED =
       new TreeMap<>(Map.of(2L, 0.002, 4L, 0.002, 8L, 0.005));
 
@@ -25,7 +32,7 @@ public final class Packing {
     this.reaches = new PodClassIndex(filter);
   }
 
-  /** A pod counts once, however often it is seen. */
+  /** Adds a pod to the demand. A pod counts once, however often it is seen. */
   public void learn(Fleet fleet, TrackedPod tracked) {
     if (!demand.knows(tracked.uid())) {
       demand.add(
@@ -33,7 +40,7 @@ public final class Packing {
     }
   }
 
-  /** Learns from as many as it remembers. */
+  /** Adds pods to the demand, up to as many as its window holds. */
   public void learn(Fleet fleet, Stream<TrackedPod> pods) {
     pods.limit(Demand.WINDOW).forEach(pod -> learn(fleet, pod));
   }
@@ -43,8 +50,8 @@ public final class Packing {
   }
 
   /**
-   * Decides which slots to price. Every node's {@link EligiblePodClasses} are out of date
-   * afterwards.
+   * Chooses the slots to price from the present demand. Every node's {@link EligiblePodClasses}
+   * must be updated afterwards.
    */
   public void review() {
     Map<PodShape, Double> shapes = demand.shares();
@@ -71,12 +78,15 @@ public final class Packing {
     return reaches.usersOf(node, known);
   }
 
-  /** Prices the slots of a fleet, given how many of its nodes have each space. */
+  /** Prices the slots, given how many of the fleet's nodes have each free capacity. */
   public Prices price(Map<FreeCapacity, Integer> fleet) {
     return new Prices(shares, fleet);
   }
 
-  /** Every pod of several GPUs also wants them on NVLink. */
+  /**
+   * Adds a shape's share to its slots. A shape of several GPUs also gets a slot on NVLink, since
+   * every such pod runs better there. If the shape requires NVLink, that is its only slot.
+   */
   private static void add(
       Map<PricedSlot, Double> slots, PricedSlot slot, boolean onlyNvLink, double share) {
     if (!onlyNvLink) {

@@ -5,11 +5,14 @@ import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.pod.NodeConstraints;
 import java.util.Map;
 
-/** The nodes that a pod may use, whatever is free there. */
+/**
+ * The part of a pod that decides which nodes it may use, whatever is free on them. Pods of one
+ * class are eligible for the same nodes.
+ */
 record PodClass(PodRequirements ask, NodeConstraints constraints) {
   /**
-   * Pods that differ only in their images, or in how many GPUs above one they ask for, share a
-   * reach.
+   * Drops what does not affect eligibility, so that few classes remain. Pods share a class if they
+   * differ only in where their needs came from, or in how many GPUs above one they request.
    */
   static PodClass of(PodRequirements ask, String resource, NodeConstraints own) {
     long widest = Math.min(2, ask.demand().widest());

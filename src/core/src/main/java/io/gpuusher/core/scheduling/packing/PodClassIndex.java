@@ -8,9 +8,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Gives each of the commonest reaches a bit, so that one number says who may use a node. */
+/**
+ * Gives a bit to each of the 63 pod classes with the most demand, so that a single {@code long}
+ * says which of them may use a node.
+ */
 final class PodClassIndex {
-  /** The bit of the shapes that may use every node. */
+  /** A bit that every node has, for the slots of the demand that is assumed in advance. */
   static final long EVERYWHERE = 1L << 63;
 
   private static final int BITS = 63;
@@ -25,7 +28,10 @@ final class PodClassIndex {
     this.filter = filter;
   }
 
-  /** Keeps the first reaches, as many as there are bits. Those that stay keep their bit. */
+  /**
+   * Starts a new generation with the first classes of the stream, as many as there are bits. A
+   * class that stays keeps its bit.
+   */
   void retain(Stream<PodClass> commonestFirst) {
     List<PodClass> kept = commonestFirst.distinct().limit(BITS).toList();
     entries.keySet().retainAll(new HashSet<>(kept));
@@ -40,13 +46,18 @@ final class PodClassIndex {
     }
   }
 
-  /** Zero for a reach that was not kept. */
+  /**
+   * Returns the class's bit, or zero if it was not retained, so that its slots count on no node.
+   */
   long bitOf(PodClass reach) {
     Entry entry = entries.get(reach);
     return entry == null ? 0 : entry.bit();
   }
 
-  /** Judges the node only for the reaches that are newer than what is known of it. */
+  /**
+   * Returns the classes that may use the node. Only the classes that were added since the
+   * generation of {@code known} are checked against the node.
+   */
   EligiblePodClasses usersOf(Node node, EligiblePodClasses known) {
     if (known.edition() == edition) {
       return known;

@@ -5,7 +5,9 @@ import io.gpuusher.core.gpu.topology.Interconnect;
 import io.gpuusher.core.needs.MinInterconnect;
 import io.gpuusher.core.pod.Pod;
 
-/** All that packing sees of a pod. */
+/**
+ * All that packing knows of a pod: its requests, and the class that says which nodes it may use.
+ */
 record PodShape(String resource, long gpus, long cpuMilli, long memoryBytes, PodClass reach) {
   static PodShape of(Pod pod, PodRequirements ask) {
     String resource = pod.demand().mainResource();

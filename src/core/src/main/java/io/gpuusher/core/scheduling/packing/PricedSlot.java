@@ -3,10 +3,11 @@ package io.gpuusher.core.scheduling.packing;
 import io.gpuusher.core.node.Resources;
 
 /**
- * Room for one kind of pod.
+ * Room for one shape of pod. {@link Prices} counts such room in GPUs, and gives each kind its own
+ * price.
  *
- * @param user the bit that a node must have
- * @param nvLinked only GPUs that such a pod would get all on NVLink count
+ * @param podClassBit the bit that a node's {@link EligiblePodClasses} must have
+ * @param nvLinked whether only the GPUs count that such a pod would get all on NVLink
  */
 record PricedSlot(
     String resource, long gpus, long cpuMilli, long memoryBytes, long user, boolean nvLinked) {
@@ -19,7 +20,10 @@ record PricedSlot(
     return new PricedSlot(resource, gpus, cpuMilli, memoryBytes, user, true);
   }
 
-  /** The GPUs that copies of the pod could use, once {@code taken} GPUs have left {@code free}. */
+  /**
+   * Returns how many of a node's GPUs copies of this pod could use. {@code free} is what remains of
+   * the node's capacity after another pod has taken {@code taken} GPUs.
+   */
   double in(FreeCapacity space, Resources free, long taken) {
     if ((space.users() & user) == 0) {
       return 0;

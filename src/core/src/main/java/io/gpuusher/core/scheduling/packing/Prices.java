@@ -4,18 +4,27 @@ import io.gpuusher.core.node.Resources;
 import java.util.Arrays;
 import java.util.Map;
 
-/** What each slot is worth: its share of the demand, over how many of it the fleet has left. */
+/**
+ * The price of one GPU of each kind of slot: the slot's share of the demand, divided by the GPUs
+ * that the whole fleet still has for it. Room that is much wanted and scarce is therefore
+ * expensive.
+ */
 public final class Prices {
   public static final Prices NONE = new Prices(Map.of(), Map.of());
 
-  /** Losses that agree to this many parts are a tie, whatever the order they were added in. */
+  /**
+   * Losses are rounded to multiples of the inverse of this, so that floating-point noise does not
+   * break a tie.
+   */
   private static final double RESOLUTION = 1e12;
 
   private final PricedSlot[] slots;
   private final double[] prices;
 
   /**
-   * @param fleet how many nodes have each space
+   * Computes the prices.
+   *
+   * @param fleet how many nodes have each free capacity
    */
   Prices(Map<PricedSlot, Double> shares, Map<FreeCapacity, Integer> fleet) {
     slots = shares.keySet().toArray(new PricedSlot[0]);
@@ -33,7 +42,10 @@ public final class Prices {
             shares.getOrDefault(slots[at], 0.0) / Math.max(supply[at], (double) slots[at].gpus()));
   }
 
-  /** The worth of the slots that a request would use up or spoil. */
+  /**
+   * Returns the price of all the slots that the request would use up or make unusable on a node
+   * with this capacity.
+   */
   public long loss(FreeCapacity space, Resources request) {
     Resources left = space.free().minus(request);
     long taken = request.totalGpus();

@@ -17,20 +17,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Ranks nodes by their nearness to the other pods of a group, and by their room for the rest. */
+/**
+ * Ranks nodes for one pod of a {@link PodGroup}: by their nearness to the group's other pods, and
+ * by whether their {@link Domain} has room for the pods still to come.
+ */
 public final class GroupAffinity {
   private final PodInfo request;
   private final PodGroup group;
   private final Map<Domain, Integer> podsIn = new HashMap<>();
 
-  /** In pods like this one. */
+  /** The room in each domain, counted in pods like this one. */
   private final Map<Domain, Long> room = new HashMap<>();
 
   private final boolean alone;
   private final long toCome;
 
   /**
-   * @param unplaced tells the waiting pods that are not expected anywhere yet
+   * Counts the group's pods and the room in each domain of the candidates.
+   *
+   * @param unplaced tells whether a waiting pod is not yet in flight
    */
   public GroupAffinity(
       PodInfo request,
@@ -79,7 +84,8 @@ public final class GroupAffinity {
     Optional<Domain> enough = domains.stream().filter(it -> roomIn(it) >= toCome).findFirst();
     Domain chosen = enough.orElse(nodeInfo.domains().get(0));
     boolean tightest = enough.isPresent() && group.size() > 0;
-    // Among nodes or models with room for all, packing knows best which is scarce.
+    // Only domains of the fabric are ordered by tightest fit. Among single nodes or GPU models with
+    // room for the whole group, packing knows better which is scarce.
     return new GroupRank(
         near.map(Domain::level).orElse(GroupRank.NO_LEVEL),
         near.map(it -> podsIn.getOrDefault(it, 0)).orElse(0),
@@ -88,7 +94,11 @@ public final class GroupAffinity {
         chosen.isFabric() ? chosen.name() : "");
   }
 
-  /** A pod with preferences of its own may want to be apart from its group's other pods. */
+  /**
+   * Returns the node's domains, nearest first. The node itself counts as the nearest, except for a
+   * pod with preferences, which may want to be apart from its group's other pods. For a group's
+   * only pod, just the fabric counts.
+   */
   private List<Domain> domainsOf(NodeInfo nodeInfo) {
     if (alone) {
       return nodeInfo.domains().get(0).isFabric() ? nodeInfo.domains() : List.of();
@@ -101,7 +111,10 @@ public final class GroupAffinity {
     return domains;
   }
 
-  /** Another group that has settled in a domain will need room there for its own rest. */
+  /**
+   * Subtracts the room that another group, which has already begun to fill a domain, needs there
+   * for its remaining pods.
+   */
   private void leaveRoomFor(List<TrackedPod> pods, Map<NodeInfo, Integer> nodeInfos) {
     if (pods.isEmpty()) {
       return;

@@ -3,13 +3,15 @@ package io.gpuusher.core.scheduling.score;
 import java.util.Comparator;
 
 /**
- * How well some nodes suit the next pod of a group. Better ranks compare less.
+ * How well a node suits the next pod of a group. A better rank sorts first.
  *
- * @param nearLevel the nearest level at which they share a domain with the group's pods
+ * @param nearLevel the nearest level at which the node shares a domain with the group's pods
  * @param nearPods how many of the group's pods that domain has
- * @param roomLevel the nearest level at which their domain has room for the rest of the group
- * @param roomOrder among domains of one level: the tightest fit first, or else the roomiest
- * @param domain breaks ties, so that all of a group's pods choose the same one
+ * @param roomLevel the nearest level at which the node's domain has room for the rest of the group
+ * @param roomOrder orders the domains of one level: the tightest fit first if the group's size is
+ *     known and fits, and otherwise the roomiest
+ * @param domain the domain's name, which breaks ties so that all of a group's pods choose the same
+ *     domain
  */
 record GroupRank(int nearLevel, int nearPods, int roomLevel, long roomOrder, String domain)
     implements Comparable<GroupRank> {
@@ -24,7 +26,7 @@ record GroupRank(int nearLevel, int nearPods, int roomLevel, long roomOrder, Str
           .thenComparing(GroupRank::domain);
 
   @Override
-  @SuppressWarnings("ReferenceEquality") // Most pods have no group.
+  @SuppressWarnings("ReferenceEquality") // Most pods have no group, and share the instance NONE.
   public int compareTo(GroupRank other) {
     return this == other ? 0 : ORDER.compare(this, other);
   }

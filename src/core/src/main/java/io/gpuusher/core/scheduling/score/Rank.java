@@ -13,15 +13,22 @@ import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.List;
 
-/** How good some nodes are for a pod. Better ranks compare less. */
+/**
+ * How good a class of nodes is for one pod. A better rank sorts first. The criteria are, in order:
+ * doubts, links, nearness to the pod's group, distance from its replicas, and packing. The first
+ * three make up the rank's <em>tier</em>.
+ */
 final class Rank implements Comparable<Rank> {
-  /** Expected links that differ by less than one such step leave the choice to what follows. */
+  /**
+   * Link quality is rounded to this many steps, so that a tiny difference leaves the choice to the
+   * later criteria.
+   */
   private static final int LINK_STEPS = 40;
 
   private static final List<Effect> DOUBTS =
       List.of(Effect.LOW_DOUBT, Effect.MEDIUM_DOUBT, Effect.HIGH_DOUBT);
 
-  /** 0 for a node known to fit; see {@link #doubtOf}. */
+  /** The level of doubt, which is 0 for a node that is known to fit; see {@link #doubtOf}. */
   final int doubt;
 
   private final Doubts doubts;
@@ -33,7 +40,10 @@ final class Rank implements Comparable<Rank> {
   private final long worth;
   private final long freeCpuMilli;
 
-  /** See {@link WholeBoards}. */
+  /**
+   * Set by {@link WholeBoards} if the pod would break into a free 8-GPU board while a lesser node
+   * has room.
+   */
   boolean opensBoardNeedlessly;
 
   int score;
@@ -46,7 +56,8 @@ final class Rank implements Comparable<Rank> {
     this.links = (int) Math.round(LINK_STEPS * linkQuality(request, facts, space));
     this.groupRank = GroupRank.NONE;
     this.hasAllReplicas = false;
-    // The scheduler offers a node that we think full only when our view or a guess is wrong.
+    // A node that seems full ranks last in packing. The scheduler offers such a node only if
+    // Usher's snapshot or its expected pods are wrong.
     this.loss = request.copiesIn(space.free()) > 0 ? loss : Long.MAX_VALUE;
     this.freeGpus = space.free().gpus(request.resource());
     this.worth = worthOf(facts);
@@ -66,7 +77,7 @@ final class Rank implements Comparable<Rank> {
     this.freeCpuMilli = base.freeCpuMilli;
   }
 
-  /** Certainty, links and group: all that outranks packing. */
+  /** Compares only the tiers: certainty, links and nearness to the group. */
   int compareTier(Rank other) {
     if (doubt != other.doubt) {
       return Integer.compare(doubt, other.doubt);
@@ -80,7 +91,10 @@ final class Rank implements Comparable<Rank> {
         : groupRank.compareTo(other.groupRank);
   }
 
-  /** Equal losses go to the fuller node, then to the less capable GPU. */
+  /**
+   * Compares all criteria. Among equal packing losses the fuller node wins, and then the less
+   * capable GPU.
+   */
   @Override
   public int compareTo(Rank other) {
     int order = compareTier(other);
@@ -93,8 +107,10 @@ final class Rank implements Comparable<Rank> {
   }
 
   /**
-   * After the nodes in doubt come those with a PreferNoSchedule taint, which our scores would
-   * otherwise outvote, and then those that only warn mode passes.
+   * Returns the level of doubt: first the nodes with no, low, medium and high doubt, then the same
+   * with a PreferNoSchedule taint, and last the unfit nodes that only the mode {@code warn} lets
+   * pass. The taint must count here, since Usher's scores would otherwise outvote the scheduler's
+   * own.
    */
   private static int doubtOf(PodInfo request, NodeClass.Key nodes, Verdict verdict) {
     if (!verdict.isMilderThan(Effect.UNENFORCED)) {
@@ -121,7 +137,10 @@ final class Rank implements Comparable<Rank> {
         : space.links().forecast(space.gpus(), request.claims()).quality();
   }
 
-  /** By capability, then memory. Nothing says that an unknown GPU is a cheap one. */
+  /**
+   * Returns a number that orders GPUs by compute capability, and then by memory. An unknown GPU
+   * counts as the most valuable, since nothing says that it is cheap.
+   */
   private static long worthOf(GpuFacts facts) {
     if (facts.capabilities().isEmpty()) {
       return Long.MAX_VALUE;

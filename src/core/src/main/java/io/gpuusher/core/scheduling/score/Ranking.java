@@ -15,7 +15,10 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Some nodes in order of merit for one pod. Places count along the list of those nodes. */
+/**
+ * Ranks a list of nodes for one pod, and scores them for the prioritize call. Nodes are addressed
+ * by their position in that list.
+ */
 public final class Ranking {
   private final List<NodeInfo> nodeInfos;
   private final Rank[] ranks;
@@ -24,7 +27,9 @@ public final class Ranking {
   private int winner;
 
   /**
-   * @param nodeInfos at least one
+   * Ranks the nodes.
+   *
+   * @param nodeInfos at least one node
    * @param replicas the node of all the pod's other replicas, if they share one
    */
   public Ranking(
@@ -62,13 +67,20 @@ public final class Ranking {
     }
   }
 
-  /** From 0 to 10. Nodes as good as the winner get 9, so that we know where the pod will go. */
+  /**
+   * Returns a node's score from 0 to 10, once {@link #scored} has been called. In a decisive
+   * ranking, nodes as good as the winner get 9, so that the scheduler breaks no tie at random and
+   * Usher knows where the pod will go.
+   */
   public int score(int place) {
     int score = ranks[place].score;
     return decisive && score == ScoreNormalizer.BEST && place != winner ? score - 1 : score;
   }
 
-  /** Whether the node is as good as the winner in certainty, links and group. */
+  /**
+   * Returns whether the node is as good as the winner in certainty, links and nearness to the
+   * group.
+   */
   public boolean isInBestTier(int place) {
     return ranks[place].compareTier(ranks[winner]) == 0;
   }
@@ -77,7 +89,7 @@ public final class Ranking {
     return winner;
   }
 
-  /** False when the pod's own preferences are to choose among the best nodes. */
+  /** Returns false if the pod's own preferences are to choose among the best nodes. */
   public boolean isDecisive() {
     return decisive;
   }
@@ -107,7 +119,7 @@ public final class Ranking {
     return List.copyOf(best);
   }
 
-  /** Tells alike nodes apart by the pod's relatives. */
+  /** Splits the ranks of nodes of one class by where the pod's group and replicas are. */
   private void relate(@Nullable GroupAffinity group, @Nullable NodeInfo replicas) {
     record Related(Rank rank, GroupRank groupRank, boolean hasAllReplicas) {}
     Map<Related, Rank> split = new HashMap<>();
@@ -125,7 +137,9 @@ public final class Ranking {
     distinct.addAll(split.values());
   }
 
-  /** The name breaks ties, so that every replica picks the same node. */
+  /**
+   * Compares two nodes. The name breaks ties, so that every replica of Usher picks the same node.
+   */
   private int compare(int place, int other) {
     int order = ranks[place] == ranks[other] ? 0 : ranks[place].compareTo(ranks[other]);
     return order != 0 ? order : nodeInfos.get(place).name().compareTo(nodeInfos.get(other).name());

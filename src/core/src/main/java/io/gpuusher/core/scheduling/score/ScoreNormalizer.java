@@ -5,20 +5,23 @@ import java.util.List;
 import java.util.PriorityQueue;
 
 /**
- * Turns ranks into scores from 0 to 10. The best get a lead that the scheduler's own scorers cannot
- * make up, so the others share the few scores below it.
+ * Turns ranks into an extender's scores from 0 to 10. The best rank gets a lead that the
+ * scheduler's own score plugins cannot make up, so the other ranks share the scores from 4 down.
  */
 final class ScoreNormalizer {
   static final int BEST = 10;
 
   private static final int RUNNER_UP = 4;
 
-  /** Far more ranks than there are scores. */
+  /** Only this many of the best ranks are sorted and scored, and the rest keep the score 0. */
   private static final int RANKS_WORTH_SORTING = 128;
 
   private ScoreNormalizer() {}
 
-  /** Packing counts, and sets ranks apart as far as the tiers leave scores over. */
+  /**
+   * Scores the ranks for a pod without preferences. Each new tier lowers the score, and differences
+   * in packing use the steps that the tiers leave over.
+   */
   static void scoreAll(List<Rank> ranks) {
     List<Rank> sorted = best(ranks);
     int tiers = 0;
@@ -37,9 +40,11 @@ final class ScoreNormalizer {
   }
 
   /**
-   * Only tiers count, so that the pod's own preference decides within one.
+   * Scores the ranks for a pod with preferences. Only tiers lower the score, so that the pod's
+   * preferences decide within a tier.
    *
-   * @param hintAtPacking the best tier is spread over the scores above the second
+   * @param hintAtPacking whether to spread the best tier over the scores from 10 to 5, in the order
+   *     of packing
    */
   static void scoreTiers(List<Rank> ranks, boolean hintAtPacking) {
     List<Rank> sorted = ranks.stream().sorted().toList();
@@ -59,7 +64,10 @@ final class ScoreNormalizer {
     }
   }
 
-  /** Zero is kept for the nodes that are less certain than the best. */
+  /**
+   * Returns the score for a rank that is one step worse. Zero is reached only by a step to a higher
+   * level of doubt.
+   */
   private static int below(Rank above, Rank rank) {
     int floor = rank.doubt == above.doubt ? Math.min(1, above.score) : 0;
     return Math.max(floor, Math.min(RUNNER_UP, above.score - 1));

@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Keeps a one-GPU pod off an untouched 8-GPU board while a less capable node has room. Prices alone
- * would open it whenever no large pod has been seen lately, and a board once opened seldom empties
- * again.
+ * Keeps a one-GPU pod off a node with a whole board of eight free GPUs while a less valuable node
+ * has room. Prices alone would break into the board whenever no large pod has been seen lately, and
+ * such a board seldom empties again.
  */
 final class WholeBoards {
   private static final int BOARD = 8;
@@ -22,7 +22,7 @@ final class WholeBoards {
   private final Map<Rank, Offer> boards = new HashMap<>();
   private final Set<Offer> others = new HashSet<>();
 
-  /** What a node has to offer to later pods. Only a whole board's CPU and memory count. */
+  /** What a node offers to later pods. CPU and memory are compared only between whole boards. */
   private record Offer(long users, boolean nvLink, long cpuMilli, long memoryBytes) {
     boolean isBelow(Offer other) {
       return (users & ~other.users) == 0

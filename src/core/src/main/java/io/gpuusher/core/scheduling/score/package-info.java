@@ -1,4 +1,7 @@
-/** Ranks the nodes that a pod fits. */
+/**
+ * Ranks the nodes that a pod fits, and turns the ranks into the extender's scores. {@code Rank}
+ * lists the criteria in their order.
+ */
 @NullMarked
 package io.gpuusher.core.scheduling.score;
 
