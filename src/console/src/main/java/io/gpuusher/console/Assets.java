@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** The page's files. Only those named here are served. */
+/**
+ * Loads the console's HTML, CSS and JavaScript from the jar. Only the files in this list are served, so a new file must be added here.
+ */
 final class Assets {
   private static final List<String> FILES =
       List.of(

@@ -7,8 +7,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A view that every open page shares. It is kept for ten times as long as it took to make, so that
- * onlookers cost a large cluster's scheduling little.
+ * Caches one view of the console for all open browser pages. A result is kept for ten times as long as it took to compute, so that viewers of a large cluster take little CPU from scheduling.
  */
 final class CachedView implements Supplier<Payload> {
   private static final int REST_FACTOR = 10;

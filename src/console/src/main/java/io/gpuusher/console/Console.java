@@ -23,7 +23,9 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
-/** The console's routes. Views are made on a small pool, and refused when it is full. */
+/**
+ * The HTTP routes of the read-only web console. {@link Views} are computed on a small thread pool, never on the event loop, and a request gets 503 when the pool's queue is full.
+ */
 public final class Console implements AutoCloseable {
   static final int MAX_MANIFEST_BYTES = 256 << 10;
   static final int THREADS = 2;
@@ -53,7 +55,9 @@ public final class Console implements AutoCloseable {
       new ThreadPoolExecutor(
           THREADS, THREADS, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(QUEUE), Console::thread);
 
-  /** {@code hosts} are the names it may be reached by, beside localhost and addresses. */
+  /**
+   * Creates the console. {@code hosts} are the DNS names under which it may be opened, in addition to localhost and IP addresses.
+   */
   public Console(Sources sources, List<String> hosts) {
     this.views = new Views(sources);
     this.connected = sources.connected();
@@ -62,13 +66,13 @@ public final class Console implements AutoCloseable {
 
   public Router routes(Vertx vertx) {
     Router router = ErrorReplies.router(vertx, BadInput.class);
-    router.route().handler(this::admit);
+    router.route().handler(this::checkHost);
     Assets.byPath().forEach((path, file) -> router.get(path).handler(http -> send(http, file)));
-    share(router, "/api/alive", views::alive);
-    share(router, "/api/fleet", views::fleet);
-    share(router, "/api/waiting", views::waiting);
-    share(router, "/api/doctor", views::doctor);
-    share(router, "/api/events", views::events);
+    cachedRoute(router, "/api/alive", views::alive);
+    cachedRoute(router, "/api/fleet", views::fleet);
+    cachedRoute(router, "/api/waiting", views::waiting);
+    cachedRoute(router, "/api/doctor", views::doctor);
+    cachedRoute(router, "/api/events", views::events);
     router
         .get("/api/nodes/:name")
         .handler(
@@ -90,14 +94,14 @@ public final class Console implements AutoCloseable {
     return router;
   }
 
-  private void admit(RoutingContext http) {
+  private void checkHost(RoutingContext http) {
     HEADERS.forEach(http.response()::putHeader);
     hostCheck
         .refusal(http.request().getHeader("Host"), http.request().getHeader("Origin"))
         .ifPresentOrElse(why -> ErrorReplies.send(http.response(), 403, why), http::next);
   }
 
-  private void share(Router router, String path, Supplier<JsonNode> view) {
+  private void cachedRoute(Router router, String path, Supplier<JsonNode> view) {
     var recent = new CachedView(view, System::nanoTime);
     router.get(path).handler(http -> answer(http, recent));
   }

@@ -17,7 +17,7 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The map. What nodes have in common is written once, as a kind, which keeps 5,000 of them small.
+ * Encodes the console's fleet map. The GPU facts that nodes share are written once, as a "kind" that each node refers to by index, which keeps the JSON small for 5,000 nodes.
  */
 final class FleetJson {
   static final String CLIQUE = "nvidia.com/gpu.clique";
@@ -50,7 +50,7 @@ final class FleetJson {
         .put("model", facts.model())
         .put("driver", Objects.toString(facts.driver(), null))
         .put("cuda", Objects.toString(facts.cuda(), null))
-        .put("usualBranch", usual.missedBy(facts).orElse(null));
+        .put("usualBranch", usual.usualBranchIfDifferent(facts).orElse(null));
   }
 
   static ObjectNode node(Node node, GpuCounts counts) {
@@ -72,7 +72,9 @@ final class FleetJson {
         .put("unhealthy", counts.unhealthy());
   }
 
-  /** The most whole cards that one pod could get now. */
+  /**
+   * Finds the largest number of whole GPUs that one pod could get now, and how many nodes offer that many.
+   */
   private static final class Largest {
     private long gpus;
     private int nodes;

@@ -13,14 +13,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps other web sites from using a visitor's browser to read the console. They can reach a
- * loopback port from their own origin, or under a name of theirs that resolves to it.
+ * Keeps other web sites from reading the console through a visitor's browser. The Origin check stops cross-site requests to a forwarded port. The Host check stops DNS rebinding, in which a site makes its own name resolve to that address.
  */
 final class HostOriginCheck {
   private static final Pattern HOST =
       Pattern.compile("(\\[[0-9a-f:.]+]|[a-z0-9.-]+)(?::\\d{1,5})?");
 
-  /** No site can make these its own. Any port will do, as a port-forward chooses one. */
+  /**
+   * Localhost and IP addresses, which no other site can rebind. Any port is allowed, because the user chooses the port of a port-forward.
+   */
   private static final Pattern LITERAL = Pattern.compile("localhost|\\[.*]|\\d+(?:\\.\\d+){3}");
 
   private final Set<String> names;

@@ -19,7 +19,9 @@ import java.util.TreeMap;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One node: its facts, its cards with their holders, its links and its GPU pods. */
+/**
+ * Encodes the console's page for one node: its GPU facts, its devices and the pods that hold them, its topology and its GPU pods.
+ */
 final class NodeJson {
   private NodeJson() {}
 

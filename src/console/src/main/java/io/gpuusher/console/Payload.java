@@ -5,7 +5,9 @@ import io.vertx.core.buffer.Buffer;
 import java.util.UUID;
 import tools.jackson.databind.JsonNode;
 
-/** The body of an answer, with a tag by which a page can ask whether it has changed. */
+/**
+ * The body of a response, with its content type and the ETag by which the page avoids downloading it again.
+ */
 record Payload(String type, Buffer body, String tag) {
   static Payload of(String type, byte[] bytes) {
     return new Payload(type, Buffer.buffer(bytes), "\"" + UUID.nameUUIDFromBytes(bytes) + "\"");

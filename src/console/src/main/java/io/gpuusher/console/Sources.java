@@ -14,11 +14,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * All that the console reads. None of it can change the cluster.
+ * Everything that the console reads from the rest of the service. Nothing here can change the cluster.
  *
- * @param connected whether the API server is being watched right now
- * @param lookUp the webhook's, of a pasted pod's images and models; it bounds its own wait
- * @param events recent CloudEvents as JSON, newest first
+ * @param connected whether the watches of the API server are working at present
+ * @param lookUp the webhook's look-up of a pod's images and models, used for pasted manifests; it must have its own timeout
+ * @param events the recent CloudEvents as JSON, newest first
  */
 public record Sources(
     FleetView fleet,

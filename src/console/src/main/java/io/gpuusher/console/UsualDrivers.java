@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The driver branch that most nodes of each model run; of equally common ones, the newest. */
+/**
+ * Finds the driver branch that most nodes of each GPU model run, so that the console can mark the nodes that differ. A tie goes to the newest branch.
+ */
 final class UsualDrivers {
   private final Map<String, Map<Long, Integer>> branchesByModel = new HashMap<>();
 
@@ -23,8 +25,10 @@ final class UsualDrivers {
     }
   }
 
-  /** The usual branch, for a node that is known to run another. */
-  Optional<Long> missedBy(GpuFacts facts) {
+  /**
+   * Returns the usual branch of the node's model if the node is known to run a different one.
+   */
+  Optional<Long> usualBranchIfDifferent(GpuFacts facts) {
     Version driver = facts.driver();
     if (facts.model() == null || driver == null) {
       return Optional.empty();

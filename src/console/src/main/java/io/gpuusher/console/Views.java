@@ -14,13 +14,17 @@ import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The JSON of each view, from the newest snapshot. */
+/**
+ * Computes the JSON behind each of the console's API routes, from the latest snapshot of the cluster.
+ */
 record Views(Sources sources) {
-  /** Each is checked against every node. */
+  /**
+   * The most workloads in a pasted manifest, since each is checked against every node.
+   */
   static final int MAX_WORKLOADS = 20;
 
   /**
-   * Differs once an answer of {@link #explain} may have: with the nodes, or what is free on them.
+   * Returns a hash of the nodes' revision and free GPUs. When the hash changes, the page knows that an earlier result of {@link #explain} may be stale.
    */
   JsonNode alive() {
     return Json.object()

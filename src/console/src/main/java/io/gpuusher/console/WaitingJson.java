@@ -20,7 +20,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The waiting pods, newest first. Alike pods of one owner are listed once. */
+/**
+ * Encodes the console's list of pending GPU pods, newest first. Pods with the same owner, requests and needs form one group.
+ */
 final class WaitingJson {
   static final int MAX_EXPLAINED = 12;
 
@@ -29,7 +31,9 @@ final class WaitingJson {
 
   private WaitingJson() {}
 
-  /** The groups after the first few have no {@code report}: it takes a look at every node. */
+  /**
+   * Encodes the list. Only the first {@link #MAX_EXPLAINED} groups get a {@code report}, because each report checks every node.
+   */
   static ObjectNode of(Fleet fleet, Function<TrackedPod, JsonNode> report) {
     Collection<List<TrackedPod>> groups =
         fleet.waiting().stream()

@@ -1,4 +1,6 @@
-/** The read-only web page, and the JSON behind it. */
+/**
+ * Serves the read-only web console and the JSON API behind it.
+ */
 @NullMarked
 package io.gpuusher.console;
 

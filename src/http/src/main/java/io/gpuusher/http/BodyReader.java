@@ -13,11 +13,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 
 /**
- * Reads whole request bodies, within a limit for each and a budget of memory for all requests that
- * are open.
+ * Reads whole request bodies for the webhook, the extender and the console. A body over the limit gets 413. All open requests also share a memory budget, beyond which a request gets 503, so that a burst of large bodies cannot exhaust the heap.
  */
 public final class BodyReader {
-  /** Longer than any caller of ours waits. */
+  /**
+   * The time allowed for sending a body. The API server allows a webhook no more than this.
+   */
   private static final Duration DEADLINE = Duration.ofSeconds(30);
 
   private static final byte[] NOTHING = {};
@@ -36,7 +37,9 @@ public final class BodyReader {
     this.budgetBytes = new AtomicLong(budgetBytes);
   }
 
-  /** With this share of the heap as its budget, and a lower limit if that could not hold a body. */
+  /**
+   * Returns a reader whose budget is this share of the heap. The limit is lowered if the budget could not hold one body of that size.
+   */
   public static BodyReader withHeapShare(int limitBytes, double share) {
     long budget = (long) (share * Runtime.getRuntime().maxMemory());
     long fits = budget * 3 / 4;
@@ -46,8 +49,7 @@ public final class BodyReader {
   }
 
   /**
-   * Counts what a request holds besides its body, until the response has ended. Any thread may call
-   * it. Throws an exception that {@link ErrorReplies#router} answers with 503.
+   * Charges memory that a request holds besides its body, such as decoded objects, until the response has ended. Any thread may call this. If the budget is exceeded, it throws an exception that {@link ErrorReplies#router} answers with 503.
    */
   public static void hold(RoutingContext http, long bytes) {
     if (!requireNonNull(http.<Reading>get(Reading.class.getName())).charge(bytes)) {
@@ -55,7 +57,9 @@ public final class BodyReader {
     }
   }
 
-  /** A route's handler. The body counts against the budget until the response has ended. */
+  /**
+   * Returns a route handler that reads the body and then calls {@code answer}. The body counts against the budget until the response has ended.
+   */
   public Handler<RoutingContext> then(BiConsumer<RoutingContext, byte[]> answer) {
     return http -> new Reading(http, answer).start();
   }
@@ -93,8 +97,8 @@ public final class BodyReader {
       } else if ("100-continue".equalsIgnoreCase(http.request().getHeader(HttpHeaders.EXPECT))) {
         http.response().writeContinue();
       }
-      // The rest of a refused body is read and dropped, so that the caller gets to read the
-      // refusal.
+      // The rest of a refused body is read and dropped. Otherwise the caller could fail while
+      // writing and never see the refusal.
       http.request()
           .handler(this::append)
           .exceptionHandler(
@@ -124,8 +128,7 @@ public final class BodyReader {
     }
 
     /**
-     * Grows with what has arrived, so that a declared length alone takes no memory. The last step
-     * is fourfold, so a body takes at most a quarter more than its length.
+     * Returns the buffer size for {@code needed} bytes. The buffer grows only with what has arrived, so a large Content-Length alone takes no memory. It grows fourfold up to the expected length, so the last copy needs only a quarter more than that length.
      */
     private int sizeFor(long needed) {
       long size = expected;
@@ -135,7 +138,9 @@ public final class BodyReader {
       return (int) size;
     }
 
-    /** Refuses the request unless the budget holds both arrays. */
+    /**
+     * Copies the body to an array of this size, or refuses the request if the budget cannot hold both the old and the new array.
+     */
     private boolean resize(int size) {
       if (!charge(size)) {
         refuse(503, ErrorReplies.BUSY);

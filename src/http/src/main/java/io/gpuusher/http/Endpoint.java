@@ -3,7 +3,9 @@ package io.gpuusher.http;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 
-/** Where a listener binds. Port 0 takes any free one. */
+/**
+ * The address and port that a {@link Listener} binds. Port 0 picks a free port.
+ */
 public record Endpoint(String address, int port) {
   public boolean isLoopback() {
     try {

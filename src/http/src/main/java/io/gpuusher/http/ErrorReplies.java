@@ -7,7 +7,9 @@ import io.vertx.ext.web.Router;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Answers that are not the route's own: one line of plain text that names the cause. */
+/**
+ * Sends the error responses of all listeners, each as one line of plain text that names the cause.
+ */
 public final class ErrorReplies {
   static final String BUSY = "too many large requests at once for this heap; try again";
 
@@ -16,8 +18,7 @@ public final class ErrorReplies {
   private ErrorReplies() {}
 
   /**
-   * A router on which a thrown {@code badInput} is a 400 with its message, and any other fault a
-   * 500.
+   * Returns a router with the error handlers installed. An exception of the class {@code badInput} becomes a 400 with its message, and any other is logged and becomes a 500.
    */
   public static Router router(Vertx vertx, Class<? extends RuntimeException> badInput) {
     Router router = Router.router(vertx);

@@ -23,26 +23,36 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An HTTP server on event loops of its own, with our limits on connections and idle time. */
+/**
+ * One HTTP or HTTPS port of the service, such as the webhook's. A listener has its own event loops, limits its connections and their idle time, reloads its certificate, and drains on shutdown.
+ */
 public final class Listener {
   /**
-   * The API server opens one connection for each admission in flight, and allows 600 by default.
+   * The API server opens one connection for each admission in flight, and by default has up to 600 requests in flight.
    */
   static final int MAX_CONNECTIONS = 2048;
 
-  /** Above Go's 90 s, so that the caller closes first and never posts on a closing connection. */
+  /**
+   * Longer than the 90 s idle timeout of Go's HTTP client, so that the caller closes first and never sends a request on a connection that is closing.
+   */
   private static final int IDLE_SECONDS = 120;
 
-  /** Numbers the free ports, each of which one listener's loops share. */
+  /**
+   * Gives each listener on port 0 its own ID, by which Vert.x lets that listener's event loops share one random port.
+   */
   private static final AtomicInteger FREE_PORTS = new AtomicInteger();
 
   private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
 
-  /** The certificate in use. */
+  /**
+   * The state of the listener's certificate, for metrics.
+   */
   public interface Certificate {
     Instant expires();
 
-    /** Whether the files now hold something that cannot serve. */
+    /**
+     * Returns whether the TLS files have changed to something unusable, so that the old certificate is still served.
+     */
     boolean renewalIsBroken();
   }
 
@@ -59,10 +69,9 @@ public final class Listener {
   }
 
   /**
-   * Blocks to read the TLS files. Fails with {@link IllegalArgumentException}, naming {@code name},
-   * when it cannot listen.
+   * Starts a listener. This method blocks to read the TLS files. The future fails with an {@link IllegalArgumentException} that includes {@code name} if the port cannot be bound.
    *
-   * @param routes called once on each of the {@code loops}
+   * @param routes called once on each of the {@code loops} event loops
    */
   public static Future<Listener> start(
       Vertx vertx,
@@ -147,12 +156,16 @@ public final class Listener {
     return servers.get(0).actualPort();
   }
 
-  /** From now on each answer ends its connection, so that callers move to another replica. */
+  /**
+   * Makes each further response close its connection, so that callers reconnect to another replica before this one stops.
+   */
   public void leave() {
     leaving = true;
   }
 
-  /** Stops accepting, and lets the requests in flight finish. */
+  /**
+   * Stops accepting connections, and gives the requests in flight until the timeout to finish.
+   */
   public Future<?> drain(Duration timeout) {
     vertx.cancelTimer(renewalTimer);
     return Future.join(

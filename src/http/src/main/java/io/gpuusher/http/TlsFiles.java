@@ -19,24 +19,32 @@ import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server's PEM files.
+ * The PEM files with which a {@link Listener} serves TLS.
  *
- * @param clientCaFile when given, every client must show a certificate that it signed
+ * @param clientCaFile if not null, every client must present a certificate that this CA signed
  */
 public record TlsFiles(Path certFile, Path keyFile, @Nullable Path clientCaFile) {
-  /** The files' bytes at one moment. */
+  /**
+   * The bytes of the files, which {@link TlsRenewal} compares to detect a change.
+   */
   record Content(Buffer cert, Buffer key, @Nullable Buffer clientCa) {}
 
-  /** Blocks. */
+  /**
+   * Reads the files. This method blocks, so it must not run on an event loop.
+   */
   Content read() {
     return new Content(
         bytes(certFile), bytes(keyFile), clientCaFile == null ? null : bytes(clientCaFile));
   }
 
-  /** Files that are fit to serve. */
+  /**
+   * The TLS options and the certificate's expiry, from files that have passed validation.
+   */
   record Identity(ServerSSLOptions options, Instant expires) {}
 
-  /** Throws {@link IllegalArgumentException} unless the content can serve. */
+  /**
+   * Validates the content. Throws {@link IllegalArgumentException} if it cannot be used to serve TLS.
+   */
   Identity load(Content content, Vertx vertx) {
     PemKeyCertOptions pair =
         new PemKeyCertOptions().setCertValue(content.cert()).setKeyValue(content.key());
@@ -65,7 +73,9 @@ public record TlsFiles(Path certFile, Path keyFile, @Nullable Path clientCaFile)
     return new Identity(options.setTrustOptions(trust).setClientAuth(ClientAuth.REQUIRED), expires);
   }
 
-  /** Half of a renewal is a good certificate beside a good key that is not its own. */
+  /**
+   * Returns the certificate after checking that the key belongs to it. In the middle of a renewal, the files can hold a valid certificate and a valid key that do not match.
+   */
   private static X509Certificate matchingCertificate(X509KeyManager keys)
       throws GeneralSecurityException {
     String alias = keys.chooseClientAlias(new String[] {"RSA", "EC", "EdDSA"}, null, null);

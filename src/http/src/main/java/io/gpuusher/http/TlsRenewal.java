@@ -13,8 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes renewed TLS files into use for new connections, and keeps the old ones if the new are
- * broken.
+ * Reloads a {@link Listener}'s TLS files when they change. New connections get the new certificate, and the old one stays in use if the new files are broken.
  */
 final class TlsRenewal implements Listener.Certificate {
   private static final Logger LOG = LoggerFactory.getLogger(TlsRenewal.class);
@@ -52,7 +51,9 @@ final class TlsRenewal implements Listener.Certificate {
         .setClientAuth(initial.getClientAuth());
   }
 
-  /** Polls, because a mounted Secret changes by a swap of links. Returns the timer. */
+  /**
+   * Starts to poll the files, and returns the timer's ID. The kubelet updates a mounted Secret by swapping a symbolic link, which a watch on the files would miss.
+   */
   long watch(List<HttpServer> servers) {
     return vertx.setPeriodic(
         INTERVAL.toMillis(),
@@ -66,8 +67,7 @@ final class TlsRenewal implements Listener.Certificate {
   }
 
   /**
-   * Hands changed files to {@code install}. They count as in use only once that has succeeded, so
-   * the next call tries again after a failure. The result never fails.
+   * Passes changed files to {@code install}. They count as in use only once that has succeeded, so the next call tries again after a failure. The returned future never fails.
    */
   Future<Void> renew(Function<ServerSSLOptions, Future<?>> install) {
     return vertx

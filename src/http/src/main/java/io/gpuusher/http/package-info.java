@@ -1,4 +1,6 @@
-/** What every listener shares: limits, refusals and TLS. */
+/**
+ * What the webhook, the extender, the console and the operations port share: listeners, limits on request bodies, error responses and TLS renewal.
+ */
 @NullMarked
 package io.gpuusher.http;
 

@@ -19,16 +19,19 @@ import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A place in a JSON or YAML tree. An absent or null value reads as empty; one of the wrong shape
- * throws {@link BadInput} with its path, and its line where that is known.
+ * A value in a JSON or YAML tree, together with its path. The decoders read their input through this class. An absent or null value reads as empty, and a value of the wrong type throws {@link BadInput} with its path and, if known, its line.
  */
 public final class Field {
   private static final long BYTES_PER_VALUE = 128;
 
-  /** Far above any machine, and low enough that no sum over a pod or a node overflows. */
+  /**
+   * The largest quantity, to which higher values are clamped. It is far above any real machine, and low enough that sums over a pod or a node cannot overflow.
+   */
   private static final BigDecimal MOST = BigDecimal.valueOf(1L << 46);
 
-  /** The library would compute any power that it is given. */
+  /**
+   * A quantity with a bounded length and exponent. fabric8's parser would try to compute a value such as 1e999999999.
+   */
   private static final Pattern MODEST_QUANTITY =
       Pattern.compile("[+-]?(?=\\.?\\d)[\\d.]{1,60}+(?:[a-zA-Z]{1,2}|[eE][+-]?\\d{1,2})?");
 
@@ -92,7 +95,9 @@ public final class Field {
     return node.propertyNames();
   }
 
-  /** Any scalar, as it was written. */
+  /**
+   * Returns any scalar as the text with which it was written, or empty text if the value is absent.
+   */
   public String text() {
     expect(node.isValueNode(), "text");
     return isPresent() ? node.asString() : "";
@@ -122,7 +127,9 @@ public final class Field {
     }
   }
 
-  /** A Kubernetes quantity, rounded up as Kubernetes does. */
+  /**
+   * Reads a Kubernetes quantity, rounded up to whole units as Kubernetes does.
+   */
   public long units() {
     return roundedUp(quantity());
   }
@@ -131,7 +138,9 @@ public final class Field {
     return roundedUp(quantity().scaleByPowerOfTen(3));
   }
 
-  /** A quantity of something that Kubernetes does not divide, such as GPUs. */
+  /**
+   * Reads a quantity that must be a whole number, such as a count of GPUs.
+   */
   public long count() {
     long units = units();
     if (quantity().min(MOST).compareTo(BigDecimal.valueOf(units)) != 0) {
@@ -150,7 +159,7 @@ public final class Field {
         return Quantity.getAmountInBytes(new Quantity(text));
       }
     } catch (IllegalArgumentException | ArithmeticException e) {
-      // Refused below.
+      // The error below says what was expected.
     }
     throw bad("expected a quantity such as 1, 500m or 16Gi, found " + found());
   }
@@ -159,7 +168,9 @@ public final class Field {
     return value.max(BigDecimal.ZERO).min(MOST).setScale(0, RoundingMode.CEILING).longValue();
   }
 
-  /** About what this value takes in memory, as a tree or decoded. */
+  /**
+   * Estimates the heap that this value takes, whether as a tree or decoded into records.
+   */
   public long heapBytes() {
     return heapBytes(node);
   }
@@ -178,7 +189,9 @@ public final class Field {
     return bytes;
   }
 
-  /** Such as {@code spec.containers[0].name}. */
+  /**
+   * Returns the path for messages, such as {@code spec.containers[0].name}.
+   */
   public String path() {
     if (parent == null) {
       return "";
@@ -198,7 +211,9 @@ public final class Field {
         : parent.pointer().appendProperty((String) key);
   }
 
-  /** Its own line, or that of the nearest entry around it; zero when unknown. */
+  /**
+   * Returns the value's line in its file, or else that of the nearest enclosing value. Zero means unknown.
+   */
   public int line() {
     if (parent == null) {
       return 0;

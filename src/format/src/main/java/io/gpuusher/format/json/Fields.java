@@ -11,12 +11,18 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The parts of an object that we read. The parser skips the rest without building it. */
+/**
+ * Selects the fields of a JSON document to parse. All other fields are skipped without being built, which saves most of the time and memory for large objects such as pods and nodes.
+ */
 public final class Fields {
-  /** Keeps everything. */
+  /**
+   * Selects every field.
+   */
   public static final Fields ALL = new Fields(Map.of());
 
-  /** A value takes up to 30 times its text's size in memory, so a limit on bytes is not enough. */
+  /**
+   * The most values that are kept of one document. A parsed value can take 30 times as much memory as its text, so a limit on bytes is not enough.
+   */
   private static final int MAX_VALUES = 100_000;
 
   private static final class Budget {
@@ -35,19 +41,25 @@ public final class Fields {
     this.children = children;
   }
 
-  /** These keys of an object, or of each object in an array, with all that is under them. */
+  /**
+   * Selects these keys, with everything under them, of an object or of each object in an array.
+   */
   public static Fields of(String... keys) {
     return new Fields(Arrays.stream(keys).collect(Collectors.toMap(key -> key, key -> ALL)));
   }
 
-  /** Also {@code key}, with only {@code under} of what is under it. */
+  /**
+   * Adds {@code key} to the selection, with only the fields that {@code under} selects below it.
+   */
   public Fields and(String key, Fields under) {
     Map<String, Fields> more = new HashMap<>(children);
     more.put(key, under);
     return new Fields(more);
   }
 
-  /** All that either keeps. */
+  /**
+   * Returns the union of both selections.
+   */
   public Fields plus(Fields other) {
     if (children.isEmpty() || other.children.isEmpty()) {
       return ALL;
@@ -58,16 +70,14 @@ public final class Fields {
   }
 
   /**
-   * Reads the value that starts at the parser's current token, and stops on its last token. Throws
-   * {@link BadInput} when too much would be kept.
+   * Reads the value that starts at the parser's current token, and stops on its last token. Throws {@link BadInput} if too many values are selected.
    */
   public JsonNode read(JsonParser parser) {
     return read(parser, new Budget(false));
   }
 
   /**
-   * For what the API server has stored, which is bounded already: one refusal would fail a whole
-   * list. What lies deeper than {@link Json#MAX_DEPTH} reads as null.
+   * Reads an object that the API server has stored, with no limit on its values. The API server has already bounded the object's size, and refusing one object would fail a whole list. Values nested deeper than {@link Json#MAX_DEPTH} read as null.
    */
   public JsonNode readStored(JsonParser parser) {
     return read(parser, new Budget(true));
@@ -104,7 +114,8 @@ public final class Fields {
       if (kept == null) {
         parser.skipChildren();
       } else {
-        // The parser of stored objects makes each name anew, and the fleet keeps those of labels.
+        // The parser for stored objects creates a new string for every key. Label keys stay in the
+        // fleet and repeat on every node, so they are interned.
         object.set(
             budget.stored && children.isEmpty() ? key.intern() : key, kept.read(parser, budget));
       }

@@ -17,9 +17,13 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The one JSON mapper, with its limits. */
+/**
+ * The project's shared JSON mapper, and the methods that parse JSON within limits.
+ */
 public final class Json {
-  /** Kubernetes objects nest about 20 deep, and their managed fields about as deep again. */
+  /**
+   * The deepest nesting that is read. Kubernetes objects nest about 20 levels deep, and their managed fields add about as many.
+   */
   public static final int MAX_DEPTH = 200;
 
   public static final JsonMapper MAPPER =
@@ -35,8 +39,7 @@ public final class Json {
               .build());
 
   /**
-   * Sets no limit: the API server has bounded what it stores, and a refusal would fail a whole
-   * list. Names are not kept for reuse, since any user can make up long ones in managed fields.
+   * The mapper for objects that the API server has stored. It has no limits, because the API server has bounded each object and one refusal would fail a whole list. Keys are not cached, because any user can invent long keys in managed fields.
    */
   private static final JsonMapper STORED =
       new JsonMapper(
@@ -61,7 +64,9 @@ public final class Json {
     return JsonNodeFactory.instance.arrayNode();
   }
 
-  /** Reads one value, keeping only {@code fields}. Throws {@link BadInput}. */
+  /**
+   * Parses exactly one JSON value, and keeps only {@code fields}. Throws {@link BadInput} if the JSON is invalid or exceeds a limit.
+   */
   public static Field read(byte[] bytes, Fields fields) {
     try (JsonParser parser = MAPPER.createParser(bytes)) {
       if (parser.nextToken() == null) {
@@ -81,7 +86,9 @@ public final class Json {
     return read(text.getBytes(UTF_8), Fields.ALL);
   }
 
-  /** Reads an answer of the API server, less what lies deeper than {@link #MAX_DEPTH}. */
+  /**
+   * Parses a response of the API server. See {@link Fields#readStored} for why the usual limits do not apply.
+   */
   public static Field readStored(byte[] bytes, Fields fields) {
     try (JsonParser parser = storedParser(new ByteArrayInputStream(bytes))) {
       if (parser.nextToken() == null) {
@@ -97,7 +104,9 @@ public final class Json {
     return readStored(text.getBytes(UTF_8), Fields.ALL);
   }
 
-  /** For {@link Fields#readStored}. Closing it closes the stream. */
+  /**
+   * Returns a parser for use with {@link Fields#readStored}. Closing the parser closes the stream.
+   */
   public static JsonParser storedParser(InputStream in) {
     return STORED.createParser(new InputStreamReader(in, UTF_8));
   }

@@ -1,7 +1,11 @@
 package io.gpuusher.format.json;
 
-/** An object or a list that knows where its entries stand in its file. */
+/**
+ * Implemented by the JSON objects and arrays that were read from a file, so that {@link Field} can put line numbers in its errors.
+ */
 public interface Lines {
-  /** The line of an object's key or an array's index; zero when unknown. */
+  /**
+   * Returns the line of an object's key or an array's index, or zero if it is unknown.
+   */
   int lineOf(Object key);
 }

@@ -1,4 +1,6 @@
-/** Reads JSON of a known shape, and says where it is wrong. */
+/**
+ * Parses JSON within limits and reads typed values from it, with errors that give the path and the line.
+ */
 @NullMarked
 package io.gpuusher.format.json;
 

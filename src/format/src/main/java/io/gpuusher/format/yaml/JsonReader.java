@@ -15,16 +15,22 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
-/** Reads JSON values, one after another. YAML parsers stumble on its tabs and long keys. */
+/**
+ * Reads a sequence of JSON values into a {@link TreeBuilder}. JSON is not left to the YAML parser, which rejects indentation by tabs and very long keys.
+ */
 final class JsonReader {
-  /** {@link TreeBuilder} bounds the depth, and names the line. */
+  /**
+   * This parser has no depth limit, because {@link TreeBuilder} applies one and reports the line.
+   */
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .streamReadConstraints(
               StreamReadConstraints.builder().maxNestingDepth(Integer.MAX_VALUE).build())
           .build();
 
-  /** A word or a number that is cut short is found wrong this close to the cut. */
+  /**
+   * An error within this distance of the sample's end may only be a token that the sample cuts off.
+   */
   private static final int TOKEN_CHARS = 100;
 
   private JsonReader() {}

@@ -23,7 +23,9 @@ public final class TextFiles {
 
   private TextFiles() {}
 
-  /** Throws {@link BadInput}, naming the file and the cause. */
+  /**
+   * Throws {@link BadInput}, with the file's name and the cause, if the file cannot be read.
+   */
   public static InputStream open(Path file) {
     try {
       return Files.newInputStream(file);
@@ -36,7 +38,9 @@ public final class TextFiles {
     }
   }
 
-  /** Throws {@link BadInput}, naming the file and the cause. */
+  /**
+   * Throws {@link BadInput}, with the file's name and the cause, if the file cannot be read.
+   */
   public static byte[] read(Path file) {
     try (InputStream in = open(file)) {
       return read(in);

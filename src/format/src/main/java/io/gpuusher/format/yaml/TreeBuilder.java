@@ -19,7 +19,9 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.NullNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Builds documents whose entries know their lines, and hands a list's items on as they end. */
+/**
+ * Builds the JSON trees for {@link YamlReader} and {@link JsonReader}. It records each entry's line, and offers each item of a top-level list to the caller of {@link Documents#read} as soon as the item is complete.
+ */
 final class TreeBuilder {
   private static final String ITEMS = "items";
 
@@ -64,7 +66,9 @@ final class TreeBuilder {
     return begin(new Mapping(), depth, line);
   }
 
-  /** {@code key} is the one that it stands under. */
+  /**
+   * Starts an array. {@code key} is the key that holds the array, which identifies a list's {@code items}.
+   */
   ArrayNode array(String key, int depth, int line) {
     ArrayNode array = begin(new Sequence(), depth, line);
     if (depth == 0) {

@@ -16,9 +16,13 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
-/** Reads YAML from the parser's events, so that scalars keep their spelling and aliases a bound. */
+/**
+ * Builds documents from SnakeYAML's parser events. Working from events lets scalars keep their spelling, bounds the expansion of aliases, and allows a long list to be streamed.
+ */
 final class YamlReader {
-  /** Values that aliases may add to a file. */
+  /**
+   * The most values that aliases may add to a file, which stops a "billion laughs" document.
+   */
   private static final int ALIAS_BUDGET = 100_000;
 
   private final Parser events;
@@ -36,7 +40,8 @@ final class YamlReader {
       if (events.getEvent().is(Event.ID.DocumentStart)) {
         anchors.clear();
         JsonNode root = value("", 0);
-        // A mistake in the syntax after it explains more than whatever is wrong with the value.
+        // The end of the document is read before the value is passed on, because a syntax error
+        // there explains more than any mistake that it caused in the value.
         events.getEvent();
         tree.finish(root);
       }
@@ -112,7 +117,9 @@ final class YamlReader {
     return object;
   }
 
-  /** Against the specification, kubectl lets a merge replace the keys that stand before it. */
+  /**
+   * Applies a merge key. As in kubectl, and contrary to the YAML specification, a merge overrides the keys that come before it.
+   */
   private static void merge(ObjectNode object, List<JsonNode> strongestFirst, Event start) {
     for (int at = strongestFirst.size() - 1; at >= 0; at--) {
       if (!(strongestFirst.get(at) instanceof ObjectNode merged)) {

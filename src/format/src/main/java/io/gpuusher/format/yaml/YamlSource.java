@@ -12,14 +12,19 @@ import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.scanner.ScannerImpl;
 
 /**
- * Feeds SnakeYAML's scanner in place of its own reader, which takes quadratic time over a long
- * value and, unlike kubectl, lets no tab stand between tokens.
+ * Replaces SnakeYAML's {@link StreamReader}, which takes quadratic time on a long value and, unlike kubectl, rejects a tab between tokens.
+ *
+ * <p>This class depends on how SnakeYAML's scanner calls its reader, and it changes the scanner's global table of escapes to accept two more that kubectl accepts. Any upgrade of SnakeYAML can break it, which {@code KubectlIT} would show.
  */
 public final class YamlSource extends StreamReader {
-  /** A tab after a line's indentation: the scanner sees a space, and values get the tab. */
+  /**
+   * Stands in the window for a tab that follows the line's indentation. The scanner sees a space, and values get the tab back.
+   */
   private static final char INNER_TAB = 0xFFFF;
 
-  /** A space after an indenting tab, where the scanner skips only further tabs. */
+  /**
+   * Stands in the window for a space that follows an indenting tab. The scanner sees a tab, because it skips only tabs there, and values get the space back.
+   */
   private static final char SPACE_AFTER_TAB = 0xFFFE;
 
   private static final char BYTE_ORDER_MARK = 0xFEFF;
@@ -39,7 +44,8 @@ public final class YamlSource extends StreamReader {
   private int line;
   private int column;
 
-  // Of what has been put into the window.
+  // This field and those below describe the input so far, which runs ahead of the scanner's
+  // position.
   private int linesRead;
   private char last = '\n';
   private boolean indenting = true;
@@ -55,7 +61,9 @@ public final class YamlSource extends StreamReader {
     return new ParserImpl(this, new LoaderOptions());
   }
 
-  /** The end of a message: a likely cause of a mistake. */
+  /**
+   * Returns a likely cause to append to a syntax error, such as an unrendered Helm template, or empty text.
+   */
   String hint() {
     return hint;
   }

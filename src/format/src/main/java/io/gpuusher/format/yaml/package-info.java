@@ -1,4 +1,6 @@
-/** Reads files as people save them: YAML or JSON, in any usual encoding. */
+/**
+ * Reads YAML and JSON files with the same result as kubectl, and records line numbers for error messages.
+ */
 @NullMarked
 package io.gpuusher.format.yaml;
 

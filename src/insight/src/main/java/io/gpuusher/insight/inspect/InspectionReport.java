@@ -35,11 +35,15 @@ import java.util.function.Predicate;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An inspection, held against the catalogue's GPU models and against a fleet. */
+/**
+ * Formats the output of {@code usher inspect}: the kernels that were found, the GPU models and nodes that can run them, and the image label or rule that gives this knowledge to the webhook.
+ */
 public final class InspectionReport {
   private static final int LIBRARIES_SHOWN = 12;
 
-  /** Nodes that are alike in their model and in what they do with the image. */
+  /**
+   * The key of one row of the fleet table: nodes with the same GPU model and the same verdict on the image.
+   */
   private record Nodes(String model, String verdict, String why) {}
 
   private final String target;
@@ -49,7 +53,9 @@ public final class InspectionReport {
   private final Map<Capability, Set<String>> models = new TreeMap<>();
   private final Map<Nodes, List<String>> nodes = new LinkedHashMap<>();
 
-  /** {@code gpuNodes} is empty where no fleet is known. */
+  /**
+   * Builds the report. {@code gpuNodes} is empty if the command was given no cluster.
+   */
   public InspectionReport(String target, Result result, Catalogue catalogue, List<Node> gpuNodes) {
     this.target = target;
     this.result = result;
@@ -92,7 +98,9 @@ public final class InspectionReport {
     };
   }
 
-  /** Whether there is a fleet, and each of its GPU nodes fails. */
+  /**
+   * Returns whether the report has GPU nodes, and the image would fail on all of them.
+   */
   public boolean failsEverywhere() {
     return !nodes.isEmpty() && nodes.keySet().stream().allMatch(it -> it.verdict().equals("fails"));
   }
@@ -111,7 +119,9 @@ public final class InspectionReport {
         .orElse(List.of());
   }
 
-  /** For each add-on, the models that run the image and that it has no kernel for. */
+  /**
+   * Returns, for each add-on library such as a Python extension, the GPU models that can run the image but for which that library has no kernel.
+   */
   private Map<String, List<String>> doubts() {
     Map<String, List<String>> doubts = new LinkedHashMap<>();
     label
@@ -127,7 +137,9 @@ public final class InspectionReport {
     return doubts;
   }
 
-  /** A declared version replaces the image's own, so it is left out where that says as much. */
+  /**
+   * Returns the entry for {@code images.rules}. A declared {@code min-cuda} overrides the image's {@code CUDA_VERSION}, so it is left out unless it is stricter than that variable.
+   */
   private ObjectNode rule(KernelLabel found) {
     Image image = result.image();
     ObjectNode rule = Json.object().put("match", image.name().isEmpty() ? "IMAGE" : image.name());
@@ -145,7 +157,9 @@ public final class InspectionReport {
     return KernelLabel.KEY + "=" + found.value(result.image().topLayer());
   }
 
-  /** On one line. */
+  /**
+   * Returns the report as one line of JSON.
+   */
   public String json() {
     ObjectNode json = Json.object().put("target", target);
     json.put("cudaMajor", label.map(KernelLabel::cudaMajor).orElse(null));

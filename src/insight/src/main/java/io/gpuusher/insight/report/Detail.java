@@ -5,10 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How much of a long report is shown.
+ * The limits that shorten a report. {@link #BRIEF} is the commands' default, {@link #PAGE} is for the console and the service's longest answers, and {@link #ALL} is for {@code --all}.
  *
- * @param rows of one table, or entries of one kind
- * @param names in one list
+ * @param rows the most rows of one table, or findings of one kind
+ * @param names the most node or pod names in one list
  */
 public record Detail(int rows, int names) {
   public static final Detail BRIEF = new Detail(10, 4);
@@ -17,7 +17,9 @@ public record Detail(int rows, int names) {
 
   private static final int NAMES_A_LINE = 8;
 
-  /** A list of names as lines, of which only the last may end in a count. */
+  /**
+   * Wraps a list of names into lines. If there are more than {@link #names}, the last line ends with the number left out.
+   */
   public List<String> lines(List<String> all) {
     List<String> lines = new ArrayList<>();
     int from = 0;

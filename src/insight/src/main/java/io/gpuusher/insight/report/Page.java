@@ -6,9 +6,13 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** Lines for a terminal. Whatever goes in stays text on its own line. */
+/**
+ * Builds the text of a report for a terminal. Each line is bounded and has its control characters removed, so text from a pod or node cannot forge lines or escape sequences.
+ */
 public final class Page {
-  /** Holds a device selector. */
+  /**
+   * The longest line, which must be long enough for a whole DRA device selector.
+   */
   private static final int MAX_LINE = 10_240;
 
   private final StringBuilder text = new StringBuilder();
@@ -17,7 +21,9 @@ public final class Page {
     text.append(" ".repeat(indent)).append(Text.plain(line, MAX_LINE).stripTrailing()).append('\n');
   }
 
-  /** Starts a paragraph. */
+  /**
+   * Starts a new paragraph with this line.
+   */
   public void heading(String line) {
     if (!text.isEmpty()) {
       text.append('\n');
@@ -25,7 +31,9 @@ public final class Page {
     line(0, line);
   }
 
-  /** Aligns rows of equal length, and leaves out the columns that have only a heading. */
+  /**
+   * Writes an aligned table, and omits the columns that are empty in every row. Each row must have a cell for every heading.
+   */
   public void table(int indent, List<String> headings, List<List<String>> rows) {
     List<Integer> filled =
         IntStream.range(0, headings.size())

@@ -4,9 +4,13 @@ import io.gpuusher.core.pod.Pod;
 import java.time.Duration;
 import java.time.Instant;
 
-/** Finds the pods that no scheduler has looked at. */
+/**
+ * Tells {@code usher doctor} and {@code usher explain} whether a pending pod has been ignored by its scheduler, which usually means that the scheduler is not running.
+ */
 public final class UnattendedPods {
-  /** A running scheduler has written a pod's condition long before. */
+  /**
+   * A running scheduler sets a pod's PodScheduled condition well within this time.
+   */
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private UnattendedPods() {}

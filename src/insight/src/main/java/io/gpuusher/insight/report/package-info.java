@@ -1,4 +1,6 @@
-/** Plain-text reports for a terminal. */
+/**
+ * What the commands' reports share, such as text layout and the limits on their length.
+ */
 @NullMarked
 package io.gpuusher.insight.report;
 

@@ -7,26 +7,30 @@ import io.gpuusher.core.scheduling.Candidates;
 import java.util.Random;
 import java.util.function.ToDoubleBiFunction;
 
-/** A policy that looks at one node and one pod at a time. Ties fall at random. */
+/**
+ * A simulated policy that gives each candidate node a cost for the pod and picks the cheapest, breaking ties at random. The static methods are the cost functions of the baseline policies.
+ */
 record CheapestNode(ToDoubleBiFunction<NodeState, PodSpec> cost, Random random) implements Chooser {
   @Override
   public int choose(TrackedPod pod, Candidates candidates) {
     int best = -1;
     int ties = 0;
     double least = Double.POSITIVE_INFINITY;
-    for (int place = 0; place < candidates.size(); place++) {
-      NodeState node = candidates.fleet().nodes().get(candidates.index(place));
+    for (int position = 0; position < candidates.size(); position++) {
+      NodeState node = candidates.fleet().nodes().get(candidates.index(position));
       double here = cost.applyAsDouble(node, pod.pod().spec());
       ties = here < least ? 0 : ties;
       if (here <= least && random.nextInt(++ties) == 0) {
         least = here;
-        best = place;
+        best = position;
       }
     }
     return best;
   }
 
-  /** LeastAllocated plus BalancedAllocation, in whole points. Neither looks at GPUs. */
+  /**
+   * The cost under kube-scheduler's default scorers, LeastAllocated and BalancedAllocation, in whole points as there. Neither scorer looks at GPUs.
+   */
   static double spread(NodeState node, PodSpec pod) {
     double cpu = cpuUsed(node, pod);
     double memory = memoryUsed(node, pod);
@@ -39,7 +43,9 @@ record CheapestNode(ToDoubleBiFunction<NodeState, PodSpec> cost, Random random) 
     return -Math.floor(100 * (gpus + cpuUsed(node, pod) + memoryUsed(node, pod)) / 3);
   }
 
-  /** The fewest GPUs left, then the least CPU. */
+  /**
+   * The cost under best fit, which prefers the node with the fewest GPUs left and then the node with the least free CPU.
+   */
   static double bestFit(NodeState node, PodSpec pod) {
     return 1e10 * (double) gpusLeft(node, pod, pod.demand().mainResource())
         + (double) node.free().cpuMilli();

@@ -3,14 +3,16 @@ package io.gpuusher.insight.simulate;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.scheduling.Candidates;
 
-/** Picks a node for each pod of one run. */
+/**
+ * Implements a {@link Policy} for one simulation run. A chooser may keep state from one pod to the next.
+ */
 @FunctionalInterface
 interface Chooser {
   /**
-   * Chooses among the nodes that may take the pod.
+   * Chooses a node for the pod.
    *
-   * @param candidates those that have room for it; perhaps none
-   * @return the place of one of them, or -1
+   * @param candidates the nodes that the pod may use and that have room for it; may be empty
+   * @return the position of the chosen node in {@code candidates}, or -1 to leave the pod unplaced
    */
   int choose(TrackedPod pod, Candidates candidates);
 }

@@ -7,16 +7,20 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
-/** Each policy's outcome in each scenario, over several seeds. */
+/**
+ * The result of {@code usher simulate}: how each policy did in each scenario, over several random seeds.
+ */
 public record Comparison(Trace trace, int seeds, List<Result> results) {
-  /** {@code outcome} has the mean of the seeds, and the others the range of its share. */
+  /**
+   * The result of one policy in one scenario. {@code outcome} combines all seeds, and {@code lowest} and {@code highest} are the extremes of the allocated share.
+   */
   public record Result(
       Scenario scenario, Policy policy, RunResult outcome, double lowest, double highest) {}
 
   /**
-   * Runs on every core.
+   * Runs every combination of scenario, policy and seed, in parallel on all cores.
    *
-   * @param progress receives how many runs are done and how many there are, one call at a time
+   * @param progress receives the number of finished runs and the total; the calls never overlap
    */
   public static Comparison run(
       Trace trace,

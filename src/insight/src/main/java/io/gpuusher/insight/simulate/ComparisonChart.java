@@ -2,7 +2,9 @@ package io.gpuusher.insight.simulate;
 
 import io.gpuusher.core.text.Words;
 
-/** A comparison as an SVG bar chart. Its only text is our own. */
+/**
+ * Draws a {@link Comparison} as an SVG bar chart. No text from the user's input reaches the chart, so nothing needs escaping.
+ */
 public final class ComparisonChart {
   private static final int WIDTH = 720;
   private static final int LEFT = 120;
@@ -35,7 +37,9 @@ public final class ComparisonChart {
         .formatted(WIDTH, chart.y + ROW, chart.body);
   }
 
-  /** Bars start at zero, and the pale rest is what stays idle. */
+  /**
+   * Draws one policy's bar. The scale starts at zero, and the pale remainder is the share of GPUs that stay idle.
+   */
   private void bar(Comparison.Result result) {
     y += ROW;
     boolean ours = result.policy() == Policy.USHER;

@@ -12,7 +12,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A comparison as a table, and as JSON. */
+/**
+ * Formats a {@link Comparison} for {@code usher simulate}, as a table or as JSON.
+ */
 public final class ComparisonReport {
   private ComparisonReport() {}
 

@@ -10,9 +10,11 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Which nodes each kind of pod may use. It is the same for every policy. */
+/**
+ * Caches which nodes each kind of pod may use, regardless of free capacity. Every policy uses the same answer, so the simulation compares only how they pack.
+ */
 final class Eligibility {
-  private record Kind(PodRequirements ask, NodeConstraints constraints) {}
+  private record Kind(PodRequirements requirements, NodeConstraints constraints) {}
 
   private final Fleet empty;
   private final NodeFilter filter = new NodeFilter();
@@ -22,7 +24,9 @@ final class Eligibility {
     this.empty = empty;
   }
 
-  /** Places in {@link Fleet#nodes}. Pods of one kind share an instance. */
+  /**
+   * Returns the allowed nodes as indexes into {@link Fleet#nodes}. Pods of one kind share the same set, so the caller must not modify it.
+   */
   BitSet of(TrackedPod pod) {
     return nodes.computeIfAbsent(
         new Kind(PodRequirements.of(pod, empty.cluster()), pod.pod().spec().constraints()),
@@ -33,7 +37,7 @@ final class Eligibility {
     var allowed = new BitSet();
     for (int index = 0; index < empty.nodes().size(); index++) {
       Node node = empty.nodes().get(index).node();
-      allowed.set(index, filter.allows(kind.ask(), kind.constraints(), node));
+      allowed.set(index, filter.allows(kind.requirements(), kind.constraints(), node));
     }
     return allowed;
   }

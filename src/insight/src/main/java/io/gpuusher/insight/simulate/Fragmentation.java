@@ -18,8 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * A node's fragmentation is its free GPUs times the share of recent pods that would not fit on it.
- * This picks the node where that rises least, and of those the fullest.
+ * The policy of fragmentation gradient descent, {@link Policy#FGD}. A node's fragmentation is its free GPUs times the share of recent pods that would not fit on it. The policy picks the node whose fragmentation rises least, and breaks ties by the fewest free GPUs.
  */
 final class Fragmentation implements Chooser {
   private static final int RECENT_PODS = 2_000;
@@ -27,14 +26,16 @@ final class Fragmentation implements Chooser {
 
   private record Shape(String resource, long gpus, long cpu, long memory, BitSet nodes) {}
 
-  /** {@code users} numbers the set of shapes that a node allows. */
-  private record State(int users, Resources free) {}
+  /**
+   * Everything that a node's fragmentation depends on. Nodes that allow the same pod shapes have the same {@code nodeClass}.
+   */
+  private record State(int nodeClass, Resources free) {}
 
   private final Eligibility eligibility;
   private final Deque<Shape> recent = new ArrayDeque<>();
   private final Map<State, Double> known = new HashMap<>();
   private List<Map.Entry<Shape, Long>> shapes = List.of();
-  private int[] users = {};
+  private int[] nodeClasses = {};
   private int untilReview;
 
   Fragmentation(Eligibility eligibility) {
@@ -50,13 +51,13 @@ final class Fragmentation implements Chooser {
     int best = -1;
     double leastRise = Double.POSITIVE_INFINITY;
     long fewestGpus = 0;
-    for (int place = 0; place < candidates.size(); place++) {
-      int index = candidates.index(place);
+    for (int position = 0; position < candidates.size(); position++) {
+      int index = candidates.index(position);
       Resources free = nodes.get(index).free();
-      if (tried.add(new State(users[index], free))) {
-        double rise = of(index, free.minus(request)) - of(index, free);
+      if (tried.add(new State(nodeClasses[index], free))) {
+        double rise = fragmentation(index, free.minus(request)) - fragmentation(index, free);
         if (rise < leastRise || (rise == leastRise && free.totalGpus() < fewestGpus)) {
-          best = place;
+          best = position;
           leastRise = rise;
           fewestGpus = free.totalGpus();
         }
@@ -65,10 +66,12 @@ final class Fragmentation implements Chooser {
     return best;
   }
 
-  /** In pods rather than as a share, so that equal rises are exactly equal. */
-  private double of(int index, Resources free) {
+  /**
+   * Returns a node's fragmentation. It is weighted by a count of pods and not by a share, so that rounding cannot make equal rises differ.
+   */
+  private double fragmentation(int index, Resources free) {
     return known.computeIfAbsent(
-        new State(users[index], free),
+        new State(nodeClasses[index], free),
         state -> {
           long misfits = 0;
           for (Map.Entry<Shape, Long> entry : shapes) {
@@ -109,7 +112,7 @@ final class Fragmentation implements Chooser {
                 .entrySet());
     List<BitSet> kinds = shapes.stream().map(it -> it.getKey().nodes()).distinct().toList();
     Map<List<Boolean>, Integer> numbers = new HashMap<>();
-    users =
+    nodeClasses =
         IntStream.range(0, nodes)
             .mapToObj(index -> kinds.stream().map(kind -> kind.get(index)).toList())
             .mapToInt(allowed -> numbers.computeIfAbsent(allowed, it -> numbers.size()))

@@ -6,7 +6,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 
-/** A trace's pods in shuffled order, without end. Each arrival is a pod of its own. */
+/**
+ * An endless sequence of pods for a simulation. The trace's pods are shuffled again each time they run out, and every arrival gets a new name.
+ */
 public final class PodArrivals {
   private final List<TrackedPod> deck;
   private final Random random;
@@ -17,7 +19,9 @@ public final class PodArrivals {
     this.random = random;
   }
 
-  /** The pods of a fill: they come until their demand is all of the fleet's GPUs. */
+  /**
+   * Returns the pods of {@link Scenario#FILL}, which arrive until together they request all of the fleet's GPUs.
+   */
   public static List<TrackedPod> filling(Trace trace, long seed) {
     var arrivals = new PodArrivals(trace, new Random(seed));
     List<TrackedPod> pods = new ArrayList<>();

@@ -8,16 +8,26 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 
-/** The ways to choose a node that are compared. */
+/**
+ * The ways of choosing a node that {@code usher simulate} compares.
+ */
 public enum Policy {
-  /** kube-scheduler's default scorers. */
+  /**
+   * kube-scheduler's default scorers.
+   */
   SPREAD,
-  /** kube-scheduler's MostAllocated, on GPUs, CPU and memory. */
+  /**
+   * kube-scheduler's MostAllocated strategy, applied to GPUs, CPU and memory.
+   */
   BIN_PACKING,
   BEST_FIT,
-  /** Fragmentation gradient descent, by Weng et al., for whole GPUs. */
+  /**
+   * Fragmentation gradient descent, by Weng et al., restricted to whole GPUs.
+   */
   FGD,
-  /** The code that the extender runs. */
+  /**
+   * Usher's own packing, through the same code that the extender runs.
+   */
   USHER;
 
   Chooser chooser(Eligibility eligibility, Random random) {

@@ -3,13 +3,15 @@ package io.gpuusher.insight.simulate;
 import java.util.List;
 
 /**
- * How one run went.
+ * The result of one simulation run.
  *
- * @param allocated the share of the fleet's GPUs, from 0 to 1
- * @param eightGpuPods how many pods asked for eight GPUs
+ * @param allocated the share of the fleet's GPUs that were allocated, from 0 to 1
+ * @param eightGpuPods how many pods asked for eight GPUs, which are the first to suffer from fragmentation
  */
 public record RunResult(double allocated, int eightGpuPods, int eightGpuPodsPlaced) {
-  /** The mean share, and the pods of all runs together. */
+  /**
+   * Combines several runs into their mean share and their total counts of pods.
+   */
   static RunResult of(List<RunResult> runs) {
     return new RunResult(
         runs.stream().mapToDouble(RunResult::allocated).average().orElseThrow(),

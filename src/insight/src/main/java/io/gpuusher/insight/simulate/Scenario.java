@@ -6,9 +6,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 
-/** How pods come and go. Every policy sees the same pods for a seed. */
+/**
+ * The patterns in which pods arrive and leave in a simulation. For a given seed, every policy gets the same sequence of pods.
+ */
 public enum Scenario {
-  /** Pods arrive until their demand is all of the GPUs, and none leaves. */
+  /**
+   * Pods arrive until together they request all of the GPUs, and no pod leaves.
+   */
   FILL {
     @Override
     public RunResult run(Trace trace, Policy policy, long seed) {
@@ -18,7 +22,9 @@ public enum Scenario {
     }
   },
 
-  /** The pods of a fill, all waiting from the start, so that Usher can learn from the queue. */
+  /**
+   * The same pods as in {@link #FILL}, but all are pending from the start, so that Usher can see the whole queue.
+   */
   BURST {
     @Override
     public RunResult run(Trace trace, Policy policy, long seed) {
@@ -30,7 +36,9 @@ public enum Scenario {
     }
   },
 
-  /** Random departures hold the demand, placed or refused, at 95% of the GPUs. */
+  /**
+   * Pods keep arriving, and random pods leave to hold the demand at 95% of the GPUs. Pods that were refused count as demand too, so the load is the same under every policy.
+   */
   CHURN {
     @Override
     public RunResult run(Trace trace, Policy policy, long seed) {
@@ -52,7 +60,7 @@ public enum Scenario {
           cluster.depart(leaver);
         }
         if (arrival == 0) {
-          cluster.forgetBoards();
+          cluster.resetPodCounts();
         }
         present.add(pod);
         cluster.offer(pod);

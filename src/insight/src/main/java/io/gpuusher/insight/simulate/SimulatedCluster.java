@@ -10,17 +10,19 @@ import io.gpuusher.core.scheduling.Candidates;
 import java.util.BitSet;
 import java.util.Random;
 
-/** A fleet under one policy, with kube-scheduler's part played here: counting what is free. */
+/**
+ * The cluster of one simulation run. This class does kube-scheduler's part, which is to find the nodes with enough free resources, and lets the policy choose among them.
+ */
 final class SimulatedCluster {
-  private static final int BOARD = 8;
+  private static final int LARGE_POD_GPUS = 8;
 
   private final FleetBuilder builder = new FleetBuilder(Catalogue.BUILT_IN);
   private final Eligibility eligibility;
   private final Chooser chooser;
   private final double gpus;
   private long allocated;
-  private int boardsAsked;
-  private int boardsPlaced;
+  private int largePods;
+  private int largePodsPlaced;
 
   SimulatedCluster(Trace trace, Policy policy, long seed) {
     trace.nodes().forEach(builder::putNode);
@@ -33,7 +35,9 @@ final class SimulatedCluster {
     builder.putPod(pod);
   }
 
-  /** A pod that finds no node is not tried again. */
+  /**
+   * Tries once to place the pod. A pod that finds no node is not tried again.
+   */
   void offer(TrackedPod pod) {
     Fleet fleet = builder.snapshot();
     BitSet allowed = eligibility.of(pod);
@@ -44,14 +48,14 @@ final class SimulatedCluster {
         candidates.add(at);
       }
     }
-    int place = chooser.choose(pod, candidates);
+    int chosen = chooser.choose(pod, candidates);
     long demand = pod.pod().demand().total();
-    boardsAsked += demand == BOARD ? 1 : 0;
-    if (place >= 0) {
-      PodSpec bound = pod.pod().spec().withNodeName(candidates.name(place));
+    largePods += demand == LARGE_POD_GPUS ? 1 : 0;
+    if (chosen >= 0) {
+      PodSpec bound = pod.pod().spec().withNodeName(candidates.name(chosen));
       builder.putPod(new TrackedPod(pod.pod().withSpec(bound), pod.needs(), true));
       allocated += demand;
-      boardsPlaced += demand == BOARD ? 1 : 0;
+      largePodsPlaced += demand == LARGE_POD_GPUS ? 1 : 0;
     }
   }
 
@@ -65,12 +69,12 @@ final class SimulatedCluster {
     return allocated / gpus;
   }
 
-  void forgetBoards() {
-    boardsAsked = 0;
-    boardsPlaced = 0;
+  void resetPodCounts() {
+    largePods = 0;
+    largePodsPlaced = 0;
   }
 
   RunResult outcome(double allocatedShare) {
-    return new RunResult(allocatedShare, boardsAsked, boardsPlaced);
+    return new RunResult(allocatedShare, largePods, largePodsPlaced);
   }
 }

@@ -22,14 +22,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Empty nodes, and the pods to draw from.
+ * The input of a simulation: empty nodes, and the pods from which arrivals are drawn.
  *
- * @param pods each waiting, and with nothing but its needs to tell one node from another
+ * @param pods unscheduled pods, which have only their requests, needs and required node constraints
  */
 public record Trace(List<Node> nodes, List<TrackedPod> pods) {
   /**
-   * A cluster's GPU nodes as they would be without GPU pods, and those pods. Only packing is
-   * replayed: preferences, groups and interconnects are left out for every policy.
+   * Builds a trace from a cluster: its GPU nodes as they would be without their GPU pods, and those pods. Only packing is simulated, so preferences, pod groups and interconnect needs are dropped for every policy.
    */
   public static Trace of(Fleet fleet) {
     List<Node> nodes =
@@ -79,7 +78,8 @@ public record Trace(List<Node> nodes, List<TrackedPod> pods) {
             .map(tracked -> Resources.of(tracked.pod().spec()))
             .reduce(state.free(), Resources::plus);
     if (!node.facts().slices().isEmpty()) {
-      // Pods that share a claim hold its GPUs once.
+      // Pods can share a DRA claim, so adding their requests back would count its GPUs more than
+      // once.
       size = new Resources(size.cpuMilli(), size.memoryBytes(), node.allocatable().gpus());
     }
     List<Taint> taints = node.taints().stream().filter(Taint::repels).toList();

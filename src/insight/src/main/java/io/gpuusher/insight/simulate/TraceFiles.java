@@ -23,9 +23,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Reads lists of nodes and pods in the columns of Alibaba's 2023 GPU trace. */
+/**
+ * Reads a {@link Trace} from CSV files of nodes and pods, with the columns of Alibaba's 2023 GPU trace.
+ */
 public final class TraceFiles {
-  /** The label that stands for a node's {@code model}, and that {@code gpu_spec} selects. */
+  /**
+   * The node label that holds the column {@code model}. A pod's column {@code gpu_spec} becomes an affinity for this label.
+   */
   public static final String MODEL_LABEL = "gpu-usher.io/simulated-model";
 
   private static final String CPU = "cpu_milli";
@@ -37,7 +41,9 @@ public final class TraceFiles {
 
   private TraceFiles() {}
 
-  /** Rows without GPUs are left out. Throws {@link BadInput}. */
+  /**
+   * Reads both files, and skips rows without GPUs. Throws {@link BadInput} for a mistake in either.
+   */
   public static Trace read(Path nodesFile, Path podsFile) {
     List<Node> nodes = new ArrayList<>();
     Set<String> names = new HashSet<>();
@@ -104,7 +110,9 @@ public final class TraceFiles {
         Map.of(GpuResources.WHOLE, row.whole(gpus, MAX_GPUS)));
   }
 
-  /** Programs that save an empty cell spell it in several ways. */
+  /**
+   * Turns {@code gpu_spec}, a list of models separated by "|", into a node affinity. The words that programs write for an empty cell, such as NaN or null, mean any model.
+   */
   private static NodeConstraints constraints(String spec) {
     List<String> models =
         Arrays.stream(Text.fold(spec).split("\\|", -1))

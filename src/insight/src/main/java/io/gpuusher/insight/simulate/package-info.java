@@ -1,4 +1,6 @@
-/** Replays pods on a fleet under several packing policies, Usher's among them. */
+/**
+ * Implements {@code usher simulate}, which replays pods on a set of nodes under several packing policies, including Usher's. Start at {@link io.gpuusher.insight.simulate.Comparison}.
+ */
 @NullMarked
 package io.gpuusher.insight.simulate;
 

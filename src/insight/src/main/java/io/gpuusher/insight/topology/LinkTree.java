@@ -9,18 +9,20 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Draws GPUs as a tree: each branch holds those that stronger links than its parent's connect. */
+/**
+ * Draws a node's GPUs as a tree for {@link TopologyReport}. Each branch holds the GPUs that are connected by stronger links than its parent's. Sets of GPUs are bit masks.
+ */
 final class LinkTree {
-  private final Topology board;
+  private final Topology topology;
   private final List<String> lines = new ArrayList<>();
 
-  private LinkTree(Topology board) {
-    this.board = board;
+  private LinkTree(Topology topology) {
+    this.topology = topology;
   }
 
-  static List<String> draw(Topology board) {
-    var tree = new LinkTree(board);
-    tree.branch(board.all(), "", "");
+  static List<String> draw(Topology topology) {
+    var tree = new LinkTree(topology);
+    tree.branch(topology.all(), "", "");
     return tree.lines;
   }
 
@@ -29,7 +31,7 @@ final class LinkTree {
       lines.add(head + names(gpus));
       return;
     }
-    Link weakest = board.weakestLink(gpus);
+    Link weakest = topology.weakestLink(gpus);
     List<Integer> parts = parts(gpus, weakest.kind());
     if (parts.size() == 1) {
       lines.add(head + "a mesh, with some pairs only on " + weakest + ": " + names(gpus));
@@ -44,7 +46,9 @@ final class LinkTree {
     }
   }
 
-  /** The groups that hang together by links stronger than {@code kind}. */
+  /**
+   * Splits the GPUs into the groups that are connected by links stronger than {@code kind}.
+   */
   private List<Integer> parts(int gpus, Link.Kind kind) {
     List<Integer> parts = new ArrayList<>();
     for (int rest = gpus; rest != 0; rest &= ~parts.get(parts.size() - 1)) {
@@ -53,7 +57,7 @@ final class LinkTree {
         before = part;
         for (int a : GpuSets.members(before)) {
           for (int b : GpuSets.members(rest)) {
-            part |= board.link(a, b).kind().compareTo(kind) > 0 ? 1 << b : 0;
+            part |= topology.link(a, b).kind().compareTo(kind) > 0 ? 1 << b : 0;
           }
         }
       }

@@ -1,4 +1,6 @@
-/** Shows a node's GPU links to people. */
+/**
+ * Formats the output of {@code usher topology}, which shows how a node's GPUs are linked.
+ */
 @NullMarked
 package io.gpuusher.insight.topology;
 
