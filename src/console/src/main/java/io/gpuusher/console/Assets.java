@@ -10,7 +10,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Loads the console's HTML, CSS and JavaScript from the jar. Only the files in this list are served, so a new file must be added here.
+ * Loads the console's HTML, CSS and JavaScript from the jar. Only the files in this list are
+ * served, so a new file must be added here.
  */
 final class Assets {
   private static final List<String> FILES =

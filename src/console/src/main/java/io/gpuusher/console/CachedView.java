@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Caches one view of the console for all open browser pages. A result is kept for ten times as long as it took to compute, so that viewers of a large cluster take little CPU from scheduling.
+ * Caches one view of the console for all open browser pages. A result is kept for ten times as long
+ * as it took to compute, so that viewers of a large cluster take little CPU from scheduling.
  */
 final class CachedView implements Supplier<Payload> {
   private static final int REST_FACTOR = 10;

@@ -24,7 +24,8 @@ import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The HTTP routes of the read-only web console. {@link Views} are computed on a small thread pool, never on the event loop, and a request gets 503 when the pool's queue is full.
+ * The HTTP routes of the read-only web console. {@link Views} are computed on a small thread pool,
+ * never on the event loop, and a request gets 503 when the pool's queue is full.
  */
 public final class Console implements AutoCloseable {
   static final int MAX_MANIFEST_BYTES = 256 << 10;
@@ -56,7 +57,8 @@ public final class Console implements AutoCloseable {
           THREADS, THREADS, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(QUEUE), Console::thread);
 
   /**
-   * Creates the console. {@code hosts} are the DNS names under which it may be opened, in addition to localhost and IP addresses.
+   * Creates the console. {@code hosts} are the DNS names under which it may be opened, in addition
+   * to localhost and IP addresses.
    */
   public Console(Sources sources, List<String> hosts) {
     this.views = new Views(sources);

@@ -17,7 +17,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Encodes the console's fleet map. The GPU facts that nodes share are written once, as a "kind" that each node refers to by index, which keeps the JSON small for 5,000 nodes.
+ * Encodes the console's fleet map. The GPU facts that nodes share are written once, as a "kind"
+ * that each node refers to by index, which keeps the JSON small for 5,000 nodes.
  */
 final class FleetJson {
   static final String CLIQUE = "nvidia.com/gpu.clique";
@@ -73,7 +74,8 @@ final class FleetJson {
   }
 
   /**
-   * Finds the largest number of whole GPUs that one pod could get now, and how many nodes offer that many.
+   * Finds the largest number of whole GPUs that one pod could get now, and how many nodes offer
+   * that many.
    */
   private static final class Largest {
     private long gpus;

@@ -13,14 +13,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps other web sites from reading the console through a visitor's browser. The Origin check stops cross-site requests to a forwarded port. The Host check stops DNS rebinding, in which a site makes its own name resolve to that address.
+ * Keeps other web sites from reading the console through a visitor's browser. The Origin check
+ * stops cross-site requests to a forwarded port. The Host check stops DNS rebinding, in which a
+ * site makes its own name resolve to that address.
  */
 final class HostOriginCheck {
   private static final Pattern HOST =
       Pattern.compile("(\\[[0-9a-f:.]+]|[a-z0-9.-]+)(?::\\d{1,5})?");
 
   /**
-   * Localhost and IP addresses, which no other site can rebind. Any port is allowed, because the user chooses the port of a port-forward.
+   * Localhost and IP addresses, which no other site can rebind. Any port is allowed, because the
+   * user chooses the port of a port-forward.
    */
   private static final Pattern LITERAL = Pattern.compile("localhost|\\[.*]|\\d+(?:\\.\\d+){3}");
 

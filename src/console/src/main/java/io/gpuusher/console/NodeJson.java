@@ -20,7 +20,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Encodes the console's page for one node: its GPU facts, its devices and the pods that hold them, its topology and its GPU pods.
+ * Encodes the console's page for one node: its GPU facts, its devices and the pods that hold them,
+ * its topology and its GPU pods.
  */
 final class NodeJson {
   private NodeJson() {}

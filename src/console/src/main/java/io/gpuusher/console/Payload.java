@@ -6,7 +6,8 @@ import java.util.UUID;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The body of a response, with its content type and the ETag by which the page avoids downloading it again.
+ * The body of a response, with its content type and the ETag by which the page avoids downloading
+ * it again.
  */
 record Payload(String type, Buffer body, String tag) {
   static Payload of(String type, byte[] bytes) {

@@ -14,10 +14,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Everything that the console reads from the rest of the service. Nothing here can change the cluster.
+ * Everything that the console reads from the rest of the service. Nothing here can change the
+ * cluster.
  *
  * @param connected whether the watches of the API server are working at present
- * @param lookUp the webhook's look-up of a pod's images and models, used for pasted manifests; it must have its own timeout
+ * @param lookUp the webhook's look-up of a pod's images and models, used for pasted manifests; it
+ *     must have its own timeout
  * @param events the recent CloudEvents as JSON, newest first
  */
 public record Sources(

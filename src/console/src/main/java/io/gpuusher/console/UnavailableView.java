@@ -1,7 +1,8 @@
 package io.gpuusher.console;
 
 /**
- * Thrown by {@link Views} when a valid request cannot be answered, for example because the node does not exist. {@link Console} replies with the status and the message.
+ * Thrown by {@link Views} when a valid request cannot be answered, for example because the node
+ * does not exist. {@link Console} replies with the status and the message.
  */
 final class UnavailableView extends RuntimeException {
   private final int status;

@@ -9,7 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Finds the driver branch that most nodes of each GPU model run, so that the console can mark the nodes that differ. A tie goes to the newest branch.
+ * Finds the driver branch that most nodes of each GPU model run, so that the console can mark the
+ * nodes that differ. A tie goes to the newest branch.
  */
 final class UsualDrivers {
   private final Map<String, Map<Long, Integer>> branchesByModel = new HashMap<>();
@@ -25,9 +26,7 @@ final class UsualDrivers {
     }
   }
 
-  /**
-   * Returns the usual branch of the node's model if the node is known to run a different one.
-   */
+  /** Returns the usual branch of the node's model if the node is known to run a different one. */
   Optional<Long> usualBranchIfDifferent(GpuFacts facts) {
     Version driver = facts.driver();
     if (facts.model() == null || driver == null) {

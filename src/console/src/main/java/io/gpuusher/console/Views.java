@@ -15,16 +15,16 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Computes the JSON behind each of the console's API routes, from the latest snapshot of the cluster.
+ * Computes the JSON behind each of the console's API routes, from the latest snapshot of the
+ * cluster.
  */
 record Views(Sources sources) {
-  /**
-   * The most workloads in a pasted manifest, since each is checked against every node.
-   */
+  /** The most workloads in a pasted manifest, since each is checked against every node. */
   static final int MAX_WORKLOADS = 20;
 
   /**
-   * Returns a hash of the nodes' revision and free GPUs. When the hash changes, the page knows that an earlier result of {@link #explain} may be stale.
+   * Returns a hash of the nodes' revision and free GPUs. When the hash changes, the page knows that
+   * an earlier result of {@link #explain} may be stale.
    */
   JsonNode alive() {
     return Json.object()

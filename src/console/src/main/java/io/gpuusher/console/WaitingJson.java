@@ -21,7 +21,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Encodes the console's list of pending GPU pods, newest first. Pods with the same owner, requests and needs form one group.
+ * Encodes the console's list of pending GPU pods, newest first. Pods with the same owner, requests
+ * and needs form one group.
  */
 final class WaitingJson {
   static final int MAX_EXPLAINED = 12;
@@ -32,7 +33,8 @@ final class WaitingJson {
   private WaitingJson() {}
 
   /**
-   * Encodes the list. Only the first {@link #MAX_EXPLAINED} groups get a {@code report}, because each report checks every node.
+   * Encodes the list. Only the first {@link #MAX_EXPLAINED} groups get a {@code report}, because
+   * each report checks every node.
    */
   static ObjectNode of(Fleet fleet, Function<TrackedPod, JsonNode> report) {
     Collection<List<TrackedPod>> groups =

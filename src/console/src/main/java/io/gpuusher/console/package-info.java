@@ -1,6 +1,4 @@
-/**
- * Serves the read-only web console and the JSON API behind it.
- */
+/** Serves the read-only web console and the JSON API behind it. */
 @NullMarked
 package io.gpuusher.console;
 

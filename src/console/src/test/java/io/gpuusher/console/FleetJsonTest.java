@@ -125,7 +125,10 @@ class FleetJsonTest {
     var usual = new UsualDrivers(fleet(all));
 
     assertThat(
-            nodes.stream().map(it -> usual.usualBranchIfDifferent(it.facts()).map(String::valueOf).orElse("-")))
+            nodes.stream()
+                .map(
+                    it ->
+                        usual.usualBranchIfDifferent(it.facts()).map(String::valueOf).orElse("-")))
         .containsExactly(expected.split(" ", -1));
   }
 

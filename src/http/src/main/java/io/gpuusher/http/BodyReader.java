@@ -13,12 +13,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 
 /**
- * Reads whole request bodies for the webhook, the extender and the console. A body over the limit gets 413. All open requests also share a memory budget, beyond which a request gets 503, so that a burst of large bodies cannot exhaust the heap.
+ * Reads whole request bodies for the webhook, the extender and the console. A body over the limit
+ * gets 413. All open requests also share a memory budget, beyond which a request gets 503, so that
+ * a burst of large bodies cannot exhaust the heap.
  */
 public final class BodyReader {
-  /**
-   * The time allowed for sending a body. The API server allows a webhook no more than this.
-   */
+  /** The time allowed for sending a body. The API server allows a webhook no more than this. */
   private static final Duration DEADLINE = Duration.ofSeconds(30);
 
   private static final byte[] NOTHING = {};
@@ -38,7 +38,8 @@ public final class BodyReader {
   }
 
   /**
-   * Returns a reader whose budget is this share of the heap. The limit is lowered if the budget could not hold one body of that size.
+   * Returns a reader whose budget is this share of the heap. The limit is lowered if the budget
+   * could not hold one body of that size.
    */
   public static BodyReader withHeapShare(int limitBytes, double share) {
     long budget = (long) (share * Runtime.getRuntime().maxMemory());
@@ -49,7 +50,9 @@ public final class BodyReader {
   }
 
   /**
-   * Charges memory that a request holds besides its body, such as decoded objects, until the response has ended. Any thread may call this. If the budget is exceeded, it throws an exception that {@link ErrorReplies#router} answers with 503.
+   * Charges memory that a request holds besides its body, such as decoded objects, until the
+   * response has ended. Any thread may call this. If the budget is exceeded, it throws an exception
+   * that {@link ErrorReplies#router} answers with 503.
    */
   public static void hold(RoutingContext http, long bytes) {
     if (!requireNonNull(http.<Reading>get(Reading.class.getName())).charge(bytes)) {
@@ -58,7 +61,8 @@ public final class BodyReader {
   }
 
   /**
-   * Returns a route handler that reads the body and then calls {@code answer}. The body counts against the budget until the response has ended.
+   * Returns a route handler that reads the body and then calls {@code answer}. The body counts
+   * against the budget until the response has ended.
    */
   public Handler<RoutingContext> then(BiConsumer<RoutingContext, byte[]> answer) {
     return http -> new Reading(http, answer).start();
@@ -128,7 +132,9 @@ public final class BodyReader {
     }
 
     /**
-     * Returns the buffer size for {@code needed} bytes. The buffer grows only with what has arrived, so a large Content-Length alone takes no memory. It grows fourfold up to the expected length, so the last copy needs only a quarter more than that length.
+     * Returns the buffer size for {@code needed} bytes. The buffer grows only with what has
+     * arrived, so a large Content-Length alone takes no memory. It grows fourfold up to the
+     * expected length, so the last copy needs only a quarter more than that length.
      */
     private int sizeFor(long needed) {
       long size = expected;
@@ -139,7 +145,8 @@ public final class BodyReader {
     }
 
     /**
-     * Copies the body to an array of this size, or refuses the request if the budget cannot hold both the old and the new array.
+     * Copies the body to an array of this size, or refuses the request if the budget cannot hold
+     * both the old and the new array.
      */
     private boolean resize(int size) {
       if (!charge(size)) {

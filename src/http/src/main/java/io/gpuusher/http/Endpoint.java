@@ -3,9 +3,7 @@ package io.gpuusher.http;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 
-/**
- * The address and port that a {@link Listener} binds. Port 0 picks a free port.
- */
+/** The address and port that a {@link Listener} binds. Port 0 picks a free port. */
 public record Endpoint(String address, int port) {
   public boolean isLoopback() {
     try {

@@ -18,7 +18,8 @@ public final class ErrorReplies {
   private ErrorReplies() {}
 
   /**
-   * Returns a router with the error handlers installed. An exception of the class {@code badInput} becomes a 400 with its message, and any other is logged and becomes a 500.
+   * Returns a router with the error handlers installed. An exception of the class {@code badInput}
+   * becomes a 400 with its message, and any other is logged and becomes a 500.
    */
   public static Router router(Vertx vertx, Class<? extends RuntimeException> badInput) {
     Router router = Router.router(vertx);

@@ -24,34 +24,37 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One HTTP or HTTPS port of the service, such as the webhook's. A listener has its own event loops, limits its connections and their idle time, reloads its certificate, and drains on shutdown.
+ * One HTTP or HTTPS port of the service, such as the webhook's. A listener has its own event loops,
+ * limits its connections and their idle time, reloads its certificate, and drains on shutdown.
  */
 public final class Listener {
   /**
-   * The API server opens one connection for each admission in flight, and by default has up to 600 requests in flight.
+   * The API server opens one connection for each admission in flight, and by default has up to 600
+   * requests in flight.
    */
   static final int MAX_CONNECTIONS = 2048;
 
   /**
-   * Longer than the 90 s idle timeout of Go's HTTP client, so that the caller closes first and never sends a request on a connection that is closing.
+   * Longer than the 90 s idle timeout of Go's HTTP client, so that the caller closes first and
+   * never sends a request on a connection that is closing.
    */
   private static final int IDLE_SECONDS = 120;
 
   /**
-   * Gives each listener on port 0 its own ID, by which Vert.x lets that listener's event loops share one random port.
+   * Gives each listener on port 0 its own ID, by which Vert.x lets that listener's event loops
+   * share one random port.
    */
   private static final AtomicInteger FREE_PORTS = new AtomicInteger();
 
   private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
 
-  /**
-   * The state of the listener's certificate, for metrics.
-   */
+  /** The state of the listener's certificate, for metrics. */
   public interface Certificate {
     Instant expires();
 
     /**
-     * Returns whether the TLS files have changed to something unusable, so that the old certificate is still served.
+     * Returns whether the TLS files have changed to something unusable, so that the old certificate
+     * is still served.
      */
     boolean renewalIsBroken();
   }
@@ -69,7 +72,8 @@ public final class Listener {
   }
 
   /**
-   * Starts a listener. This method blocks to read the TLS files. The future fails with an {@link IllegalArgumentException} that includes {@code name} if the port cannot be bound.
+   * Starts a listener. This method blocks to read the TLS files. The future fails with an {@link
+   * IllegalArgumentException} that includes {@code name} if the port cannot be bound.
    *
    * @param routes called once on each of the {@code loops} event loops
    */
@@ -157,15 +161,14 @@ public final class Listener {
   }
 
   /**
-   * Makes each further response close its connection, so that callers reconnect to another replica before this one stops.
+   * Makes each further response close its connection, so that callers reconnect to another replica
+   * before this one stops.
    */
   public void leave() {
     leaving = true;
   }
 
-  /**
-   * Stops accepting connections, and gives the requests in flight until the timeout to finish.
-   */
+  /** Stops accepting connections, and gives the requests in flight until the timeout to finish. */
   public Future<?> drain(Duration timeout) {
     vertx.cancelTimer(renewalTimer);
     return Future.join(

@@ -24,26 +24,21 @@ import org.jspecify.annotations.Nullable;
  * @param clientCaFile if not null, every client must present a certificate that this CA signed
  */
 public record TlsFiles(Path certFile, Path keyFile, @Nullable Path clientCaFile) {
-  /**
-   * The bytes of the files, which {@link TlsRenewal} compares to detect a change.
-   */
+  /** The bytes of the files, which {@link TlsRenewal} compares to detect a change. */
   record Content(Buffer cert, Buffer key, @Nullable Buffer clientCa) {}
 
-  /**
-   * Reads the files. This method blocks, so it must not run on an event loop.
-   */
+  /** Reads the files. This method blocks, so it must not run on an event loop. */
   Content read() {
     return new Content(
         bytes(certFile), bytes(keyFile), clientCaFile == null ? null : bytes(clientCaFile));
   }
 
-  /**
-   * The TLS options and the certificate's expiry, from files that have passed validation.
-   */
+  /** The TLS options and the certificate's expiry, from files that have passed validation. */
   record Identity(ServerSSLOptions options, Instant expires) {}
 
   /**
-   * Validates the content. Throws {@link IllegalArgumentException} if it cannot be used to serve TLS.
+   * Validates the content. Throws {@link IllegalArgumentException} if it cannot be used to serve
+   * TLS.
    */
   Identity load(Content content, Vertx vertx) {
     PemKeyCertOptions pair =
@@ -74,7 +69,8 @@ public record TlsFiles(Path certFile, Path keyFile, @Nullable Path clientCaFile)
   }
 
   /**
-   * Returns the certificate after checking that the key belongs to it. In the middle of a renewal, the files can hold a valid certificate and a valid key that do not match.
+   * Returns the certificate after checking that the key belongs to it. In the middle of a renewal,
+   * the files can hold a valid certificate and a valid key that do not match.
    */
   private static X509Certificate matchingCertificate(X509KeyManager keys)
       throws GeneralSecurityException {

@@ -13,7 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reloads a {@link Listener}'s TLS files when they change. New connections get the new certificate, and the old one stays in use if the new files are broken.
+ * Reloads a {@link Listener}'s TLS files when they change. New connections get the new certificate,
+ * and the old one stays in use if the new files are broken.
  */
 final class TlsRenewal implements Listener.Certificate {
   private static final Logger LOG = LoggerFactory.getLogger(TlsRenewal.class);
@@ -52,7 +53,8 @@ final class TlsRenewal implements Listener.Certificate {
   }
 
   /**
-   * Starts to poll the files, and returns the timer's ID. The kubelet updates a mounted Secret by swapping a symbolic link, which a watch on the files would miss.
+   * Starts to poll the files, and returns the timer's ID. The kubelet updates a mounted Secret by
+   * swapping a symbolic link, which a watch on the files would miss.
    */
   long watch(List<HttpServer> servers) {
     return vertx.setPeriodic(
@@ -67,7 +69,8 @@ final class TlsRenewal implements Listener.Certificate {
   }
 
   /**
-   * Passes changed files to {@code install}. They count as in use only once that has succeeded, so the next call tries again after a failure. The returned future never fails.
+   * Passes changed files to {@code install}. They count as in use only once that has succeeded, so
+   * the next call tries again after a failure. The returned future never fails.
    */
   Future<Void> renew(Function<ServerSSLOptions, Future<?>> install) {
     return vertx

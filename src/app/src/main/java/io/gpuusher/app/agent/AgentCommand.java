@@ -11,6 +11,7 @@ import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Logs;
 import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.vertx.core.Vertx;
@@ -18,7 +19,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
-import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -31,7 +31,6 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     footer = {"", "Examples:", "  usher agent --node gpu-07", "  usher agent --print"})
 public final class AgentCommand implements Callable<Integer> {
-  private static final Pattern NAME = Pattern.compile("[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?");
 
   @Spec private CommandSpec spec;
 
@@ -118,7 +117,7 @@ public final class AgentCommand implements Callable<Integer> {
   }
 
   private static void requireName(String option, String name) {
-    if (!NAME.matcher(name).matches()) {
+    if (!KubernetesNames.isObjectName(name)) {
       throw new BadInput(option + ": " + Text.quote(name) + " is not a Kubernetes name");
     }
   }

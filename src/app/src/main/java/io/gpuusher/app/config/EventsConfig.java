@@ -2,6 +2,7 @@ package io.gpuusher.app.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.EventSettings;
 import io.gpuusher.events.kafka.KafkaSettings;
@@ -17,8 +18,6 @@ import java.util.regex.Pattern;
 /** The {@code events} settings. */
 public record EventsConfig(EventSettings settings) {
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
-  private static final Pattern LABEL_KEY =
-      Pattern.compile("([a-z0-9][a-z0-9.-]{0,252}/)?[a-zA-Z0-9][a-zA-Z0-9._-]{0,62}");
 
   public static EventsConfig read(Section events) {
     EventSettings defaults = EventSettings.DEFAULT;
@@ -30,7 +29,7 @@ public record EventsConfig(EventSettings settings) {
     }
     List<String> podLabels = events.texts("podLabels", defaults.podLabels());
     podLabels.stream()
-        .filter(key -> !LABEL_KEY.matcher(key).matches())
+        .filter(key -> !KubernetesNames.isLabelKey(key))
         .forEach(key -> events.mistake("podLabels", Text.quote(key) + " is not a label key"));
     long outboxMiB = events.integer("outboxMiB", (int) (defaults.outboxBytes() >> 20), 1, 1 << 20);
     return new EventsConfig(

@@ -1,12 +1,12 @@
 package io.gpuusher.app.config;
 
 import io.gpuusher.core.scheduling.PlacementSettings;
+import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.http.Endpoint;
 import io.gpuusher.http.TlsFiles;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +17,6 @@ import org.jspecify.annotations.Nullable;
 public record ExtenderConfig(
     Endpoint endpoint, @Nullable TlsFiles tls, PlacementSettings placement) {
   private static final int MAX_SHORTLIST = 10_000;
-  private static final Pattern LABEL_KEY =
-      Pattern.compile("([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?\\w([\\w.-]{0,61}\\w)?");
 
   public static ExtenderConfig read(Section root) {
     Section extender = root.section("extender");
@@ -41,7 +39,7 @@ public record ExtenderConfig(
     PlacementSettings defaults = PlacementSettings.DEFAULT;
     List<String> levels = extender.texts("groupLevels", defaults.groupLevels());
     levels.stream()
-        .filter(LABEL_KEY.asMatchPredicate().negate())
+        .filter(key -> !KubernetesNames.isLabelKey(key))
         .forEach(key -> extender.mistake("groupLevels", Text.quote(key) + " is no label key"));
     return new PlacementSettings(
         extender.integer("shortlist", defaults.shortlist(), 0, MAX_SHORTLIST),

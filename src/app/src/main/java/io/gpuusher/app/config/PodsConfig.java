@@ -11,6 +11,7 @@ import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.text.Glob;
+import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.workload.model.ModelHub;
@@ -21,11 +22,7 @@ import java.util.regex.Pattern;
 
 /** The settings that say what a pod needs and gets. */
 final class PodsConfig {
-  private static final Pattern NAME =
-      Pattern.compile("(?:[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?)?");
   private static final Pattern RESOURCE = Pattern.compile("[a-z0-9.-]+/[\\w.*-]+");
-  private static final Pattern TAINT_KEY =
-      Pattern.compile("(?:[a-z0-9.-]+/)?[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?");
   private static final List<String> EFFECTS =
       List.of("NoSchedule", "PreferNoSchedule", "NoExecute", "");
 
@@ -39,7 +36,7 @@ final class PodsConfig {
   static GpuResources resources(Section root) {
     List<String> classes = root.texts("deviceClasses", GpuResources.DEFAULT.deviceClasses());
     classes.stream()
-        .filter(name -> name.isEmpty() || !NAME.matcher(name).matches())
+        .filter(name -> !KubernetesNames.isObjectName(name))
         .forEach(
             name ->
                 root.mistake(
@@ -111,7 +108,7 @@ final class PodsConfig {
    */
   static String name(Section section, String key, String fallback) {
     String name = section.text(key, fallback);
-    if (!NAME.matcher(name).matches()) {
+    if (!name.isEmpty() && !KubernetesNames.isObjectName(name)) {
       section.mistake(
           key, Text.quote(name) + ": expected a name of lower-case letters, digits, '-' and '.'");
     }
@@ -143,7 +140,7 @@ final class PodsConfig {
     String value = section.text("value", "");
     String effect = section.text("effect", "");
     int seconds = section.integer("tolerationSeconds", -1, 0, Integer.MAX_VALUE);
-    if (!TAINT_KEY.matcher(key).matches()) {
+    if (!KubernetesNames.isLabelKey(key)) {
       section.mistake(
           "key", "expected a taint's key; without one, GPU pods would tolerate every taint");
     }

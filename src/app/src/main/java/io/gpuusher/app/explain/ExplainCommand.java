@@ -13,6 +13,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
@@ -27,7 +28,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -54,7 +54,6 @@ import tools.jackson.databind.JsonNode;
       "fail on every node that it fits; 2 bad input."
     })
 public final class ExplainCommand implements Callable<Integer> {
-  private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");
 
   @Spec private CommandSpec spec;
   @Mixin private ReportOptions options;
@@ -219,7 +218,7 @@ public final class ExplainCommand implements Callable<Integer> {
   private RenderedReport explainPod(String name, CommandContext connections, Explainer explainer) {
     ClusterSource clusterSource = connections.clusterSource(name);
     String home = requireNonNullElse(namespace, clusterSource.namespace());
-    if (!NAME.matcher(name).matches() || !NAME.matcher(home).matches()) {
+    if (!KubernetesNames.isObjectName(name) || !KubernetesNames.isObjectName(home)) {
       throw new BadInput(Text.quote(home + "/" + name) + " is no pod's name; use POD -n NAMESPACE");
     }
     JsonNode json = clusterSource.pod(home, name);

@@ -2,14 +2,13 @@ package io.gpuusher.cluster.reference;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gpuusher.core.text.KubernetesNames;
 import java.net.URLEncoder;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** An object in a pod's own namespace that tells more about the pod. */
 public record Reference(Kind kind, String name) {
-  private static final Pattern NAME = Pattern.compile("[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?");
 
   /** The kinds that are read. A Secret is never among them. */
   public enum Kind {
@@ -33,7 +32,7 @@ public record Reference(Kind kind, String name) {
 
   /** A pod's author writes the name, and it becomes part of a URL. */
   boolean hasValidName() {
-    return NAME.matcher(name).matches();
+    return KubernetesNames.isObjectName(name);
   }
 
   public String pathIn(String namespace) {

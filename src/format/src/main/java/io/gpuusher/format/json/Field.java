@@ -19,18 +19,22 @@ import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A value in a JSON or YAML tree, together with its path. The decoders read their input through this class. An absent or null value reads as empty, and a value of the wrong type throws {@link BadInput} with its path and, if known, its line.
+ * A value in a JSON or YAML tree, together with its path. The decoders read their input through
+ * this class. An absent or null value reads as empty, and a value of the wrong type throws {@link
+ * BadInput} with its path and, if known, its line.
  */
 public final class Field {
   private static final long BYTES_PER_VALUE = 128;
 
   /**
-   * The largest quantity, to which higher values are clamped. It is far above any real machine, and low enough that sums over a pod or a node cannot overflow.
+   * The largest quantity, to which higher values are clamped. It is far above any real machine, and
+   * low enough that sums over a pod or a node cannot overflow.
    */
   private static final BigDecimal MOST = BigDecimal.valueOf(1L << 46);
 
   /**
-   * A quantity with a bounded length and exponent. fabric8's parser would try to compute a value such as 1e999999999.
+   * A quantity with a bounded length and exponent. fabric8's parser would try to compute a value
+   * such as 1e999999999.
    */
   private static final Pattern MODEST_QUANTITY =
       Pattern.compile("[+-]?(?=\\.?\\d)[\\d.]{1,60}+(?:[a-zA-Z]{1,2}|[eE][+-]?\\d{1,2})?");
@@ -127,9 +131,7 @@ public final class Field {
     }
   }
 
-  /**
-   * Reads a Kubernetes quantity, rounded up to whole units as Kubernetes does.
-   */
+  /** Reads a Kubernetes quantity, rounded up to whole units as Kubernetes does. */
   public long units() {
     return roundedUp(quantity());
   }
@@ -138,9 +140,7 @@ public final class Field {
     return roundedUp(quantity().scaleByPowerOfTen(3));
   }
 
-  /**
-   * Reads a quantity that must be a whole number, such as a count of GPUs.
-   */
+  /** Reads a quantity that must be a whole number, such as a count of GPUs. */
   public long count() {
     long units = units();
     if (quantity().min(MOST).compareTo(BigDecimal.valueOf(units)) != 0) {
@@ -168,9 +168,7 @@ public final class Field {
     return value.max(BigDecimal.ZERO).min(MOST).setScale(0, RoundingMode.CEILING).longValue();
   }
 
-  /**
-   * Estimates the heap that this value takes, whether as a tree or decoded into records.
-   */
+  /** Estimates the heap that this value takes, whether as a tree or decoded into records. */
   public long heapBytes() {
     return heapBytes(node);
   }
@@ -189,9 +187,7 @@ public final class Field {
     return bytes;
   }
 
-  /**
-   * Returns the path for messages, such as {@code spec.containers[0].name}.
-   */
+  /** Returns the path for messages, such as {@code spec.containers[0].name}. */
   public String path() {
     if (parent == null) {
       return "";
@@ -212,7 +208,8 @@ public final class Field {
   }
 
   /**
-   * Returns the value's line in its file, or else that of the nearest enclosing value. Zero means unknown.
+   * Returns the value's line in its file, or else that of the nearest enclosing value. Zero means
+   * unknown.
    */
   public int line() {
     if (parent == null) {

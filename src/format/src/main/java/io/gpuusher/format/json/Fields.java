@@ -12,16 +12,16 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Selects the fields of a JSON document to parse. All other fields are skipped without being built, which saves most of the time and memory for large objects such as pods and nodes.
+ * Selects the fields of a JSON document to parse. All other fields are skipped without being built,
+ * which saves most of the time and memory for large objects such as pods and nodes.
  */
 public final class Fields {
-  /**
-   * Selects every field.
-   */
+  /** Selects every field. */
   public static final Fields ALL = new Fields(Map.of());
 
   /**
-   * The most values that are kept of one document. A parsed value can take 30 times as much memory as its text, so a limit on bytes is not enough.
+   * The most values that are kept of one document. A parsed value can take 30 times as much memory
+   * as its text, so a limit on bytes is not enough.
    */
   private static final int MAX_VALUES = 100_000;
 
@@ -41,9 +41,7 @@ public final class Fields {
     this.children = children;
   }
 
-  /**
-   * Selects these keys, with everything under them, of an object or of each object in an array.
-   */
+  /** Selects these keys, with everything under them, of an object or of each object in an array. */
   public static Fields of(String... keys) {
     return new Fields(Arrays.stream(keys).collect(Collectors.toMap(key -> key, key -> ALL)));
   }
@@ -57,9 +55,7 @@ public final class Fields {
     return new Fields(more);
   }
 
-  /**
-   * Returns the union of both selections.
-   */
+  /** Returns the union of both selections. */
   public Fields plus(Fields other) {
     if (children.isEmpty() || other.children.isEmpty()) {
       return ALL;
@@ -70,14 +66,17 @@ public final class Fields {
   }
 
   /**
-   * Reads the value that starts at the parser's current token, and stops on its last token. Throws {@link BadInput} if too many values are selected.
+   * Reads the value that starts at the parser's current token, and stops on its last token. Throws
+   * {@link BadInput} if too many values are selected.
    */
   public JsonNode read(JsonParser parser) {
     return read(parser, new Budget(false));
   }
 
   /**
-   * Reads an object that the API server has stored, with no limit on its values. The API server has already bounded the object's size, and refusing one object would fail a whole list. Values nested deeper than {@link Json#MAX_DEPTH} read as null.
+   * Reads an object that the API server has stored, with no limit on its values. The API server has
+   * already bounded the object's size, and refusing one object would fail a whole list. Values
+   * nested deeper than {@link Json#MAX_DEPTH} read as null.
    */
   public JsonNode readStored(JsonParser parser) {
     return read(parser, new Budget(true));

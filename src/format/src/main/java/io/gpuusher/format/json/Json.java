@@ -17,12 +17,11 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/**
- * The project's shared JSON mapper, and the methods that parse JSON within limits.
- */
+/** The project's shared JSON mapper, and the methods that parse JSON within limits. */
 public final class Json {
   /**
-   * The deepest nesting that is read. Kubernetes objects nest about 20 levels deep, and their managed fields add about as many.
+   * The deepest nesting that is read. Kubernetes objects nest about 20 levels deep, and their
+   * managed fields add about as many.
    */
   public static final int MAX_DEPTH = 200;
 
@@ -39,7 +38,9 @@ public final class Json {
               .build());
 
   /**
-   * The mapper for objects that the API server has stored. It has no limits, because the API server has bounded each object and one refusal would fail a whole list. Keys are not cached, because any user can invent long keys in managed fields.
+   * The mapper for objects that the API server has stored. It has no limits, because the API server
+   * has bounded each object and one refusal would fail a whole list. Keys are not cached, because
+   * any user can invent long keys in managed fields.
    */
   private static final JsonMapper STORED =
       new JsonMapper(
@@ -65,7 +66,8 @@ public final class Json {
   }
 
   /**
-   * Parses exactly one JSON value, and keeps only {@code fields}. Throws {@link BadInput} if the JSON is invalid or exceeds a limit.
+   * Parses exactly one JSON value, and keeps only {@code fields}. Throws {@link BadInput} if the
+   * JSON is invalid or exceeds a limit.
    */
   public static Field read(byte[] bytes, Fields fields) {
     try (JsonParser parser = MAPPER.createParser(bytes)) {
@@ -87,7 +89,8 @@ public final class Json {
   }
 
   /**
-   * Parses a response of the API server. See {@link Fields#readStored} for why the usual limits do not apply.
+   * Parses a response of the API server. See {@link Fields#readStored} for why the usual limits do
+   * not apply.
    */
   public static Field readStored(byte[] bytes, Fields fields) {
     try (JsonParser parser = storedParser(new ByteArrayInputStream(bytes))) {

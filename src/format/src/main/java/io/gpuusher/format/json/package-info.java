@@ -1,5 +1,6 @@
 /**
- * Parses JSON within limits and reads typed values from it, with errors that give the path and the line.
+ * Parses JSON within limits and reads typed values from it, with errors that give the path and the
+ * line.
  */
 @NullMarked
 package io.gpuusher.format.json;

@@ -15,11 +15,13 @@ import org.apache.commons.io.IOUtils;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /**
- * Reads the documents of a YAML or JSON file as kubectl would, and skips empty documents. A mistake throws {@link BadInput} with its line, and the caller adds the file's name.
+ * Reads the documents of a YAML or JSON file as kubectl would, and skips empty documents. A mistake
+ * throws {@link BadInput} with its line, and the caller adds the file's name.
  */
 public final class Documents {
   /**
-   * How much of the text is tried as JSON. Text that starts with a bracket may be either JSON or YAML in flow style.
+   * How much of the text is tried as JSON. Text that starts with a bracket may be either JSON or
+   * YAML in flow style.
    */
   private static final int SAMPLE_CHARS = 1 << 16;
 
@@ -32,9 +34,12 @@ public final class Documents {
   }
 
   /**
-   * Passes each document to {@code each}. A large list, such as all pods of a cluster, can be consumed item by item so that it never has to fit in memory. Throws {@link UncheckedIOException} if reading fails.
+   * Passes each document to {@code each}. A large list, such as all pods of a cluster, can be
+   * consumed item by item so that it never has to fit in memory. Throws {@link
+   * UncheckedIOException} if reading fails.
    *
-   * @param take receives the document so far and each finished item, if the document is an array or has {@code items}. If it returns true, the item is replaced by null in the document.
+   * @param take receives the document so far and each finished item, if the document is an array or
+   *     has {@code items}. If it returns true, the item is replaced by null in the document.
    */
   public static void read(
       BufferedReader text, BiPredicate<Field, Field> take, Consumer<Document> each) {

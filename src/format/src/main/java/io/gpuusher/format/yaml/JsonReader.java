@@ -16,7 +16,8 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * Reads a sequence of JSON values into a {@link TreeBuilder}. JSON is not left to the YAML parser, which rejects indentation by tabs and very long keys.
+ * Reads a sequence of JSON values into a {@link TreeBuilder}. JSON is not left to the YAML parser,
+ * which rejects indentation by tabs and very long keys.
  */
 final class JsonReader {
   /**

@@ -13,7 +13,9 @@ import tools.jackson.databind.node.NullNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * Gives an unquoted YAML value the meaning that kubectl gives it: {@code yes} is true and {@code 010} is 8. The value also keeps its text as written, so that the version {@code 12.10} does not become 12.1.
+ * Gives an unquoted YAML value the meaning that kubectl gives it: {@code yes} is true and {@code
+ * 010} is 8. The value also keeps its text as written, so that the version {@code 12.10} does not
+ * become 12.1.
  */
 public final class Scalars {
   private static final Set<String> NULL = Set.of("", "~", "null", "Null", "NULL");

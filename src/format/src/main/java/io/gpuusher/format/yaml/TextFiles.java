@@ -23,9 +23,7 @@ public final class TextFiles {
 
   private TextFiles() {}
 
-  /**
-   * Throws {@link BadInput}, with the file's name and the cause, if the file cannot be read.
-   */
+  /** Throws {@link BadInput}, with the file's name and the cause, if the file cannot be read. */
   public static InputStream open(Path file) {
     try {
       return Files.newInputStream(file);
@@ -38,9 +36,7 @@ public final class TextFiles {
     }
   }
 
-  /**
-   * Throws {@link BadInput}, with the file's name and the cause, if the file cannot be read.
-   */
+  /** Throws {@link BadInput}, with the file's name and the cause, if the file cannot be read. */
   public static byte[] read(Path file) {
     try (InputStream in = open(file)) {
       return read(in);

@@ -20,7 +20,9 @@ import tools.jackson.databind.node.NullNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Builds the JSON trees for {@link YamlReader} and {@link JsonReader}. It records each entry's line, and offers each item of a top-level list to the caller of {@link Documents#read} as soon as the item is complete.
+ * Builds the JSON trees for {@link YamlReader} and {@link JsonReader}. It records each entry's
+ * line, and offers each item of a top-level list to the caller of {@link Documents#read} as soon as
+ * the item is complete.
  */
 final class TreeBuilder {
   private static final String ITEMS = "items";
@@ -67,7 +69,8 @@ final class TreeBuilder {
   }
 
   /**
-   * Starts an array. {@code key} is the key that holds the array, which identifies a list's {@code items}.
+   * Starts an array. {@code key} is the key that holds the array, which identifies a list's {@code
+   * items}.
    */
   ArrayNode array(String key, int depth, int line) {
     ArrayNode array = begin(new Sequence(), depth, line);

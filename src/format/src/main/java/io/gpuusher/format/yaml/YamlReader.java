@@ -17,12 +17,11 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * Builds documents from SnakeYAML's parser events. Working from events lets scalars keep their spelling, bounds the expansion of aliases, and allows a long list to be streamed.
+ * Builds documents from SnakeYAML's parser events. Working from events lets scalars keep their
+ * spelling, bounds the expansion of aliases, and allows a long list to be streamed.
  */
 final class YamlReader {
-  /**
-   * The most values that aliases may add to a file, which stops a "billion laughs" document.
-   */
+  /** The most values that aliases may add to a file, which stops a "billion laughs" document. */
   private static final int ALIAS_BUDGET = 100_000;
 
   private final Parser events;
@@ -118,7 +117,8 @@ final class YamlReader {
   }
 
   /**
-   * Applies a merge key. As in kubectl, and contrary to the YAML specification, a merge overrides the keys that come before it.
+   * Applies a merge key. As in kubectl, and contrary to the YAML specification, a merge overrides
+   * the keys that come before it.
    */
   private static void merge(ObjectNode object, List<JsonNode> strongestFirst, Event start) {
     for (int at = strongestFirst.size() - 1; at >= 0; at--) {

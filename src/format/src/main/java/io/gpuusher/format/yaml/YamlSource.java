@@ -12,18 +12,23 @@ import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.scanner.ScannerImpl;
 
 /**
- * Replaces SnakeYAML's {@link StreamReader}, which takes quadratic time on a long value and, unlike kubectl, rejects a tab between tokens.
+ * Replaces SnakeYAML's {@link StreamReader}, which takes quadratic time on a long value and, unlike
+ * kubectl, rejects a tab between tokens.
  *
- * <p>This class depends on how SnakeYAML's scanner calls its reader, and it changes the scanner's global table of escapes to accept two more that kubectl accepts. Any upgrade of SnakeYAML can break it, which {@code KubectlIT} would show.
+ * <p>This class depends on how SnakeYAML's scanner calls its reader, and it changes the scanner's
+ * global table of escapes to accept two more that kubectl accepts. Any upgrade of SnakeYAML can
+ * break it, which {@code KubectlIT} would show.
  */
 public final class YamlSource extends StreamReader {
   /**
-   * Stands in the window for a tab that follows the line's indentation. The scanner sees a space, and values get the tab back.
+   * Stands in the window for a tab that follows the line's indentation. The scanner sees a space,
+   * and values get the tab back.
    */
   private static final char INNER_TAB = 0xFFFF;
 
   /**
-   * Stands in the window for a space that follows an indenting tab. The scanner sees a tab, because it skips only tabs there, and values get the space back.
+   * Stands in the window for a space that follows an indenting tab. The scanner sees a tab, because
+   * it skips only tabs there, and values get the space back.
    */
   private static final char SPACE_AFTER_TAB = 0xFFFE;
 
@@ -62,7 +67,8 @@ public final class YamlSource extends StreamReader {
   }
 
   /**
-   * Returns a likely cause to append to a syntax error, such as an unrendered Helm template, or empty text.
+   * Returns a likely cause to append to a syntax error, such as an unrendered Helm template, or
+   * empty text.
    */
   String hint() {
     return hint;

@@ -1,5 +1,6 @@
 /**
- * Reads YAML and JSON files with the same result as kubectl, and records line numbers for error messages.
+ * Reads YAML and JSON files with the same result as kubectl, and records line numbers for error
+ * messages.
  */
 @NullMarked
 package io.gpuusher.format.yaml;

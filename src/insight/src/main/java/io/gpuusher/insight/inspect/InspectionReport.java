@@ -36,13 +36,15 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Formats the output of {@code usher inspect}: the kernels that were found, the GPU models and nodes that can run them, and the image label or rule that gives this knowledge to the webhook.
+ * Formats the output of {@code usher inspect}: the kernels that were found, the GPU models and
+ * nodes that can run them, and the image label or rule that gives this knowledge to the webhook.
  */
 public final class InspectionReport {
   private static final int LIBRARIES_SHOWN = 12;
 
   /**
-   * The key of one row of the fleet table: nodes with the same GPU model and the same verdict on the image.
+   * The key of one row of the fleet table: nodes with the same GPU model and the same verdict on
+   * the image.
    */
   private record Nodes(String model, String verdict, String why) {}
 
@@ -53,9 +55,7 @@ public final class InspectionReport {
   private final Map<Capability, Set<String>> models = new TreeMap<>();
   private final Map<Nodes, List<String>> nodes = new LinkedHashMap<>();
 
-  /**
-   * Builds the report. {@code gpuNodes} is empty if the command was given no cluster.
-   */
+  /** Builds the report. {@code gpuNodes} is empty if the command was given no cluster. */
   public InspectionReport(String target, Result result, Catalogue catalogue, List<Node> gpuNodes) {
     this.target = target;
     this.result = result;
@@ -98,9 +98,7 @@ public final class InspectionReport {
     };
   }
 
-  /**
-   * Returns whether the report has GPU nodes, and the image would fail on all of them.
-   */
+  /** Returns whether the report has GPU nodes, and the image would fail on all of them. */
   public boolean failsEverywhere() {
     return !nodes.isEmpty() && nodes.keySet().stream().allMatch(it -> it.verdict().equals("fails"));
   }
@@ -120,7 +118,8 @@ public final class InspectionReport {
   }
 
   /**
-   * Returns, for each add-on library such as a Python extension, the GPU models that can run the image but for which that library has no kernel.
+   * Returns, for each add-on library such as a Python extension, the GPU models that can run the
+   * image but for which that library has no kernel.
    */
   private Map<String, List<String>> doubts() {
     Map<String, List<String>> doubts = new LinkedHashMap<>();
@@ -138,7 +137,8 @@ public final class InspectionReport {
   }
 
   /**
-   * Returns the entry for {@code images.rules}. A declared {@code min-cuda} overrides the image's {@code CUDA_VERSION}, so it is left out unless it is stricter than that variable.
+   * Returns the entry for {@code images.rules}. A declared {@code min-cuda} overrides the image's
+   * {@code CUDA_VERSION}, so it is left out unless it is stricter than that variable.
    */
   private ObjectNode rule(KernelLabel found) {
     Image image = result.image();
@@ -157,9 +157,7 @@ public final class InspectionReport {
     return KernelLabel.KEY + "=" + found.value(result.image().topLayer());
   }
 
-  /**
-   * Returns the report as one line of JSON.
-   */
+  /** Returns the report as one line of JSON. */
   public String json() {
     ObjectNode json = Json.object().put("target", target);
     json.put("cudaMajor", label.map(KernelLabel::cudaMajor).orElse(null));

@@ -1,5 +1,6 @@
 /**
- * Formats the output of {@code usher inspect}. The scanning itself is in {@code io.gpuusher.registry.inspect}.
+ * Formats the output of {@code usher inspect}. The scanning itself is in {@code
+ * io.gpuusher.registry.inspect}.
  */
 @NullMarked
 package io.gpuusher.insight.inspect;

@@ -5,7 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The limits that shorten a report. {@link #BRIEF} is the commands' default, {@link #PAGE} is for the console and the service's longest answers, and {@link #ALL} is for {@code --all}.
+ * The limits that shorten a report. {@link #BRIEF} is the commands' default, {@link #PAGE} is for
+ * the console and the service's longest answers, and {@link #ALL} is for {@code --all}.
  *
  * @param rows the most rows of one table, or findings of one kind
  * @param names the most node or pod names in one list
@@ -18,7 +19,8 @@ public record Detail(int rows, int names) {
   private static final int NAMES_A_LINE = 8;
 
   /**
-   * Wraps a list of names into lines. If there are more than {@link #names}, the last line ends with the number left out.
+   * Wraps a list of names into lines. If there are more than {@link #names}, the last line ends
+   * with the number left out.
    */
   public List<String> lines(List<String> all) {
     List<String> lines = new ArrayList<>();

@@ -7,12 +7,11 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * Builds the text of a report for a terminal. Each line is bounded and has its control characters removed, so text from a pod or node cannot forge lines or escape sequences.
+ * Builds the text of a report for a terminal. Each line is bounded and has its control characters
+ * removed, so text from a pod or node cannot forge lines or escape sequences.
  */
 public final class Page {
-  /**
-   * The longest line, which must be long enough for a whole DRA device selector.
-   */
+  /** The longest line, which must be long enough for a whole DRA device selector. */
   private static final int MAX_LINE = 10_240;
 
   private final StringBuilder text = new StringBuilder();
@@ -21,9 +20,7 @@ public final class Page {
     text.append(" ".repeat(indent)).append(Text.plain(line, MAX_LINE).stripTrailing()).append('\n');
   }
 
-  /**
-   * Starts a new paragraph with this line.
-   */
+  /** Starts a new paragraph with this line. */
   public void heading(String line) {
     if (!text.isEmpty()) {
       text.append('\n');
@@ -32,7 +29,8 @@ public final class Page {
   }
 
   /**
-   * Writes an aligned table, and omits the columns that are empty in every row. Each row must have a cell for every heading.
+   * Writes an aligned table, and omits the columns that are empty in every row. Each row must have
+   * a cell for every heading.
    */
   public void table(int indent, List<String> headings, List<List<String>> rows) {
     List<Integer> filled =

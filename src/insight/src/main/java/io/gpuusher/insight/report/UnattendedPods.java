@@ -5,12 +5,11 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Tells {@code usher doctor} and {@code usher explain} whether a pending pod has been ignored by its scheduler, which usually means that the scheduler is not running.
+ * Tells {@code usher doctor} and {@code usher explain} whether a pending pod has been ignored by
+ * its scheduler, which usually means that the scheduler is not running.
  */
 public final class UnattendedPods {
-  /**
-   * A running scheduler sets a pod's PodScheduled condition well within this time.
-   */
+  /** A running scheduler sets a pod's PodScheduled condition well within this time. */
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private UnattendedPods() {}

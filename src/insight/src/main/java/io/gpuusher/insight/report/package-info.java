@@ -1,6 +1,4 @@
-/**
- * What the commands' reports share, such as text layout and the limits on their length.
- */
+/** What the commands' reports share, such as text layout and the limits on their length. */
 @NullMarked
 package io.gpuusher.insight.report;
 

@@ -8,7 +8,8 @@ import java.util.Random;
 import java.util.function.ToDoubleBiFunction;
 
 /**
- * A simulated policy that gives each candidate node a cost for the pod and picks the cheapest, breaking ties at random. The static methods are the cost functions of the baseline policies.
+ * A simulated policy that gives each candidate node a cost for the pod and picks the cheapest,
+ * breaking ties at random. The static methods are the cost functions of the baseline policies.
  */
 record CheapestNode(ToDoubleBiFunction<NodeState, PodSpec> cost, Random random) implements Chooser {
   @Override
@@ -29,7 +30,8 @@ record CheapestNode(ToDoubleBiFunction<NodeState, PodSpec> cost, Random random) 
   }
 
   /**
-   * The cost under kube-scheduler's default scorers, LeastAllocated and BalancedAllocation, in whole points as there. Neither scorer looks at GPUs.
+   * The cost under kube-scheduler's default scorers, LeastAllocated and BalancedAllocation, in
+   * whole points as there. Neither scorer looks at GPUs.
    */
   static double spread(NodeState node, PodSpec pod) {
     double cpu = cpuUsed(node, pod);
@@ -44,7 +46,8 @@ record CheapestNode(ToDoubleBiFunction<NodeState, PodSpec> cost, Random random) 
   }
 
   /**
-   * The cost under best fit, which prefers the node with the fewest GPUs left and then the node with the least free CPU.
+   * The cost under best fit, which prefers the node with the fewest GPUs left and then the node
+   * with the least free CPU.
    */
   static double bestFit(NodeState node, PodSpec pod) {
     return 1e10 * (double) gpusLeft(node, pod, pod.demand().mainResource())

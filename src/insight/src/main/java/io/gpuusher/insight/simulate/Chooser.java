@@ -4,7 +4,8 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.scheduling.Candidates;
 
 /**
- * Implements a {@link Policy} for one simulation run. A chooser may keep state from one pod to the next.
+ * Implements a {@link Policy} for one simulation run. A chooser may keep state from one pod to the
+ * next.
  */
 @FunctionalInterface
 interface Chooser {

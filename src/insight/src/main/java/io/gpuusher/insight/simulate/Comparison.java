@@ -8,11 +8,13 @@ import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /**
- * The result of {@code usher simulate}: how each policy did in each scenario, over several random seeds.
+ * The result of {@code usher simulate}: how each policy did in each scenario, over several random
+ * seeds.
  */
 public record Comparison(Trace trace, int seeds, List<Result> results) {
   /**
-   * The result of one policy in one scenario. {@code outcome} combines all seeds, and {@code lowest} and {@code highest} are the extremes of the allocated share.
+   * The result of one policy in one scenario. {@code outcome} combines all seeds, and {@code
+   * lowest} and {@code highest} are the extremes of the allocated share.
    */
   public record Result(
       Scenario scenario, Policy policy, RunResult outcome, double lowest, double highest) {}

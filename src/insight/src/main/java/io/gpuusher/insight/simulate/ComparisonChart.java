@@ -3,7 +3,8 @@ package io.gpuusher.insight.simulate;
 import io.gpuusher.core.text.Words;
 
 /**
- * Draws a {@link Comparison} as an SVG bar chart. No text from the user's input reaches the chart, so nothing needs escaping.
+ * Draws a {@link Comparison} as an SVG bar chart. No text from the user's input reaches the chart,
+ * so nothing needs escaping.
  */
 public final class ComparisonChart {
   private static final int WIDTH = 720;
@@ -38,7 +39,8 @@ public final class ComparisonChart {
   }
 
   /**
-   * Draws one policy's bar. The scale starts at zero, and the pale remainder is the share of GPUs that stay idle.
+   * Draws one policy's bar. The scale starts at zero, and the pale remainder is the share of GPUs
+   * that stay idle.
    */
   private void bar(Comparison.Result result) {
     y += ROW;

@@ -12,9 +12,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/**
- * Formats a {@link Comparison} for {@code usher simulate}, as a table or as JSON.
- */
+/** Formats a {@link Comparison} for {@code usher simulate}, as a table or as JSON. */
 public final class ComparisonReport {
   private ComparisonReport() {}
 

@@ -22,13 +22,15 @@ import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 
 /**
- * Reads a CSV file with named columns for {@link TraceFiles}, and accepts the variations that spreadsheets save, such as other delimiters and title lines. Mistakes throw {@link BadInput}.
+ * Reads a CSV file with named columns for {@link TraceFiles}, and accepts the variations that
+ * spreadsheets save, such as other delimiters and title lines. Mistakes throw {@link BadInput}.
  */
 final class CsvTable {
   private static final int LINES_BEFORE_THE_HEADER = 20;
 
   /**
-   * A whole number, perhaps with the trailing zeros that a spreadsheet adds. Exactly three zeros are refused, because "1,000" and "1.000" may mean a thousand.
+   * A whole number, perhaps with the trailing zeros that a spreadsheet adds. Exactly three zeros
+   * are refused, because "1,000" and "1.000" may mean a thousand.
    */
   private static final Pattern WHOLE = Pattern.compile("\\+?(\\d{1,13})(?:[.,](?:0{1,2}|0{4,}))?");
 
@@ -37,16 +39,15 @@ final class CsvTable {
 
   private CsvTable() {}
 
-  /**
-   * One row of data. Column names are matched without regard to case and punctuation.
-   */
+  /** One row of data. Column names are matched without regard to case and punctuation. */
   record Row(String file, long line, Map<String, String> cells) {
     String text(String column) {
       return cells.getOrDefault(fold(column), "");
     }
 
     /**
-     * Returns the cell of an optional column. If that column is absent but another matches {@code alike}, this throws {@link BadInput}, because the user's data would be ignored silently.
+     * Returns the cell of an optional column. If that column is absent but another matches {@code
+     * alike}, this throws {@link BadInput}, because the user's data would be ignored silently.
      */
     String optional(String column, Pattern alike) {
       if (!cells.containsKey(fold(column))) {
@@ -83,9 +84,7 @@ final class CsvTable {
     }
   }
 
-  /**
-   * Reads the rows. The header is the first line that has all the {@code required} columns.
-   */
+  /** Reads the rows. The header is the first line that has all the {@code required} columns. */
   static List<Row> read(Path file, List<String> required) {
     List<String> lines = TextFiles.decode(TextFiles.read(file)).lines().toList();
     for (int at = 0; at < Math.min(lines.size(), LINES_BEFORE_THE_HEADER); at++) {

@@ -11,7 +11,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Caches which nodes each kind of pod may use, regardless of free capacity. Every policy uses the same answer, so the simulation compares only how they pack.
+ * Caches which nodes each kind of pod may use, regardless of free capacity. Every policy uses the
+ * same answer, so the simulation compares only how they pack.
  */
 final class Eligibility {
   private record Kind(PodRequirements requirements, NodeConstraints constraints) {}
@@ -25,7 +26,8 @@ final class Eligibility {
   }
 
   /**
-   * Returns the allowed nodes as indexes into {@link Fleet#nodes}. Pods of one kind share the same set, so the caller must not modify it.
+   * Returns the allowed nodes as indexes into {@link Fleet#nodes}. Pods of one kind share the same
+   * set, so the caller must not modify it.
    */
   BitSet of(TrackedPod pod) {
     return nodes.computeIfAbsent(

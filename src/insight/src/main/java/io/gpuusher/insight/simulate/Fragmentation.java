@@ -18,7 +18,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The policy of fragmentation gradient descent, {@link Policy#FGD}. A node's fragmentation is its free GPUs times the share of recent pods that would not fit on it. The policy picks the node whose fragmentation rises least, and breaks ties by the fewest free GPUs.
+ * The policy of fragmentation gradient descent, {@link Policy#FGD}. A node's fragmentation is its
+ * free GPUs times the share of recent pods that would not fit on it. The policy picks the node
+ * whose fragmentation rises least, and breaks ties by the fewest free GPUs.
  */
 final class Fragmentation implements Chooser {
   private static final int RECENT_PODS = 2_000;
@@ -27,7 +29,8 @@ final class Fragmentation implements Chooser {
   private record Shape(String resource, long gpus, long cpu, long memory, BitSet nodes) {}
 
   /**
-   * Everything that a node's fragmentation depends on. Nodes that allow the same pod shapes have the same {@code nodeClass}.
+   * Everything that a node's fragmentation depends on. Nodes that allow the same pod shapes have
+   * the same {@code nodeClass}.
    */
   private record State(int nodeClass, Resources free) {}
 
@@ -67,7 +70,8 @@ final class Fragmentation implements Chooser {
   }
 
   /**
-   * Returns a node's fragmentation. It is weighted by a count of pods and not by a share, so that rounding cannot make equal rises differ.
+   * Returns a node's fragmentation. It is weighted by a count of pods and not by a share, so that
+   * rounding cannot make equal rises differ.
    */
   private double fragmentation(int index, Resources free) {
     return known.computeIfAbsent(

@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.Random;
 
 /**
- * An endless sequence of pods for a simulation. The trace's pods are shuffled again each time they run out, and every arrival gets a new name.
+ * An endless sequence of pods for a simulation. The trace's pods are shuffled again each time they
+ * run out, and every arrival gets a new name.
  */
 public final class PodArrivals {
   private final List<TrackedPod> deck;
@@ -20,7 +21,8 @@ public final class PodArrivals {
   }
 
   /**
-   * Returns the pods of {@link Scenario#FILL}, which arrive until together they request all of the fleet's GPUs.
+   * Returns the pods of {@link Scenario#FILL}, which arrive until together they request all of the
+   * fleet's GPUs.
    */
   public static List<TrackedPod> filling(Trace trace, long seed) {
     var arrivals = new PodArrivals(trace, new Random(seed));

@@ -8,26 +8,16 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 
-/**
- * The ways of choosing a node that {@code usher simulate} compares.
- */
+/** The ways of choosing a node that {@code usher simulate} compares. */
 public enum Policy {
-  /**
-   * kube-scheduler's default scorers.
-   */
+  /** kube-scheduler's default scorers. */
   SPREAD,
-  /**
-   * kube-scheduler's MostAllocated strategy, applied to GPUs, CPU and memory.
-   */
+  /** kube-scheduler's MostAllocated strategy, applied to GPUs, CPU and memory. */
   BIN_PACKING,
   BEST_FIT,
-  /**
-   * Fragmentation gradient descent, by Weng et al., restricted to whole GPUs.
-   */
+  /** Fragmentation gradient descent, by Weng et al., restricted to whole GPUs. */
   FGD,
-  /**
-   * Usher's own packing, through the same code that the extender runs.
-   */
+  /** Usher's own packing, through the same code that the extender runs. */
   USHER;
 
   Chooser chooser(Eligibility eligibility, Random random) {

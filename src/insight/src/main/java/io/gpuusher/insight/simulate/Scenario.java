@@ -7,12 +7,11 @@ import java.util.List;
 import java.util.Random;
 
 /**
- * The patterns in which pods arrive and leave in a simulation. For a given seed, every policy gets the same sequence of pods.
+ * The patterns in which pods arrive and leave in a simulation. For a given seed, every policy gets
+ * the same sequence of pods.
  */
 public enum Scenario {
-  /**
-   * Pods arrive until together they request all of the GPUs, and no pod leaves.
-   */
+  /** Pods arrive until together they request all of the GPUs, and no pod leaves. */
   FILL {
     @Override
     public RunResult run(Trace trace, Policy policy, long seed) {
@@ -23,7 +22,8 @@ public enum Scenario {
   },
 
   /**
-   * The same pods as in {@link #FILL}, but all are pending from the start, so that Usher can see the whole queue.
+   * The same pods as in {@link #FILL}, but all are pending from the start, so that Usher can see
+   * the whole queue.
    */
   BURST {
     @Override
@@ -37,7 +37,8 @@ public enum Scenario {
   },
 
   /**
-   * Pods keep arriving, and random pods leave to hold the demand at 95% of the GPUs. Pods that were refused count as demand too, so the load is the same under every policy.
+   * Pods keep arriving, and random pods leave to hold the demand at 95% of the GPUs. Pods that were
+   * refused count as demand too, so the load is the same under every policy.
    */
   CHURN {
     @Override

@@ -11,7 +11,8 @@ import java.util.BitSet;
 import java.util.Random;
 
 /**
- * The cluster of one simulation run. This class does kube-scheduler's part, which is to find the nodes with enough free resources, and lets the policy choose among them.
+ * The cluster of one simulation run. This class does kube-scheduler's part, which is to find the
+ * nodes with enough free resources, and lets the policy choose among them.
  */
 final class SimulatedCluster {
   private static final int LARGE_POD_GPUS = 8;
@@ -35,9 +36,7 @@ final class SimulatedCluster {
     builder.putPod(pod);
   }
 
-  /**
-   * Tries once to place the pod. A pod that finds no node is not tried again.
-   */
+  /** Tries once to place the pod. A pod that finds no node is not tried again. */
   void offer(TrackedPod pod) {
     Fleet fleet = builder.snapshot();
     BitSet allowed = eligibility.of(pod);

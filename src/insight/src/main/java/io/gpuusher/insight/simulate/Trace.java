@@ -28,7 +28,9 @@ import java.util.Map;
  */
 public record Trace(List<Node> nodes, List<TrackedPod> pods) {
   /**
-   * Builds a trace from a cluster: its GPU nodes as they would be without their GPU pods, and those pods. Only packing is simulated, so preferences, pod groups and interconnect needs are dropped for every policy.
+   * Builds a trace from a cluster: its GPU nodes as they would be without their GPU pods, and those
+   * pods. Only packing is simulated, so preferences, pod groups and interconnect needs are dropped
+   * for every policy.
    */
   public static Trace of(Fleet fleet) {
     List<Node> nodes =

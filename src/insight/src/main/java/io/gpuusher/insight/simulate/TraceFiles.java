@@ -24,11 +24,13 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Reads a {@link Trace} from CSV files of nodes and pods, with the columns of Alibaba's 2023 GPU trace.
+ * Reads a {@link Trace} from CSV files of nodes and pods, with the columns of Alibaba's 2023 GPU
+ * trace.
  */
 public final class TraceFiles {
   /**
-   * The node label that holds the column {@code model}. A pod's column {@code gpu_spec} becomes an affinity for this label.
+   * The node label that holds the column {@code model}. A pod's column {@code gpu_spec} becomes an
+   * affinity for this label.
    */
   public static final String MODEL_LABEL = "gpu-usher.io/simulated-model";
 
@@ -111,7 +113,8 @@ public final class TraceFiles {
   }
 
   /**
-   * Turns {@code gpu_spec}, a list of models separated by "|", into a node affinity. The words that programs write for an empty cell, such as NaN or null, mean any model.
+   * Turns {@code gpu_spec}, a list of models separated by "|", into a node affinity. The words that
+   * programs write for an empty cell, such as NaN or null, mean any model.
    */
   private static NodeConstraints constraints(String spec) {
     List<String> models =

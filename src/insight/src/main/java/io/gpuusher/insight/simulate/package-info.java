@@ -1,5 +1,6 @@
 /**
- * Implements {@code usher simulate}, which replays pods on a set of nodes under several packing policies, including Usher's. Start at {@link io.gpuusher.insight.simulate.Comparison}.
+ * Implements {@code usher simulate}, which replays pods on a set of nodes under several packing
+ * policies, including Usher's. Start at {@link io.gpuusher.insight.simulate.Comparison}.
  */
 @NullMarked
 package io.gpuusher.insight.simulate;

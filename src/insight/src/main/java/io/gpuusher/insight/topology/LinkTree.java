@@ -10,7 +10,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Draws a node's GPUs as a tree for {@link TopologyReport}. Each branch holds the GPUs that are connected by stronger links than its parent's. Sets of GPUs are bit masks.
+ * Draws a node's GPUs as a tree for {@link TopologyReport}. Each branch holds the GPUs that are
+ * connected by stronger links than its parent's. Sets of GPUs are bit masks.
  */
 final class LinkTree {
   private final Topology topology;
@@ -46,9 +47,7 @@ final class LinkTree {
     }
   }
 
-  /**
-   * Splits the GPUs into the groups that are connected by links stronger than {@code kind}.
-   */
+  /** Splits the GPUs into the groups that are connected by links stronger than {@code kind}. */
   private List<Integer> parts(int gpus, Link.Kind kind) {
     List<Integer> parts = new ArrayList<>();
     for (int rest = gpus; rest != 0; rest &= ~parts.get(parts.size() - 1)) {

@@ -22,9 +22,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/**
- * Formats the links between a node's GPUs for {@code usher topology}, as text or as JSON.
- */
+/** Formats the links between a node's GPUs for {@code usher topology}, as text or as JSON. */
 public final class TopologyReport {
   private TopologyReport() {}
 
@@ -76,7 +74,8 @@ public final class TopologyReport {
     for (int size = 2; size <= topology.gpus(); size++) {
       if (Integer.bitCount(size) == 1 || size == topology.gpus()) {
         Link worst =
-            forecaster.promise(new FreeGpus(topology.all(), 0), 0, ContainerGpuRequest.single(size));
+            forecaster.promise(
+                new FreeGpus(topology.all(), 0), 0, ContainerGpuRequest.single(size));
         Optional<Interconnect> met =
             Arrays.stream(Interconnect.values()).filter(it -> it.allows(worst)).findFirst();
         rows.add(List.of("" + size, "" + worst, met.map(Interconnect::toString).orElse("-")));

@@ -1,6 +1,4 @@
-/**
- * Formats the output of {@code usher topology}, which shows how a node's GPUs are linked.
- */
+/** Formats the output of {@code usher topology}, which shows how a node's GPUs are linked. */
 @NullMarked
 package io.gpuusher.insight.topology;
 
