@@ -103,8 +103,11 @@ class OneVerdictTest {
     List<String> codes =
         fits ? List.of() : verdict.decisive().stream().map(it -> it.code().name()).toList();
     assertThat(admitted.warnings().stream().allMatch(it -> it.startsWith("min-gpu-memory")))
-        .as("the webhook")
-        .isEqualTo(fits);
+        .as("the webhook: %s", admitted.warnings())
+        .isEqualTo(fits && !verdict.hasHighDoubt());
+    assertThat(admitted.warnings().stream().anyMatch(it -> it.contains("is likely to fail")))
+        .as("the webhook's doubt")
+        .isEqualTo(fits && verdict.hasHighDoubt());
     assertThat(
             stuck(fleet).stream()
                 .flatMap(it -> it.details().stream())

@@ -63,7 +63,12 @@ public final class ConstraintsDecoder {
         spec.get("tolerations").map(ConstraintsDecoder::toleration),
         preferences,
         otherPods,
-        spec.get("preemptionPolicy").text().equals("Never") || hasUncountedRequests(spec, gpus));
+        spec.get("preemptionPolicy").text().equals("Never") || hasUncountedRequests(spec, gpus),
+        affinity.get("podAntiAffinity").get(REQUIRED).items().stream()
+            .map(term -> term.get("labelSelector"))
+            .filter(Field::isPresent)
+            .map(ConstraintsDecoder::labelSelector)
+            .toList());
   }
 
   private static boolean hasUncountedRequests(Field spec, GpuResources gpus) {

@@ -4,6 +4,7 @@ import io.gpuusher.core.history.History;
 import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.Requirement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,7 @@ public final class Fleet {
   private final long nodesRevision;
   private final long arrivals;
   private final int lowestPriority;
+  private final Set<List<Requirement>> antiAffinities;
   private final History storedHistory;
   private final Map<String, SchedulerQueue> queues;
   private final Map<String, PMap<String, TrackedPod>> waitingByGroup;
@@ -42,7 +44,9 @@ public final class Fleet {
       ClusterFacts cluster,
       Catalogue catalogue,
       long nodesRevision,
-      int lowestPriority) {
+      int lowestPriority,
+      Set<List<Requirement>> antiAffinities) {
+    this.antiAffinities = antiAffinities;
     this.lowestPriority = lowestPriority;
     this.nodesRevision = nodesRevision;
     this.catalogue = catalogue;
@@ -162,6 +166,19 @@ public final class Fleet {
    */
   public int lowestPriority() {
     return lowestPriority;
+  }
+
+  /**
+   * Returns whether some pod's required anti-affinity selects this pod's labels, and so may close
+   * nodes to it. Namespaces are not compared, which errs towards true.
+   */
+  public boolean mayBeRepelled(Pod pod) {
+    for (List<Requirement> selector : antiAffinities) {
+      if (selector.stream().allMatch(requirement -> requirement.matches(pod.labels()))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public ClusterFacts cluster() {

@@ -53,6 +53,7 @@ public final class FleetBuilder {
 
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
   private final PendingPods pending = new PendingPods();
+  private final AntiAffinities antiAffinities = new AntiAffinities();
   private final HistoryRecorder history = new HistoryRecorder();
   private ClusterFacts cluster = ClusterFacts.NONE;
   private List<NodeState> states = List.of();
@@ -115,6 +116,7 @@ public final class FleetBuilder {
    */
   public void book(Pod pod) {
     pending.put(pod);
+    antiAffinities.put(pod);
     Booking booking =
         pod.holdsResources()
             ? new Booking(pod.spec().nodeName(), Resources.of(pod.spec()), pod.spec().priority())
@@ -139,6 +141,7 @@ public final class FleetBuilder {
     release(uid);
     pods = pods.minus(uid);
     pending.remove(uid);
+    antiAffinities.remove(uid);
     if (before != null) {
       history.remove(before.pod());
     }
@@ -212,7 +215,8 @@ public final class FleetBuilder {
         cluster,
         catalogue,
         nodesRevision,
-        priorityCounts.isEmpty() ? Integer.MAX_VALUE : priorityCounts.firstKey());
+        priorityCounts.isEmpty() ? Integer.MAX_VALUE : priorityCounts.firstKey(),
+        antiAffinities.selectors());
   }
 
   private void reindex() {

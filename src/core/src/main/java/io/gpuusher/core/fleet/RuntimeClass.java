@@ -39,6 +39,7 @@ public record RuntimeClass(
         Stream.concat(own.tolerations().stream(), tolerations.stream()).distinct().toList(),
         own.hasPreferences(),
         own.dependsOnOtherPods(),
-        own.needsSearch());
+        own.needsSearch(),
+        own.repelled());
   }
 }

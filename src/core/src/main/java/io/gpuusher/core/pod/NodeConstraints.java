@@ -16,6 +16,8 @@ import java.util.Optional;
  *     node. Either the pod asks for something that only kube-scheduler counts (a persistent volume,
  *     a host port, a resource besides CPU, memory and GPUs), or it may not preempt, in which case
  *     kube-scheduler never clears a wrong nomination.
+ * @param repelled the label selectors of the pod's required anti-affinity, which also keep other
+ *     pods away from it
  */
 public record NodeConstraints(
     Map<String, String> selector,
@@ -23,7 +25,8 @@ public record NodeConstraints(
     List<Toleration> tolerations,
     boolean hasPreferences,
     boolean dependsOnOtherPods,
-    boolean needsSearch) {
+    boolean needsSearch,
+    List<List<Requirement>> repelled) {
   public static final NodeConstraints NONE =
       new NodeConstraints(Map.of(), List.of(), List.of(), false, false);
 
@@ -34,7 +37,7 @@ public record NodeConstraints(
       List<Toleration> tolerations,
       boolean hasPreferences,
       boolean dependsOnOtherPods) {
-    this(selector, terms, tolerations, hasPreferences, dependsOnOtherPods, false);
+    this(selector, terms, tolerations, hasPreferences, dependsOnOtherPods, false, List.of());
   }
 
   public boolean selects(String nodeName, Map<String, String> labels) {
@@ -89,6 +92,7 @@ public record NodeConstraints(
         changedTolerations,
         hasPreferences,
         dependsOnOtherPods,
-        needsSearch);
+        needsSearch,
+        repelled);
   }
 }

@@ -63,4 +63,9 @@ public record PodStatus(
   public boolean unschedulable() {
     return scheduled != null && !scheduled.status() && scheduled.reason().equals("Unschedulable");
   }
+
+  /** Returns whether the scheduler's last attempt ended in an error, such as a failed binding. */
+  public boolean hasSchedulerError() {
+    return scheduled != null && !scheduled.status() && scheduled.reason().equals("SchedulerError");
+  }
 }

@@ -83,7 +83,9 @@ final class Nominator {
     for (TrackedPod pod : next(current, fleet, wanted)) {
       PodInfo request = PodInfo.of(fleet, pod);
       NodeInfo best =
-          isOursToChoose(pod) && !mayCauseEviction(pod.pod(), fleet)
+          isOursToChoose(pod)
+                  && !fleet.mayBeRepelled(pod.pod())
+                  && !mayCauseEviction(pod.pod(), fleet)
               ? best(request, fleet, beingCleared, now)
               : null;
       if (best == null) {

@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
@@ -31,6 +32,10 @@ public final class Placement {
   private static final Rejection CONTENDED =
       Rejection.reserved(
           "needs free room", "some that another scheduler may be giving to its own pods");
+
+  private static final Rejection AWAITED =
+      Rejection.reserved(
+          "needs linked GPUs again after a failed binding", "pods that have been waiting for it");
 
   private final PlacementSettings settings;
   private final InstantSource clock;
@@ -95,6 +100,7 @@ public final class Placement {
     // 2. Refuse the nodes that do not suit the pod, are reserved, or have just been filled.
     CycleState cycle = cache.cycle(fleet, request, now);
     var guard = new Guard(cache, fleet, request, cycle, now);
+    Set<String> awaited = nodesToYield(request);
     List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
     var filtered = new FilterResult(nodeInfos.size());
     boolean hasNeeds = request.enforced() && !pod.needs().all().isEmpty();
@@ -104,6 +110,10 @@ public final class Placement {
         rejection = Rejection.TAKEN;
       } else if (rejection == null && hasNeeds && candidates.isUnseen(place)) {
         rejection = UNSEEN;
+      } else if (rejection == null
+          && !awaited.isEmpty()
+          && awaited.contains(nodeInfos.get(place).name())) {
+        rejection = AWAITED;
       }
       filtered.set(place, rejection);
     }
@@ -237,6 +247,18 @@ public final class Placement {
                       index -> index >= 0 && cycle.rejection(cache.nodeInfos()[index]) == null);
             }));
     return ready;
+  }
+
+  /**
+   * Returns the nodes that a pod must leave to others in this attempt. The scheduler does not
+   * update a pod whose binding fails twice with the same message, so nothing would end that pod's
+   * reservation, and each retry would renew it. Such a pod therefore lets the waiting pods go
+   * first.
+   */
+  private Set<String> nodesToYield(PodInfo request) {
+    return request.promise() != null && request.pod().status().hasSchedulerError()
+        ? cache.unschedulable.awaitedNodes()
+        : Set.of();
   }
 
   public int podsInFlight() {

@@ -107,7 +107,8 @@ class NominatorTest {
             "a volume or a host port",
             pod("x")
                 .constraints(
-                    new NodeConstraints(Map.of(), List.of(), List.of(), false, false, true))),
+                    new NodeConstraints(
+                        Map.of(), List.of(), List.of(), false, false, true, List.of()))),
         argumentSet("audit mode", pod("x").needs("mode", "audit")),
         argumentSet("no room", pod("x").gpus(4)),
         argumentSet("no node that fits", pod("x").needs("features", "fp8")));

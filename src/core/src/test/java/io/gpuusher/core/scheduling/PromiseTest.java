@@ -88,6 +88,19 @@ class PromiseTest {
   }
 
   @Test
+  void aPodWhoseBindingKeepsFailingLetsTheWaitingPodsGoFirst() {
+    stage.filter(linkedPair("p"));
+    var failing = failed(linkedPair("p"), "SchedulerError", "running PreBind plugin");
+    stage.put(failing);
+    assertThat(stage.filter(failing)).containsEntry("pairs", "passes");
+    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "NodeReserved");
+
+    assertThat(stage.filter(failing)).containsEntry("pairs", "NodeReserved");
+
+    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "passes");
+  }
+
+  @Test
   void theFailureOfAnEarlierAttemptKeepsTheNodeClosedAndALaterOneOpensIt() {
     stage.filter(linkedPair("p"));
     stage.put(failed(linkedPair("p"), "Unschedulable", "Insufficient cpu"));

@@ -31,9 +31,7 @@ public final class PodPlan {
     HOST_PORT,
     ANTI_AFFINITY,
     SPREAD,
-    /**
-     * Its anti-affinity keeps the pods without a constraint off its node. Usher does not read that.
-     */
+    /** Its anti-affinity keeps the pods without a constraint off its node. */
     REPELLING,
     /** It requires its node. */
     NODE_AFFINITY,

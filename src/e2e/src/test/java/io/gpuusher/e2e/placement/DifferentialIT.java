@@ -68,7 +68,7 @@ class DifferentialIT {
     assertThat(outcome.usher().bound()).isEqualTo(6);
   }
 
-  /** Usher does not see that the running pod repels the third one, which fits nowhere. */
+  /** The running pod repels the third one, which therefore fits nowhere. */
   @Test
   void aPodThatMayNotPreemptKeepsNoRoomFromTheNext() {
     List<PodPlan> pods = times(2, at -> PodPlan.gpu(4, 1));
@@ -77,6 +77,18 @@ class DifferentialIT {
     pods.add(PodPlan.gpu(1, 1).constraint(Constraint.NODE_AFFINITY).node("n0"));
 
     assertThat(run(1_500, new Pool("patient", nodes(2, 8, true, false), pods)).usher().bound())
+        .isEqualTo(3);
+  }
+
+  /** Packing would nominate the third pod for the node from which the running pod repels it. */
+  @Test
+  void aRunningPodsAntiAffinityCostsNoPodItsTurn() {
+    List<PodPlan> pods = times(2, at -> PodPlan.gpu(2, 1));
+    pods.add(PodPlan.running("n0", 7).constraint(Constraint.REPELLING));
+    pods.add(PodPlan.gpu(1, 1));
+    pods.add(PodPlan.gpu(4, 1));
+
+    assertThat(run(1_500, new Pool("repelled", nodes(2, 8, true, false), pods)).usher().bound())
         .isEqualTo(3);
   }
 

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
 
 /**
  * The pods that filter left without a node. The scheduler retries them on cluster events, often
@@ -65,6 +66,14 @@ public final class UnschedulablePods {
     if (entries.size() > MAX_PODS) {
       entries.remove(entries.keySet().iterator().next());
     }
+  }
+
+  /** Returns the nodes on which pods that wait for a reservation to end have room. */
+  public Set<String> awaitedNodes() {
+    return entries.values().stream()
+        .filter(entry -> entry.reserved)
+        .flatMap(entry -> entry.nodes.stream())
+        .collect(Collectors.toSet());
   }
 
   public void remove(String uid) {
