@@ -16,7 +16,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * The stream's meters. Every series exists from the start, so that alerts see the first increase.
+ * The Prometheus metrics of the event stream. Every series exists from the start, so that an alert
+ * sees its first increase.
  */
 final class EventMetrics implements Sender.Listener {
   private final MeterRegistry registry;

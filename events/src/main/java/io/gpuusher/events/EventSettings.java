@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** The section {@code events} of the configuration. */
+/** The settings under {@code events}. */
 public record EventSettings(
     List<String> podLabels,
     KafkaSettings kafka,

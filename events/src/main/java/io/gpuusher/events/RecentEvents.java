@@ -4,7 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** The latest events, for the console. Safe for any thread. */
+/** Keeps the latest events in memory for the console. This class is thread-safe. */
 public final class RecentEvents {
   private static final int CAPACITY = 200;
 
@@ -17,7 +17,7 @@ public final class RecentEvents {
     events.addFirst(json);
   }
 
-  /** Each is a CloudEvent as JSON text. */
+  /** Returns the events, each as the JSON text of a CloudEvent. */
   public synchronized List<String> newestFirst() {
     return List.copyOf(events);
   }

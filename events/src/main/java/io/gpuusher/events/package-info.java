@@ -1,4 +1,7 @@
-/** Turns what the watch shows into events, and gets them to Kafka or the log. */
+/**
+ * Turns the changes that the cluster watch delivers into CloudEvents, and delivers those to Kafka
+ * or to the log. Start reading at the design note of {@link io.gpuusher.events.outbox}.
+ */
 @NullMarked
 package io.gpuusher.events;
 

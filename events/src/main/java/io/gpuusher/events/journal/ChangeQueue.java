@@ -26,14 +26,21 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Queues what the watches show, and never makes the writer wait. When the queue is full, or the
- * journal cannot record, changes are dropped and later made good from the latest snapshot.
+ * Hands changes from the watch's writer thread to the {@link Journal}'s thread, without ever making
+ * the writer wait.
+ *
+ * <p>When the queue is full or the journal cannot record, changes are dropped. Later the queue
+ * offers the latest fleet snapshot as a list, from which the journal reconstructs what it missed
+ * and records a gap.
  */
 public final class ChangeQueue implements FleetListener {
   private final InstantSource clock;
   private final int capacity;
 
-  /** The last confirmation of a working watch is never older than this. */
+  /**
+   * A healthy pod watch confirms that it is current at least this often. A change that arrives
+   * after a longer silence may be old.
+   */
   private final Duration late;
 
   private final Deque<WatchChange> queue = new ArrayDeque<>();
@@ -43,9 +50,10 @@ public final class ChangeQueue implements FleetListener {
   private Instant asOf = Instant.EPOCH;
   private boolean dropping;
 
-  /** {@code podWatch} is the length of each watch of pods. */
+  /** Creates an empty queue. {@code podWatch} is how long each watch request for pods lasts. */
   public ChangeQueue(InstantSource clock, int capacity, Duration podWatch) {
-    // A watch confirms the time at which it began, and the next confirmation is a watch away.
+    // A watch that ends on time confirms only the moment at which it began. That confirmation is
+    // one watch old when it arrives, and two watches old when the next one does.
     this.late = podWatch.multipliedBy(2).plusSeconds(3);
     this.clock = clock;
     this.capacity = capacity;
@@ -105,7 +113,8 @@ public final class ChangeQueue implements FleetListener {
     long position = WatchChange.position(node.resourceVersion());
     if (isLive(WatchedKind.NODES, position, latest)) {
       Optional<NodeState> state = latest.node(node.name());
-      // A Node that is still there without its GPUs has not been deleted.
+      // The fleet reports a node that lost its GPUs as removed. If the Node object still exists,
+      // pass it on, because its event differs from that of a deletion.
       Node current =
           after != null
               ? after
@@ -118,7 +127,10 @@ public final class ChangeQueue implements FleetListener {
     }
   }
 
-  /** The next live changes, or one list alone. Empty when there are none. */
+  /**
+   * Removes and returns the next changes. A list is always returned alone, since the journal
+   * processes it over several steps.
+   */
   synchronized List<WatchChange> take(int limit) {
     List<WatchChange> taken = new ArrayList<>();
     while (taken.size() < limit && !queue.isEmpty()) {
@@ -130,7 +142,7 @@ public final class ChangeQueue implements FleetListener {
     return taken;
   }
 
-  /** Returns early when there is a change. */
+  /** Waits until there is a change, or until the limit has passed. */
   public synchronized void await(Duration limit) throws InterruptedException {
     long deadline = System.nanoTime() + limit.toNanos();
     while (queue.isEmpty() && System.nanoTime() - deadline < 0) {
@@ -142,7 +154,7 @@ public final class ChangeQueue implements FleetListener {
     return queue.size();
   }
 
-  /** Whether all that was queued before an overflow has been taken. */
+  /** Returns whether changes are being dropped and everything queued before that has been taken. */
   synchronized boolean hasOverflowed() {
     return dropping && queue.isEmpty();
   }
@@ -156,7 +168,10 @@ public final class ChangeQueue implements FleetListener {
     queue.clear();
   }
 
-  /** Queues the latest snapshot in place of what was dropped. False while none is whole. */
+  /**
+   * Queues the latest snapshot in place of the dropped changes, and accepts changes again. Returns
+   * false while there is no complete snapshot, as during a relist.
+   */
   synchronized boolean resume(GapCause cause, Instant unwatchedSince) {
     if (fleet == null || !relistingSince.isEmpty()) {
       return false;
@@ -177,7 +192,10 @@ public final class ChangeQueue implements FleetListener {
     }
   }
 
-  /** What a relist finds is taken from its snapshot, at its end. */
+  /**
+   * Notes the latest snapshot and version, and returns whether the change should be queued. Changes
+   * during a relist are not, because the whole list is compared at its end.
+   */
   private boolean isLive(WatchedKind kind, long position, Fleet latest) {
     fleet = latest;
     reached.merge(kind, position, Math::max);

@@ -16,7 +16,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Turns queued changes into stored events, a batch at each step. It belongs to one thread. */
+/**
+ * Turns queued changes into events and commits them to the {@link EventStore}, one batch in each
+ * step. If recording is interrupted, as by a full outbox, the journal later compares a fresh list
+ * with the reported states and records a gap. Only one thread may call {@link #step}.
+ */
 public final class Journal {
   private static final int BATCH = 500;
 
@@ -33,7 +37,7 @@ public final class Journal {
 
   private volatile boolean started;
 
-  /** Opens the store. */
+  /** Opens the store, and loads the reported states from it. */
   public Journal(
       ChangeQueue changeQueue,
       EventStore store,
@@ -49,27 +53,30 @@ public final class Journal {
     atStartup = store.takeInterruption().orElse(null);
   }
 
-  /** Whether the first lists are recorded, or cannot be for now. For any thread. */
+  /**
+   * Returns whether sending may begin: the first lists are recorded, or the outbox is too full to
+   * record them. Any thread may call this.
+   */
   public boolean hasStarted() {
     return started;
   }
 
-  /** The data of each pod that holds GPUs. For any thread. */
+  /** Returns the event data of each pod that holds GPUs. Any thread may call this. */
   public Stream<ObjectNode> running() {
     return reportedStates.running();
   }
 
-  /** The objects that it remembers. */
+  /** Returns the number of pods and nodes whose reported state is remembered. */
   public int states() {
     return reportedStates.size();
   }
 
-  /** Whether a whole batch waits to be recorded. */
+  /** Returns whether at least a full batch is waiting to be recorded. */
   public boolean isBehind() {
     return catchUp != null || changeQueue.size() >= BATCH;
   }
 
-  /** Returns whether there was work. */
+  /** Records one batch, and returns whether there was anything to record. */
   public boolean step() {
     store.repair(reportedStates::texts);
     store.takeInterruption().ifPresent(this::interrupt);
@@ -150,7 +157,8 @@ public final class Journal {
     unwatched = cause;
     catchUp = null;
     changeQueue.suspend();
-    // A full outbox has to be sent before anything more can be recorded.
+    // A full outbox must be sent before anything more can be recorded, so sending may not wait for
+    // the first lists.
     started |= !store.hasRoom();
   }
 }

@@ -13,7 +13,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Without Kafka, events go to the log, and nothing is remembered across a restart. */
+/**
+ * The store that is used without Kafka. It writes events to the log, and remembers nothing across a
+ * restart.
+ */
 public final class LogStore implements EventStore {
   private static final Logger LOG = LoggerFactory.getLogger("io.gpuusher.events");
 

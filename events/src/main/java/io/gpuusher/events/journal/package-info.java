@@ -1,4 +1,6 @@
-/** Takes changes off the writer's thread and records their events. */
+/**
+ * Takes changes off the watch's writer thread, and commits their events to the outbox in batches.
+ */
 @NullMarked
 package io.gpuusher.events.journal;
 

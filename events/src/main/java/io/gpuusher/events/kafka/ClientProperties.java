@@ -24,7 +24,10 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** The settings with their secrets filled in, for one connection. */
+/**
+ * The Kafka client properties for one connection: the operator's settings with their secret
+ * references filled in, plus Usher's defaults. A new instance reads the secrets again.
+ */
 final class ClientProperties {
   private static final Pattern SENSITIVE =
       Pattern.compile(".*(password|secret|token|jaas\\.config|keystore\\.key)");
@@ -35,7 +38,10 @@ final class ClientProperties {
 
   private static final String API_TIMEOUT = "default.api.timeout.ms";
 
-  /** Kafka's own default. Event Hubs may hold a request for 20 s, and permits nothing shorter. */
+  /**
+   * This is Kafka's own default. Azure Event Hubs may hold a request for 20 s, and permits no
+   * shorter timeout than that.
+   */
   private static final int DEFAULT_REQUEST_TIMEOUT_MILLIS = 30_000;
 
   private final Map<String, String> values = new TreeMap<>();
@@ -47,7 +53,7 @@ final class ClientProperties {
   ClientProperties(Map<String, String> written, SecretReferences secrets, LibraryLoader libraries) {
     this.libraries = libraries;
     this.secrets = secrets;
-    // With providers of its own, Kafka reads the same syntax in its own way.
+    // If config.providers is set, Kafka resolves references of the same syntax itself.
     boolean ownProviders = written.containsKey("config.providers");
     new TreeMap<>(written).forEach((key, value) -> add(key, value, ownProviders));
     if (written.getOrDefault("bootstrap.servers", "").isBlank()) {
@@ -59,17 +65,17 @@ final class ClientProperties {
     }
   }
 
-  /** What is wrong as it is written. */
+  /** Returns the mistakes in the settings themselves, which stop the service at startup. */
   List<String> mistakes() {
     return mistakes;
   }
 
-  /** The mistakes, and the references that cannot be read just now. */
+  /** Returns the mistakes, and also the secret references that cannot be read at the moment. */
   List<String> problems() {
     return Stream.concat(mistakes.stream(), unread.stream()).toList();
   }
 
-  /** Creates a client, which may log in through any library and OAuth server that is named. */
+  /** Creates a Kafka client that can use the configured libraries and OAuth server to log in. */
   <T> T open(Supplier<T> client) {
     OAuth.allowWhatIsNamed(values);
     return libraries.open(client);
@@ -79,19 +85,25 @@ final class ClientProperties {
     return secrets.scrub(values.getOrDefault("bootstrap.servers", ""));
   }
 
-  /** How long to wait for one answer of a broker: {@code request.timeout.ms}. */
+  /** Returns {@code request.timeout.ms}, the time to wait for one answer from a broker. */
   Duration requestTimeout() {
     return Duration.ofMillis(millis("request.timeout.ms").orElse(DEFAULT_REQUEST_TIMEOUT_MILLIS));
   }
 
-  /** Empty also for a malformed value, which Kafka reports when a client is created. */
+  /**
+   * Returns a numeric setting. A malformed value counts as absent, since Kafka reports it when a
+   * client is created.
+   */
   private Optional<Integer> millis(String key) {
     return Optional.of(values.getOrDefault(key, "").strip())
         .filter(text -> text.matches("\\d{1,9}"))
         .map(Integer::valueOf);
   }
 
-  /** A call gets one request's time by default, since the sender logs the cause and tries again. */
+  /**
+   * Returns the admin client's properties. By default a call times out after a single request's
+   * time, since the sender logs the cause and tries again.
+   */
   Map<String, Object> forAdmin() {
     Map<String, Object> properties = common();
     properties.put(
@@ -123,7 +135,8 @@ final class ClientProperties {
   }
 
   /**
-   * Advice for a user that the broker does not authorize. MSK's IAM implies no action by another.
+   * Returns advice for a Kafka user who lacks authorization. Under MSK's IAM no action implies
+   * another, so all are listed.
    */
   String rightsToWrite() {
     boolean iam =
@@ -133,7 +146,7 @@ final class ClientProperties {
         : "grant Write on it";
   }
 
-  /** A client's failure on one line, without any secret. */
+  /** Describes a client's failure on one line, with all secrets removed. */
   String explain(Throwable failure) {
     Set<String> parts = new LinkedHashSet<>();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
@@ -154,7 +167,7 @@ final class ClientProperties {
     Map<String, Object> properties = new HashMap<>(values);
     properties.putIfAbsent("client.id", "gpu-usher");
     properties.putIfAbsent("enable.metrics.push", false);
-    // Event Hubs drops a connection that is idle for 240 s, and a request above 1,046,528 bytes.
+    // Azure Event Hubs drops a connection that is idle for 240 s.
     properties.putIfAbsent("connections.max.idle.ms", 180_000);
     properties.putIfAbsent("metadata.max.age.ms", 180_000);
     return properties;

@@ -7,14 +7,15 @@ import java.util.Map;
 import org.apache.kafka.common.config.SaslConfigs;
 
 /**
- * Builds the JAAS line from {@code sasl.username} and {@code sasl.password}, as kcat names them.
+ * Builds {@code sasl.jaas.config} from {@code sasl.username} and {@code sasl.password}, the names
+ * that kcat uses, so that the operator need not quote a password.
  */
 final class JaasConfig {
   private static final String JAAS = "sasl.jaas.config";
 
   private JaasConfig() {}
 
-  /** Replaces the two properties by the line, and returns what is wrong with them. */
+  /** Replaces the two properties with those that Kafka understands, and returns any mistakes. */
   static List<String> apply(Map<String, String> properties) {
     String user = properties.remove("sasl.username");
     String password = properties.remove("sasl.password");
@@ -59,7 +60,10 @@ final class JaasConfig {
     return List.of();
   }
 
-  /** The parser's messages quote pieces of the line, which may be pieces of the password. */
+  /**
+   * Returns whether Kafka's JAAS parser threw this. Its messages must not be shown, because they
+   * may quote parts of the password.
+   */
   static boolean isSyntaxError(Throwable failure) {
     return Arrays.stream(failure.getStackTrace())
         .anyMatch(

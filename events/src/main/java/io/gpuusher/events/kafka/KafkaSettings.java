@@ -11,7 +11,10 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
-/** The properties of {@code events.kafka}, as the operator wrote them. Empty means no Kafka. */
+/**
+ * The properties under {@code events.kafka}, as the operator wrote them. Kafka is off if there are
+ * none.
+ */
 public final class KafkaSettings {
   public static final KafkaSettings NONE = new KafkaSettings(Map.of(), Map.of());
 
@@ -36,7 +39,10 @@ public final class KafkaSettings {
     return new KafkaSettings(changed, environment, libraries);
   }
 
-  /** With a folder of further jars for the clients; null for none. */
+  /**
+   * Returns these settings with a folder of further jars for the Kafka clients, or with none if it
+   * is null.
+   */
   public KafkaSettings withLibraries(@Nullable Path folder) {
     return new KafkaSettings(written, environment, new LibraryLoader(folder));
   }
@@ -46,9 +52,9 @@ public final class KafkaSettings {
   }
 
   /**
-   * Every mistake in what is written, each starting with its property. None quotes a secret. A
-   * secret or a class that cannot be loaded is no such mistake: it may come later, and stops only
-   * the stream.
+   * Returns every mistake in the settings, each starting with its property and none quoting a
+   * secret. A secret or a class that cannot be loaded does not count: it may appear later, and
+   * stops only the stream.
    */
   public List<String> problems() {
     if (!isOn()) {

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The idempotent producer. After any failure but a refused record it is closed, and the next one
- * starts afresh.
+ * Sends events with Kafka's idempotent producer. After any failure other than a refused record, the
+ * producer is closed, and the next {@link #connect} creates a new one with freshly read secrets.
  */
 public final class KafkaSink implements EventSink {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaSink.class);
@@ -42,7 +42,7 @@ public final class KafkaSink implements EventSink {
     this.topic = topic;
   }
 
-  /** NaN until it is known, and where the broker does not tell. For any thread. */
+  /** Returns the topic's retention, or NaN if it is not known. Any thread may call this. */
   public double retentionSeconds() {
     Duration kept = retention;
     if (kept == null) {
@@ -120,7 +120,8 @@ public final class KafkaSink implements EventSink {
                 return;
               }
               answer.completeExceptionally(unavailable(open.properties(), cause));
-              // Sends that are still queued would each wait for metadata in turn.
+              // Close the producer, because each send that is still queued would otherwise wait for
+              // metadata in turn.
               vertx.executeBlocking(() -> close(open), false);
             });
     return answer;
@@ -134,7 +135,10 @@ public final class KafkaSink implements EventSink {
     }
   }
 
-  /** Vert.x would queue the close behind the sends that it is meant to abort. */
+  /**
+   * Closes the native producer directly, because Vert.x would queue the close behind the sends that
+   * it is meant to abort.
+   */
   private boolean close(Connection open) {
     boolean first = connection.compareAndSet(open, null);
     if (first) {
@@ -146,7 +150,8 @@ public final class KafkaSink implements EventSink {
 
   private static Unavailable unavailable(ClientProperties properties, Throwable cause) {
     String advice = "";
-    // The idempotent producer wraps the refusal of its first request in another exception.
+    // If the idempotent producer's first request is not authorized, that error is wrapped in
+    // another exception.
     for (Throwable link = cause; link != null; link = link.getCause()) {
       if (link instanceof AuthorizationException) {
         advice = "; to use the topic, " + properties.rightsToWrite();

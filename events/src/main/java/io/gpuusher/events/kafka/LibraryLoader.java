@@ -11,7 +11,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** The jars of {@code events.libraries}, such as a cloud's login module. Safe for any thread. */
+/**
+ * Loads the jars in the folder {@code events.libraries}, such as a cloud's login module, for the
+ * Kafka clients. This class is thread-safe.
+ */
 final class LibraryLoader {
   static final LibraryLoader NONE = new LibraryLoader(null);
 
@@ -24,9 +27,10 @@ final class LibraryLoader {
   }
 
   /**
-   * Kafka and JAAS find classes through the thread's loader, which a client's own threads inherit.
+   * Creates a client with the libraries visible. Kafka and JAAS find classes through the thread's
+   * context class loader, which the client's own threads inherit.
    *
-   * @throws KafkaException also when a class is missing or does not link
+   * @throws KafkaException also if a class is missing or does not link
    */
   <T> T open(Supplier<T> client) {
     Thread thread = Thread.currentThread();

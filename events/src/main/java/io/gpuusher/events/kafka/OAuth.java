@@ -5,7 +5,10 @@ import java.util.Map;
 import org.apache.kafka.common.config.SaslConfigs;
 import org.apache.kafka.common.config.internals.BrokerSecurityConfigs;
 
-/** Fills in what Kafka's client needs beside a token URL to log in by OAUTHBEARER. */
+/**
+ * Fills in the properties that Kafka's client needs, besides a token URL, to log in with
+ * OAUTHBEARER.
+ */
 final class OAuth {
   static final String MECHANISM = "OAUTHBEARER";
 
@@ -27,8 +30,9 @@ final class OAuth {
   }
 
   /**
-   * Kafka uses only URLs and files that a system property lists, because elsewhere a client's
-   * settings can come from strangers. Ours come from the operator.
+   * Permits the configured OAuth URLs and files. Kafka uses only those that a system property
+   * lists, because in other programs a client's settings can come from untrusted users. Usher's
+   * come from the operator.
    */
   static synchronized void allowWhatIsNamed(Map<String, String> properties) {
     properties.forEach(

@@ -27,9 +27,10 @@ final class SecretReferences {
   }
 
   /**
-   * Files are read at each call, so a rotated secret is picked up.
+   * Replaces the references in a value. Files are read on each call, so a rotated secret is picked
+   * up.
    *
-   * @throws IllegalArgumentException naming the reference that cannot be read
+   * @throws IllegalArgumentException if a reference cannot be read; the message names it
    */
   String fillIn(String text) {
     return REFERENCE
@@ -66,7 +67,10 @@ final class SecretReferences {
     return value;
   }
 
-  /** Editors add a final newline, and some a byte order mark; neither is part of a secret. */
+  /**
+   * Reads a secret from a file, without the final newline and the byte order mark that editors may
+   * add.
+   */
   private static String file(String path) {
     try {
       return TextFiles.decode(Files.readAllBytes(Path.of(path))).replaceFirst("[\\r\\n]+\\z", "");

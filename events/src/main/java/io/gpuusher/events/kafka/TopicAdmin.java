@@ -48,7 +48,7 @@ final class TopicAdmin implements AutoCloseable {
     admin = properties.open(() -> Admin.create(properties.forAdmin()));
   }
 
-  /** Creates the topic where it is missing. */
+  /** Returns the topic's state, after creating the topic if it is missing. */
   EventSink.TopicState ensure() throws EventSink.Unavailable {
     try {
       try {
@@ -64,14 +64,17 @@ final class TopicAdmin implements AutoCloseable {
     }
   }
 
-  /** Empty where this user may not read it. */
+  /** Returns the topic's retention, or empty if this Kafka user may not read it. */
   Optional<Duration> retention() {
     return retentionEntry()
         .map(entry -> Long.parseLong(entry.value()))
         .map(millis -> Duration.ofMillis(millis < 0 ? Long.MAX_VALUE : millis));
   }
 
-  /** A producer that sends to a deleted topic makes the broker create it with its own defaults. */
+  /**
+   * Applies Usher's topic settings if the topic has no retention of its own. That happens when a
+   * producer sends to a deleted topic, and the broker creates it again with the broker's defaults.
+   */
   void configureIfCreatedByBroker() {
     if (retentionEntry()
         .filter(entry -> entry.source() != ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG)
@@ -110,7 +113,10 @@ final class TopicAdmin implements AutoCloseable {
     }
   }
 
-  /** A broker that refuses our defaults, as a hosted one may, still gets a topic. */
+  /**
+   * Creates the topic. A hosted broker may refuse Usher's defaults, and is then asked for only the
+   * operator's settings.
+   */
   private void create() {
     try {
       create(topic.config());
@@ -129,7 +135,10 @@ final class TopicAdmin implements AutoCloseable {
     }
   }
 
-  /** A broker learns of a topic a moment after its creation. */
+  /**
+   * Describes a topic that was just created, with retries, because a broker learns of a new topic
+   * only after a moment.
+   */
   private EventSink.TopicState describeNew() {
     for (int attempt = 0; attempt < 20; attempt++) {
       try {

@@ -21,13 +21,13 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Reads the topic from its start, in no consumer group, so that it leaves no trace on the broker.
- * Every method throws {@link BadInput} when Kafka cannot be read.
+ * Reads the topic from its start for {@code usher events}. It joins no consumer group, so it leaves
+ * no state on the broker. Every method throws {@link BadInput} if Kafka cannot be read.
  */
 public final class TopicReader implements AutoCloseable {
-  /** Takes the records in turn. */
+  /** Receives the records one at a time. */
   public interface Visitor {
-    /** Returns whether to go on. */
+    /** Handles a record, and returns whether to continue. */
     boolean visit(String value, Instant sent);
   }
 
@@ -58,9 +58,10 @@ public final class TopicReader implements AutoCloseable {
   }
 
   /**
-   * Reads to the end that the topic has at the call, and returns false if the visitor stops before.
+   * Reads up to the end that the topic has at the time of the call. Returns false if the visitor
+   * stops earlier.
    *
-   * @param progress receives what share of the records has been read
+   * @param progress receives the fraction of the records that has been read
    */
   public boolean readToEnd(Visitor visitor, DoubleConsumer progress) {
     return call(
@@ -86,7 +87,7 @@ public final class TopicReader implements AutoCloseable {
         });
   }
 
-  /** Reads what comes within a moment. Returns whether the visitor wants more. */
+  /** Polls once for new records, and returns whether the visitor wants more. */
   public boolean readMore(Visitor visitor) {
     for (ConsumerRecord<byte[], byte[]> record :
         call(() -> consumer.poll(Duration.ofMillis(200)))) {
@@ -99,7 +100,7 @@ public final class TopicReader implements AutoCloseable {
     return true;
   }
 
-  /** Where each partition starts now. */
+  /** Returns the first offset that each partition still has, with the time of that record. */
   public List<TopicCoverage.Start> starts() {
     return call(
         () -> {
@@ -119,7 +120,9 @@ public final class TopicReader implements AutoCloseable {
         });
   }
 
-  /** Advice for the operator, if the topic is known to keep too little. */
+  /**
+   * Returns advice for the operator if the topic's retention is known to be too short for billing.
+   */
   public Optional<String> shortRetention() {
     return call(
         () -> {

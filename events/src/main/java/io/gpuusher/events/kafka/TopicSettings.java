@@ -7,17 +7,22 @@ import java.util.Optional;
 import org.apache.kafka.common.config.TopicConfig;
 
 /**
- * The topic of the events.
+ * The name and the configuration of the events topic.
  *
- * @param written {@code events.topicConfig}, as the operator wrote it
+ * @param written the setting {@code events.topicConfig}, as the operator wrote it
  */
 public record TopicSettings(String name, Map<String, String> written) {
-  /** A month's bill is made in the month after it. */
+  /**
+   * The retention that monthly billing needs, since a month is billed during the following month.
+   */
   public static final Duration LEAST_RETENTION = Duration.ofDays(62);
 
   private static final Duration RETENTION = Duration.ofDays(400);
 
-  /** The settings of a topic that we create. */
+  /**
+   * Returns the configuration with which Usher creates the topic: its defaults, overridden by the
+   * operator's settings.
+   */
   Map<String, String> config() {
     Map<String, String> config = new HashMap<>();
     config.put(TopicConfig.RETENTION_MS_CONFIG, String.valueOf(RETENTION.toMillis()));
@@ -27,7 +32,7 @@ public record TopicSettings(String name, Map<String, String> written) {
     return config;
   }
 
-  /** What to tell the operator of a topic that keeps its records for so long. */
+  /** Returns a warning for the operator if this retention is too short for billing. */
   public Optional<String> shortRetention(Duration kept) {
     return kept.compareTo(LEAST_RETENTION) >= 0
         ? Optional.empty()

@@ -1,4 +1,7 @@
-/** Kafka's settings and secrets, the producer and the reader. */
+/**
+ * Talks to Kafka: the client settings and their secrets, the producer, the topic's administration,
+ * and the reader behind {@code usher events}.
+ */
 @NullMarked
 package io.gpuusher.events.kafka;
 

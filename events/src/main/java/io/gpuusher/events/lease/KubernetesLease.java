@@ -10,7 +10,10 @@ import java.net.HttpURLConnection;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
-/** The Lease {@code gpu-usher-events}. It belongs to one thread. */
+/**
+ * Reads and writes the Lease {@code gpu-usher-events} in the API server. Only one thread may use
+ * this class.
+ */
 public final class KubernetesLease implements LeaseStore {
   public static final String NAME = "gpu-usher-events";
 
@@ -20,7 +23,7 @@ public final class KubernetesLease implements LeaseStore {
   private @Nullable Lease read;
 
   public KubernetesLease(KubernetesClient client, String namespace, InstantSource clock) {
-    // A request on a connection that has gone silent must not outlast the Lease by much.
+    // A request on a dead connection must not block for much longer than the Lease lasts.
     RequestConfig patience =
         new RequestConfigBuilder(client.getConfiguration().getRequestConfig())
             .withRequestTimeout(5000)

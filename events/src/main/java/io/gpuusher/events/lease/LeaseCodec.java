@@ -22,7 +22,11 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The Lease's form in the API server. Replicas of different releases read each other's. */
+/**
+ * Converts between a {@link LeaseState} and the Lease object, whose annotation holds the
+ * checkpoint. Replicas of different releases read each other's annotation during an upgrade, so its
+ * names must stay as they are. In particular, {@code blind} is the list of {@link UnwatchedSpan}s.
+ */
 final class LeaseCodec {
   static final String ANNOTATION = "gpu-usher.io/checkpoint";
   private static final int FORMAT = 1;
@@ -40,7 +44,8 @@ final class LeaseCodec {
     }
     try {
       JsonNode json = JsonTrees.parse(text);
-      // Versions in a Lease that was restored from a backup belong to another cluster's history.
+      // A Lease that was restored from a backup has a new UID. The versions in its checkpoint
+      // belong to another cluster's history, and are ignored.
       if (json.path("format").asInt(0) == FORMAT
           && json.path("lease").asString("").equals(lease.getMetadata().getUid())) {
         Instant offer = JsonTrees.instantOrNull(json.path("offer"));
@@ -53,7 +58,9 @@ final class LeaseCodec {
     return provingNothing(version, holder, duration);
   }
 
-  /** The state laid over the Lease that was read, whose other fields stay. */
+  /**
+   * Returns the Lease that was read, with the state written into it and its other fields unchanged.
+   */
   static Lease encode(LeaseState state, Lease read, Instant now) {
     Lease lease = new LeaseBuilder(read).editOrNewSpec().endSpec().build();
     LeaseSpec spec = lease.getSpec();

@@ -6,12 +6,14 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Lease as last read. Names that are not set are empty.
+ * The content of the events Lease. A name that is not set is empty.
  *
- * @param version empty when there is no Lease
- * @param checkpoint null until someone has published
- * @param offer set on a vacant Lease by a publisher that has come to a gap: when that gap ends
- * @param wantedBy a standby that holds events which the publisher never saw, or does not send
+ * @param version the Lease's resource version, or empty if the Lease does not exist
+ * @param checkpoint what has been sent to Kafka, or null until a replica has published
+ * @param offer if a publisher vacated the Lease because it came to a gap in its own events, the
+ *     time at which that gap ends
+ * @param wantedBy a standby that asks for the Lease, because it holds events that the publisher
+ *     never saw or is failing to send
  */
 public record LeaseState(
     String version,

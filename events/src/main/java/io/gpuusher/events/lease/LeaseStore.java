@@ -1,9 +1,15 @@
 package io.gpuusher.events.lease;
 
-/** Where the Lease is kept. Both calls may block, and throw when the store is out of reach. */
+/**
+ * The storage of the Lease, which tests replace. Both methods may block, and throw if the storage
+ * is unreachable.
+ */
 public interface LeaseStore {
   LeaseState read();
 
-  /** Writes over the version last read. Returns false when someone else was faster. */
+  /**
+   * Replaces the version that was last read. Returns false if another replica has written in the
+   * meantime.
+   */
   boolean write(LeaseState state);
 }

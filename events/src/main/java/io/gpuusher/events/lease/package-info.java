@@ -1,4 +1,7 @@
-/** The Lease by which replicas agree on who publishes, and on how far Kafka has come. */
+/**
+ * Defines the Lease through which replicas agree on which of them publishes, and on what Kafka
+ * already has. The design note of {@link io.gpuusher.events.outbox} explains the protocol.
+ */
 @NullMarked
 package io.gpuusher.events.lease;
 

@@ -7,18 +7,21 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Limits on every text, list and map in an event's data, whichever field brought it in. */
+/**
+ * Limits on the size of every string, list and map in an event's data. Pod authors control much of
+ * that data, and an event that is too large for Kafka would be lost.
+ */
 public record DataLimits(int characters, int entries) {
   public static final DataLimits USUAL = new DataLimits(1024, 128);
 
-  /** For an event that Kafka has refused. */
+  /** The limits for a second attempt, after Kafka has refused an event. */
   public static final DataLimits TIGHT = new DataLimits(128, 8);
 
   public ObjectNode cut(ObjectNode data) {
     return fields(data, data.size());
   }
 
-  /** The same for a whole event in JSON. */
+  /** Applies the limits to the data of a whole event, given as JSON text. */
   public String cutEvent(String event) {
     ObjectNode json = (ObjectNode) JsonTrees.parse(event);
     return JsonTrees.write(json.set("data", cut((ObjectNode) json.get("data"))));

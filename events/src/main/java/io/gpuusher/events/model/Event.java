@@ -5,10 +5,11 @@ import java.time.Instant;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One fact for the stream.
+ * An event of the stream, before it is encoded as a CloudEvent.
  *
- * @param key the Kafka key: events that share one stay in order
- * @param reconstructed true when it was found by comparing a list with what was known before
+ * @param key the Kafka record key. Events with the same key are delivered in order
+ * @param reconstructed whether the change was found by comparing a list with the earlier state, as
+ *     opposed to being delivered by a watch
  */
 public record Event(
     EventType type,
@@ -19,17 +20,25 @@ public record Event(
     boolean reconstructed,
     ObjectNode data) {
 
-  /** The same on every replica, so that consumers can drop repeats. */
+  /**
+   * Returns the ID of an event that happens once to an object. Every replica derives the same ID,
+   * so that consumers can drop duplicates.
+   */
   public static String id(String uid, EventType type) {
     return uid + ":" + type.wireName();
   }
 
-  /** For a type that can happen to one object many times. */
+  /** Returns the ID of an event that can happen to one object many times. */
   public static String id(String uid, EventType type, String version) {
     return id(uid, type) + ":" + version;
   }
 
-  /** CloudEvents 1.0, structured JSON. */
+  /** Returns whether the event rests on an estimate of when a pod ended, or of its GPUs. */
+  public boolean isEstimated() {
+    return data.path("estimated").asBoolean(false);
+  }
+
+  /** Encodes the event in the structured JSON mode of CloudEvents 1.0. */
   public String toJson(String source) {
     ObjectNode json =
         Json.object()

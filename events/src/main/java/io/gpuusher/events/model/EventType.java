@@ -4,7 +4,10 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Every kind of event. A type keeps its fields for good; new ones may be added. */
+/**
+ * The types of event. Consumers depend on them, so a type may gain fields but never loses or
+ * changes one.
+ */
 public enum EventType {
   POD_OBSERVED("pod.observed"),
   POD_UNSCHEDULABLE("pod.unschedulable"),
@@ -25,12 +28,12 @@ public enum EventType {
     this.wireName = "io.gpuusher." + shortName + ".v1";
   }
 
-  /** As in {@code pod.placed}. */
+  /** Returns the name that people use, such as {@code pod.placed}. */
   public String shortName() {
     return shortName;
   }
 
-  /** The CloudEvents {@code type}, as in {@code io.gpuusher.pod.placed.v1}. */
+  /** Returns the CloudEvents {@code type}, such as {@code io.gpuusher.pod.placed.v1}. */
   public String wireName() {
     return wireName;
   }

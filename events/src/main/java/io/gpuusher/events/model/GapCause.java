@@ -1,6 +1,9 @@
 package io.gpuusher.events.model;
 
-/** Why events may be missing. */
+/**
+ * The reasons for a gap, which is a period for which events may be missing. The codes are published
+ * in {@code stream.gap} events and documented in docs/events.md.
+ */
 public enum GapCause {
   NOT_RUNNING("NotRunning", "no replica was running"),
   WATCH_EXPIRED("WatchExpired", "the watch on pods expired"),

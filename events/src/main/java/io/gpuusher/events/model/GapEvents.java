@@ -14,7 +14,7 @@ public final class GapEvents {
 
   private GapEvents() {}
 
-  /** A start at {@link Instant#EPOCH} stands for an unknown one. */
+  /** Creates a gap event. If the gap's start is unknown, {@code from} is {@link Instant#EPOCH}. */
   public static Event event(GapCause cause, Instant from, Instant to) {
     ObjectNode data =
         Json.object()
@@ -30,7 +30,10 @@ public final class GapEvents {
     return JsonTrees.parse(gap).path("data").path("cause").asString("");
   }
 
-  /** Leaves out of a gap at startup the time in which another replica was publishing. */
+  /**
+   * Shortens the gap that a replica recorded for its own downtime, by leaving out the time in which
+   * another replica was still publishing. Gaps of other causes are returned unchanged.
+   */
   public static String narrow(String gap, Instant othersWatchedUntil) {
     JsonNode event = JsonTrees.parse(gap);
     ObjectNode data = (ObjectNode) event.path("data");

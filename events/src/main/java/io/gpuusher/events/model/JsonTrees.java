@@ -5,7 +5,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Between JSON trees and text or values that may be null. */
+/** Converts between JSON trees, their text, and values that may be null. */
 public final class JsonTrees {
   private JsonTrees() {}
 

@@ -7,14 +7,17 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Builds {@code stream.snapshot} events, and tells whether one still stands for what is lost. */
+/**
+ * Builds {@code stream.snapshot} events, which list the running pods. A snapshot lets a consumer
+ * bill a pod whose {@code pod.placed} event has expired from the topic.
+ */
 public final class SnapshotEvents {
   private SnapshotEvents() {}
 
   /**
-   * One part of the list of running pods.
+   * Creates one part of a snapshot.
    *
-   * @param offsets where each partition ended before the first part was sent
+   * @param offsets the end offset of each partition before the first part was sent
    */
   public static Event part(
       Instant taken, Instant asOf, List<Long> offsets, int part, boolean last, ArrayNode pods) {
@@ -28,7 +31,10 @@ public final class SnapshotEvents {
         EventType.STREAM_SNAPSHOT, id, GapEvents.KEY, GapEvents.KEY, taken, false, data);
   }
 
-  /** Whether a topic whose partitions start as given has lost only records before the offsets. */
+  /**
+   * Returns whether a snapshot that was taken at {@code offsets} makes up for every record that the
+   * topic has deleted, given the offsets at which its partitions now start.
+   */
   public static boolean covers(List<Long> offsets, List<Long> starts) {
     return IntStream.range(0, starts.size())
         .allMatch(each -> starts.get(each) <= (each < offsets.size() ? offsets.get(each) : 0));

@@ -1,4 +1,4 @@
-/** The event types and their CloudEvents form. */
+/** Defines the event types and their encoding as CloudEvents. */
 @NullMarked
 package io.gpuusher.events.model;
 

@@ -7,19 +7,28 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What the publisher tells the others: Kafka has all up to the mark, but for the unwatched spans.
+ * The publisher's statement, stored in the Lease, that Kafka has every event up to {@code mark},
+ * except for pods that ran only within the {@code unwatched} spans. Standbys delete their own
+ * copies of the events that it covers.
  *
- * @param topicId Kafka's id of the topic that has it; empty until a publisher has reached one
+ * @param topicId Kafka's ID of the topic that holds the events; empty until a publisher has
+ *     connected
  */
 public record Checkpoint(WatchMark mark, List<UnwatchedSpan> unwatched, String topicId) {
   public static final Checkpoint NONE = new Checkpoint(WatchMark.NONE, List.of(), "");
   private static final int SPANS_KEPT = 32;
 
-  /** In normal running, a mark's time trails its versions by up to this much. */
+  /**
+   * In normal operation, a mark's {@code watchedUntil} trails its resource versions by up to this
+   * much.
+   */
   static final Duration CONFIRMATION_LAG = Duration.ofSeconds(3);
 
-  /** Moves on to a replica's own mark, unless that is the older one. */
-  public Checkpoint reaching(WatchMark own) {
+  /**
+   * Returns the checkpoint with a replica's own mark, unless that mark is older than the current
+   * one.
+   */
+  public Checkpoint advancedTo(WatchMark own) {
     if (own.watchedUntil().isBefore(mark.watchedUntil())) {
       return this;
     }
@@ -31,7 +40,8 @@ public record Checkpoint(WatchMark mark, List<UnwatchedSpan> unwatched, String t
   }
 
   /**
-   * A restored etcd reuses resource versions, so such a gap clears them and keeps only the time.
+   * Returns what this checkpoint still proves once the given gap is published. A restored etcd
+   * reuses resource versions, so such a gap clears them and keeps only the time.
    */
   public Checkpoint afterGap(OutboxRow gap) {
     return mayPrecedeRestore(gap)
@@ -40,9 +50,10 @@ public record Checkpoint(WatchMark mark, List<UnwatchedSpan> unwatched, String t
   }
 
   /**
-   * A replica that was down or behind when etcd was restored does not see its own versions go back.
-   * The sign is then that its list is later than this checkpoint, and yet has no higher version.
-   * {@link Trimming} applies the same test to stored gaps.
+   * Returns whether etcd may have been restored between this checkpoint and the gap's end. A
+   * replica that was down or behind at the restore does not see its own versions go back. The sign
+   * is then that its list is later than this checkpoint and yet has no higher version. {@link
+   * Trimming} applies the same test to stored gaps.
    */
   private boolean mayPrecedeRestore(OutboxRow gap) {
     DeliveryProof list = gap.proof();
@@ -53,14 +64,19 @@ public record Checkpoint(WatchMark mark, List<UnwatchedSpan> unwatched, String t
             && !gap.recordedAt().isBefore(mark.watchedUntil().plus(CONFIRMATION_LAG)));
   }
 
-  /** The checkpoint of a publisher that admits the given gap, with the span that the gap ends. */
-  public Checkpoint steppingOver(OutboxRow gap) {
+  /**
+   * Returns the checkpoint of a replica that takes the Lease and publishes the given gap. It
+   * records the gap as an {@link UnwatchedSpan}, so that a replica that did watch then keeps its
+   * events.
+   */
+  public Checkpoint withUnwatchedSpanOf(OutboxRow gap) {
     if (gap.proof().kind() != WatchedKind.PODS) {
       return afterGap(gap);
     }
     long known = gap.before().pods();
     long resumed = gap.proof().pods();
-    // Spans that end later belong to a history that an etcd restore has undone.
+    // A stored span that ends after this gap belongs to a history that a restore of etcd has
+    // undone.
     var spans =
         new ArrayList<>(unwatched.stream().filter(span -> span.resumed() < resumed).toList());
     // After a restore, the publisher has also missed all that others saw of the lost history.

@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The files of a store. */
+/** The folder that holds the outbox's SQLite file and its rollback journal. */
 record DataDir(Path path) {
   private static final Logger LOG = LoggerFactory.getLogger(DataDir.class);
 
@@ -15,7 +15,7 @@ record DataDir(Path path) {
     return path.resolve("outbox.db");
   }
 
-  /** Where a damaged store is put. Only the latest is kept. */
+  /** Returns the path to which a damaged file is moved. Only the latest damaged file is kept. */
   Path aside() {
     return path.resolve("outbox.damaged.db");
   }
@@ -30,14 +30,17 @@ record DataDir(Path path) {
     try {
       return new Tables(Schema.onDisk(file()));
     } catch (SQLException e) {
-      if (!existed && !Schema.isAnothers(e)) {
+      if (!existed && !Schema.isLockedOrNewer(e)) {
         delete(file());
       }
       throw e;
     }
   }
 
-  /** Returns where the failed store now lies. */
+  /**
+   * Moves the damaged file out of the way, and returns its path, which is unchanged if the move
+   * failed.
+   */
   Path setAside() {
     try {
       delete(aside());

@@ -7,23 +7,38 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Where recorded events go. One thread appends. */
+/**
+ * The destination of the journal's events: the {@link Outbox} with Kafka, and the log without. Only
+ * one thread appends.
+ */
 public interface EventStore {
-  /** Hands over what is remembered of each object. */
+  /**
+   * Opens the store, and passes the key and the reported state of each remembered object to {@code
+   * states}.
+   */
   void open(BiConsumer<String, String> states);
 
-  /** Returns false when nothing of the batch was kept; {@link #takeInterruption} then says why. */
+  /**
+   * Commits a batch. Returns false if none of it was stored, and {@link #takeInterruption} then
+   * says why.
+   */
   boolean append(Batch batch);
 
-  /** Why recording stopped, once for each time that it did. */
+  /**
+   * Returns why recording was interrupted. Each interruption is returned once, and the journal must
+   * then record a gap.
+   */
   Optional<GapCause> takeInterruption();
 
-  /** Whether recording can go on after an interruption. */
+  /** Returns whether there is room to resume recording after an interruption. */
   boolean hasRoom();
 
-  /** How far the recorded events reach. */
+  /** Returns the point in the watches up to which events have been recorded. */
   WatchMark mark();
 
-  /** Rebuilds a store that failed, from all reported states, when the time for it has come. */
+  /**
+   * Tries to recover from an earlier failure of the disk, if a new attempt is due. {@code states}
+   * supplies all reported states, which the recovered file must hold.
+   */
   void repair(Supplier<Stream<Map.Entry<String, String>>> states);
 }

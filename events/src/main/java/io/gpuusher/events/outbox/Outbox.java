@@ -21,9 +21,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This replica's events, until Kafka has them. A failure of the disk never reaches a caller: events
- * go on in memory, or recording is interrupted and the journal reports the gap. Safe for any
- * thread.
+ * Holds this replica's events until Kafka has acknowledged them, or until another replica's
+ * checkpoint shows that it has sent them. The package's design note explains the protocol.
+ *
+ * <p>A failure of the disk never reaches a caller as an exception. Either the outbox continues in
+ * memory, or it interrupts recording and the journal reports a gap. This class is thread-safe.
  */
 public final class Outbox implements EventStore, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
@@ -39,7 +41,7 @@ public final class Outbox implements EventStore, AutoCloseable {
   private long sequence;
   private long roomAtDepth = Long.MAX_VALUE;
   private @Nullable GapCause interruption;
-  private boolean lacksAccounts;
+  private boolean statesNotSaved;
   private boolean closed;
 
   public Outbox(Path dataDir, long limitBytes, InstantSource clock, Consumer<GapCause> onFault) {
@@ -116,14 +118,16 @@ public final class Outbox implements EventStore, AutoCloseable {
   @Override
   public synchronized void repair(Supplier<Stream<Map.Entry<String, String>>> states) {
     if (!closed && storage.returnToDisk(mark, states)) {
-      lacksAccounts = false;
-    } else if (lacksAccounts && storage.durable()) {
-      lacksAccounts = false;
-      change(tables -> tables.setAccounts(states.get()), null);
+      statesNotSaved = false;
+    } else if (statesNotSaved && storage.durable()) {
+      statesNotSaved = false;
+      change(tables -> tables.replaceStates(states.get()), null);
     }
   }
 
-  /** The oldest rows, less those that another replica has sent, if its checkpoint is given. */
+  /**
+   * Returns the oldest rows. If a checkpoint is given, the rows that it covers are deleted first.
+   */
   public synchronized List<OutboxRow> oldest(int limit, @Nullable Checkpoint sent) {
     if (sent != null) {
       trim(sent);
@@ -155,7 +159,7 @@ public final class Outbox implements EventStore, AutoCloseable {
             });
   }
 
-  /** Drops what another replica has published. */
+  /** Deletes the rows that another replica's checkpoint proves to be in Kafka. */
   public synchronized void trim(Checkpoint checkpoint) {
     if (head != null) {
       long few = head.sequence() + 100;
@@ -165,7 +169,7 @@ public final class Outbox implements EventStore, AutoCloseable {
     }
   }
 
-  /** Returns early when there is a row. */
+  /** Waits until there is a row, or until the limit has passed. */
   public synchronized void awaitRows(Duration limit) throws InterruptedException {
     long deadline = System.nanoTime() + limit.toNanos();
     while (head == null && System.nanoTime() - deadline < 0) {
@@ -173,12 +177,12 @@ public final class Outbox implements EventStore, AutoCloseable {
     }
   }
 
-  /** The gap that stands before every other row, if one does. */
+  /** Returns the oldest row if that is a gap. */
   public synchronized Optional<OutboxRow> gapAtHead() {
     return Optional.ofNullable(head).filter(OutboxRow::gap);
   }
 
-  /** The point up to which nothing waits here. */
+  /** Returns the mark up to which no event is waiting in this outbox. */
   public synchronized WatchMark acknowledged() {
     return head == null ? mark : head.before();
   }
@@ -191,7 +195,10 @@ public final class Outbox implements EventStore, AutoCloseable {
     return storage.durable();
   }
 
-  /** Stays with the file, which only one process can have open. */
+  /**
+   * Returns a random ID that is stored in the file. Only one process can have the file open, so the
+   * ID identifies this replica across restarts.
+   */
   public synchronized String id() {
     return id;
   }
@@ -217,7 +224,10 @@ public final class Outbox implements EventStore, AutoCloseable {
     notifyAll();
   }
 
-  /** {@code smaller} runs in its place when a full disk has no room for the change's journal. */
+  /**
+   * Runs an edit in a transaction. If a full disk has no room for the edit's rollback journal,
+   * {@code smaller} runs instead, to free space in smaller steps.
+   */
   private void change(Edit edit, @Nullable Runnable smaller) {
     try {
       if (!closed) {
@@ -247,7 +257,10 @@ public final class Outbox implements EventStore, AutoCloseable {
     sequence = Math.max(sequence, tables.lastSequence());
   }
 
-  /** Waiting for half to drain keeps one outage from becoming a run of small gaps. */
+  /**
+   * Interrupts recording until half of the backlog has been sent, and returns false. Resuming
+   * earlier would turn one outage into a series of small gaps.
+   */
   private boolean pause(GapCause cause) {
     LOG.error(
         "Events are not recorded until the outbox drains: cause={} depth={} bytes={}",
@@ -260,7 +273,7 @@ public final class Outbox implements EventStore, AutoCloseable {
     return false;
   }
 
-  /** Returns whether all goes on as before, in memory. */
+  /** Replaces the failed database, and returns whether recording can continue without a gap. */
   private boolean replace(SQLException failure, BiConsumer<String, String> states) {
     GapCause cause = Schema.causeOf(failure);
     LOG.error("The outbox failed: cause={} detail={}", cause.code(), failure.getMessage());
@@ -268,12 +281,13 @@ public final class Outbox implements EventStore, AutoCloseable {
     boolean complete = storage.replace(failure, states);
     boolean unharmed = complete && cause != GapCause.STORE_DAMAGED;
     if (!unharmed) {
-      // With no position, the mark vouches for nothing that a standby still holds.
+      // Events may be lost, so the mark's versions are cleared. Otherwise a checkpoint made from
+      // this mark would make a standby delete its own copies of those events.
       mark = WatchMark.NONE.until(complete ? mark.watchedUntil() : oldestAtRisk);
       interruption = cause;
     }
     saved = WatchMark.NONE;
-    lacksAccounts = true;
+    statesNotSaved = true;
     onFault.accept(cause);
     try {
       refresh();

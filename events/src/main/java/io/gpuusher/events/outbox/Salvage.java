@@ -7,7 +7,10 @@ import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Copies rows from one database to another, oldest first, as far as they can be read and fit. */
+/**
+ * Copies the rows of a failed database to a new one, oldest first, as far as they can be read and
+ * fit.
+ */
 final class Salvage {
   private static final Logger LOG = LoggerFactory.getLogger(Salvage.class);
   private static final int CHUNK = 500;
@@ -15,9 +18,9 @@ final class Salvage {
   private Salvage() {}
 
   /**
-   * Returns whether every row was copied.
+   * Copies rows up to the limit, and returns whether every row was copied.
    *
-   * @throws SQLException when the target fails
+   * @throws SQLException if the target fails
    */
   static boolean copy(Tables from, Tables to, long limitBytes) throws SQLException {
     long last = 0;

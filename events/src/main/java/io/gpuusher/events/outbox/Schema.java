@@ -7,7 +7,15 @@ import java.util.List;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 
-/** The store's format. It is released: a change needs a new version and a migration. */
+/**
+ * Creates and opens the outbox's SQLite database. The format is released, so a change to it needs a
+ * new {@link #VERSION} and a migration.
+ *
+ * <p>Some stored names differ from those in the code, and must stay as they are. The column {@code
+ * lane} is a {@link WatchedKind}. The table {@code accounts} holds the reported state of each
+ * object in its column {@code account}. The table {@code state} has one row, with the outbox's ID,
+ * mark and size.
+ */
 final class Schema {
   static final int VERSION = 1;
 
@@ -47,7 +55,7 @@ final class Schema {
     return sql;
   }
 
-  /** Opens the file for this process alone, creating it if need be. */
+  /** Opens the file with an exclusive lock, and creates it if necessary. */
   static Sql onDisk(Path file) throws SQLException {
     Sql sql = connect(file);
     try {
@@ -73,7 +81,7 @@ final class Schema {
     }
   }
 
-  /** Opens a file as it is, to read what can still be read. */
+  /** Opens a file without any checks, so that a damaged file can be salvaged. */
   static Sql connect(Path file) throws SQLException {
     var config = new SQLiteConfig();
     config.setBusyTimeout(2000);
@@ -84,8 +92,11 @@ final class Schema {
     return new SQLException(detail, null, SQLiteErrorCode.SQLITE_CORRUPT.code);
   }
 
-  /** Whether a file that did not open is another process's, or a later release's. */
-  static boolean isAnothers(SQLException failure) {
+  /**
+   * Returns whether a file failed to open because another process has locked it, or because a later
+   * release wrote it. Such a file must be left untouched.
+   */
+  static boolean isLockedOrNewer(SQLException failure) {
     int code = failure.getErrorCode() & 0xff;
     return code == 0 || code == SQLiteErrorCode.SQLITE_BUSY.code;
   }
@@ -107,7 +118,10 @@ final class Schema {
         });
   }
 
-  /** Deleting rows needs journal space too. Grown once, the journal lets a full disk drain. */
+  /**
+   * Grows SQLite's rollback journal once, while there is room. Deleting rows needs journal space
+   * too, so without this reserve the outbox could not drain on a full disk.
+   */
   private static void reserveJournal(Sql sql) throws SQLException {
     sql.execute("CREATE TABLE reserve AS SELECT zeroblob(2097152) AS space");
     sql.execute("UPDATE reserve SET space = randomblob(2097152)");

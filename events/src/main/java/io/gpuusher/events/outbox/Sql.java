@@ -12,7 +12,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A JDBC connection with short calls. For one thread at a time. */
+/**
+ * A thin wrapper around a JDBC connection, which caches prepared statements. It is not thread-safe.
+ */
 final class Sql implements AutoCloseable {
   interface Work {
     void run() throws SQLException;
@@ -39,12 +41,14 @@ final class Sql implements AutoCloseable {
     try {
       bind(sql, values).executeUpdate();
     } catch (SQLException e) {
-      prepared.remove(sql); // the driver finalizes a statement that failed
+      prepared.remove(sql); // The driver finalizes a statement that failed.
       throw e;
     }
   }
 
-  /** Hands over rows as they are read, so those before a damaged page still arrive. */
+  /**
+   * Passes each row on as soon as it is read, so that the rows before a damaged page are not lost.
+   */
   <T> void each(String sql, Reader<T> reader, Consumer<T> each, Object... values)
       throws SQLException {
     try (ResultSet rows = bind(sql, values).executeQuery()) {

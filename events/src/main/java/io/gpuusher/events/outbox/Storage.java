@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps some database at hand: the file, a new one after damage, or memory while no file works. */
+/**
+ * Makes sure that the {@link Outbox} always has a working database. That is the file on disk, a new
+ * file after damage, or an in-memory database while no file can be used.
+ */
 final class Storage {
   private static final Logger LOG = LoggerFactory.getLogger(Storage.class);
   private static final long MEMORY_LIMIT_BYTES = 32L << 20;
@@ -27,7 +30,10 @@ final class Storage {
   private @Nullable Tables tables;
   private volatile boolean durable = true;
 
-  /** The file holds nothing that is not in memory too, or sent. */
+  /**
+   * Whether the file may be overwritten, because every readable row of it is also in memory or has
+   * been sent.
+   */
   private boolean mayOverwrite;
 
   private Instant nextDiskTry = Instant.MIN;
@@ -53,7 +59,10 @@ final class Storage {
     return durable ? diskLimitBytes : Math.min(diskLimitBytes, MEMORY_LIMIT_BYTES);
   }
 
-  /** Whether memory could take so many bytes of events, with room for more. */
+  /**
+   * Returns whether the in-memory database could take this many bytes of events and still have room
+   * for more.
+   */
   static boolean fitsInMemory(long bytes) {
     return bytes < MEMORY_LIMIT_BYTES / 2;
   }
@@ -64,14 +73,15 @@ final class Storage {
   }
 
   /**
-   * Leaves the failed database for another, taking along what can still be read. Only a damaged
-   * file is moved. One that cannot be written stays, so that a restart still finds its states.
+   * Switches from the failed database to a new one, and copies over what can still be read. A
+   * damaged file is moved aside. A file that merely cannot be written stays, so that a restart
+   * still finds the reported states in it.
    *
-   * @return whether no event was lost on the way
+   * @return whether every event was copied
    */
   boolean replace(SQLException failure, BiConsumer<String, String> states) {
     boolean wasOpen = tables != null;
-    boolean ours = durable && (wasOpen || !Schema.isAnothers(failure));
+    boolean ours = durable && (wasOpen || !Schema.isLockedOrNewer(failure));
     close();
     if (!ours || !Files.exists(dir.file())) {
       useMemory(null);
@@ -93,7 +103,8 @@ final class Storage {
   }
 
   /**
-   * Returns whether the events went from memory back to the file, with this mark and these states.
+   * Tries to move the in-memory outbox back to disk, together with this mark and these states.
+   * Returns whether it did.
    */
   boolean returnToDisk(WatchMark mark, Supplier<Stream<Map.Entry<String, String>>> states) {
     Tables memory = tables;
@@ -128,7 +139,10 @@ final class Storage {
     tables = null;
   }
 
-  /** Empty when no file could be made; else whether every event came along. */
+  /**
+   * Copies the rows to a new file, and returns whether all of them were copied. The result is empty
+   * if no file could be created.
+   */
   private Optional<Boolean> moveToDisk(Tables from) {
     if (clock.instant().isBefore(nextDiskTry) || Files.exists(dir.file())) {
       return Optional.empty();

@@ -19,8 +19,12 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
-/** Reads and writes one database. {@link Outbox} deals with its failures. */
+/**
+ * The SQL that reads and writes one outbox database. {@link Schema} explains the stored names, and
+ * {@link Outbox} handles failures.
+ */
 record Tables(Sql sql) {
   private static final int LONG_BODY = 4096;
 
@@ -28,7 +32,7 @@ record Tables(Sql sql) {
     return sql.list("SELECT id FROM state", row -> row.getString(1)).get(0);
   }
 
-  /** Empty until the first batch. */
+  /** Returns the stored mark, or empty if no batch has been written yet. */
   Optional<WatchMark> mark() throws SQLException {
     return sql
         .list("SELECT mark FROM state WHERE mark NOT NULL", row -> mark(row.getString(1)))
@@ -57,7 +61,10 @@ record Tables(Sql sql) {
     sql.each(query, Tables::row, each, sequence, limit);
   }
 
-  /** Goes on past a state that the consumer cannot read, and fails at the end. */
+  /**
+   * Passes every reported state to the consumer. If the consumer rejects a state, the remaining
+   * states are still read, and the database is reported as damaged at the end.
+   */
   void states(BiConsumer<String, String> each) throws SQLException {
     List<IllegalArgumentException> unreadable = new ArrayList<>();
     sql.each(
@@ -75,8 +82,8 @@ record Tables(Sql sql) {
     }
   }
 
-  /** Numbers the rows from {@code lastSequence + 1}. */
-  void append(Batch batch, long lastSequence, boolean withAccounts) throws SQLException {
+  /** Writes a batch in one transaction, numbering its rows from {@code lastSequence + 1}. */
+  void append(Batch batch, long lastSequence, boolean withStates) throws SQLException {
     sql.transaction(
         () -> {
           putMark(batch.mark());
@@ -84,7 +91,7 @@ record Tables(Sql sql) {
           for (OutboxRow row : batch.rows()) {
             insert(row.numbered(++sequence));
           }
-          if (withAccounts) {
+          if (withStates) {
             for (Map.Entry<String, String> reported : batch.states().entrySet()) {
               putState(reported.getKey(), reported.getValue());
             }
@@ -112,7 +119,7 @@ record Tables(Sql sql) {
         row.body());
   }
 
-  /** Takes on another database's rows, all at once or not at all. */
+  /** Replaces this database's rows, mark and states in one transaction. */
   void overwrite(Tables from, WatchMark mark, Stream<Map.Entry<String, String>> states)
       throws SQLException {
     sql.transaction(
@@ -128,12 +135,15 @@ record Tables(Sql sql) {
               insert(row);
             }
           } while (!rows.isEmpty());
-          setAccounts(states);
+          replaceStates(states);
         });
   }
 
-  /** Writes only those that differ: a nearly full disk has little room for the journal. */
-  void setAccounts(Stream<Map.Entry<String, String>> states) throws SQLException {
+  /**
+   * Replaces all reported states. Only those that differ are written, because a nearly full disk
+   * has little room for the rollback journal.
+   */
+  void replaceStates(Stream<Map.Entry<String, String>> states) throws SQLException {
     Set<String> gone =
         new HashSet<>(sql.list("SELECT object FROM accounts", row -> row.getString(1)));
     for (var each = states.iterator(); each.hasNext(); ) {
@@ -161,7 +171,10 @@ record Tables(Sql sql) {
     }
   }
 
-  /** Stores the mark, and gives its positions to earlier rows that came without one. */
+  /**
+   * Stores the mark. If a watch has advanced, its new version replaces {@link
+   * DeliveryProof#UNKNOWN} in earlier rows.
+   */
   void putMark(WatchMark mark) throws SQLException {
     WatchMark stored = mark().orElse(mark);
     if (mark.pods() > stored.pods()) {
@@ -190,23 +203,30 @@ record Tables(Sql sql) {
             row.getLong("nodes"),
             row.getObject("digest") == null ? null : row.getLong("digest"),
             life);
+    String body = requireNonNullElse(row.getString("body"), "");
+    JsonNode data = dataOf(body);
     return new OutboxRow(
         row.getLong("sequence"),
         row.getString("key"),
-        body(row.getString("body")),
+        // An outbox that release 0.1.0 wrote can hold events that are too large for Kafka.
+        body.length() > LONG_BODY ? DataLimits.USUAL.cutEvent(body) : body,
         row.getBoolean("gap"),
+        data.path("estimated").asBoolean(false),
         Instant.ofEpochMilli(row.getLong("recorded_at")),
         mark(row.getString("before")),
         proof,
         row.getBoolean("owed"));
   }
 
-  /** SQLite checks its structure, not the text in it. */
-  private static String body(@Nullable String text) throws SQLException {
+  /**
+   * Returns a stored event's data. SQLite checks only its own structures, so damage within the text
+   * shows here.
+   */
+  private static JsonNode dataOf(String body) throws SQLException {
     try {
-      if (text != null && JsonTrees.parse(text).path("data").isObject()) {
-        // The first release did not bound what it stored.
-        return text.length() > LONG_BODY ? DataLimits.USUAL.cutEvent(text) : text;
+      JsonNode data = JsonTrees.parse(body).path("data");
+      if (data.isObject()) {
+        return data;
       }
     } catch (JacksonException e) {
       throw Schema.damaged("an event is not JSON");

@@ -4,22 +4,35 @@ import io.gpuusher.events.model.GapCause;
 import io.gpuusher.events.model.GapEvents;
 import java.sql.SQLException;
 
-/** Drops the rows that another replica's checkpoint proves to be in Kafka. In doubt, they stay. */
+/**
+ * Deletes a replica's copies of the events that another replica's {@link Checkpoint} proves to be
+ * in Kafka.
+ *
+ * <p>This is the only place where billing events are deleted without having been sent, so every
+ * rule errs towards keeping a row. A row that is kept needlessly causes at worst a duplicate, which
+ * consumers drop. A row that is deleted wrongly may never be billed.
+ *
+ * <p>There are three steps. First, the rows of pods that the publisher never saw are marked as
+ * owed, which exempts them from the other two. Second, rows are deleted whose resource versions the
+ * checkpoint has reached. Third, rows that came from a list are deleted if the checkpoint has the
+ * same digest.
+ */
 final class Trimming {
   private Trimming() {}
 
-  /** Of the rows whose sequence is below {@code before}. */
+  /** Trims the rows whose sequence number is below {@code before}. */
   static void trim(Sql sql, Checkpoint checkpoint, long before) throws SQLException {
     for (UnwatchedSpan span : checkpoint.unwatched()) {
-      keepWhatWasMissed(sql, span);
+      markOwedRows(sql, span);
     }
-    byPosition(sql, checkpoint.mark(), Math.min(before, endOfHistory(sql, checkpoint.mark())));
+    byPosition(
+        sql, checkpoint.mark(), Math.min(before, firstRowAfterRestore(sql, checkpoint.mark())));
     for (WatchedKind kind : WatchedKind.values()) {
       byDigest(sql, kind, checkpoint.mark(), before);
     }
   }
 
-  private static void keepWhatWasMissed(Sql sql, UnwatchedSpan span) throws SQLException {
+  private static void markOwedRows(Sql sql, UnwatchedSpan span) throws SQLException {
     sql.update(
         """
         UPDATE outbox INDEXED BY by_key SET owed = 1 WHERE owed = 0 AND pods > ? AND key IN
@@ -29,8 +42,12 @@ final class Trimming {
         span.known());
   }
 
-  /** A restore of etcd gives out versions again, so an earlier mark cannot speak for later rows. */
-  private static long endOfHistory(Sql sql, WatchMark mark) throws SQLException {
+  /**
+   * Returns the sequence number of the first gap that shows a restore of etcd after the mark was
+   * made. A restored etcd reuses resource versions, so the mark's versions prove nothing about the
+   * rows from there on.
+   */
+  private static long firstRowAfterRestore(Sql sql, WatchMark mark) throws SQLException {
     return sql.number(
         """
         SELECT coalesce(min(sequence), 9223372036854775807) FROM outbox INDEXED BY by_key
@@ -44,7 +61,8 @@ final class Trimming {
   }
 
   private static void byPosition(Sql sql, WatchMark mark, long before) throws SQLException {
-    // Nothing may follow a pod's release, whatever the node watch has reached.
+    // A release is the last event of a pod's bill. Once it has been published, all the pod's rows
+    // go, even those that wait for the node watch, so that none is sent after the release.
     sql.update(
         """
         DELETE FROM outbox WHERE owed = 0 AND key IN
@@ -63,7 +81,11 @@ final class Trimming {
         before);
   }
 
-  /** An equal digest speaks only for the rows before the first one that was seen live. */
+  /**
+   * Deletes rows that were reconstructed from a list, if the publisher has arrived at the same set
+   * of objects. An equal digest covers only the rows before the first change that the watch
+   * delivered with a version.
+   */
   private static void byDigest(Sql sql, WatchedKind kind, WatchMark mark, long before)
       throws SQLException {
     long last =

@@ -6,12 +6,17 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A point in the cluster's history that every replica can recognise.
+ * A point in the cluster's history, expressed so that every replica can compare it with its own
+ * progress. Its JSON is stored in the outbox and in the Lease.
  *
- * @param pods the resource version reached on the pod watch, 0 for none
- * @param podsDigest a hash of the pods that exist there and how far each has come. A list does not
- *     say at which version a missing object went; equal digests show that another replica knows.
- * @param watchedUntil the time up to which every change was seen; the epoch when unknown
+ * @param pods the resource version that the pod watch has reached, or 0 for none
+ * @param nodes the same for the node watch
+ * @param podsDigest a hash of the GPU pods that exist at this point, and of whether each is
+ *     waiting, placed or released. A list does not say at which version a missing pod was deleted,
+ *     so equal digests are how a replica learns that the publisher has seen the deletion too
+ * @param nodesDigest the same for the GPU nodes, with their driver and health
+ * @param watchedUntil the time up to which every change to a pod has been seen; the epoch if
+ *     unknown
  */
 public record WatchMark(
     long pods, long nodes, long podsDigest, long nodesDigest, Instant watchedUntil) {

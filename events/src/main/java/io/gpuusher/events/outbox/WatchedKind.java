@@ -1,6 +1,9 @@
 package io.gpuusher.events.outbox;
 
-/** One of the two watches. Resource versions are ordered within a watch, not between them. */
+/**
+ * The two watches from which events are derived. Resource versions are ordered within one watch,
+ * but not between them. The names are stored in the outbox.
+ */
 public enum WatchedKind {
   PODS,
   NODES

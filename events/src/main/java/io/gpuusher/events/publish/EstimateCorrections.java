@@ -12,28 +12,36 @@ import java.util.Optional;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A replica that was down estimates when pods ended. This moves the estimate up to the last time at
- * which the publisher still saw the pod. Pure.
+ * Improves an event just before it is sent, with what earlier publishers have seen.
+ *
+ * <p>A replica that was down estimates that a vanished pod ended when the replica last saw it. If
+ * another replica was publishing for longer, this class moves the estimate up to the last time at
+ * which that publisher still saw the pod. It shortens the replica's gap in the same way. This class
+ * is pure.
  */
 final class EstimateCorrections {
-  private static final String ESTIMATED = "\"estimated\":true";
 
   private EstimateCorrections() {}
 
-  /** The text to send; empty for an event that is better left out. */
+  /**
+   * Returns the text to send, or empty if the event should be dropped.
+   *
+   * @param published the mark up to which earlier publishers have sent events
+   */
   static Optional<String> of(OutboxRow row, WatchMark published) {
     if (row.gap()) {
       return Optional.of(GapEvents.narrow(row.body(), published.watchedUntil()));
     }
-    if (!row.body().contains(ESTIMATED) || row.owed()) {
+    if (!row.estimated() || row.owed()) {
       return Optional.of(row.body());
     }
     ObjectNode event = (ObjectNode) JsonTrees.parse(row.body());
     if (event.path("type").asString("").equals(EventType.POD_CANCELLED.wireName())) {
-      // The publisher may have seen the pod placed.
+      // A publisher that got further may have seen the pod placed, and an estimated cancellation
+      // would then be false.
       return published.pods() > row.before().pods() ? Optional.empty() : Optional.of(row.body());
     }
-    // With a known end, only the pod's GPUs are estimated.
+    // If the end is known, only the pod's GPUs were estimated, and the time must stay.
     return Optional.of(
         !event.path("data").has("endKnown") && published.watchedUntil().isBefore(row.recordedAt())
             ? releasedNoEarlier(event, published.watchedUntil())
@@ -41,7 +49,8 @@ final class EstimateCorrections {
   }
 
   /**
-   * Had the pod ended earlier, the publisher would have released it, and this would be a repeat.
+   * Moves the release up to the given time. If the pod had ended earlier, the publisher would have
+   * sent its release, and consumers would drop this event as a duplicate.
    */
   private static String releasedNoEarlier(ObjectNode event, Instant time) {
     ObjectNode data = event.withObjectProperty("data");

@@ -4,16 +4,19 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
-/** Where events are sent. {@link #close} may come from any thread, and fails what is in flight. */
+/**
+ * The {@link Sender}'s view of Kafka. Any thread may call {@link #close}, which fails the sends
+ * that are in flight.
+ */
 public interface EventSink {
-  /** The cause in words that are safe to log. */
+  /** Kafka cannot be used at the moment. The message contains no secret, so it is safe to log. */
   class Unavailable extends Exception {
     public Unavailable(String message) {
       super(message);
     }
   }
 
-  /** Kafka works, but will never take this record as it is. */
+  /** Kafka works, but will never accept this record, as when it is too large. */
   final class Refused extends Unavailable {
     public Refused(String message) {
       super(message);
@@ -21,18 +24,21 @@ public interface EventSink {
   }
 
   /**
-   * The topic just now.
+   * The current state of the topic.
    *
-   * @param id another one after the topic is deleted and made again
+   * @param id Kafka's ID of the topic, which changes when the topic is deleted and created again
    * @param starts the first offset that each partition still has
-   * @param ends the offset that each partition will give next
+   * @param ends the offset that each partition will assign next
    */
   record TopicState(String id, List<Long> starts, List<Long> ends) {}
 
-  /** Connects if need be, and creates the topic where it is missing. */
+  /** Connects if necessary, creates the topic if it is missing, and returns its state. */
   TopicState connect() throws Unavailable, InterruptedException;
 
-  /** Completes when the event is acknowledged, or fails with {@link Unavailable} as its cause. */
+  /**
+   * Sends an event. The future completes when Kafka acknowledges it, or fails with an {@link
+   * Unavailable} as its cause.
+   */
   CompletableFuture<Void> send(String key, String body);
 
   void close();

@@ -21,7 +21,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Acquires, renews or follows the Lease, a round at each step. It belongs to one thread. */
+/**
+ * Runs this replica's side of the Lease protocol, one round in each {@link #step}.
+ *
+ * <p>As a standby, it trims the outbox by the Lease's checkpoint and asks {@link Election} whether
+ * to take over. As the holder, it renews the Lease with a new checkpoint and permits the {@link
+ * Sender} to send. The holder gives the Lease up when it comes to a gap, or when a standby asks for
+ * it. Only one thread may use this class.
+ */
 public final class Publisher {
   private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
 
@@ -67,7 +74,10 @@ public final class Publisher {
     }
   }
 
-  /** Frees the Lease with the exact position, so that a standby goes on without a repeat. */
+  /**
+   * Releases the Lease at shutdown with an exact checkpoint, so that a standby continues without
+   * duplicates.
+   */
   public void resign() throws InterruptedException {
     LeaseTerm term = sender.term();
     if (term == null) {
@@ -81,7 +91,8 @@ public final class Publisher {
   }
 
   private LeaseState read() {
-    // Time in which the API server was away does not count against the holder.
+    // If the read throws, seenSince stays reset. So time in which the API server was unreachable
+    // does not count towards the expiry of the Lease.
     Instant since = seenSince;
     seenSince = Instant.MAX;
     LeaseState lease = leases.read();
@@ -103,15 +114,15 @@ public final class Publisher {
     handedOver &= backlog.depth() > 0;
     sender.probe(handedOver || backlog.owed() || stall.isSuspected(now));
     Optional<OutboxRow> gap = outbox.gapAtHead();
-    var standing =
-        new Election.Standing(
+    var status =
+        new Election.ReplicaStatus(
             replica,
             outbox.acknowledged().watchedUntil(),
             gap.map(OutboxRow::recordedAt).orElse(null),
             (backlog.owed() && reaches) || stall.isConfirmed(now),
             handedOver && !reaches,
             Duration.between(seenSince, now));
-    switch (Election.decide(lease, standing)) {
+    switch (Election.decide(lease, status)) {
       case WAIT -> {}
       case ASK -> leases.write(lease.askedForBy(replica));
       case TAKE -> take(lease, null);
@@ -122,14 +133,16 @@ public final class Publisher {
   private void take(LeaseState lease, @Nullable OutboxRow admitted) throws InterruptedException {
     Checkpoint found = lease.checkpoint();
     Checkpoint inherited = found == null || admitted == null ? found : found.afterGap(admitted);
-    Checkpoint next = found == null || admitted == null ? found : found.steppingOver(admitted);
+    Checkpoint next =
+        found == null || admitted == null ? found : found.withUnwatchedSpanOf(admitted);
     Instant asked = steadyClock.instant();
     LeaseState taken = lease.takenBy(replica, duration, next);
     if (!leases.write(taken)) {
       return;
     }
     if (inherited == null) {
-      // Nobody has published before, so an empty disk has lost nothing.
+      // No replica has ever published, so this is a new installation and its empty disk has lost
+      // nothing.
       outbox
           .gapAtHead()
           .filter(gap -> GapEvents.causeOf(gap.body()).equals(GapCause.STORE_LOST.code()))
@@ -144,7 +157,8 @@ public final class Publisher {
             admitted == null ? 0 : admitted.sequence(),
             outbox.mark().watchedUntil());
 
-    // Before the first event is sent, the Lease must show that a stream has begun.
+    // The Lease must have a checkpoint before the first event is sent. Otherwise a successor would
+    // take the stream for a new one, and drop its StoreLost gap.
     if (inherited != null || leases.write(taken.renewed(checkpoint))) {
       LOG.atInfo().addKeyValue("replica", replica).log("publishing events");
       grant(term, asked);
@@ -153,7 +167,8 @@ public final class Publisher {
 
   private void lead(LeaseState lease, LeaseTerm term) throws InterruptedException {
     Optional<OutboxRow> gap = outbox.gapAtHead().filter(term::stopsAt);
-    // While Kafka is down there is time yet for a replica that saw more to come back.
+    // Offer the Lease to a replica that watched during the gap, but only once Kafka is reachable.
+    // Until then nothing can be sent anyway, and such a replica may still come back.
     if (gap.isPresent() && sender.reachesKafka()) {
       vacate(lease, term, gap.get().recordedAt());
       return;
@@ -165,7 +180,7 @@ public final class Publisher {
       return;
     }
     WatchMark before = checkpoint.mark();
-    checkpoint = checkpoint.reaching(outbox.acknowledged()).inTopic(sender.topicId(term));
+    checkpoint = checkpoint.advancedTo(outbox.acknowledged()).inTopic(sender.topicId(term));
     Instant now = steadyClock.instant();
     boolean moved = !checkpoint.mark().until(before.watchedUntil()).equals(before);
     boolean due = now.isAfter(renewed.plus(duration.dividedBy(5)));
@@ -177,11 +192,14 @@ public final class Publisher {
   private boolean vacate(LeaseState lease, LeaseTerm term, @Nullable Instant gapEnd)
       throws InterruptedException {
     sender.revoke();
-    checkpoint = checkpoint.reaching(outbox.acknowledged()).inTopic(sender.topicId(term));
+    checkpoint = checkpoint.advancedTo(outbox.acknowledged()).inTopic(sender.topicId(term));
     return leases.write(lease.vacated(checkpoint, gapEnd));
   }
 
-  /** Sending stops well before another replica may count the Lease as expired. */
+  /**
+   * Permits sending for two thirds of the Lease's duration, so that this replica stops well before
+   * another may consider the Lease expired.
+   */
   private void grant(LeaseTerm term, Instant asked) {
     renewed = asked;
     sender.grant(term, asked.plus(duration.multipliedBy(2).dividedBy(3)));

@@ -6,31 +6,38 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Cuts the head of the outbox into what can be in flight together. Pure. */
+/**
+ * Splits the oldest rows of the outbox into batches whose rows can be in flight together. This
+ * class is pure.
+ */
 final class SendBatches {
   private SendBatches() {}
 
   /**
-   * No batch holds two rows of a key, so a send that fails cannot be overtaken by the next of its
-   * pod, which the producer's own ordering does not rule out once it gives up on a record.
+   * Returns the batches in sending order, up to the first gap that the term may not publish. No
+   * batch holds two rows with the same key, so a failed send cannot be overtaken by its pod's next
+   * event. The producer's own ordering does not guarantee that once it gives up on a record.
    */
   static List<List<OutboxRow>> of(List<OutboxRow> oldest, int limit, LeaseTerm term) {
-    List<List<OutboxRow>> sendBatches = new ArrayList<>();
-    Map<String, Integer> counts = new HashMap<>();
+    List<List<OutboxRow>> batches = new ArrayList<>();
+    Map<String, Integer> rowsByKey = new HashMap<>();
     for (OutboxRow row : oldest.subList(0, length(oldest, limit))) {
       if (term.stopsAt(row)) {
         break;
       }
-      int batchRows = counts.merge(row.key(), 1, Integer::sum) - 1;
-      if (batchRows == sendBatches.size()) {
-        sendBatches.add(new ArrayList<>());
+      int index = rowsByKey.merge(row.key(), 1, Integer::sum) - 1;
+      if (index == batches.size()) {
+        batches.add(new ArrayList<>());
       }
-      sendBatches.get(batchRows).add(row);
+      batches.get(index).add(row);
     }
-    return sendBatches;
+    return batches;
   }
 
-  /** A mark cannot stand between the rows of one change, so a batch avoids ending there. */
+  /**
+   * Returns how many rows to send. A checkpoint cannot lie between the rows of one change, so the
+   * cut is moved back to the start of a change where possible.
+   */
   private static int length(List<OutboxRow> rows, int limit) {
     if (rows.size() <= limit) {
       return rows.size();

@@ -17,7 +17,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the outbox, a batch at each step. One thread steps, and the Lease's thread grants terms.
+ * Sends the outbox to Kafka while this replica holds the Lease, and deletes each row once Kafka has
+ * acknowledged it. One thread calls {@link #step}, and the {@link Publisher}'s thread grants and
+ * revokes the {@link LeaseTerm}.
  */
 public final class Sender {
   private static final int BATCH = 1000;
@@ -25,10 +27,10 @@ public final class Sender {
 
   private static final Duration TOPIC_CHECK = Duration.ofSeconds(2);
 
-  /** The topic that a term sends to. */
+  /** The topic to which a term sends. */
   private record Target(LeaseTerm term, String topicId) {}
 
-  /** Is notified of each attempt. */
+  /** Receives the outcome of each attempt to send, for the metrics. */
   public interface Listener {
     void sent(String body, boolean gap);
 
@@ -61,7 +63,7 @@ public final class Sender {
     this.listener = listener;
   }
 
-  /** Returns whether it sent anything. */
+  /** Sends the oldest rows if this replica may publish, and returns whether it sent any. */
   public boolean step() throws EventSink.Unavailable, InterruptedException {
     LeaseTerm current = term();
     try {
@@ -80,12 +82,12 @@ public final class Sender {
     }
   }
 
-  /** Whether a whole batch waits to be sent. */
+  /** Returns whether at least a full batch is waiting to be sent. */
   public boolean isBehind() {
     return outbox.backlog().depth() >= BATCH;
   }
 
-  /** False also while the Lease could not be renewed in time. */
+  /** Returns whether this replica holds the Lease and has renewed it recently enough to send. */
   public synchronized boolean isPublishing() {
     return term != null && steadyClock.instant().isBefore(validUntil);
   }
@@ -94,12 +96,18 @@ public final class Sender {
     return reachesKafka;
   }
 
-  /** Whether to find out, while it has no term, if Kafka can be reached. */
+  /**
+   * Sets whether a standby should test its connection to Kafka, which it must do before it asks for
+   * the Lease.
+   */
   void probe(boolean wanted) {
     probing = wanted;
   }
 
-  /** The id of the topic that has what was sent up to and in the term. */
+  /**
+   * Returns the ID of the topic to which the term sends or, before its first connection, the
+   * inherited ID.
+   */
   String topicId(LeaseTerm of) {
     Target known = target;
     return known != null && known.term().equals(of) ? known.topicId() : of.inherited().topicId();
@@ -116,8 +124,8 @@ public final class Sender {
   }
 
   /**
-   * Gives a batch in flight a moment to be acknowledged, so that the next publisher need not repeat
-   * it.
+   * Ends the term. A batch in flight gets a moment to be acknowledged, so that the next publisher
+   * need not repeat it, and is aborted after that.
    */
   void revoke() throws InterruptedException {
     synchronized (this) {
@@ -139,7 +147,7 @@ public final class Sender {
     sink.close();
   }
 
-  /** Empty when it was checked a moment ago. */
+  /** Connects and returns the topic's state, or returns empty if that was checked a moment ago. */
   private Optional<EventSink.TopicState> checkTopic()
       throws EventSink.Unavailable, InterruptedException {
     if (steadyClock.instant().isBefore(nextTopicCheck)) {
@@ -159,29 +167,29 @@ public final class Sender {
       listener.failed((int) Math.min(BATCH, outbox.backlog().depth()));
       throw e;
     }
-    if (!takeOff(current)) {
+    if (!beginSending(current)) {
       return false;
     }
     try {
       if (topic.isPresent()) {
-        sendTo(topic.get().id(), current);
+        noteTopic(topic.get().id(), current);
       }
       Checkpoint sent = current.mayStillRepeat(outbox.acknowledged()) ? current.inherited() : null;
-      List<List<OutboxRow>> sendBatches =
+      List<List<OutboxRow>> batches =
           SendBatches.of(outbox.oldest(BATCH + 1, sent), BATCH, current);
-      for (List<OutboxRow> batchRows : sendBatches) {
-        send(batchRows, current);
+      for (List<OutboxRow> rows : batches) {
+        send(rows, current);
       }
       if (topic.isPresent() && !isBehind()) {
         streamEvents.snapshotIfDue(topic.get(), outbox.mark().watchedUntil());
       }
-      return !sendBatches.isEmpty();
+      return !batches.isEmpty();
     } finally {
       endSending();
     }
   }
 
-  private void sendTo(String topicId, LeaseTerm current)
+  private void noteTopic(String topicId, LeaseTerm current)
       throws EventSink.Unavailable, InterruptedException {
     String before = topicId(current);
     if (!before.isEmpty() && !before.equals(topicId)) {
@@ -190,12 +198,12 @@ public final class Sender {
     target = new Target(current, topicId);
   }
 
-  private void send(List<OutboxRow> batchRows, LeaseTerm current)
+  private void send(List<OutboxRow> rows, LeaseTerm current)
       throws EventSink.Unavailable, InterruptedException {
     record Sending(OutboxRow row, String body, CompletableFuture<Void> answer) {}
     List<Sending> sending = new ArrayList<>();
     List<OutboxRow> done = new ArrayList<>();
-    for (OutboxRow row : batchRows) {
+    for (OutboxRow row : rows) {
       EstimateCorrections.of(row, current.inherited().mark())
           .ifPresentOrElse(
               body -> sending.add(new Sending(row, body, sink.send(row.key(), body))),
@@ -204,7 +212,7 @@ public final class Sender {
     EventSink.Unavailable failure = null;
     for (Sending each : sending) {
       try {
-        settle(each.row(), each.body(), each.answer());
+        awaitAcknowledgement(each.row(), each.body(), each.answer());
         done.add(each.row());
       } catch (EventSink.Unavailable e) {
         failure = requireNonNullElse(failure, e);
@@ -213,15 +221,16 @@ public final class Sender {
     outbox.remove(done);
     done.stream().filter(OutboxRow::gap).forEach(streamEvents::gapSent);
     if (failure != null) {
-      listener.failed(batchRows.size() - done.size());
+      listener.failed(rows.size() - done.size());
       throw failure;
     }
   }
 
   /**
-   * A record that Kafka will never take is shortened, or else becomes a gap: it may block no other.
+   * Waits for the acknowledgement of a row. A record that Kafka will never accept is sent again
+   * shortened and, failing that, is replaced by a gap, so that it cannot block the rows behind it.
    */
-  private void settle(OutboxRow row, String body, CompletableFuture<Void> answer)
+  private void awaitAcknowledgement(OutboxRow row, String body, CompletableFuture<Void> answer)
       throws EventSink.Unavailable, InterruptedException {
     try {
       EventSink.await(answer);
@@ -236,7 +245,7 @@ public final class Sender {
     listener.sent(body, row.gap());
   }
 
-  private synchronized boolean takeOff(LeaseTerm current) {
+  private synchronized boolean beginSending(LeaseTerm current) {
     inFlight = current.equals(term) && isPublishing();
     return inFlight;
   }

@@ -26,16 +26,19 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Sends what only the publisher can know, past the outbox: that the topic is a new one, that Kafka
- * refused an event, and which pods run once the topic may have lost their placement. It belongs to
- * the sender's thread.
+ * Sends the events that only the publisher can derive, which bypass the outbox: the gap for a
+ * replaced topic, the gap for an event that Kafka refused, and snapshots of the running pods. Only
+ * the sender's thread may use this class.
  */
 public final class StreamEvents {
   private static final Logger LOG = LoggerFactory.getLogger(StreamEvents.class);
   private static final Duration SNAPSHOT_EVERY = Duration.ofDays(1);
   private static final int PODS_IN_A_PART = 100;
 
-  /** After these, some pods may never be released. */
+  /**
+   * After a gap of these causes, some pods may never get their release. A snapshot then shows
+   * consumers which pods still run.
+   */
   private static final Set<String> STATES_LOST =
       Set.of(
           GapCause.STORE_LOST.code(),
@@ -50,7 +53,10 @@ public final class StreamEvents {
   private List<Long> snapshotOffsets = List.of();
   private Instant snapshotDue;
 
-  /** {@code running} gives the data of each pod that holds GPUs. */
+  /**
+   * Creates the sender of such events. {@code running} supplies the event data of each pod that
+   * holds GPUs.
+   */
   public StreamEvents(
       EventSink sink,
       String source,
@@ -71,7 +77,7 @@ public final class StreamEvents {
     snapshotDue = Instant.MIN;
   }
 
-  /** Reports a gap in place of the row. */
+  /** Publishes a gap in place of a row that Kafka refuses. */
   void refused(OutboxRow row, EventSink.Refused refusal)
       throws EventSink.Unavailable, InterruptedException {
     JsonNode event = JsonTrees.parse(row.body());
@@ -91,7 +97,12 @@ public final class StreamEvents {
     }
   }
 
-  /** {@code asOf} is the time up to which the running pods are known. */
+  /**
+   * Sends a snapshot once a day, after a loss of reported states, and when the topic has deleted
+   * records that the last snapshot does not cover.
+   *
+   * @param asOf the time up to which the running pods are known
+   */
   void snapshotIfDue(EventSink.TopicState topic, Instant asOf)
       throws EventSink.Unavailable, InterruptedException {
     if (!asOf.isAfter(snapshotDue) && SnapshotEvents.covers(snapshotOffsets, topic.starts())) {

@@ -8,9 +8,9 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Something that usage can be summed by.
+ * A property by which a usage report groups GPU time, such as the namespace or a label.
  *
- * @param name as {@code --by}, the CSV and the JSON spell it
+ * @param name the name as it is spelled in {@code --by}, the CSV and the JSON
  */
 public record Dimension(String name) {
   public static final List<Dimension> DEFAULT =
@@ -20,7 +20,11 @@ public record Dimension(String name) {
   private static final List<String> NAMES =
       List.of("namespace", "workload", "model", "resource", "sharing", "node", LABEL + "KEY");
 
-  /** Throws {@link IllegalArgumentException} with the accepted names. */
+  /**
+   * Parses one value of {@code --by}.
+   *
+   * @throws IllegalArgumentException if the name is unknown; the message lists the accepted names
+   */
   public static Dimension parse(String text) {
     String word = Text.fold(text);
     if (word.startsWith(LABEL) && word.length() > LABEL.length()) {
@@ -33,12 +37,14 @@ public record Dimension(String name) {
     return new Dimension(word);
   }
 
-  /** Empty unless it is a label. */
+  /** Returns the label's key, or empty if this dimension is not a label. */
   Optional<String> labelKey() {
     return name.startsWith(LABEL) ? Optional.of(name.substring(LABEL.length())) : Optional.empty();
   }
 
-  /** Empty for a label that the pod lacks. */
+  /**
+   * Returns this dimension's value in a pod event's data. The value of a missing label is empty.
+   */
   String valueOf(JsonNode pod, GpuKind kind) {
     return switch (name) {
       case "namespace" -> pod.path("pod").path("namespace").asString("");

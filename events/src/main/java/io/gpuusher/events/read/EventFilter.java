@@ -5,7 +5,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
-/** Which events to show. An empty set asks nothing. A gap concerns every namespace and node. */
+/**
+ * Selects the events that {@code usher events} shows. An empty set does not restrict anything. A
+ * gap matches every namespace and node, since it may concern any of them.
+ */
 public record EventFilter(Set<String> namespaces, Set<String> nodes, Set<EventType> types)
     implements Predicate<ReceivedEvent> {
 

@@ -11,7 +11,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** An event on one line, for people. */
+/** Formats an event as one line of the table that {@code usher events} prints. */
 public final class EventLine {
   public static final String HEADER = columns("TIME", "TYPE", "OBJECT", "DETAILS");
 
@@ -83,7 +83,10 @@ public final class EventLine {
     };
   }
 
-  /** Each once: nodes on three old drivers give three reasons with the same code. */
+  /**
+   * Lists each reason code once, since nodes on three old drivers give three reasons with the same
+   * code.
+   */
   private static String codes(ReceivedEvent event) {
     return event
         .json()

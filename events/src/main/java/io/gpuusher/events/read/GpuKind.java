@@ -8,11 +8,11 @@ import io.gpuusher.events.model.JsonTrees;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
-/** What one unit of a pod's GPUs is, and so what it costs. */
+/** The properties of one unit of a pod's GPUs that decide its price. */
 record GpuKind(String model, String resource, String sharing) {
   static final String UNKNOWN_MODEL = "unknown";
 
-  /** Of one of the resources in a pod event's data. */
+  /** Returns the kind of one of the resources in a pod event's data. */
   static GpuKind of(JsonNode pod, String resource) {
     String model = JsonTrees.textOrNull(pod.path("model"));
     String sharing =
@@ -22,14 +22,16 @@ record GpuKind(String model, String resource, String sharing) {
     return new GpuKind(model == null || model.isEmpty() ? UNKNOWN_MODEL : model, resource, sharing);
   }
 
-  /** Of one of its {@code claimedDevices}, which has a model and a sharing of its own. */
+  /**
+   * Returns the kind of an entry of {@code claimedDevices}, which has its own model and sharing.
+   */
   static GpuKind ofDevice(JsonNode device, String resource) {
     return new GpuKind(of(device, resource).model, resource, device.path("sharing").asString(""));
   }
 
   /**
-   * The names that can price it, the most specific first. A part of a card never gets the price of
-   * a whole one.
+   * Returns the names under which a price for this kind is looked up, the most specific first. A
+   * part of a card never gets the price of a whole card.
    */
   List<String> priceNames() {
     boolean whole = sharing.equals(Words.of(Sharing.NONE));
@@ -40,19 +42,22 @@ record GpuKind(String model, String resource, String sharing) {
               ? List.of(model + " " + resource, model, partitions())
               : List.of(model + " " + resource, resource);
     }
-    // With MIG's single strategy, the model's name has the profile in it.
+    // Under MIG's single strategy, the model's name already includes the profile.
     if (whole || (model.contains("-MIG-") && sharing.equals(Words.of(Sharing.MIG)))) {
       return whole ? List.of(model + " " + resource, model, resource) : List.of(model);
     }
     return List.of(model + " " + sharing, resource + " " + sharing);
   }
 
-  /** A pod with claims of both classes has all its devices under the class of whole cards. */
+  /**
+   * Returns the resource under which MIG devices are priced. A pod with claims of both device
+   * classes has all its devices counted under the class of whole cards, whose price must not apply.
+   */
   private String partitions() {
     return resource.equals(GpuResources.DRIVER) ? GpuResources.MIG_CLASS : resource;
   }
 
-  /** The name to ask for when none has a price. */
+  /** Returns the name to suggest to the user when this kind has no price. */
   String usualPriceName() {
     return priceNames().contains(model) ? model : priceNames().get(0);
   }

@@ -19,11 +19,12 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Finds the price of each kind of GPU, by names as people write them.
+ * Finds the price of each {@link GpuKind} in a price file, whose names are spelled as people write
+ * them.
  *
- * <p>A price that silently applies to nothing leaves its GPUs at the fallback price. So every name
- * must be known to the catalogue or appear in the topic, and must mean one thing. That is only
- * known once the whole topic is read, so mistakes are collected for {@link #check}.
+ * <p>A misspelled name would silently leave its GPUs at the fallback price. So every name must be
+ * known to the catalogue or appear in the topic, and must be unambiguous. That can be decided only
+ * after the whole topic is read, so mistakes are collected until {@link #check}.
  */
 public final class GpuPrices {
   private record Price(PriceName name, BigDecimal amount) {}
@@ -35,7 +36,7 @@ public final class GpuPrices {
   private final Set<String> namesInTopic = new HashSet<>(Set.of(GpuKind.UNKNOWN_MODEL));
   private final Set<String> mistakes = new TreeSet<>();
 
-  /** For each price, the models that it was applied to. */
+  /** For each price, the models to which it was applied. */
   private final Map<Price, Set<PriceName>> applied = new HashMap<>();
 
   public GpuPrices(PriceFile file, Catalogue catalogue, GpuResources resources) {
@@ -47,7 +48,7 @@ public final class GpuPrices {
             .toList();
   }
 
-  /** Learns the models and resources that an event names, whether or not it is billed. */
+  /** Collects the models and resources that an event names, whether or not the event is billed. */
   void notice(ReceivedEvent event) {
     event.pods().forEach(this::notice);
   }
@@ -61,7 +62,11 @@ public final class GpuPrices {
     return found.computeIfAbsent(kind, this::find);
   }
 
-  /** Throws {@link BadInput} with every name that is unknown or ambiguous. */
+  /**
+   * Checks the price file against everything that was read.
+   *
+   * @throws BadInput listing every name that is unknown or ambiguous
+   */
   void check() {
     List<PriceName> seen = namesInTopic.stream().map(it -> PriceName.of(it, catalogue)).toList();
     for (Price price : prices) {
@@ -84,8 +89,8 @@ public final class GpuPrices {
     boolean mayHaveOwnPrice = false;
     for (String text : kind.priceNames()) {
       PriceName wanted = PriceName.of(text, catalogue);
-      // A node may be known only as an A100, while the prices tell 40GB from 80GB. One of those
-      // prices is the right one, so the fallback would be wrong.
+      // A node may be known only as an A100, while the file has prices for 40GB and 80GB. One of
+      // those is the right price, so the generic fallback must not be used.
       if (mayHaveOwnPrice && wanted.words().isEmpty()) {
         continue;
       }
@@ -104,7 +109,10 @@ public final class GpuPrices {
     return Optional.empty();
   }
 
-  /** The prices with the very name, or else the narrowest ones whose model includes it. */
+  /**
+   * Returns the prices with exactly this name or, failing that, the most specific prices whose
+   * model includes it.
+   */
   private List<Price> closestTo(PriceName wanted) {
     List<Price> same = prices.stream().filter(it -> isSame(it.name(), wanted)).toList();
     if (!same.isEmpty()) {

@@ -8,14 +8,15 @@ import tools.jackson.databind.JsonNode;
 
 /** Reads from a pod event's data which GPUs the pod held, and which of them it may have shared. */
 final class PodHoldings {
-  /** Above what Kubernetes lets one claim hold. */
+  /** A bound on the devices of one claim, above Kubernetes' own limit, against damaged events. */
   private static final int MOST_DEVICES = 128;
 
   /**
-   * Alike GPUs of one pod.
+   * Identical GPUs that one pod held.
    *
-   * @param units below one for a share of a device
-   * @param sharedAs equal for all pods that split the device among them; empty for the pod's own
+   * @param units their number, which is below one for a share of a device
+   * @param sharedAs a name that is equal for all pods that split the device's cost, or empty if the
+   *     GPUs are the pod's own
    */
   record Holding(GpuKind kind, double units, String sharedAs) {}
 
@@ -29,7 +30,11 @@ final class PodHoldings {
     this.pod = pod;
   }
 
-  /** Throws {@link IllegalArgumentException} for data without resources. */
+  /**
+   * Returns the holdings in a pod event's data.
+   *
+   * @throws IllegalArgumentException if the data has no resources
+   */
   static List<Holding> of(String source, JsonNode pod) {
     var reader = new PodHoldings(source, pod);
     pod.path("resources")
@@ -43,7 +48,8 @@ final class PodHoldings {
   private void add(String resource, long units) {
     GpuKind kind = GpuKind.of(pod, resource);
     long own = units;
-    // A device class has no slash, and the scheduler's own claims serve an extended resource.
+    // The claimed devices belong to the device class, whose name has no slash. If the pod has only
+    // an extended resource, they come from the claim that the scheduler created for it.
     if (!resource.contains("/") || pod.path("resources").size() == 1) {
       pod.path("claimedDevices")
           .valueStream()
@@ -64,7 +70,7 @@ final class PodHoldings {
     if (share > 0) {
       holdings.add(new Holding(kind, Math.min(1, share), isStandalone(device) ? ofClaim : ""));
     } else {
-      // Any number of claims can have the device, so all their pods split it.
+      // The driver lets any number of claims use this device, so all their pods split its cost.
       String name = pod.path("node").asString("") + " " + device.path("name").asString("");
       holdings.add(new Holding(kind, 1, source + " " + name));
     }
@@ -78,9 +84,9 @@ final class PodHoldings {
   }
 
   /**
-   * Names a device by its claim and its position there, which a pod that ran unwatched has in
-   * common with one that was seen. A claim has one allocation at a time, and keeps its name while
-   * any pod uses it.
+   * Names a device by its claim and its position in that claim. Unlike the device's real name, this
+   * is also known for a pod that ran unwatched. It is unique because a claim has one allocation at
+   * a time, and keeps its name while any pod uses it.
    */
   private String nextDeviceOf(JsonNode entry) {
     String claim = entry.path("claim").asString(entry.path("claimUid").asString(""));

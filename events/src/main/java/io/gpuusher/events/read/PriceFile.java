@@ -15,15 +15,19 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * A file of prices.
+ * The file given to {@code --prices}.
  *
- * @param prices of one unit for one hour, by the names as they were written
+ * @param prices the price of one unit for one hour, by each name as it was written
  */
 public record PriceFile(Map<String, BigDecimal> prices) {
   private static final Pattern PLAIN = Pattern.compile("\\d{1,12}(\\.\\d{0,12})?|\\.\\d{1,12}");
   private static final String FORM = "expected lines such as NVIDIA-A100-SXM4-80GB: 2.50";
 
-  /** Reads a YAML or JSON map. Throws {@link BadInput}, without the file's name. */
+  /**
+   * Parses a YAML or JSON map.
+   *
+   * @throws BadInput if the content is invalid; the caller adds the file's name
+   */
   public static PriceFile parse(byte[] file) {
     Map<String, BigDecimal> prices = new LinkedHashMap<>();
     Set<String> spellings = new HashSet<>();
@@ -62,8 +66,8 @@ public record PriceFile(Map<String, BigDecimal> prices) {
   }
 
   /**
-   * Reads the digits as they were written, since YAML takes {@code 010} for octal 8. Empty for a
-   * number in another base, or with too many digits to write out.
+   * Reads a number from its written digits, since YAML would take {@code 010} for octal 8. Returns
+   * empty text for a number in another base, or with too many digits.
    */
   private static String decimal(String written) {
     try {

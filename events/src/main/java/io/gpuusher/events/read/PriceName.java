@@ -11,12 +11,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The name of a price, taken apart: {@code [MODEL [MIG PROFILE]] [RESOURCE] [SHARING]}. Each part
- * is empty when the name lacks it.
+ * A name from the price file, parsed as {@code [MODEL [MIG PROFILE]] [RESOURCE] [SHARING]}. A part
+ * that the name lacks is empty.
  *
- * @param words those of the model, less such words as NVIDIA and Tesla
- * @param variants the catalogue's entries that the model can mean
- * @param catalogued the catalogue explains every word, which it does not for a vGPU or a typo
+ * @param words the words of the model, without generic ones such as NVIDIA and Tesla
+ * @param variants the entries of the GPU catalogue that the model can mean
+ * @param catalogued whether the catalogue knows every word, which it does not for a vGPU or a typo
  */
 record PriceName(
     String text,
@@ -43,8 +43,8 @@ record PriceName(
     String model = parts.matches() ? parts.group("model") : plain;
     String resource = part(parts, "resource");
     String sharing = fold(part(parts, "sharing"));
-    // Feature discovery adds SHARED to the model of a shared card. Without a word on how the card
-    // is shared, such a name must not pass for that of the whole card.
+    // GPU Feature Discovery appends SHARED to the model of a shared card. Unless the name says how
+    // the card is shared, keep that word, so that the name is not mistaken for the whole card's.
     if (sharing.isEmpty() && !resource.endsWith(GpuResources.SHARED_SUFFIX)) {
       model += part(parts, "shared");
     }
@@ -64,19 +64,25 @@ record PriceName(
     return parts.matches() && parts.group(name) != null ? parts.group(name) : "";
   }
 
-  /** People write {@code 80 GB} or {@code 80G} for 80GB, and {@code RTX4090} or {@code 4090}. */
+  /**
+   * Normalizes common spellings, such as {@code 80 GB} or {@code 80G} for 80GB, and {@code RTX4090}
+   * or {@code 4090} for RTX 4090.
+   */
   private static String inCatalogueWords(String model, Catalogue catalogue) {
     String spaced =
         model.replaceAll("\\b(\\d+) ?gi?b?\\b", "$1gb").replaceAll("\\b([rg]tx)(?=a?\\d)", "$1 ");
     return !catalogue.knows(spaced) && catalogue.knows("rtx " + spaced) ? "rtx " + spaced : spaced;
   }
 
-  /** nvidia-smi writes a model's name with spaces, and the node's label with dashes. */
+  /**
+   * Normalizes a name for comparison. nvidia-smi writes a model with spaces, and the node's label
+   * with dashes.
+   */
   static String fold(String name) {
     return Text.fold(name).replace("-", "");
   }
 
-  /** Whether the two differ in their model at most. */
+  /** Returns whether the two names have the same MIG profile, resource and sharing. */
   boolean isForSameUnitAs(PriceName other) {
     return profile.equals(other.profile)
         && resource.equals(other.resource)

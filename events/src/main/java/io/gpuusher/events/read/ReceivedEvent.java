@@ -11,9 +11,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.JsonNode;
 
-/** An event as read from the topic. Fields that it lacks read as empty. */
+/** An event that was read from the topic. A missing field reads as empty. */
 public record ReceivedEvent(JsonNode json) {
-  /** Empty for a record that is not one of our events. */
+  /** Parses a record, and returns empty if it is not one of Usher's events. */
   public static Optional<ReceivedEvent> parse(String text) {
     try {
       JsonNode json = JsonTrees.parse(text);
@@ -28,7 +28,10 @@ public record ReceivedEvent(JsonNode json) {
     }
   }
 
-  /** By its {@code time}. One that has none is not left out. */
+  /**
+   * Returns whether the event's {@code time} lies in the period. An event without a valid time
+   * always does.
+   */
   public boolean isWithin(Instant since, Instant until) {
     return time().map(time -> !time.isBefore(since) && time.isBefore(until)).orElse(true);
   }
@@ -57,12 +60,12 @@ public record ReceivedEvent(JsonNode json) {
     return json.path("data");
   }
 
-  /** The data of each pod in a snapshot, or else its own. */
+  /** Returns the data of each pod of a snapshot or, for any other event, the event's own data. */
   Stream<JsonNode> pods() {
     return is(EventType.STREAM_SNAPSHOT) ? data().path("pods").valueStream() : Stream.of(data());
   }
 
-  /** CloudEvents are the same when both source and id are. */
+  /** Returns a key for dropping duplicates. CloudEvents are the same if both source and ID are. */
   String identity() {
     return source() + " " + text("/id");
   }
@@ -72,7 +75,9 @@ public record ReceivedEvent(JsonNode json) {
     return value.isValueNode() && !value.isNull() ? value.asString() : "";
   }
 
-  /** On one line of ASCII, so that nothing in it acts on a terminal. */
+  /**
+   * Returns the event as one line of ASCII, so that it cannot contain terminal control characters.
+   */
   public String toJson() {
     return Json.MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(json);
   }

@@ -15,14 +15,17 @@ final class SharedClaims {
 
   private final Map<String, List<Holding>> byDevice = new HashMap<>();
 
-  /** Times are epoch seconds. */
+  /** Records that a pod held a shared device. The times are in seconds since the epoch. */
   void hold(UsageLines.Charge charge, long from, long to) {
     byDevice
         .computeIfAbsent(charge.sharedDevice(), it -> new ArrayList<>())
         .add(new Holding(charge, from, to));
   }
 
-  /** Gives each holder its whole seconds, which add up to the time in which the device was held. */
+  /**
+   * Bills each holder its share in whole seconds. Rounding is carried over, so the shares add up to
+   * the time for which the device was held.
+   */
   void split(ObjLongConsumer<UsageLines.Charge> bill) {
     for (List<Holding> holdings : byDevice.values()) {
       Map<Long, Double> shareUntil = sharesUntil(holdings);
@@ -42,7 +45,11 @@ final class SharedClaims {
     }
   }
 
-  /** For each start and end, the share of a pod that had held the device all along. */
+  /**
+   * Returns, for each time at which a holder came or went, the seconds accrued by an imaginary
+   * holder that was there from the start. A real holder's share is the difference between its end
+   * and its start.
+   */
   private static Map<Long, Double> sharesUntil(List<Holding> holdings) {
     SortedMap<Long, Integer> changes = new TreeMap<>();
     holdings.forEach(

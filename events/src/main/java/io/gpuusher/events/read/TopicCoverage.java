@@ -20,13 +20,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Tells from a topic's events and from where it starts which periods it can still bill. */
+/**
+ * Decides whether the topic still holds every event that a bill for a period needs. Retention
+ * deletes old records and a topic can be replaced, and a bill made from what is left would silently
+ * be too low.
+ */
 public final class TopicCoverage {
   /**
-   * The start of a partition.
+   * The current start of a partition.
    *
-   * @param offset above 0 once records have been deleted
-   * @param sent of its first record; null when it has none
+   * @param offset the first offset, which is above 0 once records have been deleted
+   * @param sent when the first record was sent, or null if the partition is empty
    */
   public record Start(long offset, @Nullable Instant sent) {}
 
@@ -52,9 +56,10 @@ public final class TopicCoverage {
   }
 
   /**
-   * An event may wait in the outbox for days, so its own time can show an earlier start than its
-   * record's. That holds only for what was seen as it happened: the first list also finds pods that
-   * were placed long before the service ran.
+   * Returns a time at which the event shows that a service was watching. An event may wait in the
+   * outbox for days, so this can be earlier than its record's time. Only events that were seen as
+   * they happened count, because the first list also finds pods that were placed long before the
+   * service ran.
    */
   private static Optional<Instant> watchedAt(ReceivedEvent event) {
     boolean seenThen =
@@ -66,8 +71,8 @@ public final class TopicCoverage {
   }
 
   /**
-   * Why no whole bill can be made for the period; empty when one can. A {@code since} of {@link
-   * Instant#MIN} stands for the beginning of the stream.
+   * Returns why no complete bill can be made for the period, or empty if one can. A {@code since}
+   * of {@link Instant#MIN} means the beginning of the stream.
    */
   public Optional<String> fault(
       List<Start> starts, Instant since, Instant until, boolean withRunning, Instant now) {
@@ -81,7 +86,7 @@ public final class TopicCoverage {
               + now.truncatedTo(ChronoUnit.SECONDS)
               + " is complete");
     }
-    // Once records are lost, the ones that are left no longer show when the stream began.
+    // Once records have been deleted, the remaining ones no longer show when the stream began.
     boolean whole = complete.equals(Instant.MIN);
     if (whole && (since.equals(Instant.MIN) ? !until.isAfter(began) : since.isBefore(began))) {
       return Optional.of("the stream began later, and the topic is " + completeFrom(began));
@@ -97,7 +102,10 @@ public final class TopicCoverage {
     return "complete only from %s on; give --since %<s or later".formatted(second);
   }
 
-  /** Whether a pod may be running of which the topic has no event left. */
+  /**
+   * Returns whether a pod may be running whose events have all been deleted, with no snapshot since
+   * to show it.
+   */
   public boolean awaitsSnapshot(List<Start> starts, Instant since) {
     if (!replacesAnother && starts.stream().allMatch(start -> start.offset() == 0)) {
       return false;
@@ -109,7 +117,11 @@ public final class TopicCoverage {
                 source -> !source.getValue().isBefore(since) && !listed.contains(source.getKey()));
   }
 
-  /** What is lost was sent before what is left, and an event is sent after what it reports. */
+  /**
+   * Returns the time from which the topic is complete. Deleted records were sent before the
+   * remaining ones, and an event is sent after what it reports, so nothing later than the first
+   * remaining record is missing.
+   */
   private Instant completeSince(List<Start> starts, Instant now) {
     Instant lostBefore =
         validSnapshots(starts).map(Snapshot::sent).min(Comparator.naturalOrder()).orElse(now);
@@ -127,7 +139,7 @@ public final class TopicCoverage {
     return Stream.concat(deleted, made.stream()).max(Comparator.naturalOrder()).orElse(Instant.MIN);
   }
 
-  /** The snapshots that were taken after all that is lost. */
+  /** Returns the snapshots that were taken after the last deleted record. */
   private Stream<Snapshot> validSnapshots(List<Start> starts) {
     List<Long> offsets = starts.stream().map(Start::offset).toList();
     return snapshots.stream()

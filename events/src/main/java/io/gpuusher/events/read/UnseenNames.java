@@ -9,7 +9,10 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 
-/** Finds the names in a filter that no event has, which are most often mistyped. */
+/**
+ * Finds the namespaces and nodes of a filter that occur in no event, so that the command can point
+ * out a likely typo.
+ */
 public final class UnseenNames {
   private static final int KEPT_FOR_HINTS = 10_000;
 

@@ -7,13 +7,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * GPU time over a period.
+ * A report of the GPU time used in a period.
  *
- * @param priced the lines have costs
- * @param unpriced the names that the prices lack
- * @param running pods that were placed and are not released
- * @param estimated counted pods whose end or GPUs nobody saw
- * @param unreadable records that are not our events, or lack what the sum needs
+ * @param priced whether the lines have costs
+ * @param unpriced the names for which the price file has no price
+ * @param running the number of pods that were placed and not yet released
+ * @param estimated the number of counted pods whose end or GPUs no replica saw
+ * @param repeats the number of duplicate events that were dropped
+ * @param unreadable the number of records that are not Usher's events, or lack fields that the sum
+ *     needs
  */
 public record Usage(
     List<Dimension> by,
@@ -28,9 +30,10 @@ public record Usage(
   private static final BigDecimal HOUR = BigDecimal.valueOf(3600);
 
   /**
-   * The sum for one value of each dimension.
+   * The sum for one combination of the dimensions' values.
    *
-   * @param pricedSeconds each GPU second times its price an hour; null when a price is missing
+   * @param pricedSeconds the sum of GPU seconds times their hourly price, or null if a price is
+   *     missing
    */
   public record Line(
       List<String> values, long pods, long gpuSeconds, @Nullable BigDecimal pricedSeconds) {
@@ -53,6 +56,6 @@ public record Usage(
     }
   }
 
-  /** A time in which events may be missing; {@code from} is null when unknown. */
+  /** A period for which events may be missing. {@code from} is null if it is unknown. */
   public record Gap(@Nullable Instant from, Instant to, String cause) {}
 }

@@ -19,11 +19,14 @@ import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A usage report as a table, JSON or CSV. */
+/** Prints a {@link Usage} report as a table, JSON or CSV. */
 public final class UsageFormats {
   private static final String NO_PRICE = "no price";
 
-  /** What a spreadsheet would run as a formula, or turn into a number, a date or a truth value. */
+  /**
+   * Matches text that a spreadsheet would run as a formula, or convert to a number, a date or a
+   * boolean.
+   */
   private static final Pattern NOT_LEFT_AS_TEXT =
       Pattern.compile(
           "(?is)\\s*[=+\\-@＝＋－＠].*|[\\d.,:/e+\\- ]*\\d[\\d.,:/e+\\- ]*|true|false"
@@ -78,7 +81,7 @@ public final class UsageFormats {
 
   public static void json(Usage usage, PrintWriter out) {
     ObjectNode json = Json.object();
-    // A line becomes a tree only while it is written.
+    // Each line is converted to JSON only as it is written, to keep a large report's memory low.
     Iterable<ObjectNode> lines =
         () -> usage.lines().stream().map(line -> json(usage, line)).iterator();
     json.putPOJO("usage", lines);
@@ -115,7 +118,7 @@ public final class UsageFormats {
     return usage.priced() ? json.put("cost", line.cost()) : json;
   }
 
-  /** What a reader of the sums has to know about them. */
+  /** Returns the notes that qualify the sums, such as gaps, estimates and missing prices. */
   public static List<String> caveats(Usage usage, boolean runningCounted) {
     List<String> notes = new ArrayList<>();
     for (Usage.Gap gap : usage.gaps()) {

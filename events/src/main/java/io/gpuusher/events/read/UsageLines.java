@@ -14,14 +14,18 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Sums held GPUs into the lines of a report. Only time inside the period counts. */
+/**
+ * Sums the GPU time of pods into the lines of a {@link Usage} report. Only time within the period
+ * counts.
+ */
 public final class UsageLines {
   private static final int REMEMBERED = 10_000;
 
   /**
-   * The units of one resource that a pod holds, and the line that they count in.
+   * The units of one resource that a pod holds, and the line of the report in which they count.
    *
-   * @param sharedDevice names a device that other pods may hold too; else empty
+   * @param values the line's value for each dimension
+   * @param sharedDevice the name of a device that other pods may hold too, or empty
    */
   record Charge(List<String> values, GpuKind kind, double units, String sharedDevice) {}
 
@@ -33,7 +37,10 @@ public final class UsageLines {
   private final Set<String> unpriced = new TreeSet<>();
   private final SharedClaims sharedClaims = new SharedClaims();
 
-  /** The pods of a workload are alike, and a million may be waiting for their release. */
+  /**
+   * Interns equal lists of charges. The pods of a workload are alike, and a million of them may be
+   * waiting for their release.
+   */
   private final Map<List<Charge>, List<Charge>> shared = new HashMap<>();
 
   public UsageLines(List<Dimension> by, @Nullable GpuPrices prices, Instant since, Instant until) {
@@ -49,7 +56,11 @@ public final class UsageLines {
     }
   }
 
-  /** Throws {@link IllegalArgumentException} for data without resources. */
+  /**
+   * Returns the charges in a pod event's data.
+   *
+   * @throws IllegalArgumentException if the data has no resources
+   */
   List<Charge> chargesOf(String source, JsonNode pod) {
     List<Charge> charges = PodHoldings.of(source, pod).stream().map(it -> charge(pod, it)).toList();
     if (shared.size() == REMEMBERED) {
@@ -66,12 +77,15 @@ public final class UsageLines {
         held.sharedAs());
   }
 
-  /** Whether something that lasts from {@code start} to {@code end} is in the period. */
+  /** Returns whether the time from {@code start} to {@code end} overlaps the report's period. */
   boolean touches(Instant start, Instant end) {
     return start.isBefore(until) && (!start.isBefore(since) || end.isAfter(since));
   }
 
-  /** Returns whether the time touches the period. */
+  /**
+   * Adds the part of a pod's time that lies in the period, and returns whether the time overlaps
+   * the period.
+   */
   boolean count(List<Charge> charges, Instant start, Instant end) {
     if (!touches(start, end)) {
       return false;

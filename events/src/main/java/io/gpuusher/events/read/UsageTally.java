@@ -19,16 +19,24 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** Finds for how long each pod held its GPUs, from events in any order, counting each pod once. */
+/**
+ * Works out from the topic's events how long each pod held its GPUs, and passes that to {@link
+ * UsageLines}. The events may come in any order and with duplicates, and each pod is counted once.
+ */
 public final class UsageTally {
   /**
-   * A pod that is not released. Times are epoch milliseconds, which take less room.
+   * A pod whose release has not been read. Times are in epoch milliseconds, which take less memory
+   * than instants.
    *
-   * @param heldUntil the last time that it is known to have run
-   * @param toldAt when the stream last said so
+   * @param heldUntil the last time at which the pod is known to have run
+   * @param reportedAt when an event last reported the pod as running
    */
   private record Holding(
-      String source, List<UsageLines.Charge> charges, long since, long heldUntil, long toldAt) {}
+      String source,
+      List<UsageLines.Charge> charges,
+      long since,
+      long heldUntil,
+      long reportedAt) {}
 
   private final UsageLines lines;
   private final EventFilter filter;
@@ -70,15 +78,17 @@ public final class UsageTally {
   }
 
   /**
-   * Once, at the end. With {@code runningUntil}, pods that are not released count up to then.
-   * Throws {@link BadInput} for a price whose name is unknown or ambiguous.
+   * Returns the report. Call this once, after the last event.
+   *
+   * @param runningUntil if set, pods that are not yet released are counted up to this time
+   * @throws BadInput if the name of a price is unknown or ambiguous
    */
   public Usage total(@Nullable Instant runningUntil) {
     long open = 0;
     for (Holding pod : running.values()) {
       Instant since = Instant.ofEpochMilli(pod.since());
-      if (pod.toldAt() < lastSnapshots.getOrDefault(pod.source(), Long.MIN_VALUE)) {
-        // A later snapshot lacks it, so its release was lost.
+      if (pod.reportedAt() < lastSnapshots.getOrDefault(pod.source(), Long.MIN_VALUE)) {
+        // A later snapshot lacks the pod, so it has ended and its release was lost.
         estimated +=
             lines.count(pod.charges(), since, Instant.ofEpochMilli(pod.heldUntil())) ? 1 : 0;
       } else if (lines.touches(since, Instant.MAX)) {
@@ -107,7 +117,7 @@ public final class UsageTally {
     }
   }
 
-  private void hold(ReceivedEvent event, JsonNode pod, long heldUntil, long toldAt) {
+  private void hold(ReceivedEvent event, JsonNode pod, long heldUntil, long reportedAt) {
     long key = keyOf(event, pod);
     if (!released.contains(key)) {
       long since = time(pod, "placedAt").toEpochMilli();
@@ -118,14 +128,14 @@ public final class UsageTally {
               lines.chargesOf(event.source(), pod),
               since,
               Math.max(since, heldUntil),
-              toldAt),
+              reportedAt),
           (first, next) ->
               new Holding(
                   first.source(),
                   first.charges(),
                   first.since(),
                   Math.max(first.heldUntil(), next.heldUntil()),
-                  Math.max(first.toldAt(), next.toldAt())));
+                  Math.max(first.reportedAt(), next.reportedAt())));
     }
   }
 
@@ -158,7 +168,10 @@ public final class UsageTally {
     return Instant.parse(data.path(field).asString(""));
   }
 
-  /** 64 bits of a digest: among ten million pods, two are alike once in 400,000 reports. */
+  /**
+   * Returns 64 bits of a digest of the pod's source and UID, which saves memory. With ten million
+   * pods, two keys collide in about one report of 400,000.
+   */
   private static long keyOf(ReceivedEvent event, JsonNode pod) {
     String uid = pod.path("pod").path("uid").asString("");
     if (uid.isEmpty()) {

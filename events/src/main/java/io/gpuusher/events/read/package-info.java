@@ -1,4 +1,7 @@
-/** For consumers: filters the topic's events, and sums their GPU hours. */
+/**
+ * Implements {@code usher events}: it filters and prints the topic's events, and sums them into a
+ * bill.
+ */
 @NullMarked
 package io.gpuusher.events.read;
 

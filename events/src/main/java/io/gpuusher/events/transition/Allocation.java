@@ -14,13 +14,16 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The devices that the agent saw a pod get, or that its claims name. */
+/**
+ * The devices that a pod was given, as the node's agent reports them or the pod's DRA claims name
+ * them. This is the data of {@code pod.allocated}.
+ */
 record Allocation(List<Device> devices, @Nullable Link weakestLink) {
   /**
-   * Empty until the report has them all.
+   * Returns the pod's devices, or empty until the node's report has all of them.
    *
-   * @param current the report is known to be no older than the pod's binding. If not, one that
-   *     gives only a name may mean an earlier pod of that name.
+   * @param current whether the report is known to be no older than the pod's binding. An older
+   *     report that identifies the pod only by name may mean an earlier pod of that name
    */
   static Optional<Allocation> of(Pod pod, Node node, boolean current) {
     boolean started = pod.status().started() != null;
@@ -30,7 +33,8 @@ record Allocation(List<Device> devices, @Nullable Link weakestLink) {
             .filter(device -> current || started || !device.podUid().isEmpty() || device.isFree())
             .sorted(Comparator.comparingInt(Device::index))
             .toList();
-    // Slices of one card, and the larger ask of an init container, show as fewer devices.
+    // A pod can hold fewer devices than it requests: several slices may be on one card, and an init
+    // container may request more than the main containers.
     boolean complete =
         held.size() >= pod.demand().total()
             || pod.status().phase().equals("Running")

@@ -18,9 +18,13 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The next batch. It counts as reported only once the store has it. */
+/**
+ * Collects the events and state changes of the next {@link Batch}. The shared {@link
+ * ReportedStates} change only in {@link #commit}, which the journal calls once the store has
+ * accepted the batch.
+ */
 public final class BatchBuilder {
-  /** What goes into every event. */
+  /** The settings that apply to every event. */
   public record Options(String source, PodDetails podDetails) {}
 
   private final ReportedStates reportedStates;
@@ -108,7 +112,15 @@ public final class BatchBuilder {
     boolean gap = event.type() == EventType.STREAM_GAP;
     rows.add(
         new OutboxRow(
-            0, event.key(), event.toJson(options.source()), gap, recordedAt, mark, proof, false));
+            0,
+            event.key(),
+            event.toJson(options.source()),
+            gap,
+            event.isEstimated(),
+            recordedAt,
+            mark,
+            proof,
+            false));
     types.add(event.type());
   }
 

@@ -21,9 +21,10 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * A GPU that a pod holds through a DRA claim.
  *
- * @param standalone other pods may hold the same claim
- * @param share with consumable capacity, the part of the device that the claim takes, which is zero
- *     when the driver sets no limit to sharing; null for a device that the claim has alone
+ * @param standalone whether the claim exists independently of the pod, so that other pods may use
+ *     it too
+ * @param share with consumable capacity, the fraction of the device that the claim takes, which is
+ *     zero if the driver does not limit sharing; null if the claim has the device to itself
  */
 record ClaimedDevice(
     String claim,
@@ -35,8 +36,8 @@ record ClaimedDevice(
     String sharing,
     @Nullable Double share) {
   /**
-   * Empty unless the claim is allocated where the pod runs. {@code node} is null when it is not
-   * known.
+   * Returns the claim's devices, or none unless the claim is allocated on the pod's node. {@code
+   * node} is null if that node is not known.
    */
   static List<ClaimedDevice> of(Pod pod, PodClaim claim, @Nullable Node node) {
     ResourceClaim found = claim.found();
@@ -78,7 +79,10 @@ record ClaimedDevice(
             : shareOf(consumed, published.map(SliceDevice::capacity).orElse(Map.of())));
   }
 
-  /** The capacity of which a claim takes the largest part decides how many such claims fit. */
+  /**
+   * Returns the largest fraction that a claim takes of any capacity, since that limits how many
+   * such claims fit on the device.
+   */
   private static double shareOf(Map<String, Long> consumed, Map<String, Long> capacity) {
     return capacity.entrySet().stream()
         .filter(all -> all.getValue() > 0)

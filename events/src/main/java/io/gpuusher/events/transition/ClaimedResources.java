@@ -20,18 +20,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * The GPUs that a pod is billed for, as far as its DRA claims still show them.
  *
- * <p>The evidence for each claim is, best first: its allocation; what the claim, or the template
- * that it came from, asks for; what was reported of the pod while it waited; and last, one GPU for
- * a pod that is known to have had some. Each is a lower bound, so a pod is never billed too much.
+ * <p>Kubernetes empties or deletes a claim when its pod ends, so the evidence may be incomplete.
+ * For each claim this class uses the best that is left: the allocation; the requests of the claim
+ * or its template; what was reported while the pod waited; and last, one GPU for a pod that is
+ * known to have had some. Each is a lower bound, so a pod is never billed too much.
  *
- * @param resources as in {@link PodIdentity}; empty for a pod without GPUs
- * @param devices those of the allocations
- * @param unseen the claims that hold GPUs by weaker evidence
+ * @param resources the amounts by resource or device class; empty for a pod without GPUs
+ * @param devices the devices of the allocations that were seen
+ * @param unseen the claims that are counted on weaker evidence than an allocation
  */
 record ClaimedResources(
     Map<String, Long> resources, List<ClaimedDevice> devices, List<UnseenClaim> unseen) {
 
-  /** {@code reported} is what earlier events gave as the pod's resources. */
+  /**
+   * Works out the pod's GPUs. {@code reported} holds the resources that its earlier events gave.
+   */
   static ClaimedResources of(Pod pod, @Nullable Node node, Map<String, Long> reported) {
     if (pod.spec().claims().isEmpty()) {
       return new ClaimedResources(pod.demand().asWritten(), List.of(), List.of());
@@ -44,7 +47,8 @@ record ClaimedResources(
     for (PodClaim claim : PodClaim.distinct(pod.spec().claims())) {
       List<ClaimedDevice> held = isOwn(claim, pod) ? ClaimedDevice.of(pod, claim, node) : List.of();
       devices.addAll(held);
-      // The scheduler's own claim only serves a resource that the containers count already.
+      // The scheduler creates this claim to serve an extended resource, which the containers'
+      // requests already count.
       if (claim.name().isEmpty()) {
         continue;
       }
@@ -64,7 +68,8 @@ record ClaimedResources(
       missing = 1;
     }
     if (!lost.isEmpty() && missing > 0) {
-      // Which of several lost claims held them is unknown, and a shared one costs the least.
+      // We cannot know which of several lost claims held the GPUs. Prefer a standalone claim, whose
+      // cost is split among its pods, so that the bill stays a lower bound.
       PodClaim claim = lost.stream().filter(PodClaim::isStandalone).findFirst().orElse(lost.get(0));
       unseen.add(new UnseenClaim(claim.claimName(), claim.isStandalone(), missing));
       gpus += missing;
@@ -75,20 +80,24 @@ record ClaimedResources(
     return new ClaimedResources(Map.copyOf(resources), List.copyOf(devices), List.copyOf(unseen));
   }
 
-  /** The webhook records needs only on GPU pods. */
+  /** Returns whether the pod has a needs record, which the webhook writes only on GPU pods. */
   static boolean wasAdmittedWithGpus(Pod pod) {
     return pod.annotations().containsKey(NeedsJson.ANNOTATION);
   }
 
-  /** A GPU pod that has extended resources too may have named its claim for a NIC. */
+  /**
+   * Returns whether the lost claims are known to have held GPUs. A needs record proves that only
+   * for a pod with no other GPU request, since the claim may otherwise have been for another
+   * device, such as a NIC.
+   */
   private static boolean hadGpus(Pod pod, List<PodClaim> lost) {
     return lost.stream().anyMatch(claim -> !claim.requests().isEmpty())
         || (wasAdmittedWithGpus(pod) && !pod.isGpuPod());
   }
 
   /**
-   * Whether the object that has the claim's or its template's name is the one that the pod used.
-   * Neither can be edited, but each can be deleted and made again with other requests.
+   * Returns whether the claim or template that now has this name is the one that the pod used.
+   * Neither can be edited, but each can be deleted and created again with other requests.
    */
   private static boolean isOwn(PodClaim claim, Pod pod) {
     ResourceClaim found = claim.found();
@@ -106,7 +115,10 @@ record ClaimedResources(
     return !claim.isStandalone() || !status.finished() || !found.created().isAfter(bound);
   }
 
-  /** Claimed GPUs stand under a device class, which unlike a resource has no slash in its name. */
+  /**
+   * Returns the device class under which the claimed GPUs are counted. Unlike a resource name, a
+   * class name has no slash.
+   */
   private static String classOf(Map<String, Long> asked, Map<String, Long> reported) {
     return Stream.of(asked, reported)
         .flatMap(amounts -> amounts.keySet().stream())

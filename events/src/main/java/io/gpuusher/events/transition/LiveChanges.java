@@ -14,14 +14,17 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Adds the events of changes that a watch delivered. */
+/**
+ * Adds to a batch the events of changes that a watch delivered, each with its {@link
+ * DeliveryProof}, and advances the batch's mark. {@link MissedChanges} does the same for a list.
+ */
 public final class LiveChanges {
   private Instant lateSince = Instant.MIN;
-  private @Nullable Instant untoldUntil;
+  private @Nullable Instant unreportedUntil;
 
   public void addEvents(BatchBuilder builder, WatchChange.Current current) {
-    if (untoldUntil != null) {
-      tellGap(builder, untoldUntil, builder.mark().pods());
+    if (unreportedUntil != null) {
+      addGap(builder, unreportedUntil, builder.mark().pods());
     }
     builder.watchedUntil(current.asOf());
   }
@@ -32,7 +35,7 @@ public final class LiveChanges {
     var observation = new Observation(change.seen(), change.lateSince(), false);
     Transition transition = PodEvents.seen(known, change, builder.podDetails(), fleet, observation);
     if (known == null && transition.events().isEmpty()) {
-      // The pod's claims are for other devices.
+      // The pod has claims, but they are for devices other than GPUs.
       return;
     }
     builder.keep(uid, transition.reported());
@@ -40,12 +43,13 @@ public final class LiveChanges {
     WatchMark before = builder.mark();
     long position = WatchChange.position(change.pod().pod().resourceVersion());
     boolean ordered = position > before.pods();
-    tellLateness(builder, change, transition, ordered ? position : DeliveryProof.UNKNOWN);
+    addGapIfLate(builder, change, transition, ordered ? position : DeliveryProof.UNKNOWN);
     var life =
         new DeliveryProof.Life(
             ReportedPod.boundBy(known, position), ordered ? position - 1 : before.pods());
     for (Event event : transition.events()) {
-      // Other replicas may see the binding first, and of the agent's report later.
+      // Another replica may see the binding first and the agent's report only later. So its
+      // checkpoint covers pod.allocated only once its node watch has reached this version too.
       long nodes =
           event.type() == EventType.POD_ALLOCATED && change.node() != null
               ? WatchChange.position(change.node().node().resourceVersion())
@@ -66,25 +70,26 @@ public final class LiveChanges {
   }
 
   /**
-   * A watch that catches up loses no event, and only an end that has to be estimated is a gap. One
-   * stands before the first such end, and another reaches to the last once the watch is current.
+   * Reports a gap if a lagging watch forced an estimate of a pod's end. Lag alone loses no event,
+   * so it is no gap. One gap event precedes the first estimated release, and a second one covers
+   * the later releases once the watch has caught up.
    */
-  private void tellLateness(
+  private void addGapIfLate(
       BatchBuilder builder, WatchChange.PodSeen change, Transition transition, long position) {
     Instant since = change.lateSince();
     if (since == null || transition.events().stream().noneMatch(LiveChanges::isEstimatedRelease)) {
       return;
     }
     if (since.equals(lateSince)) {
-      untoldUntil = change.seen();
+      unreportedUntil = change.seen();
     } else {
       lateSince = since;
-      tellGap(builder, change.seen(), position);
+      addGap(builder, change.seen(), position);
     }
   }
 
-  private void tellGap(BatchBuilder builder, Instant until, long position) {
-    untoldUntil = null;
+  private void addGap(BatchBuilder builder, Instant until, long position) {
+    unreportedUntil = null;
     builder.add(
         GapEvents.event(GapCause.WATCH_LATE, lateSince, until),
         until,
@@ -93,7 +98,7 @@ public final class LiveChanges {
 
   private static boolean isEstimatedRelease(Event event) {
     return event.type() == EventType.POD_RELEASED
-        && event.data().path("estimated").asBoolean()
+        && event.isEstimated()
         && !event.data().has("endKnown");
   }
 
@@ -119,7 +124,10 @@ public final class LiveChanges {
     builder.moveTo(before.at(WatchedKind.NODES, reached, builder.digest(WatchedKind.NODES)));
   }
 
-  /** Reports the devices that a node's report shows its pods to have. */
+  /**
+   * Adds {@code pod.allocated} for each of the node's pods whose devices the node now shows for the
+   * first time.
+   */
   static void allocations(
       BatchBuilder builder,
       Node node,

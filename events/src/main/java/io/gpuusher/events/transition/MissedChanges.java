@@ -24,9 +24,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares a list with what was reported, and adds the missed events, a part at a time. The mark
- * moves only with the last part, so an interrupted catch-up vouches for nothing and can start
- * again.
+ * Compares a list with the reported states, and adds a gap and the events that were missed. This
+ * happens after a restart, an expired watch or an interruption of recording.
+ *
+ * <p>A large list is spread over several batches. The mark advances only with the last of them, so
+ * an interrupted comparison claims no progress and can start again.
  */
 public final class MissedChanges {
   private final WatchChange.Listed list;
@@ -69,7 +71,10 @@ public final class MissedChanges {
     }
   }
 
-  /** Releases come first, so that a pod's successor of the same name follows it. */
+  /**
+   * Plans the releases of vanished pods first, so that a new pod with the same name is reported
+   * after its predecessor's end.
+   */
   private void planPods(ReportedStates reportedStates, List<Consumer<BatchBuilder>> all) {
     Map<String, Pod> withoutGpus = list.fleet().cluster().claims().podsWithoutGpus();
     reportedStates
@@ -112,7 +117,8 @@ public final class MissedChanges {
 
   private void vanished(BatchBuilder builder, String uid) {
     ReportedPod known = requireNonNull(builder.pod(uid));
-    // A version of a history that was undone says nothing of when the pod ended in this one.
+    // After a restore of etcd, our last version belongs to the lost history and says nothing about
+    // when the pod ended.
     var life = new DeliveryProof.Life(known.bound(), wentBack(builder) ? 0 : builder.mark().pods());
     record(builder, uid, PodEvents.vanished(known, observation), position, life);
   }
@@ -123,13 +129,15 @@ public final class MissedChanges {
     ReportedPod known = builder.pod(tracked.uid());
     Transition transition =
         PodEvents.seen(known, seenPod, builder.podDetails(), list.fleet(), observation);
-    // A publisher that has reached the pod's own version has reported all this, unless it had not
-    // yet seen the pod's claims. A change at a version that we had passed belongs to a history that
-    // a restore of etcd began.
+    // A publisher that has reached the pod's own version has sent these events, so that version is
+    // proof enough. There are two exceptions, which need the list's version: the publisher may not
+    // yet have seen the pod's claims, and a change at a version that we had already passed means
+    // that etcd was restored.
     long own = positionOf(tracked);
     var life = new DeliveryProof.Life(ReportedPod.boundBy(known, own), list.position());
-    boolean toldAtOwn = own > builder.mark().pods() && tracked.pod().spec().claims().isEmpty();
-    record(builder, tracked.uid(), transition, toldAtOwn ? own : position, life);
+    boolean provenByOwnVersion =
+        own > builder.mark().pods() && tracked.pod().spec().claims().isEmpty();
+    record(builder, tracked.uid(), transition, provenByOwnVersion ? own : position, life);
   }
 
   private void node(BatchBuilder builder, String name) {
@@ -156,7 +164,8 @@ public final class MissedChanges {
       DeliveryProof.@Nullable Life life) {
     builder.keep(key, transition.reported());
     for (Event event : transition.events()) {
-      // The agent's report leaves no trace in the pod's version.
+      // The agent's report does not change the pod's version, so pod.allocated needs the list's
+      // version as its proof.
       long needed = event.type() == EventType.POD_ALLOCATED ? Math.max(at, position) : at;
       builder.add(
           event, list.seen(), proof(needed, event.type() == EventType.POD_RELEASED ? life : null));
@@ -180,7 +189,10 @@ public final class MissedChanges {
     return WatchChange.position(tracked.pod().resourceVersion());
   }
 
-  /** The GPU pods, and those that were GPU pods before their claims were lost. */
+  /**
+   * Returns the GPU pods of the list, including the pods that had GPUs until their claims were
+   * deleted.
+   */
   private static Stream<TrackedPod> podsOf(WatchChange.Listed list, ReportedStates reportedStates) {
     return Stream.concat(
         list.fleet().pods().stream(),

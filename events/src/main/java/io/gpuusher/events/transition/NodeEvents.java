@@ -14,11 +14,17 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Reports that a GPU node came, went, or changed driver or health. */
+/**
+ * Derives the {@code node.changed} events, which report that a GPU node was added or removed, or
+ * changed its driver or health.
+ */
 final class NodeEvents {
   private NodeEvents() {}
 
-  /** The node that now has the name, with or without GPUs; null when none has. */
+  /**
+   * Compares a node with its reported state. {@code node} is the Node that now has the name, with
+   * or without GPUs, or null if there is none.
+   */
   static Transition seen(
       @Nullable ReportedNode known, @Nullable Node node, Observation observation) {
     ReportedNode now = node != null && node.isGpuNode() ? ReportedNode.of(node) : null;
@@ -28,7 +34,8 @@ final class NodeEvents {
     List<Event> events = new ArrayList<>();
     boolean sameObject = known != null && node != null && known.uid().equals(node.uid());
     if (known != null && (now == null || !sameObject)) {
-      // An object is deleted once; one that only lost its GPUs may do so again.
+      // A Node is deleted only once, but can lose its GPUs repeatedly, so that event's ID needs the
+      // resource version.
       String version = sameObject ? requireNonNull(node).resourceVersion() + "-removed" : "deleted";
       events.add(event("removed", known, null, version, null, observation));
     }
@@ -41,7 +48,11 @@ final class NodeEvents {
     return new Transition(now, events);
   }
 
-  /** An agent's Lease can expire, and a ResourceSlice change, without a change to the Node. */
+  /**
+   * Returns the part of the event's ID that distinguishes this change. An agent's Lease can expire
+   * and a ResourceSlice can change while the Node's version stays the same, so the new values are
+   * then added.
+   */
   private static String versionOf(ReportedNode known, ReportedNode now) {
     return known.version().equals(now.version())
         ? now.version()

@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * When and how a change was observed.
  *
- * @param unwatchedSince for a change that was not seen as it happened, when its object was last
- *     known to be as before; else null
- * @param reconstructed it was found by a list
+ * @param unwatchedSince if the change was not seen as it happened, the last time at which the
+ *     object was known to be unchanged; otherwise null
+ * @param reconstructed whether the change was found in a list
  */
 record Observation(Instant seen, @Nullable Instant unwatchedSince, boolean reconstructed) {
   static Observation live(Instant seen) {

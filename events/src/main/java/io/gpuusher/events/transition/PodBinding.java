@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Where a pod was placed, as things stood then. The node may be gone by the release. */
+/**
+ * The node and the GPUs of a pod at the time of its placement. They are remembered because the node
+ * may be gone when the pod is released.
+ */
 record PodBinding(
     String node,
     @Nullable String model,
@@ -33,14 +36,16 @@ record PodBinding(
     String model = facts.model();
     String sharing = sharingOf(facts, pod.demand().isAllClaimed() ? GpuResources.WHOLE : resource);
     if (claims.devices().isEmpty() && !claims.unseen().isEmpty() && !resource.contains("/")) {
-      // A node may publish whole cards beside their partitions, so its own model says too little.
+      // A node may publish whole cards beside their MIG partitions, so the node's own model may not
+      // be that of the pod's devices.
       boolean mig = resource.equals(GpuResources.MIG_CLASS);
       model = soleModel(facts, mig);
       sharing = sharingOf(GpuFacts.UNKNOWN, resource);
     }
     PodStatus status = pod.status();
     PodStatus.Scheduled scheduled = status.scheduled();
-    // A pod created with a nodeName has no condition until its kubelet writes one.
+    // A pod that was created with a nodeName has no PodScheduled condition until its kubelet writes
+    // one.
     Instant since =
         scheduled != null && scheduled.status() && scheduled.since() != null
             ? scheduled.since()
@@ -55,7 +60,10 @@ record PodBinding(
         claims.unseen());
   }
 
-  /** Null when the pod could have been given any of several. */
+  /**
+   * Returns the model of the node's MIG devices or of its whole cards, or null if there are
+   * several.
+   */
   private static @Nullable String soleModel(GpuFacts facts, boolean mig) {
     if (facts.slices().isEmpty()) {
       return facts.model();

@@ -28,14 +28,19 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What the rules and the scoring know of a pod, as event data. It belongs to one thread. */
+/**
+ * Supplies the parts of a pod's event data that come from the rest of Usher: its labels and needs,
+ * why it is unschedulable, and the link expected between its GPUs. Only one thread may use this
+ * class.
+ */
 public final class PodDetails {
   private static final int MAX_REASONS = 16;
 
   /**
-   * Why a pod waits.
+   * Why a pod is unschedulable.
    *
-   * @param fingerprint equal for the same set of reasons, whatever the node counts; never 0
+   * @param fingerprint a hash that is equal for the same set of reasons, whatever the numbers of
+   *     nodes; never 0
    */
   record Wait(ArrayNode reasons, long fingerprint) {}
 
@@ -59,16 +64,17 @@ public final class PodDetails {
     Diagnosis diagnosis = Diagnosis.of(pod, fleet, filter);
     ArrayNode reasons = JsonNodeFactory.instance.arrayNode();
     Set<String> kinds = new TreeSet<>();
-    // Which resource a full node lacks changes all the time, so all such nodes are reported as one.
-    Predicate<Reason> transition =
+    // Which resource a full node lacks changes all the time, and each change would cause an event.
+    // So all full nodes are reported together as NoRoom.
+    Predicate<Reason> isReported =
         it -> it.effect() != Effect.UNENFORCED && it.code().distance() != Distance.BUSY;
-    for (Diagnosis.Count count : diagnosis.reasons(transition)) {
+    for (Diagnosis.Count count : diagnosis.reasons(isReported)) {
       kinds.add(count.reason().schedulerText());
       if (reasons.size() < MAX_REASONS) {
         add(reasons, count.reason().code().name(), count.nodes(), count.message());
       }
     }
-    int fitting = diagnosis.nodes(verdict -> verdict.reasons().stream().noneMatch(transition));
+    int fitting = diagnosis.nodes(verdict -> verdict.reasons().stream().noneMatch(isReported));
     if (fitting > 0) {
       kinds.add("NoRoom");
       String nodes = fitting == 1 ? "1 node meets" : fitting + " nodes meet";
@@ -79,7 +85,10 @@ public final class PodDetails {
     return new Wait(reasons, ReportedState.hash(kinds.toString()) | 1);
   }
 
-  /** The weakest link among the GPUs that the pod will likely get; null for one GPU, or unknown. */
+  /**
+   * Returns the weakest link between the GPUs that the pod will probably get, or null if it has one
+   * GPU or the link is unknown.
+   */
   @Nullable Link expectedLink(Pod pod, @Nullable NodeState node) {
     return node == null || pod.demand().total() < 2
         ? null

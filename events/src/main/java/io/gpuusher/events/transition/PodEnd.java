@@ -11,14 +11,16 @@ import java.util.Arrays;
 import java.util.Locale;
 
 /**
- * When and how a pod let go of its GPUs. In whole seconds, as Kubernetes keeps time.
+ * When and how a pod gave up its GPUs. The time is in whole seconds, like Kubernetes' own
+ * timestamps.
  *
- * @param estimated nobody saw the end, and this is the last time that the pod was known to run
+ * @param estimated whether no replica saw the end, so that {@code time} is the last moment at which
+ *     the pod was known to run
  */
 record PodEnd(Instant time, String outcome, boolean estimated) {
   static PodEnd of(Pod pod, Observation observation) {
     PodStatus status = pod.status();
-    // A kubelet marks the pods that it stops as finished too.
+    // A kubelet also marks a pod as finished when it stops the pod for a deletion.
     String outcome =
         status.finished() && !stoppedByDeletion(status)
             ? status.phase().toLowerCase(Locale.ROOT)
@@ -26,7 +28,8 @@ record PodEnd(Instant time, String outcome, boolean estimated) {
     if (status.finished() && status.ended() != null) {
       return new PodEnd(status.ended(), outcome, false);
     }
-    // A watch delivers the very write that finished the pod. A list may show a later one.
+    // A watch delivers the very write that finished the pod, so that write's time is the end. A
+    // list may show a later write, whose time must not be used.
     Instant written = observation.reconstructed() ? null : status.written();
     for (Instant stated : Arrays.asList(written, status.deletionDeadline())) {
       if (stated != null && !stated.isAfter(observation.seen()) && isRecent(stated, observation)) {
@@ -45,7 +48,10 @@ record PodEnd(Instant time, String outcome, boolean estimated) {
         && (status.ended() == null || !status.ended().isBefore(status.deletion()));
   }
 
-  /** A pod stuck long past its deletion timestamp has kept its GPUs from others all that time. */
+  /**
+   * Returns whether a stated end is close enough to the last sight of the pod to be believed. A pod
+   * that is stuck long past its deletion timestamp has kept its GPUs from others all that time.
+   */
   private static boolean isRecent(Instant stated, Observation observation) {
     return Duration.between(stated, lastKnown(observation)).toSeconds() < 10;
   }

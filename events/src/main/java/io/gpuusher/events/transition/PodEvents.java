@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Brings one pod's events up to date with its current state. Each is emitted once, and in order.
+ * Compares a pod's current state with what has been reported of it, and derives the missing events.
+ * Each stage of the pod's life is reported once and in order, even if several stages passed unseen.
  */
 final class PodEvents {
   private final Observation observation;
@@ -41,7 +42,7 @@ final class PodEvents {
     this.observation = observation;
   }
 
-  /** The pod as it is now, or was when it was deleted. */
+  /** Derives the events for the pod's current state or, if it was deleted, its last state. */
   static Transition seen(
       @Nullable ReportedPod known,
       WatchChange.PodSeen seenPod,
@@ -59,7 +60,8 @@ final class PodEvents {
             pod,
             node == null ? null : node.node(),
             known == null ? Map.of() : known.identity().resources());
-    // Once a pod's devices were seen, what its claims say later is about other pods.
+    // Once a pod's devices have been seen, they are final. A claim that later shows something else
+    // has been emptied, or allocated for another pod.
     boolean settled =
         known != null && known.binding() != null && known.binding().unseen().isEmpty();
     if (claims.resources().isEmpty() && !settled) {
@@ -74,7 +76,8 @@ final class PodEvents {
           new PodEvents(new ReportedPod(identity, 0, 0, null, false, false, false), observation);
       podEvents.observe(tracked);
     } else {
-      // Labels are those at placement from then on, so that a bill has one addressee.
+      // The labels follow the pod only until its placement, so that all its time is billed to one
+      // team.
       podEvents =
           new PodEvents(
               known.binding() == null
@@ -102,9 +105,10 @@ final class PodEvents {
   }
 
   /**
-   * The pod asked for a GPU or another device, and its claim got the other one. A pod that still
-   * waits may yet be allocated anew. A bound one has its last event, and is remembered so that its
-   * template does not make it a GPU pod again once the claim is gone.
+   * Handles a pod whose claim accepted either a GPU or another device, and got the other. A pod
+   * that is still waiting may be allocated again. A bound pod gets its last event and is
+   * remembered, so that its template does not make it count as a GPU pod again once the claim is
+   * gone.
    */
   private Transition withoutGpus(Pod pod, boolean deleted) {
     PodBinding binding = reported.binding();
@@ -117,14 +121,14 @@ final class PodEvents {
     return new Transition(deleted ? null : reported, events);
   }
 
-  /** The agent's report of the pod's node has changed. */
+  /** Derives {@code pod.allocated} after the device report of the pod's node has changed. */
   static Transition reported(ReportedPod known, Pod pod, Node node, Observation observation) {
     var podEvents = new PodEvents(known, observation);
     podEvents.allocate(Allocation.of(pod, node, true));
     return new Transition(podEvents.reported, podEvents.events);
   }
 
-  /** A list lacks the pod. */
+  /** Derives the last event of a known pod that is missing from a list. */
   static Transition vanished(ReportedPod known, Observation observation) {
     var podEvents = new PodEvents(known, observation);
     podEvents.release(PodEnd.unseen(observation));
@@ -142,7 +146,8 @@ final class PodEvents {
     if (reported.binding() != null || wait.fingerprint() == reported.reasons()) {
       return;
     }
-    // The condition's time stays that of the first refusal.
+    // The condition's lastTransitionTime stays that of the first refusal, so it dates only the
+    // first event.
     PodStatus.Scheduled scheduled = requireNonNull(pod.status().scheduled());
     Instant time = reported.reasons() == 0 ? scheduled.since() : null;
     ObjectNode data = data().put("schedulerMessage", Text.plain(scheduled.message(), 1024));
@@ -157,7 +162,8 @@ final class PodEvents {
     PodBinding earlier = reported.binding();
     if (earlier != null) {
       if (!earlier.unseen().isEmpty() && claims.unseen().isEmpty() && !reported.released()) {
-        // The allocation has arrived after the binding, and the release will carry it.
+        // The claim's allocation arrived after pod.placed was recorded. Remember it for
+        // pod.released.
         String resource = Collections.min(claims.resources().keySet());
         PodBinding late = PodBinding.of(pod, resource, claims, node, observation.seen());
         reported = reported.holding(claims.resources(), late.since(earlier.since()));
@@ -178,7 +184,10 @@ final class PodEvents {
     emit(EventType.POD_PLACED, binding.since(), data);
   }
 
-  /** Since a pod finished, its standalone claim may have been allocated again for another pod. */
+  /**
+   * Marks the devices of a finished pod as estimated, because its standalone claim may since have
+   * been allocated for another pod.
+   */
   private void doubtDevicesIfFinished(Pod pod, ClaimedResources claims) {
     devicesInDoubt =
         pod.status().finished() && claims.devices().stream().anyMatch(ClaimedDevice::standalone);

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The pod that an event is about. It outlives the pod, for a release that is found late. */
+/**
+ * The fields that identify a pod in every event. They are stored, so that a release can still be
+ * reported after the pod is gone.
+ */
 record PodIdentity(
     String namespace,
     String name,
@@ -25,8 +28,8 @@ record PodIdentity(
   private static final int LONGEST_NAME = 253;
 
   /**
-   * A namespace's label wins over the pod's own. Any author can label a pod, and could otherwise
-   * bill another team.
+   * Reads a pod's identity. A namespace's label takes precedence over the pod's own, because any
+   * author can label a pod and could otherwise bill another team.
    */
   static PodIdentity of(
       Pod pod,
@@ -54,7 +57,10 @@ record PodIdentity(
     return new PodIdentity(namespace, name, uid, owner, deployment, labels, changed);
   }
 
-  /** The API server does not check a reference to an owner, which may be as large as the pod. */
+  /**
+   * Returns the owner with its fields shortened. The API server does not validate an owner
+   * reference, so it can be as large as the pod.
+   */
   private static Pod.@Nullable Owner ownerOf(Pod pod) {
     Pod.Owner owner = pod.owner();
     return owner == null
@@ -80,7 +86,7 @@ record PodIdentity(
     return resources.values().stream().mapToLong(Long::longValue).sum();
   }
 
-  /** Of several resources, the first by name. */
+  /** Returns the pod's GPU resource or, if it has several, the first by name. */
   String resource() {
     return Collections.min(resources.keySet());
   }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What has been reported of a node. */
+/** What the events have reported of a GPU node so far. */
 record ReportedNode(
     String name,
     String uid,
@@ -50,7 +50,7 @@ record ReportedNode(
         node.allocatable().totalGpus());
   }
 
-  /** Whether the stream needs no word of the difference. */
+  /** Returns whether the two states differ in nothing that causes a {@code node.changed} event. */
   boolean isLike(ReportedNode other) {
     return uid.equals(other.uid)
         && Objects.equals(driver, other.driver)

@@ -8,12 +8,14 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What has been reported of a pod.
+ * What the events have reported of a pod so far. Its JSON is stored in the outbox, where {@code
+ * binding} has the name {@code seat}, which must stay.
  *
- * @param bound the version at which it was first seen with a node
- * @param reasons a hash of the last reasons reported for its waiting; 0 for none
- * @param binding null until it is placed
- * @param released its last event is out. Without a binding, that was {@code pod.cancelled}.
+ * @param bound the resource version at which the pod was first seen with a node
+ * @param reasons the fingerprint of the last reasons for which it was unschedulable; 0 for none
+ * @param binding the placement, or null until the pod is placed
+ * @param released whether its last event has been recorded. For a pod without a binding, that was
+ *     {@code pod.cancelled}
  */
 record ReportedPod(
     PodIdentity identity,
@@ -29,7 +31,10 @@ record ReportedPod(
     return ReportedState.hash(uid + (released ? " released" : placed ? " placed" : " waiting"));
   }
 
-  /** For a pod that is seen at the given version, and may never have been seen bound. */
+  /**
+   * Returns the version by which the pod was bound: the remembered one, or {@code position} if it
+   * is seen bound for the first time.
+   */
   static long boundBy(@Nullable ReportedPod known, long position) {
     return known == null || known.binding == null ? position : known.bound;
   }
@@ -46,13 +51,19 @@ record ReportedPod(
     return new ReportedPod(identity, position, 0, taken, false, false, false);
   }
 
-  /** For a pod whose claims turn out to hold other GPUs than was known at its placement. */
+  /**
+   * Returns the state of a pod whose claims turn out to hold other GPUs than were known at its
+   * placement.
+   */
   ReportedPod holding(Map<String, Long> resources, PodBinding corrected) {
     return new ReportedPod(
         identity.withResources(resources), bound, reasons, corrected, allocated, released, failed);
   }
 
-  /** The pod still exists, but was given no GPU and has had its last event. */
+  /**
+   * Returns whether the pod still exists but has had {@code pod.cancelled}, because its claim got
+   * no GPU.
+   */
   boolean isCancelled() {
     return released && binding == null;
   }
@@ -69,7 +80,7 @@ record ReportedPod(
     return new ReportedPod(identity, bound, reasons, binding, allocated, true, failed);
   }
 
-  /** What every event of the pod says. */
+  /** Returns the data that all events of the pod have in common. */
   ObjectNode eventData() {
     ObjectNode data = identity.toJson();
     return binding == null

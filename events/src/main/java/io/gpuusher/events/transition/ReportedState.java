@@ -3,16 +3,25 @@ package io.gpuusher.events.transition;
 import io.gpuusher.events.outbox.WatchedKind;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What the stream has reported of one object. Its JSON is part of the store's format. */
+/**
+ * What the events have reported of one pod or node so far. A change produces events only where it
+ * differs from this state. The JSON is part of the outbox's stored format.
+ */
 sealed interface ReportedState permits ReportedPod, ReportedNode {
   WatchedKind kind();
 
-  /** Its part in its kind's digest: equal on replicas that have seen the object come as far. */
+  /**
+   * Returns this object's term in the digest of its kind, which is the sum of all such hashes.
+   * Replicas that have seen the object reach the same stage compute the same value.
+   */
   long hash();
 
   ObjectNode toJson();
 
-  /** FNV-1a with a final mix, so that sums of hashes stay well spread. */
+  /**
+   * Hashes with FNV-1a and a final mix, so that sums of hashes stay well spread. Digests are stored
+   * and compared between releases, so this function must not change.
+   */
   static long hash(String text) {
     long hash = 0xcbf29ce484222325L;
     for (int i = 0; i < text.length(); i++) {

@@ -12,15 +12,18 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What was reported of every GPU pod and node that exists. Only one thread may change it. */
+/**
+ * The {@link ReportedState} of every GPU pod and node, with a running digest of each kind. Only the
+ * journal's thread may change it, but other threads may read the states.
+ */
 public final class ReportedStates {
   private final Map<String, ReportedState> states = new ConcurrentHashMap<>();
   private final Map<WatchedKind, Long> digests = new EnumMap<>(WatchedKind.class);
 
   /**
-   * Takes a state back from the store.
+   * Loads one state from the store.
    *
-   * @throws IllegalArgumentException when the text is damaged
+   * @throws IllegalArgumentException if the text is damaged
    */
   public void restore(String key, String text) {
     try {
@@ -31,13 +34,13 @@ public final class ReportedStates {
     }
   }
 
-  /** Every state, as the store keeps it. */
+  /** Returns every state by its key, in the form in which it is stored. */
   public Stream<Map.Entry<String, String>> texts() {
     return states.entrySet().stream()
         .map(entry -> Map.entry(entry.getKey(), JsonTrees.write(entry.getValue().toJson())));
   }
 
-  /** The data of each pod that is placed and not released. */
+  /** Returns the event data of each pod that is placed and not yet released. */
   public Stream<ObjectNode> running() {
     return states.values().stream()
         .flatMap(

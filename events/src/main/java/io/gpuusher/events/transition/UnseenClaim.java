@@ -8,8 +8,8 @@ import tools.jackson.databind.node.ObjectNode;
  * A DRA claim of a pod whose allocation no replica saw. Kubernetes empties or deletes a claim when
  * its last pod ends, so the devices of a pod that ran unwatched cannot be found afterwards.
  *
- * @param standalone other pods may hold the same claim
- * @param gpus the fewest that it can have held
+ * @param standalone whether other pods may use the same claim
+ * @param gpus the smallest number of GPUs that the claim can have held
  */
 record UnseenClaim(String claim, boolean standalone, long gpus) {
   ObjectNode toJson() {

@@ -12,13 +12,17 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Something that the watches showed. */
+/**
+ * A message from the cluster watch to the journal: a changed object, a whole list, or a
+ * confirmation that the pod watch is current.
+ */
 public sealed interface WatchChange {
   /**
    * A pod's new state.
    *
-   * @param node the node it is bound to, if that is known
-   * @param lateSince set when the watch was behind: the change happened at some time after this
+   * @param node the node to which the pod is bound, if that is known
+   * @param lateSince null unless the watch was lagging, in which case the change happened at some
+   *     unknown time after this
    */
   record PodSeen(
       TrackedPod pod,
@@ -28,24 +32,26 @@ public sealed interface WatchChange {
       @Nullable Instant lateSince)
       implements WatchChange {}
 
-  /** No change to a pod before that time is still to come. */
+  /** A confirmation that every change to a pod up to {@code asOf} has been delivered. */
   record Current(Instant asOf) implements WatchChange {}
 
   /**
    * A node's new state.
    *
-   * @param node null when it was deleted
-   * @param pods those that hold GPUs there
+   * @param position the node's resource version as a number
+   * @param node the node, or null if it was deleted
+   * @param pods the pods that hold GPUs on the node
    */
   record NodeSeen(
       String name, long position, @Nullable Node node, List<TrackedPod> pods, Instant seen)
       implements WatchChange {}
 
   /**
-   * All that exists, after a time without watching.
+   * All objects of one kind, after a period in which changes were not recorded.
    *
-   * @param cause null when another list's gap covers this one too
-   * @param asOf the time up to which it has every change to pods
+   * @param position the resource version of the list
+   * @param cause the cause of the gap, or null if this list needs no gap event of its own
+   * @param asOf the time up to which the list includes every change to pods
    */
   record Listed(
       WatchedKind kind,
@@ -57,12 +63,18 @@ public sealed interface WatchChange {
       Instant seen)
       implements WatchChange {}
 
-  /** A pod with claims that the fleet does not track, because it knows of no GPU in them. */
+  /**
+   * Wraps a pod with claims that the fleet does not track as a GPU pod. It may still need events,
+   * since its claims may have held GPUs before they were deleted.
+   */
   static TrackedPod withoutGpus(Pod pod) {
     return new TrackedPod(pod, Needs.NONE, ClaimedResources.wasAdmittedWithGpus(pod));
   }
 
-  /** 0 for a version that is not a number: it proves nothing, and at worst causes a repeat. */
+  /**
+   * Returns a resource version as a number, or 0 if it is not numeric. A position of 0 proves no
+   * delivery, so at worst it causes a duplicate.
+   */
   static long position(String resourceVersion) {
     try {
       return Long.parseLong(resourceVersion);

@@ -1,4 +1,8 @@
-/** Decides which events a change calls for, from what has been reported of each object. Pure. */
+/**
+ * Decides which events a change causes, by comparing the object with what has been reported of it
+ * so far. This code is pure. {@code PodEvents} holds the life cycle of a pod, and {@code
+ * NodeEvents} that of a node.
+ */
 @NullMarked
 package io.gpuusher.events.transition;
 

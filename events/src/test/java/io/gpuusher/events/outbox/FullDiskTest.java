@@ -102,6 +102,7 @@ class FullDiskTest {
             "key",
             body,
             false,
+            false,
             Instant.EPOCH,
             WatchMark.NONE,
             new DeliveryProof(WatchedKind.PODS, 1, 0, null, null),

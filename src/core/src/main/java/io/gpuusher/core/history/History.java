@@ -17,16 +17,23 @@ import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
-/** Which containers ran well on which GPUs, for each namespace. It is immutable. */
+/**
+ * An immutable record, for each namespace, of which containers ran well on which GPUs. {@link
+ * HistoryRecorder} builds it, the store shares it between replicas, and needs inference reads it.
+ */
 public final class History {
   public static final History NONE = new History(HashTreePMap.empty());
 
-  /** About 110 KiB in the store, which history shares with lessons and inspections. */
+  /**
+   * This many entries take about 110 KiB of the store, which also holds lessons and inspections.
+   */
   public static final int MAX_RUNS = 1500;
 
   static final int MAX_OF_A_NAMESPACE = 500;
 
-  /** The time of a running container advances in the store only in steps of this size. */
+  /**
+   * The stored time of a running container is advanced only in steps of this size, to spare writes.
+   */
   private static final Duration STORED_PRECISION = Duration.ofDays(1);
 
   /** A total order, so that all replicas keep the same entries and write the same text. */
@@ -49,7 +56,7 @@ public final class History {
     return own == null ? PodHistory.NONE : own.of(pod);
   }
 
-  /** A test in constant time, which may miss that two histories are equal. */
+  /** Compares by identity in constant time, so it may return false for equal histories. */
   public boolean isSameAs(History other) {
     return namespaces == other.namespaces;
   }
@@ -81,9 +88,9 @@ public final class History {
   }
 
   /**
-   * What the store should hold, if it holds this history and a replica has seen {@code current}.
-   * The result is equal to this history unless an entry came, went, was cancelled or is a day out
-   * of date, so a cluster whose pods simply keep running causes almost no writes.
+   * Merges what a replica has seen, {@code current}, into this stored history, and returns what to
+   * store. The result equals this history unless an entry was added, has expired, was cancelled or
+   * is a day out of date. So a cluster whose pods simply keep running causes almost no writes.
    */
   public History updatedBy(History current, Duration forgetAfter, Instant now) {
     Duration precision = Collections.min(List.of(STORED_PRECISION, forgetAfter.dividedBy(4)));
@@ -135,9 +142,9 @@ public final class History {
   }
 
   /**
-   * The entries that one namespace may keep, best first. The newest entry of each workload and size
-   * of GPU comes before the second of any. So a sweep of a thousand Jobs that differ only in their
-   * options does not push out the namespace's other workloads.
+   * Returns the entries that one namespace may keep, most useful first. The newest entry of each
+   * workload and GPU size comes before the second entry of any. So a sweep of a thousand Jobs that
+   * differ only in their options does not push out the namespace's other workloads.
    */
   static List<GoodRun> mostUseful(Collection<GoodRun> runs) {
     record WorkloadOnSize(String workload, long memoryMiB, boolean cancelled) {}

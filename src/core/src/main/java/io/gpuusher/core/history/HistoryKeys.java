@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The short digests under which the history knows a workload and a container. */
+/** Computes the short digests that identify a workload and a container in the history. */
 final class HistoryKeys {
   /**
    * Keys are compared only within one namespace, so 48 bits are plenty and keep the store small.
@@ -19,21 +19,25 @@ final class HistoryKeys {
 
   /**
    * A CronJob names each Job after itself and the scheduled time in minutes since 1970. That number
-   * passed 26 million in 2019, which tells it from a date such as 20270102.
+   * has been above 26 million since 2019, which distinguishes it from a date such as 20270102.
    */
   private static final Pattern JOB_OF_CRON_JOB = Pattern.compile("(.+)-(?:2[6-9]|[3-9]\\d)\\d{6}");
 
   private HistoryKeys() {}
 
   /**
-   * Equal for the pods of one Deployment, StatefulSet or CronJob, and for its pod template. Other
-   * pods are one workload if their GPU containers have the same image repositories and commands.
+   * Returns a key that is equal for all pods of one Deployment, StatefulSet or CronJob, and for its
+   * pod template. Other pods count as one workload if their GPU containers have the same image
+   * repositories and commands.
    */
   static String workloadOf(Pod pod) {
     return shortened(Digest.of(longLivedOwner(pod).orElseGet(() -> programs(pod))));
   }
 
-  /** Equal for containers with the same image, command, arguments, variables and GPU requests. */
+  /**
+   * Returns a key that is equal for containers with the same image, command, arguments, variables
+   * and GPU requests.
+   */
   static String containerOf(Container container) {
     return shortened(container.digest());
   }

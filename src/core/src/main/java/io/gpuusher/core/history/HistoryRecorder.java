@@ -17,16 +17,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Derives the history from the pods that pass through a fleet, and from what the store holds. It
- * belongs to one thread.
+ * Derives the {@link History} from the pods that the watch delivers and from the stored history. It
+ * is not thread-safe.
  *
- * <p>A change of a pod only marks its namespace. The marked namespaces are worked out again in the
+ * <p>A change of a pod only marks its namespace as due. The due namespaces are recomputed in the
  * first call of {@link #current} after {@link #review}, which the service calls twice a second and
  * a command calls once. So the order in which pods, nodes and the store are read does not matter,
- * and a burst of pod changes costs one pass.
+ * and a burst of pod changes causes only one recomputation.
  */
 public final class HistoryRecorder {
-  /** How often every namespace is worked out again, which renews and expires entries. */
+  /** How often every namespace is recomputed, which renews and expires entries. */
   private static final Duration SWEEP = Duration.ofMinutes(10);
 
   /** A bound GPU pod. */
@@ -34,7 +34,7 @@ public final class HistoryRecorder {
     Pod pod;
     boolean deleted;
 
-    /** The failure in its status appeared after the last pass. */
+    /** Whether the failure in the pod's status appeared after the last recomputation. */
     boolean justFailed;
 
     /** Null until the pod's node is known, and again after the pod's containers change. */
@@ -46,7 +46,11 @@ public final class HistoryRecorder {
       this.pod = pod;
     }
 
-    /** A node's labels may come after its pods. What changes after a pod's end is not about it. */
+    /**
+     * Derives the evidence from the node's facts. A node's labels may arrive after its pods, so a
+     * running pod is read again when they change. A finished pod keeps the facts that it was first
+     * read with.
+     */
     void readOn(GpuFacts node) {
       if (evidence == null || (evidence.running() && !node.equals(facts))) {
         evidence = PodEvidence.of(pod, node);
@@ -55,10 +59,10 @@ public final class HistoryRecorder {
     }
   }
 
-  /** By namespace, and then by UID. */
+  /** The observed pods by namespace, and then by UID. */
   private final Map<String, Map<String, Observed>> pods = new HashMap<>();
 
-  /** When each namespace must next be worked out. */
+  /** When each namespace must next be recomputed. */
   private final Map<String, Instant> due = new HashMap<>();
 
   private History stored = History.NONE;
@@ -69,7 +73,8 @@ public final class HistoryRecorder {
   private boolean reviewed;
 
   public void put(Pod pod) {
-    // A program that is told to stop may exit with any status, which says nothing about its GPU.
+    // A pod that is being deleted is treated as gone. Its program may exit with any status, which
+    // says nothing about its GPU.
     if (!pod.isBound() || pod.status().deletion() != null) {
       remove(pod);
       return;
@@ -95,7 +100,10 @@ public final class HistoryRecorder {
     return is != null && (was == null || !Objects.equals(was.ended(), is.ended()));
   }
 
-  /** The pod still counts in the next pass, since a Job may be deleted as soon as it succeeds. */
+  /**
+   * Marks a pod as deleted. It still counts in the next recomputation, since a Job's pod may be
+   * deleted as soon as it succeeds.
+   */
   public void remove(Pod pod) {
     Observed known = pods.getOrDefault(pod.namespace(), Map.of()).get(pod.uid());
     if (known != null) {
@@ -104,7 +112,10 @@ public final class HistoryRecorder {
     }
   }
 
-  /** Takes in what the store holds. Emptying the store forgets all that no present pod shows. */
+  /**
+   * Takes in the stored history. If an administrator has emptied the store, everything is forgotten
+   * except what existing pods still show.
+   */
   public void restore(History read) {
     if (read.equals(stored)) {
       return;
@@ -116,7 +127,7 @@ public final class HistoryRecorder {
     nextSweep = Instant.EPOCH;
   }
 
-  /** Sets the time, and returns whether {@link #current} may now give another history. */
+  /** Sets the time, and returns whether {@link #current} may now return a different history. */
   public boolean review(Instant time, Duration maxAge) {
     now = time.truncatedTo(ChronoUnit.SECONDS);
     forgetAfter = maxAge;
@@ -124,12 +135,12 @@ public final class HistoryRecorder {
     return !now.isBefore(nextSweep) || due.values().stream().anyMatch(it -> !it.isAfter(now));
   }
 
-  /** The history as the store last had it. */
+  /** Returns the history as it was last read from the store. */
   public History stored() {
     return stored;
   }
 
-  /** The history as of the last {@link #review}. The nodes are by name. */
+  /** Returns the history as of the last {@link #review}, given the cluster's nodes by name. */
   public History current(Map<String, Node> nodes) {
     if (!reviewed) {
       return current;
@@ -145,13 +156,13 @@ public final class HistoryRecorder {
     for (String namespace : List.copyOf(due.keySet())) {
       if (!due.getOrDefault(namespace, now).isAfter(now)) {
         due.remove(namespace);
-        current = current.with(namespace, workOut(namespace, evidenceIn(namespace, nodes)));
+        current = current.with(namespace, recompute(namespace, evidenceIn(namespace, nodes)));
       }
     }
     return current;
   }
 
-  /** Reads the namespace's pods, and lets go of those that have been deleted. */
+  /** Returns the evidence of the namespace's pods, and forgets the pods that have been deleted. */
   private List<PodEvidence> evidenceIn(String namespace, Map<String, Node> nodes) {
     List<PodEvidence> found = new ArrayList<>();
     Map<String, Observed> own = pods.getOrDefault(namespace, new HashMap<>());
@@ -161,7 +172,8 @@ public final class HistoryRecorder {
         observed.readOn(node.facts());
       }
       if (observed.evidence != null) {
-        // The watch may lag, so the pod may have been recorded as running well after its end.
+        // The watch may lag, so the pod may have been recorded as running well after it really
+        // ended. Dating a new failure now makes it cancel that entry.
         found.add(observed.justFailed ? observed.evidence.failingAt(now) : observed.evidence);
         observed.justFailed = false;
       }
@@ -173,7 +185,7 @@ public final class HistoryRecorder {
     return found;
   }
 
-  private Set<GoodRun> workOut(String namespace, List<PodEvidence> evidence) {
+  private Set<GoodRun> recompute(String namespace, List<PodEvidence> evidence) {
     // 1. Start from what is remembered, and add the pods that have succeeded.
     Map<GoodRun.Key, GoodRun> runs = new HashMap<>();
     for (History known : List.of(current, stored)) {
@@ -211,10 +223,11 @@ public final class HistoryRecorder {
               : new GoodRun(key, failed, true);
         });
 
-    // 3. A pod that runs well right now outranks any failure of its siblings.
+    // 3. A pod that runs well right now outweighs any failure of an identical pod.
     running.forEach(key -> runs.put(key, new GoodRun(key, now, false)));
 
-    // 4. The limits are for what is only remembered. What a present pod shows always counts.
+    // 4. Apply the limits on age and number. An existing pod's entry is exempt from the limit on
+    // number.
     runs.values().removeIf(run -> !run.time().plus(forgetAfter).isAfter(now));
     Set<GoodRun> kept = new HashSet<>(History.mostUseful(runs.values()));
     runs.values().stream()

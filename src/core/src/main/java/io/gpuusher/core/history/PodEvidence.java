@@ -15,13 +15,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the status of one pod says about the GPU that it has. A pod counts as a whole: an init
- * container that passed its check proves nothing while the main container crashes.
+ * What the status of one pod says about the GPU that it was given. A pod counts as a whole: an init
+ * container that succeeded proves nothing while the main container crashes.
  *
- * @param keys one for each GPU container; none if the node has GPUs of several kinds
+ * @param keys a key for each GPU container, or none if the node has GPUs of several kinds
  * @param wellFrom when the pod succeeded, or when it will have been ready for long enough; null if
  *     a GPU container is neither ready nor done
- * @param failed when a GPU container last failed; null if none has
+ * @param failed when a GPU container last failed, or null if none has
  */
 record PodEvidence(
     List<GoodRun.Key> keys, @Nullable Instant wellFrom, boolean running, @Nullable Instant failed) {
@@ -40,7 +40,10 @@ record PodEvidence(
     return new PodEvidence(keys, wellFrom, running, time);
   }
 
-  /** A pod that the kubelet or the runtime could not start has not tried the GPU. */
+  /**
+   * Returns the pod's failure if its own program failed. A container that the kubelet or the
+   * runtime could not start has not tried the GPU.
+   */
   static @Nullable Failure failureOf(Pod pod) {
     Failure failure = pod.status().gpuContainers().failure();
     return failure != null && failure.origin() == Failure.Origin.CONTAINER ? failure : null;
@@ -70,7 +73,8 @@ record PodEvidence(
     }
     Instant latest = null;
     for (Container container : pod.spec().gpuContainers()) {
-      // A server that exits with status 0 is started again, so only an init container may be done.
+      // A server that exits with status 0 is restarted, so success counts only for an init
+      // container.
       GpuContainers.Run run =
           pod.status().gpuContainers().runs().stream()
               .filter(it -> it.container().equals(container.name()))

@@ -3,7 +3,7 @@ package io.gpuusher.core.history;
 import java.util.Set;
 
 /**
- * What earlier pods of the same namespace have shown about one pod.
+ * What the history of a namespace says about one pod.
  *
  * @param smallestMemoryMiB the memory of the smallest GPU on which the pod's workload ran well, or
  *     0 if it has run well nowhere

@@ -1,4 +1,7 @@
-/** Which workloads and containers ran well on which GPUs. See docs/history.md. */
+/**
+ * Remembers which workloads and containers ran well on which GPUs, so that a good run can overrule
+ * a wrongly inferred need. See docs/history.md.
+ */
 @NullMarked
 package io.gpuusher.core.history;
 

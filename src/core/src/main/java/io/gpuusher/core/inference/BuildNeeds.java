@@ -4,11 +4,19 @@ import io.gpuusher.core.needs.Kernels;
 import io.gpuusher.core.needs.MinCuda;
 import io.gpuusher.core.workload.image.KernelLabel;
 
-/** What the catalogue of builds says. */
+/**
+ * Derives needs from the framework build that a container runs, as listed in {@code builds.txt}.
+ * The two methods stand at different positions in {@link NeedSource#ALL}, because some facts of a
+ * build are more trustworthy than the container's variables and others are less so.
+ */
 final class BuildNeeds {
   private BuildNeeds() {}
 
-  /** A build's kernels say more than a variable that tells a compiler what to build next. */
+  /**
+   * Adds the build's kernels, which are better evidence than a variable that only tells a compiler
+   * what to build next. An installed wheel brings its own CUDA libraries, so its CUDA version is
+   * added now too.
+   */
   static void beforeVariables(ContainerInfo container, Evidence evidence) {
     FoundBuild found = container.build();
     if (found != null && found.build().kernels() != null && container.inspected() == null) {

@@ -12,13 +12,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The KV cache that one request of the full context takes on each GPU. vLLM starts only if that
- * much fits beside the weights, while SGLang only caps the length of its requests.
+ * The KV cache that one request of the full context length takes on each GPU. vLLM starts only if
+ * that much fits beside the weights, whereas SGLang starts anyway and limits the length of
+ * requests.
  *
- * @param provenGib what vLLM surely demands
- * @param likelyGib what it likely demands
- * @param wantedGib what a request of the full length may take, whether or not the engine demands it
- * @param tokens the context length of the likely figure; 0 where there is none
+ * @param provenGib the cache that vLLM is sure to require
+ * @param likelyGib the cache that vLLM probably requires
+ * @param wantedGib the cache that a request of the full length may take, whether or not the engine
+ *     requires it
+ * @param tokens the context length behind the likely figure, or 0 if there is no such figure
  * @param gibPerToken what each further token adds to the likely figure
  */
 record CacheEstimate(
@@ -54,7 +56,8 @@ record CacheEstimate(
       // A model that is smaller than the typical one also has a smaller cache.
       return new CacheEstimate(0, 0, Math.min(gib, model.weights().likelyGib()), 0, 0);
     }
-    // With "auto" vLLM takes the longest context that fits, and a hidden flag may state any.
+    // The length may be unknown: with "auto" vLLM takes the longest context that fits, and settings
+    // that we cannot see may state any length.
     boolean lengthKnown =
         stated.isPresent() || (given.isEmpty() && container.flag(Flag.HIDDEN).isEmpty());
     if (!demanded || !lengthKnown) {
@@ -82,7 +85,10 @@ record CacheEstimate(
     return Optional.of((long) (Double.parseDouble(match.group(1)) * unit)).filter(it -> it > 0);
   }
 
-  /** A format that we do not know is taken to be as narrow as vLLM's narrowest, of 3 bits. */
+  /**
+   * Returns the size of one cache element. An unknown format is assumed to be as narrow as vLLM's
+   * narrowest, of 3 bits, so that the need is never overstated.
+   */
   private static double bytesPerElement(ContainerInfo container, KvCache cache) {
     String format = Text.fold(container.flag(Flag.CACHE_DTYPE).orElse("auto"));
     if (format.equals("auto")) {

@@ -16,7 +16,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * What a command line asks for in so many words: a number format, a video encoder, several GPUs.
+ * Finds the needs that a command line states directly: a number format, a video encoder, or
+ * separate GPUs for several processes.
  */
 final class CommandNeeds implements NeedSource {
   private static final Capability LEAST_FOR_AV1 = new Capability(8, 9);
@@ -27,7 +28,8 @@ final class CommandNeeds implements NeedSource {
   public void read(ContainerInfo container, Evidence evidence) {
     Function<Flag, String> given =
         flag -> Text.fold(container.flag(flag).orElse("none")).replace("torch.", "");
-    // float16 says nothing: it also runs without tensor cores. SGLang falls back to it unasked.
+    // float16 implies no need, because it also runs without tensor cores. SGLang falls back to
+    // float16 by itself, so its --dtype proves nothing.
     String dtype = given.apply(Flag.DTYPE);
     boolean fp8 = dtype.startsWith("fp8") || dtype.startsWith("float8");
     if (fp8 || dtype.equals("bfloat16") || dtype.equals("bf16")) {
@@ -45,7 +47,8 @@ final class CommandNeeds implements NeedSource {
         || given.apply(Flag.PRECISION).startsWith("transformer-engine")) {
       add(container, Feature.FP8, "for FP8 training", true, evidence);
     }
-    // Later PyTorch releases emulate it, slowly.
+    // Later PyTorch releases emulate bf16 slowly on older GPUs, so only an old build proves this
+    // need.
     if (TRUE.contains(given.apply(Flag.BF16)) || given.apply(Flag.PRECISION).startsWith("bf16")) {
       add(
           container,
@@ -64,7 +67,10 @@ final class CommandNeeds implements NeedSource {
     }
   }
 
-  /** A line that also names a software encoder may fall back to it. */
+  /**
+   * Adds the need for NVENC. A command line that also names a software encoder may fall back to
+   * that, so the need is then only likely.
+   */
   private static void video(ContainerInfo container, Evidence evidence) {
     Set<String> encoders = container.launch().encoders();
     boolean certain = encoders.stream().noneMatch(name -> name.startsWith("lib"));
@@ -91,7 +97,7 @@ final class CommandNeeds implements NeedSource {
     evidence.add(need(container, MinCapability.of(List.of(feature)), detail, certain));
   }
 
-  /** Only a command that surely runs, with arguments that cannot change, proves a need. */
+  /** A need is proven only if its command is sure to run and its arguments cannot change. */
   private static Need need(
       ContainerInfo container, Condition condition, String detail, boolean certain) {
     return Need.inferred(

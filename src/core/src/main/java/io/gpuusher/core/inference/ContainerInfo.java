@@ -24,17 +24,19 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GPU container, with what has been looked up for it.
+ * A GPU container together with everything that has been looked up for it. This is the input of
+ * every {@link NeedSource}.
  *
- * @param image empty for a name that no runtime would pull
- * @param known the image's row in the catalogue, if it has one
- * @param architectures the CPU architectures for which the image is built; empty when unknown
+ * @param image the parsed image name, or empty if no runtime would accept the name
+ * @param known the image's row in {@code images.txt}, if it has one
+ * @param architectures the CPU architectures for which the image is built; empty if unknown
  * @param tagCuda the CUDA version that the image's tag names
- * @param declarations the pod's annotations, then the rules that match its image
- * @param launch its command line, after its image's entrypoint where it keeps that
- * @param engine the one that it starts, by its own command or its image's; null for none
- * @param build the framework whose kernels it runs; null when unknown
- * @param mostGpus the most GPUs that it may be given, which a DRA claim can leave open
+ * @param declarations the pod's annotations, followed by the image rules that match
+ * @param launch the parsed command line, including the image's entrypoint if the container uses it
+ * @param engine the server or trainer that the container or its image starts, or null
+ * @param build the framework whose kernels the container runs, or null if unknown
+ * @param mostGpus the most GPUs that the container may get, since a DRA claim can leave the number
+ *     open
  */
 record ContainerInfo(
     Container spec,
@@ -53,7 +55,10 @@ record ContainerInfo(
   private static final Pattern FRAMEWORK = Pattern.compile("vllm|sglang|torch|tensorflow");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,9}(?:\\.\\d{0,9})?|\\.\\d{1,9}");
 
-  /** A program of the user's own is taken to need room only for a model of this size or more. */
+  /**
+   * When a user's own program names a model, the pod prefers a large GPU only from this model size
+   * on.
+   */
   private static final double LARGE_MODEL_GIB = 10;
 
   static ContainerInfo of(
@@ -64,7 +69,8 @@ record ContainerInfo(
       Optional<ImageConfig> config,
       Map<String, String> imageEnv,
       Models models) {
-    // The container toolkit sees the image's variables under the pod's.
+    // A variable of the container overrides the image's variable of the same name, so the container
+    // toolkit never sees the image's value.
     Map<String, String> inherited = new HashMap<>(imageEnv);
     inherited
         .keySet()
@@ -110,7 +116,10 @@ record ContainerInfo(
         mostGpus);
   }
 
-  /** Null when its image has no such label, or it may install another framework as it starts. */
+  /**
+   * Returns the kernels found by inspecting the image. The result is null if the image has not been
+   * inspected, or if the container installs packages as it starts, which may replace the framework.
+   */
   @Nullable KernelLabel inspected() {
     return !launch.installs().isEmpty()
         ? null
@@ -118,12 +127,19 @@ record ContainerInfo(
             .orElse(null);
   }
 
-  /** A flag of its engine, or of any of its commands. */
+  /**
+   * Returns the value of a flag of the container's engine or, without an engine, of any of its
+   * commands.
+   */
   Optional<String> flag(Flag flag) {
     return launch.value(flag, engine == null ? "" : engine.name());
   }
 
-  /** Throws {@link IllegalArgumentException} for a value that is unknown or out of this range. */
+  /**
+   * Returns a flag's value as a number, or {@code fallback} if the flag is absent.
+   *
+   * @throws IllegalArgumentException if the value is unknown, is no number or is out of range
+   */
   double number(Flag flag, double fallback, double least, double most) {
     String text = flag(flag).orElse(null);
     if (text == null) {
@@ -142,7 +158,7 @@ record ContainerInfo(
     return value;
   }
 
-  /** The source of a need that its command line tells. */
+  /** Returns the source to record for a need that was found in the command line. */
   Source argument(String detail) {
     return new Source(
         launch.trust() == Launch.Trust.CONFIG_MAP ? Source.Kind.CONFIGMAP : Source.Kind.ARGUMENT,
@@ -153,13 +169,17 @@ record ContainerInfo(
     return engine != null && List.of(engines).contains(engine.name());
   }
 
-  /** The engine that its image is made for, whatever its own command starts. */
+  /**
+   * Returns the engine for which the image is made, even if the container's command starts
+   * something else.
+   */
   Optional<Engine> engineOfImage() {
     return known.flatMap(it -> Engine.named(it.engine()).or(() -> Engine.named(it.build())));
   }
 
   /**
-   * Whether it runs a framework that ships its own kernels, and not a program built on bare CUDA.
+   * Returns whether the container runs a framework that ships its own kernels, as opposed to a
+   * program built directly on CUDA.
    */
   boolean runsFramework() {
     return build != null
@@ -174,7 +194,10 @@ record ContainerInfo(
         .isPresent();
   }
 
-  /** Whether it surely runs a build of this framework that has a trait of {@code builds.txt}. */
+  /**
+   * Returns whether the container is sure to run a build of this framework that has the given trait
+   * in {@code builds.txt}.
+   */
   boolean hasTrait(String framework, String trait) {
     return build != null
         && build.build().certain()

@@ -20,7 +20,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Asks every source about one GPU container, and settles what they say of its driver. */
+/**
+ * Finds the needs of one GPU container. It runs every {@link NeedSource}, and then reconciles what
+ * they say about the driver: it drops {@code NVIDIA_REQUIRE_*} expressions that other needs
+ * replace, and attaches the evidence about older drivers to each CUDA need.
+ */
 final class ContainerNeeds {
   private static final Map<NeedKind, Constraint.Key> OVERRIDES =
       Map.of(
@@ -62,7 +66,8 @@ final class ContainerNeeds {
               need.with(new Requires(expression, compatibility == CudaCompatibility.RELAXED)));
         }
       } else if (need.condition() instanceof MinCuda cuda) {
-        // Whoever declares a CUDA version under auto means it.
+        // A declared CUDA version is meant literally, so "auto" does not admit older drivers for
+        // it.
         CudaCompatibility applied =
             compatibility == CudaCompatibility.AUTO && need.certainty() == Certainty.DECLARED
                 ? CudaCompatibility.STRICT
@@ -84,8 +89,9 @@ final class ContainerNeeds {
   }
 
   /**
-   * Whether a need holds only for the packages in the image, which a pod's own virtual environment
-   * replaces. What the container toolkit checks before the container starts holds either way.
+   * Returns whether a need holds only for the packages in the image, which a pod's own virtual
+   * environment replaces. The container toolkit's checks apply either way, since they run before
+   * the container starts.
    */
   private static boolean isOfImagesBuild(Need need) {
     boolean ofImage =
@@ -95,7 +101,11 @@ final class ContainerNeeds {
             || (need.condition() instanceof MinCuda cuda && !cuda.older().checked()));
   }
 
-  /** The usual expression says a CUDA version. A wheel of an older one does not turn it off. */
+  /**
+   * Returns whether a CUDA need makes the {@code NVIDIA_REQUIRE_CUDA} expression redundant, as is
+   * usual. A wheel for an older CUDA version does not, because the container toolkit still checks
+   * the expression.
+   */
   private static boolean standsFor(Need need, RequireExpression expression) {
     return need.condition() instanceof MinCuda cuda
         && need.certainty() != Certainty.LIKELY
@@ -112,7 +122,10 @@ final class ContainerNeeds {
             .isPresent();
   }
 
-  /** The older branches count only if the image lists them for this CUDA version or a later one. */
+  /**
+   * Collects the evidence about older drivers. The driver branches in the image's expression count
+   * only if that expression is for this CUDA version or a later one.
+   */
   private static OlderDrivers older(
       Need need,
       Version version,

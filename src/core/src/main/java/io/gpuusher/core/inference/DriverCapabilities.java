@@ -5,11 +5,17 @@ import io.gpuusher.core.workload.image.CudaVariables;
 import java.util.Map;
 import java.util.Optional;
 
-/** NVIDIA's runtime mounts the encoder's library only for the driver capability {@code video}. */
+/**
+ * Computes {@code NVIDIA_DRIVER_CAPABILITIES} for a container that encodes video. NVIDIA's runtime
+ * mounts the encoder's library only if that variable includes {@code video}.
+ */
 final class DriverCapabilities {
   private DriverCapabilities() {}
 
-  /** Empty where the container has it, or takes its value from a place that we cannot read. */
+  /**
+   * Returns the variable's value with {@code video} added. The result is empty if the container
+   * already has that capability, or takes the variable from a source that Usher cannot read.
+   */
   static Optional<String> withVideo(
       Container container, boolean imageRead, Map<String, String> imageEnv) {
     String fallback = imageRead ? "compute,utility" : "compute,graphics,utility";

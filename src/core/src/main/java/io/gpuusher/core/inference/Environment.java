@@ -18,9 +18,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * What one set of variables says: a container's own, or its image's.
+ * Finds the needs in one set of environment variables, which are either a container's own or its
+ * image's.
  *
- * @param required the container toolkit will check the {@code NVIDIA_REQUIRE_*} among them
+ * @param required whether the container toolkit will check the {@code NVIDIA_REQUIRE_*} variables,
+ *     which {@code NVIDIA_DISABLE_REQUIRE} turns off
  */
 record Environment(
     Map<String, String> variables, boolean required, Function<String, Source> source) {
@@ -37,7 +39,8 @@ record Environment(
     CudaVariables.ARCH_LISTS.stream()
         .filter(name -> !CudaArchs.namesNothing(variables.getOrDefault(name, "")))
         .forEach(name -> need(NeedKind.CUDA_ARCHS, name, evidence).ifPresent(evidence::add));
-    // The higher of CUDA_VERSION and cuda>= counts: NGC images say 9.0 in the latter.
+    // The higher of CUDA_VERSION and the cuda>= term counts, because NGC images say cuda>=9.0
+    // whatever their version.
     Optional<Need> stated = need(NeedKind.MIN_CUDA, CudaVariables.VERSION, evidence);
     Optional<Need> floor =
         cudaRequirement(evidence)
@@ -53,7 +56,10 @@ record Environment(
         .forEach(name -> need(NeedKind.NVIDIA_REQUIRE, name, evidence).ifPresent(evidence::add));
   }
 
-  /** The higher of its {@code CUDA_VERSION} and its {@code cuda>=}. */
+  /**
+   * Returns the higher of {@code CUDA_VERSION} and the {@code cuda>=} term of {@code
+   * NVIDIA_REQUIRE_CUDA}.
+   */
   Optional<Version> cuda() {
     var unheard = new Evidence(text -> {}, text -> {});
     return Stream.concat(

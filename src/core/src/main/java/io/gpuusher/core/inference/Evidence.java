@@ -9,9 +9,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Collects one container's needs from its sources, strongest first. */
+/**
+ * Collects one container's needs, warnings and notes. The sources write to it in order of trust, so
+ * the first need of a kind usually wins.
+ */
 final class Evidence {
-  /** A container can have several of these at once. */
+  /** A container can have several inferred needs of each of these kinds at once. */
   private static final Set<NeedKind> ADDITIVE =
       EnumSet.of(NeedKind.FEATURES, NeedKind.MIN_COMPUTE_CAPABILITY, NeedKind.NVIDIA_REQUIRE);
 
@@ -26,10 +29,11 @@ final class Evidence {
   }
 
   /**
-   * A need of a kind that is settled is dropped, but a likely one may stand beside a proven one.
+   * Adds a need, unless a declared need or an equally certain need of the same kind is already
+   * there. So a likely need may stand beside a proven one.
    */
   void add(Need need) {
-    // Whoever declares the memory has said all there is to say about it.
+    // A minimum memory from a more trusted source makes a mere preference needless.
     if (need.kind() == NeedKind.PREFERRED_GPU_MEMORY && has(NeedKind.MIN_GPU_MEMORY)) {
       return;
     }
@@ -46,17 +50,17 @@ final class Evidence {
     }
   }
 
-  /** Tells the pod's author of an inferred value that was skipped. */
+  /** Records a warning for the pod's author about a value that could not be used. */
   void warn(String text) {
     warn.accept(text);
   }
 
-  /** Tells whoever asks what could not be known. */
+  /** Records something that could not be found out, which {@code usher explain} shows. */
   void note(String text) {
     note.accept(text);
   }
 
-  /** Tells whoever asks why the container's model cannot be sized. */
+  /** Records why the container's model cannot be sized. */
   void noteUnknownMemory(String why) {
     String text = "its GPU memory need is not known: " + why;
     unknownMemory.add(text);

@@ -15,12 +15,16 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The framework that a container runs.
+ * The framework build that a container runs, and where Usher found it.
  *
- * @param installed a wheel, which brings its own CUDA libraries whatever the image's variables say
+ * @param installed whether the build is an installed wheel, which brings its own CUDA libraries
+ *     whatever the image's variables say
  */
 record FoundBuild(Build build, Source source, boolean installed) {
-  /** What is installed last counts: at the start of the container, or else in its image. */
+  /**
+   * Finds the build from the image's name, the installs in the image's history, and the installs in
+   * the container's command, in that order. The last install wins.
+   */
   static Optional<FoundBuild> of(
       Container container,
       Optional<KnownImage> known,
@@ -74,7 +78,7 @@ record FoundBuild(Build build, Source source, boolean installed) {
               || install.name().equals("vllm")
               || install.name().equals("sglang");
       if (found.isEmpty() || install.replaces()) {
-        // Of two frameworks, we cannot tell which one runs.
+        // If two different frameworks are installed, we cannot tell which of them runs.
         boolean second =
             found
                     .filter(it -> familyOf(it.build().name()).equals(familyOf(install.name())))

@@ -7,7 +7,8 @@ import io.gpuusher.core.workload.image.ImageConfig;
 import java.util.Set;
 
 /**
- * Reads the CPU architectures for which an image is built, where it lacks one that GPU nodes have.
+ * Adds a CPU architecture need if the image is not built for every architecture that GPU nodes can
+ * have.
  */
 final class ImagePlatforms implements NeedSource {
   @Override

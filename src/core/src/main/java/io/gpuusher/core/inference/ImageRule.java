@@ -5,9 +5,14 @@ import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.workload.image.ImageRef;
 import java.util.stream.Stream;
 
-/** The operator's word on what some images need. */
+/**
+ * An entry of {@code images.rules}, in which the operator declares the needs of the images that
+ * match.
+ */
 public record ImageRule(Glob match, Declaration declaration) {
-  /** Tries the name as the pod wrote it, in full, and in Docker Hub's short forms. */
+  /**
+   * Matches the image name as the pod wrote it, in its full form, and in Docker Hub's short forms.
+   */
   public boolean matches(String image) {
     return match.matches(image)
         || ImageRef.parse(image).stream().flatMap(ImageRule::spellings).anyMatch(match::matches);

@@ -32,7 +32,7 @@ final class ImageTags implements NeedSource {
 
   static Optional<Version> cuda(ImageRef image) {
     String tag = image.tag().toLowerCase(Locale.ROOT);
-    // A mirror puts its own path in front.
+    // A mirror puts its own path before the repository, so only the end is compared.
     String path = "/" + image.repository();
     boolean cudaImage = path.endsWith("/nvidia/cuda") || path.endsWith("/nvidia/cudagl");
     Optional<Version> leading = cudaImage ? first(OF_CUDA_IMAGE, tag) : Optional.empty();
@@ -40,7 +40,7 @@ final class ImageTags implements NeedSource {
   }
 
   private static Optional<Version> first(Pattern pattern, String tag) {
-    // From 18 on it is more likely an Ubuntu release, as in cuda-22.04.
+    // A major version of 18 or more is probably an Ubuntu release, as in cuda-22.04.
     for (Matcher match = pattern.matcher(tag); match.find(); ) {
       Optional<Version> version =
           Version.cuda(match.group(1)).filter(it -> it.major() >= 8 && it.major() < 18);

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What was read from an image's own binaries. */
+/** Derives needs from the kernels that an inspection found in the image's binaries. */
 public final class InspectedNeeds implements NeedSource {
   InspectedNeeds() {}
 
@@ -33,7 +33,10 @@ public final class InspectedNeeds implements NeedSource {
         .forEach(evidence::add);
   }
 
-  /** Binaries tell only CUDA's major, so the first {@code stated} version of it gives the minor. */
+  /**
+   * Returns the needs of an inspection result. Binaries show only CUDA's major version, so the
+   * minor version comes from the first of {@code stated} that has the same major.
+   */
   public static List<Need> of(KernelLabel label, List<Version> stated, Source source) {
     Need kernels = Need.of(new Kernels(label.kernels(), true), source);
     Integer major = label.cudaMajor();

@@ -13,10 +13,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The model that a container loads.
+ * The model that a container loads, found from its flags and variables.
  *
- * @param name a repository of the hub, a path or a URI
- * @param repository empty unless the name is a repository of the hub
+ * @param name a repository on the model hub, a path or a URI
+ * @param repository empty unless the name is a repository on the hub
  */
 record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
   private static final Set<String> OFFLINE = Set.of("1", "on", "yes", "true");
@@ -27,7 +27,10 @@ record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
   /** KServe mounts every model here, wherever it comes from. */
   private static final String KSERVE_FOLDER = "/mnt/models";
 
-  /** The repository that a hub could be asked about. */
+  /**
+   * Returns the repository to look up on the model hub, if the container loads its model from
+   * there.
+   */
   static Optional<ModelRef> lookedUp(ContainerInfo container) {
     boolean offline =
         CudaVariables.HUB_OFFLINE.stream()
@@ -39,7 +42,10 @@ record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
         .flatMap(name -> repositoryOf(name, container));
   }
 
-  /** Empty where no model can be sized; {@code whyNot} is then told the reason. */
+  /**
+   * Returns the container's model with its size. If there is none, passes the reason to {@code
+   * whyNot}.
+   */
   static Optional<LoadedModel> of(
       ContainerInfo container, Evidence evidence, Consumer<String> whyNot) {
     Optional<String> given = nameIn(container);
@@ -64,7 +70,7 @@ record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
     return model;
   }
 
-  /** The model's name without its publisher or folders, for messages. */
+  /** Returns the model's name without its publisher or folders, for messages. */
   String shortName() {
     String inCache = name.replaceFirst("/snapshots/.*", "");
     return Text.plain(FOLDERS.matcher(inCache).replaceFirst(""), 48);
@@ -92,7 +98,10 @@ record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
     return ModelRef.parse(name, container.flag(Flag.REVISION).orElse(""));
   }
 
-  /** A folder's model may show in the name under which it is served, and a NIM's in its image. */
+  /**
+   * Guesses the model when its path shows no size. A NIM names its model in the image's name, and
+   * other servers often name it in the name under which they serve it.
+   */
   private static Optional<LoadedModel> byHints(ContainerInfo container) {
     Optional<String> image =
         container

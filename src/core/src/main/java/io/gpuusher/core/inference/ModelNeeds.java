@@ -21,9 +21,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * What a container needs for the model that it serves or trains: memory, and a GPU that has the
- * model's number format. Where the model cannot be sized, the container prefers a roomy GPU, since
- * packing would otherwise take an unknown need for none and choose the smallest.
+ * Derives the needs of the model that a container serves or trains: GPU memory, and a GPU that
+ * supports the model's number format. If the model cannot be sized, the container prefers a large
+ * GPU, since packing would otherwise treat the unknown need as none and choose the smallest.
  */
 final class ModelNeeds implements NeedSource {
   private static final Engine ANY_SERVER = Engine.named("llm-server").orElseThrow();
@@ -54,9 +54,12 @@ final class ModelNeeds implements NeedSource {
     }
   }
 
-  /** The program that loads a model, or the kind of program that the container shows signs of. */
+  /**
+   * Returns the program that loads a model or, failing that, the kind of program that the flags and
+   * the image suggest.
+   */
   private static Optional<Engine> engineOf(ContainerInfo container) {
-    // KServe's transformers backend spills to the CPU, as llama.cpp does.
+    // KServe's transformers backend offloads to the CPU what does not fit, as llama.cpp does.
     if (container.runs("kserve")
         && container.flag(Flag.BACKEND).equals(Optional.of("huggingface"))) {
       return Engine.named("llama.cpp");

@@ -2,9 +2,15 @@ package io.gpuusher.core.inference;
 
 import java.util.List;
 
-/** Tells some of a container's needs. */
+/**
+ * One source of a container's needs, such as its command line or its image's tag. To add a source,
+ * implement this interface and put it into {@link #ALL}.
+ */
 interface NeedSource {
-  /** Strongest first: of each kind of need, the first that speaks wins. */
+  /**
+   * All sources, from the most trusted to the least. The order matters, because {@link
+   * Evidence#add} keeps the first need of a kind.
+   */
   List<NeedSource> ALL =
       List.of(
           (container, evidence) ->

@@ -33,7 +33,11 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Works out what a pod needs: what all its GPU containers need. */
+/**
+ * Works out a pod's {@link Needs} by combining those of all its GPU containers. The webhook, the
+ * watch and the commands all use this class. It reads images and models only from caches, so a call
+ * never waits.
+ */
 public record NeedsResolver(
     Mode clusterMode,
     CudaCompatibility compatibility,
@@ -110,8 +114,9 @@ public record NeedsResolver(
   }
 
   /**
-   * Keeps a workload to the size of GPU on which it ran well, unless a person has declared its
-   * memory. That is better evidence than the roomy GPU that an unsized model prefers.
+   * Makes a workload prefer the size of GPU on which it has run well, unless its memory is
+   * declared. A past run is better evidence than the large GPU that an unsized model prefers, and
+   * replaces that.
    */
   private static void addHistory(PodHistory history, List<Need> needs, Set<String> warnings) {
     boolean declared =
@@ -130,8 +135,9 @@ public record NeedsResolver(
   }
 
   /**
-   * The needs of a pod that passed the webhook, which may have known more of its image than we do.
-   * Anyone can edit that record, so it never overrules the pod's annotations.
+   * Returns the needs of an admitted pod from its needs record, since the webhook may have known
+   * more about the image than this replica does. Anyone who can edit the pod can edit the record,
+   * so the pod's annotations take precedence over it.
    */
   public Needs recall(Pod pod, Needs record, @Nullable Mode namespaceMode) {
     List<Need> recorded = record.all();
@@ -158,7 +164,7 @@ public record NeedsResolver(
         record.ranWellOn());
   }
 
-  /** The images whose configs would tell more about the pod. */
+  /** Returns the images to look up before the pod's needs are resolved. */
   public static List<ImageRef> imagesOf(Pod pod) {
     Set<ImageRef> images = new LinkedHashSet<>();
     for (Container container : pod.spec().gpuContainers()) {
@@ -169,7 +175,10 @@ public record NeedsResolver(
     return List.copyOf(images);
   }
 
-  /** The models whose files would tell more about the pod. Its images may tell which those are. */
+  /**
+   * Returns the models to look up before the pod's needs are resolved. Look the images up first,
+   * because an image's entrypoint may show which engine runs.
+   */
   public List<ModelRef> modelsOf(Pod pod) {
     Declaration none = Declaration.ofAnnotations(Map.of());
     return pod.spec().gpuContainers().stream()

@@ -8,9 +8,14 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Warns of a server that is told to use more GPUs than its pod has, which no node can cure. */
+/**
+ * Warns when a server's tensor parallel size exceeds the number of GPUs that its container
+ * requests. Such a pod fails on every node, so this is a warning for the author and not a need.
+ */
 final class ParallelSizeWarning {
-  /** The controllers that spread one server over several pods, by their kinds and their labels. */
+  /**
+   * Matches the owner kinds and label keys of controllers that spread one server over several pods.
+   */
   private static final Pattern SPANS_PODS =
       Pattern.compile(
           "(?i)leaderworkerset|ray\\.io|^Ray|jobset|grove\\.io|dynamo|^MPIJob|kubeflow|^Workspace|kaito");

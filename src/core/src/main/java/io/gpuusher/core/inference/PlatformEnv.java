@@ -12,7 +12,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Chooses among the platforms of an image: the one that the pod pins, else the looser. */
+/**
+ * Chooses the variables of a multi-platform image. If the pod's constraints allow only one CPU
+ * architecture, its variables apply. Otherwise the platforms are merged so that no node is wrongly
+ * refused.
+ */
 final class PlatformEnv {
 
   private PlatformEnv() {}
@@ -26,7 +30,7 @@ final class PlatformEnv {
             .orElse(Map.of());
   }
 
-  /** Asks only what both platforms ask. */
+  /** Merges the variables of two platforms into the weakest requirements that either has. */
   private static Map<String, String> looser(Map<String, String> a, Map<String, String> b) {
     Map<String, String> both = new HashMap<>();
     a.forEach(

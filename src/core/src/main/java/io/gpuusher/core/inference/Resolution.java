@@ -6,13 +6,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A pod's needs, and what was wrong with their sources.
+ * The result of resolving a pod's needs, with everything that went wrong on the way.
  *
- * @param errors annotations that could not be read
- * @param warnings inferred values that were skipped
- * @param notes what could not be known, and why
- * @param unknownMemory those of the notes that say why a model cannot be sized
- * @param driverCapabilities the value that a container which encodes video must get
+ * @param errors the annotations that could not be parsed
+ * @param warnings messages for the pod's author, such as about inferred values that were skipped
+ * @param notes what could not be found out, and why
+ * @param driverCapabilities the {@code NVIDIA_DRIVER_CAPABILITIES} to set on each container that
+ *     encodes video
+ * @param unknownMemory the notes that say why a model cannot be sized
  */
 public record Resolution(
     Needs needs,

@@ -24,18 +24,25 @@ import java.util.Optional;
  */
 final class ServingMemory {
   /**
-   * Activations and CUDA graphs. In public reports, vLLM never started with less than 2 GiB left
-   * beside weights and cache. A small model is given less, by the following two figures.
+   * The memory for activations and CUDA graphs. In public reports, vLLM never started with less
+   * than 2 GiB left beside the weights and the cache. A small model is allowed less, according to
+   * the next two constants.
    */
   private static final double WORKING_GIB = 2;
 
   private static final double LEAST_WORKING_GIB = 0.5;
   private static final double WORKING_SHARE = 0.1;
 
-  /** Other reports failed with up to this share of their weights' size left on top of that. */
+  /**
+   * In other reports, vLLM failed although up to this share of the weights' size was free in
+   * addition.
+   */
   private static final double COMFORTABLE_SHARE = 0.15;
 
-  /** The attention and embeddings of a mixture of experts, which each data-parallel rank copies. */
+  /**
+   * The share of a mixture of experts that is attention and embeddings, which every data-parallel
+   * rank copies.
+   */
   private static final double DENSE_SHARE = 0.05;
 
   private final ContainerInfo container;
@@ -45,7 +52,11 @@ final class ServingMemory {
   private final CacheEstimate cache;
   private final double offloadGib;
 
-  /** Throws {@link IllegalArgumentException} for a flag that is no number, or not known. */
+  /**
+   * Reads the flags that affect memory.
+   *
+   * @throws IllegalArgumentException if such a flag is no number or cannot be known
+   */
   ServingMemory(ContainerInfo container, Engine engine, LoadedModel model) {
     this.container = container;
     this.engine = engine;
@@ -55,7 +66,10 @@ final class ServingMemory {
     this.offloadGib = container.number(Flag.OFFLOAD, 0, 0, MemorySize.MOST_GIB);
   }
 
-  /** {@code certain} is false where the command line may load something other than we see. */
+  /**
+   * Returns the memory needs. If {@code certain} is false, the server may load something other than
+   * the command line shows, and no proven bound is given.
+   */
   List<Need> needs(boolean certain) {
     double share = share(engine.smallestShare());
     double weights = Math.max(0, weightsPerGpu() - offloadGib);
@@ -113,14 +127,20 @@ final class ServingMemory {
         : perCopy;
   }
 
-  /** The share only sizes the cache, so it limits nothing where the cache has a size of its own. */
+  /**
+   * Returns the share of the GPU that the engine may use. The engine uses that share only to size
+   * its KV cache, so it limits nothing if the cache's size is set directly.
+   */
   private double share(double byDefault) {
     return container.flag(Flag.OWN_CACHE).isPresent()
         ? 1
         : container.number(Flag.MEMORY_SHARE, byDefault, 0.01, 1);
   }
 
-  /** The advice in a message rests on the likely figures, even where the bound refuses the node. */
+  /**
+   * The advice in a message is based on the likely figures, even when the proven bound refuses the
+   * node.
+   */
   private MinMemory.Estimate estimate(
       double likelyGib, double likelyShare, double comfortableGib, double share) {
     double gibPerToken = cache.gibPerToken() / likelyShare;

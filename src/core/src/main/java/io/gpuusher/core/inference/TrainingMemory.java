@@ -15,19 +15,26 @@ import java.util.regex.Pattern;
 
 /**
  * Estimates the GPU memory of a fine-tuning run whose model and method are on its command line.
- * Batch sizes and offloading change it a great deal, so it never refuses a node.
+ * Batch sizes and offloading change the figure a great deal, so the need is never more than likely.
  */
 final class TrainingMemory {
   /**
-   * The peak, as a multiple of the 16-bit weights. The likely figures of the first two were
-   * measured on an H100 with gradient checkpointing and short sequences.
+   * A training method, with its peak memory as a multiple of the 16-bit weights. The likely figures
+   * of {@code FULL} and {@code LORA} were measured on an H100 with gradient checkpointing and short
+   * sequences.
    */
   private enum Method {
-    /** AdamW takes 8 bytes a parameter in pure bf16, and 16 where it keeps its states in fp32. */
+    /**
+     * Training with AdamW takes 8 bytes for each parameter in pure bf16, and 16 with fp32 optimizer
+     * states.
+     */
     FULL("full fine-tuning", 4, 8),
     LORA("LoRA", 1.1, 1.6),
     QLORA("4-bit LoRA", 0.35, 0.8),
-    /** An optimizer with 8-bit or factored states leaves the weights and their gradients. */
+    /**
+     * With 8-bit or factored optimizer states, the weights and their gradients take most of the
+     * memory.
+     */
     LEAN("full fine-tuning with a lean optimizer", 2, 6);
 
     final String words;
@@ -47,7 +54,11 @@ final class TrainingMemory {
 
   private TrainingMemory() {}
 
-  /** Throws {@link IllegalArgumentException} where the command line does not tell the method. */
+  /**
+   * Returns the memory need of the run.
+   *
+   * @throws IllegalArgumentException if the command line does not show the training method
+   */
   static Need of(ContainerInfo container, LoadedModel model) {
     Method method =
         methodOf(container)
@@ -55,7 +66,8 @@ final class TrainingMemory {
                 () ->
                     new IllegalArgumentException(
                         "the command line does not tell the training method"));
-    // A checkpoint that is quantized already is trained at about its own size.
+    // QLoRA's factor assumes 16-bit weights. A checkpoint that is already quantized does not shrink
+    // again, so it is scaled back up first.
     Weights weights = model.size().weights();
     double gib = weights.likelyGib() * (weights.fullWidth() || method != Method.QLORA ? 1 : 3);
     double nodes =
@@ -77,7 +89,8 @@ final class TrainingMemory {
                 + " of "
                 + MemorySize.describeGib(gib)
                 + " of weights");
-    // A launcher's config file can shard a run over more pods than we see, or offload to the CPU.
+    // A launcher's config file can shard a run over more pods than we see, or offload it to the
+    // CPU, so a run on several GPUs gets only a preference.
     if (sharded || gpus > 1) {
       return new Need(
           new PreferredMemory(MemorySize.ofGib(comfortable), PreferredMemory.Basis.ESTIMATE),
@@ -102,7 +115,7 @@ final class TrainingMemory {
     if (isOn(container, Flag.LORA) || named.equals("lora")) {
       return Optional.of(Method.LORA);
     }
-    // TRL trains every weight unless it is told otherwise, which its config file may do.
+    // TRL trains all weights by default, but its config file may choose another method.
     boolean fullByDefault = container.runs("trl") && container.flag(Flag.CONFIG_FILE).isEmpty();
     if (named.equals("full")
         || container.flag(Flag.LORA).isPresent()

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Collects the values of the flags that we know, and how far they can be trusted. */
+/**
+ * Collects the values of the known {@link Flag}s from a command's words, and tracks how far they
+ * can be trusted.
+ */
 final class Arguments {
   private static final int MAX_VALUE = 256;
   private static final Pattern SWITCH =
@@ -28,7 +31,8 @@ final class Arguments {
   }
 
   /**
-   * Reads what follows an engine's program. The command line overrules the engine's config file.
+   * Reads the arguments of an engine, and its config file if that comes from a ConfigMap. The
+   * command line overrides the file.
    */
   void readEngine(List<String> arguments, ConfigMapValues configMaps) {
     List<String> rest =
@@ -49,7 +53,7 @@ final class Arguments {
     }
   }
 
-  /** Returns whether the words hold a flag that we know. */
+  /** Reads the known flags among the words, and returns whether there was any. */
   boolean read(List<String> words, boolean ofEngine) {
     boolean found = false;
     for (int index = 0; index < words.size(); index++) {
@@ -85,7 +89,10 @@ final class Arguments {
     return !SWITCH.matcher(name).lookingAt() && (!word.startsWith("-") || word.equals("-1"));
   }
 
-  /** An engine takes its model as an operand. An unknown operand may hold any number of flags. */
+  /**
+   * Reads an argument that is no flag. An engine's first such argument is its model. An unknown
+   * variable in this position may expand to any number of flags.
+   */
   private void readOperand(String word, boolean first) {
     if (word.equals(Variables.UNKNOWN)) {
       flags.put(Flag.HIDDEN, "a variable");
@@ -95,11 +102,11 @@ final class Arguments {
     }
   }
 
-  /** The value as the program would see it, or {@link Launch#UNKNOWN}. */
+  /** Returns the value as the program would see it, or {@link Launch#UNKNOWN}. */
   String valueOf(String marked) {
     noteMarks(marked);
     String value = Variables.unmarked(marked);
-    // The end of a path tells the model even where the bucket before it is unknown.
+    // The end of a path names the model even if the bucket before it is unknown.
     String tail = value.substring(value.lastIndexOf(Variables.UNKNOWN) + 1);
     boolean usable = tail.equals(value) || (tail.startsWith("/") && tail.length() > 1);
     return usable && tail.length() <= MAX_VALUE ? tail : Variables.UNKNOWN;

@@ -3,7 +3,7 @@ package io.gpuusher.core.workload.command;
 import java.util.List;
 import java.util.Optional;
 
-/** What a container takes from ConfigMaps, as far as those have been read. */
+/** The values that a container takes from ConfigMaps, as far as Usher has read those ConfigMaps. */
 public interface ConfigMapValues {
   ConfigMapValues NONE =
       new ConfigMapValues() {
@@ -18,9 +18,11 @@ public interface ConfigMapValues {
         }
       };
 
-  /** The value that the container's {@code envFrom} gives to a variable. */
+  /** Returns the value that the container's {@code envFrom} gives to a variable. */
   Optional<String> envFrom(String name);
 
-  /** The settings of an engine's config file at this path, spelled as command-line arguments. */
+  /**
+   * Returns the settings of the engine config file mounted at this path, as command-line arguments.
+   */
   Optional<List<String>> argumentsIn(String path);
 }

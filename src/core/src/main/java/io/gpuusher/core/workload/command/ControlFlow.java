@@ -6,16 +6,17 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Follows the control flow of one shell script, to tell which of its commands surely run. Only
- * those may prove a need: a pod must not be refused a GPU for a fallback that it never takes.
+ * Follows the control flow of one shell script, to find out which of its commands are sure to run.
+ * Only such a command may prove a need: a pod must not be refused a GPU because of a fallback that
+ * it never takes.
  */
 final class ControlFlow {
-  /** What ends a simple command. */
+  /** The operator that ends a simple command. */
   enum Separator {
     SEQUENCE,
     AND,
     OR,
-    /** A pipe or a background job, neither of which holds up the next command. */
+    /** A pipe or a background job. The next command starts without waiting for either. */
     CONCURRENT,
     OPEN,
     CLOSE
@@ -26,7 +27,10 @@ final class ControlFlow {
   private static final Set<String> ENDS = Set.of("fi", "esac", "done", "}");
   private static final Set<String> CONTINUATIONS = Set.of("then", "else", "elif", "do", "!");
 
-  /** After one of these, {@code &&} is a branch and not a sequence. */
+  /**
+   * After one of these commands, {@code &&} is a branch. After any other, it is treated as a
+   * sequence.
+   */
   private static final Set<String> TESTS =
       Set.of("[", "[[", "test", "grep", "which", "command", "type");
 
@@ -35,10 +39,16 @@ final class ControlFlow {
   private final Deque<Block> blocks = new ArrayDeque<>();
   private final boolean scriptIsCertain;
 
-  /** The next command runs only if an earlier one of its list failed, or a test held. */
+  /**
+   * Whether the next command runs only if an earlier command of its list failed, or a test
+   * succeeded.
+   */
   private boolean conditional;
 
-  /** The last operator has had no command after it yet, so its list goes on in the next line. */
+  /**
+   * Whether the last {@code &&} or {@code ||} has no command yet, so that its list continues on the
+   * next line.
+   */
   private boolean awaitsOperand;
 
   private boolean definesFunction;
@@ -48,14 +58,14 @@ final class ControlFlow {
     this.scriptIsCertain = scriptIsCertain;
   }
 
-  /** Takes note of the keywords before a command, and returns the command without them. */
+  /** Processes the shell keywords before a command, and returns the command without them. */
   List<String> enter(List<String> words) {
     awaitsOperand &= words.isEmpty();
     int start = 0;
     for (; start < words.size(); start++) {
       String word = words.get(start);
       if (BRANCHES.contains(word)) {
-        // A function that is declared by the keyword has its block in the brace that follows.
+        // After the keyword "function" comes the name, and then the brace that opens the block.
         if (word.equals("function")) {
           definesFunction = true;
           start++;
@@ -74,12 +84,15 @@ final class ControlFlow {
     return words.subList(Math.min(start, words.size()), words.size());
   }
 
-  /** Whether the command that was just entered surely runs, unless the script has ended. */
+  /**
+   * Returns whether the command that was just entered is sure to run, provided that the script has
+   * not ended.
+   */
   boolean isCertain() {
     return !conditional && (blocks.isEmpty() ? scriptIsCertain : blocks.element().certain());
   }
 
-  /** Whether an earlier command never returns, so that nothing more runs. */
+  /** Returns whether an earlier command never returns, so that nothing more runs. */
   boolean hasEnded() {
     return ended;
   }

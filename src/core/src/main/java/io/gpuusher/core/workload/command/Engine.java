@@ -10,13 +10,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A program that serves or trains a model, as {@code engines.txt} describes it.
+ * A program that serves or trains a model, read from a row of {@code engines.txt}.
  *
- * @param usesAllGpus whether it uses every GPU of its container without being told to
- * @param largestShare the largest part of a GPU that any of its releases takes by default
- * @param smallestShare the smallest such part
- * @param roomy the GPU memory to prefer when its model cannot be sized; null where its models are
- *     small
+ * @param usesAllGpus whether the program uses every GPU of its container by default
+ * @param largestShare the largest fraction of a GPU's memory that any of its releases uses by
+ *     default
+ * @param smallestShare the smallest such fraction
+ * @param roomy the GPU memory to prefer when the model cannot be sized, or null if the program's
+ *     models are small
  */
 public record Engine(
     String name,
@@ -28,20 +29,20 @@ public record Engine(
     List<Glob> programs) {
   /** What the program does with a model. */
   public enum Kind {
-    /** It serves the model that it is given, and fails when the weights do not fit. */
+    /** The program serves the model that it is given, and fails if the weights do not fit. */
     FAILS,
-    /** It picks a precision that suits the GPU. */
+    /** The program picks a precision that suits the GPU. */
     PICKS,
-    /** It runs on the CPU what does not fit. */
+    /** The program runs on the CPU whatever does not fit on the GPU. */
     SPILLS,
-    /** It serves models that its command line does not name. */
+    /** The program serves models that its command line does not name. */
     HOSTS,
-    /** It launches a training run. */
+    /** The program launches a training run. */
     TRAINS,
-    /** It uses no GPU, though its arguments may name a model or an encoder. */
+    /** The program uses no GPU, although its arguments may name a model or an encoder. */
     CLIENT;
 
-    /** Whether its arguments are those of a server that is given one model. */
+    /** Returns whether the program is a server whose arguments name one model. */
     public boolean servesOneModel() {
       return this == FAILS || this == PICKS || this == SPILLS;
     }
@@ -66,7 +67,10 @@ public record Engine(
     return ALL.stream().filter(it -> it.name.equals(name)).findFirst();
   }
 
-  /** A program is known by its name alone, or together with its first argument. */
+  /**
+   * Returns the engine that a command starts, recognised by the program's name alone or with its
+   * first argument.
+   */
   static Optional<Engine> startedBy(List<String> command) {
     String program = command.get(0);
     String withVerb =
@@ -83,7 +87,7 @@ public record Engine(
     return Optional.empty();
   }
 
-  /** Engines are few and fixed, and a launch is hashed for every pod. */
+  /** Hashes only the name, which is unique, because a {@link Launch} is hashed for every pod. */
   @Override
   public int hashCode() {
     return name.hashCode();

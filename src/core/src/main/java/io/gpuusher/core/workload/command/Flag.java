@@ -10,14 +10,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a flag or variable of an engine or a training launcher means. The spellings are data. */
+/**
+ * The meanings of the flags and variables of engines and training launchers. Their spellings are in
+ * {@code flags.txt}.
+ */
 public enum Flag {
   MODEL,
   /** The model that a training script starts from. */
   TRAINED_MODEL,
-  /** Where KServe fetches the model from, before it mounts it at a folder of a fixed name. */
+  /** The URI from which KServe fetches the model, before it mounts the model at a fixed path. */
   MODEL_SOURCE,
-  /** The name under which clients ask for the model, which often tells its size. */
+  /** The name under which clients ask for the model, which often shows the model's size. */
   SERVED_NAME,
   /** A variable by which people often pass a model to a program of their own. */
   MODEL_VARIABLE,
@@ -33,11 +36,17 @@ public enum Flag {
   OFFLOAD,
   CONTEXT_LENGTH,
   CACHE_DTYPE,
-  /** The engine's share of the GPU does not size its KV cache, or it keeps no cache at all. */
+  /**
+   * The size of the KV cache does not follow from the engine's share of the GPU, or there is no
+   * cache.
+   */
   OWN_CACHE,
   /** Layers with a sliding window keep as many tokens as the other layers do. */
   UNIFORM_CACHE,
-  /** An override changes the number of the model's layers, so its name no longer tells a size. */
+  /**
+   * An override changes the number of the model's layers, so the model's name no longer shows its
+   * size.
+   */
   RESIZED,
   BACKEND,
   CONFIG_FILE,
@@ -50,7 +59,10 @@ public enum Flag {
   /** A training run spreads its weights and optimizer states over its GPUs. */
   SHARDED,
   OPTIMIZER,
-  /** It names settings that we cannot see, or moves weights in a way that we cannot count. */
+  /**
+   * The command uses settings that Usher cannot see, or moves weights in a way that Usher cannot
+   * count. The value names the cause.
+   */
   HIDDEN,
   PROCESSES,
   PRECISION,
@@ -80,7 +92,11 @@ public enum Flag {
     }
   }
 
-  /** vLLM takes one key of a JSON flag as {@code --flag.key}, which means what the flag means. */
+  /**
+   * Returns the meaning of a flag as it was typed. If {@code abbreviated} is set, an unambiguous
+   * prefix also counts, as it does in Python's argparse, and so does vLLM's {@code --flag.key} for
+   * one key of a JSON flag.
+   */
   static Optional<Flag> of(String typed, boolean abbreviated) {
     String whole = typed.replace('_', '-');
     int dot = whole.indexOf('.');
@@ -91,7 +107,7 @@ public enum Flag {
         SPELLINGS.getOrDefault(flag, begun.size() == 1 ? begun.iterator().next() : null));
   }
 
-  /** The names of all the variables that stand for a flag of some engine. */
+  /** Returns the names of all the environment variables that stand for a flag of some engine. */
   static Set<String> variableNames() {
     return Collections.unmodifiableSet(VARIABLE_NAMES);
   }

@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A Python package that a command installs.
  *
- * @param name in lower case; empty for a list of requirements, which may replace any package
- * @param version null unless it is pinned
- * @param cuda that of the build, where the version, an extra or the index tells it
- * @param replaces it leaves no other build in place: it is pinned, upgraded or forced
- * @param certain false where the command may not run
+ * @param name the name in lower case, or empty for a requirements file, which may replace any
+ *     package
+ * @param version the version, or null unless it is pinned
+ * @param cuda the CUDA version of the build, if the version, an extra or the package index shows it
+ * @param replaces whether an already installed build is replaced, because the install is pinned, an
+ *     upgrade or forced
+ * @param certain whether the command is sure to run
  */
 public record Install(
     String name,
@@ -27,7 +29,7 @@ public record Install(
     @Nullable Version cuda,
     boolean replaces,
     boolean certain) {
-  /** Those that bring kernels of their own. */
+  /** The packages that ship their own CUDA kernels. */
   private static final Set<String> PACKAGES =
       Set.of("torch", "vllm", "sglang", "tensorflow", "jax");
 
@@ -47,7 +49,8 @@ public record Install(
     }
     boolean forced =
         command.stream().anyMatch(Set.of("-U", "--upgrade", "--force-reinstall")::contains);
-    // A build of another kind, or from a place that we cannot read, is none that we know.
+    // A build for other hardware, a nightly build or a build from an unknown index is not in our
+    // table.
     boolean foreign =
         command.stream()
             .anyMatch(
@@ -76,7 +79,8 @@ public record Install(
         Matcher release = RELEASE.matcher(requireNonNullElse(match.group(4), ""));
         boolean pinned =
             match.group(3) != null && match.group(3).startsWith("=") && release.lookingAt();
-        // Beside PyPI, pip takes the newest version wherever it is.
+        // With an extra index beside PyPI, pip takes the newest version from either. So the index
+        // shows the CUDA version only if it is the only index or the version is pinned.
         Optional<Version> cuda =
             cudaIn(word)
                 .or(

@@ -11,17 +11,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a container's command line says of its GPUs. The line itself is not kept.
+ * Everything that a container's command line says about its use of GPUs. The command line itself is
+ * not kept, since it may be long and may hold secrets.
  *
- * @param engine the server or training launcher that the line starts; null for none
- * @param usesEntrypoint whether its words are arguments to the image's own program
- * @param flags those of the engine, or else of any of its commands; {@link #UNKNOWN} where a value
- *     cannot be known
- * @param variables the container's variables that stand for flags
- * @param installs the Python packages that the line installs, in their order
- * @param encoders the video encoders that the line names
- * @param ownEnvironment whether it runs Python from a virtual environment, and so perhaps another
- *     build than the image's
+ * @param engine the server or training launcher that the command starts, or null
+ * @param usesEntrypoint whether the words are arguments to the image's own entrypoint
+ * @param flags the engine's flags or, without an engine, those of any command. A value that cannot
+ *     be known is {@link #UNKNOWN}
+ * @param variables the container's environment variables that stand for flags
+ * @param installs the Python packages that the command installs, in order
+ * @param encoders the video encoders that the command names
+ * @param ownEnvironment whether Python runs from a virtual environment, which may hold another
+ *     framework build than the image's
  */
 public record Launch(
     @Nullable Engine engine,
@@ -40,12 +41,15 @@ public record Launch(
   private static final Pattern SHELL_OPTION = Pattern.compile(" -c ");
   private static final List<Flag> SIZES = List.of(Flag.TENSOR, Flag.PIPELINE, Flag.DATA);
 
-  /** How far the flags and encoders can be trusted. Only a certain launch proves a need. */
+  /** How far the flags and encoders can be trusted. Only a {@code CERTAIN} launch proves a need. */
   public enum Trust {
     CERTAIN,
-    /** They stand in a command that may not run, or come from a variable that may differ. */
+    /**
+     * A flag belongs to a command that may not run, or comes from a variable whose value may
+     * differ.
+     */
     MAY_NOT_RUN,
-    /** They come from another object, which may change before the container starts. */
+    /** A flag comes from another object, which may change before the container starts. */
     CONFIG_MAP
   }
 
@@ -65,7 +69,10 @@ public record Launch(
     return new LaunchReader(env, configMaps).read(command, args);
   }
 
-  /** What a line of an image's history installs. Its build arguments come first, as in a shell. */
+  /**
+   * Returns the packages that a line of an image's history installs. Such a line starts with the
+   * build arguments, which are read as shell assignments.
+   */
   public static List<Install> installsOfHistory(String line) {
     String script = RUN.matcher(line).replaceFirst("");
     return of(
@@ -75,7 +82,7 @@ public record Launch(
         .installs();
   }
 
-  /** The same launch, with the place from which KServe fetches its model. */
+  /** Returns this launch with the URI from which KServe fetches the model. */
   public Launch withModelSource(String uri) {
     Map<Flag, String> more = new HashMap<>(flags);
     more.put(Flag.MODEL_SOURCE, new Arguments().valueOf(uri));
@@ -90,7 +97,7 @@ public record Launch(
         ownEnvironment);
   }
 
-  /** The same launch, where a controller later starts {@code server} inside the container. */
+  /** Returns this launch for a container in which a controller later starts {@code server}. */
   public Launch hosting(Launch server) {
     Map<Flag, String> more = new HashMap<>(server.flags);
     more.put(Flag.MULTI_NODE, "");
@@ -105,7 +112,7 @@ public record Launch(
         ownEnvironment);
   }
 
-  /** The launch that results when these arguments follow an image's entrypoint. */
+  /** Returns the launch that results when these arguments follow an image's entrypoint. */
   public Launch after(Launch entrypoint) {
     Map<Flag, String> both = new HashMap<>(entrypoint.flags);
     both.putAll(flags);
@@ -120,7 +127,10 @@ public record Launch(
         ownEnvironment);
   }
 
-  /** A parallel size that cannot be known is left out, and shows as {@link Flag#HIDDEN}. */
+  /**
+   * Returns a flag's value. A parallel size that cannot be known is reported as absent, and sets
+   * {@link Flag#HIDDEN} instead.
+   */
   public Optional<String> value(Flag flag, String engineName) {
     Predicate<Flag> isUnknownSize =
         it -> SIZES.contains(it) && given(it, engineName).equals(Optional.of(UNKNOWN));
@@ -136,7 +146,10 @@ public record Launch(
     return isUnknownSize.test(flag) ? Optional.empty() : given(flag, engineName);
   }
 
-  /** The flag, or else the first by name of the variables that stand for it in this engine. */
+  /**
+   * Returns the flag's value or, failing that, the value of a variable that this engine reads in
+   * its place.
+   */
   private Optional<String> given(Flag flag, String engineName) {
     if (flags.containsKey(flag) || variables.isEmpty()) {
       return Optional.ofNullable(flags.get(flag));

@@ -17,7 +17,7 @@ final class LaunchReader {
   private static final Pattern ENCODER =
       Pattern.compile("\\b(?:(?:h264|hevc|av1)_nvenc|nv(?:h264|h265|av1)enc|libx26[45])\\b");
 
-  /** With one of these, a program prints something and exits. */
+  /** With one of these flags, a program only prints something and exits. */
   private static final Set<String> QUERIES = Set.of("--help", "-h", "--version", "-help");
 
   private record Started(Engine engine, Shell.Command command) {}
@@ -81,7 +81,10 @@ final class LaunchReader {
         shell.usesOwnEnvironment());
   }
 
-  /** Notes what a command starts, installs and encodes. Returns false if it does no work. */
+  /**
+   * Records the engine that a command starts, and its installs and encoders. Returns false for a
+   * client or a request for help, whose flags say nothing about the GPU.
+   */
   private boolean note(Shell.Command command) {
     List<String> words = command.words();
     Optional<Engine> engine = Engine.startedBy(words);
@@ -92,7 +95,7 @@ final class LaunchReader {
     engine.ifPresent(it -> started.add(new Started(it, command)));
     installs.addAll(Install.in(words, command.certain()));
     for (String word : words) {
-      // Most words are ruled out faster than the pattern could be run on them.
+      // These two searches rule out most words much faster than the pattern could.
       if (word.indexOf("nv") >= 0 || word.indexOf("26") >= 0) {
         for (Matcher match = ENCODER.matcher(word); match.find(); ) {
           encoders.add(match.group());
@@ -114,7 +117,8 @@ final class LaunchReader {
     if (servers.stream().anyMatch(it -> !it.command().words().equals(first.words()))) {
       arguments.flags().put(Flag.HIDDEN, "a choice of commands");
     }
-    // Ray, or a script that starts it, beside a server means that other pods lend their GPUs.
+    // A launcher such as Ray beside a server means that the server also uses the GPUs of other
+    // pods.
     if (started.size() > servers.size()) {
       arguments.flags().put(Flag.MULTI_NODE, "");
     }

@@ -7,15 +7,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Finds the simple commands of a container's command line, through wrappers such as {@code env} and
- * through {@code sh -c}. It takes linear time.
+ * Finds the simple commands in a container's command line, looking through wrappers such as {@code
+ * env} and through {@code sh -c}. It takes time linear in the length of the line.
  */
 final class Shell {
   /**
    * One simple command.
    *
-   * @param words start with the program's file name, or for {@code python -m} with the module
-   * @param certain false where the command may not run, as in a branch or a here-document
+   * @param words the words, starting with the program's file name or, for {@code python -m}, the
+   *     module
+   * @param certain whether the command is sure to run, which it is not in a branch or a
+   *     here-document
    */
   record Command(List<String> words, boolean certain) {}
 
@@ -24,7 +26,10 @@ final class Shell {
   private static final Set<String> WRAPPERS =
       Set.of("exec", "env", "nohup", "time", "sudo", "export", "tini", "dumb-init", "--");
 
-  /** With the verb {@code run}, each of these starts a program in a project's own environment. */
+  /**
+   * With the verb {@code run}, each of these tools starts a program in a project's virtual
+   * environment.
+   */
   private static final Set<String> PROJECT_RUNNERS =
       Set.of("uv", "poetry", "pixi", "pipenv", "pdm");
 
@@ -48,7 +53,10 @@ final class Shell {
     return commands;
   }
 
-  /** Whether the line runs Python from a virtual environment, whose packages we cannot see. */
+  /**
+   * Returns whether the line runs Python from a virtual environment, whose packages Usher cannot
+   * see.
+   */
   boolean usesOwnEnvironment() {
     return ownEnvironment;
   }

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Splits the text of one shell script into simple commands, in one pass. */
+/**
+ * Splits the text of one shell script into simple commands, and hands each to the {@link Shell}. It
+ * reads the text once from left to right, and understands quotes, variables and here-documents.
+ */
 final class ShellScript {
   private static final Pattern PARAMETER =
       Pattern.compile(
@@ -24,7 +27,7 @@ final class ShellScript {
   private final Matcher hereDocument;
   private final StringBuilder word = new StringBuilder();
 
-  /** {@code $0} and the rest, as far as they are known. */
+  /** The positional parameters from {@code $0} on, as far as they are known. */
   private List<String> positional;
 
   private List<String> words = new ArrayList<>();
@@ -62,7 +65,10 @@ final class ShellScript {
     endCommand(Separator.SEQUENCE);
   }
 
-  /** A folded YAML scalar leaves a space after the backslash that was to join two lines. */
+  /**
+   * Appends an escaped character. A folded YAML scalar turns a backslash and line break into a
+   * backslash and space, which is dropped between words as the author intended.
+   */
   private void escaped(char c) {
     if (c != '\n' && !(c == ' ' && word.isEmpty())) {
       word.append(c);
@@ -100,12 +106,15 @@ final class ShellScript {
     }
   }
 
-  /** Whether the character that was just read comes after this one. */
+  /** Returns whether the character that was just read is preceded by {@code before}. */
   private boolean follows(char before) {
     return index > 1 && text.charAt(index - 2) == before;
   }
 
-  /** A here-document often writes a script that runs later, so its commands may still rank. */
+  /**
+   * A here-document often writes a script that runs later, so its commands are read as ones that
+   * may run.
+   */
   private void readHereDocument() {
     int start = index;
     while (index < text.length()

@@ -7,19 +7,21 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Expands references to a container's variables, as the kubelet and a shell do.
+ * Expands references to a container's environment variables, as the kubelet and a shell do.
  *
- * <p>A value passes through string concatenation and word splitting before anything reads it. So
- * what we know about the value travels inside it, as control characters that no real argument has.
+ * <p>A value goes through string concatenation and word splitting before anything reads it. So what
+ * is known about the value travels inside it, as control characters that no real argument contains.
  */
 final class Variables {
-  /** Stands in a word for what cannot be known before the container runs. */
+  /** Takes the place of text that cannot be known before the container runs. */
   static final String UNKNOWN = "\0";
 
-  /** Starts a value that was assigned in a branch or taken from a default, and may be another. */
+  /**
+   * Precedes a value that was assigned in a branch or taken from a default, and so may be wrong.
+   */
   static final String GUESSED = "\1";
 
-  /** Starts a value from a ConfigMap, which may change before the container starts. */
+  /** Precedes a value from a ConfigMap, which may change before the container starts. */
   static final String FROM_CONFIG_MAP = "\2";
 
   private static final int MAX_VALUE = 4096;
@@ -34,7 +36,7 @@ final class Variables {
     this.configMaps = configMaps;
   }
 
-  /** The word as the program would see it. */
+  /** Returns the word as the program would see it, without the markers of its origin. */
   static String unmarked(String word) {
     return word.replace(GUESSED, "").replace(FROM_CONFIG_MAP, "");
   }
@@ -43,20 +45,26 @@ final class Variables {
     values.put(name, value);
   }
 
-  /** Empty for a variable that we do not see, which the image or a Secret may still set. */
+  /**
+   * Returns a variable's value, or empty if the pod's spec does not show it. The image or a Secret
+   * may still set such a variable.
+   */
   Optional<String> find(String name) {
     return Optional.ofNullable(values.get(name))
         .or(() -> configMaps.envFrom(name).map(FROM_CONFIG_MAP::concat))
         .map(value -> value.length() > MAX_VALUE || !spend(value.length()) ? UNKNOWN : value);
   }
 
-  /** Bounds the text that all expansions add, since variables can double each other. */
+  /**
+   * Charges expanded text to a budget, and returns false once that is used up. Without a budget,
+   * variables that each double the previous one could exhaust memory.
+   */
   boolean spend(int characters) {
     budget = Math.max(-1, budget - characters);
     return budget >= 0;
   }
 
-  /** {@code $(NAME)}, which the kubelet replaces before any shell sees it. */
+  /** Replaces each {@code $(NAME)}, as the kubelet does before any shell sees the text. */
   String expand(String text) {
     return text.indexOf('$') < 0
         ? text

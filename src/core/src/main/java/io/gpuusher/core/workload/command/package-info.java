@@ -1,4 +1,8 @@
-/** Reads what a container's command line starts and installs. */
+/**
+ * Parses a container's command line, including shell scripts, into a {@link
+ * io.gpuusher.core.workload.command.Launch}: the engine that it starts, its flags and the packages
+ * that it installs.
+ */
 @NullMarked
 package io.gpuusher.core.workload.command;
 

@@ -16,10 +16,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the catalogue knows of one build.
+ * What {@code builds.txt} says about one build of a framework, such as PyTorch 2.4 for CUDA 12.1.
  *
- * @param cuda the least that it may be built with; null when unknown, as is {@code kernels}
- * @param certain false for a release past the end of the table, or a guess at which build it is
+ * @param cuda the oldest CUDA version that the build may use, or null if unknown
+ * @param kernels the GPU architectures for which it is compiled, or null if unknown
+ * @param certain false for a release that is newer than the table, or if the build is only a guess
  */
 public record Build(
     String name,
@@ -64,7 +65,10 @@ public record Build(
                               DataFile.words(row.get(4))),
                       Collectors.toList())));
 
-  /** Where several rows could be meant, it holds only what all of them ask. */
+  /**
+   * Looks a build up by as much of its version and CUDA version as is known. If several rows match,
+   * the result requires only what all of them require.
+   */
   public static Optional<Build> find(
       String name, @Nullable Version version, @Nullable Version cuda) {
     List<Row> all = ROWS.getOrDefault(name, List.of());
@@ -84,7 +88,7 @@ public record Build(
       if (all.stream().allMatch(row -> row.versions().endsBefore(version))) {
         return find(name, lastRelease(all, cuda == null), cuda).map(Build::inDoubt);
       }
-      // A copy may have version numbers of its own.
+      // A repackaged image may have its own version numbers, so try the CUDA version alone.
       return version != null && cuda != null ? find(name, null, cuda) : Optional.empty();
     }
     List<Row> usual = rows.stream().filter(row -> cuda == null && row.isDefault()).toList();
@@ -111,7 +115,7 @@ public record Build(
     return new Build(name, cuda, kernels, traits, false);
   }
 
-  /** It turns CUDA's forward compatibility on by itself. */
+  /** Returns whether the image enables CUDA's forward compatibility by itself. */
   public boolean enablesCompat() {
     return traits.contains("compat");
   }

@@ -2,7 +2,10 @@ package io.gpuusher.core.workload.image;
 
 import java.util.List;
 
-/** The environment variables that say what a container needs. No others are kept. */
+/**
+ * The environment variables from which needs are inferred. The decoders keep only these of an
+ * image's variables, which saves memory and keeps secrets out of it.
+ */
 public final class CudaVariables {
   public static final String VERSION = "CUDA_VERSION";
   public static final String REQUIRE_PREFIX = "NVIDIA_REQUIRE_";
@@ -11,10 +14,13 @@ public final class CudaVariables {
 
   public static final String DRIVER_CAPABILITIES = "NVIDIA_DRIVER_CAPABILITIES";
 
-  /** With either of these, an engine never asks the hub, and so its files may be any. */
+  /**
+   * With either of these set, an engine loads local files, which may differ from those on the model
+   * hub.
+   */
   public static final List<String> HUB_OFFLINE = List.of("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE");
 
-  /** In order of trust. */
+  /** The variables that list GPU architectures, from the most trusted to the least. */
   public static final List<String> ARCH_LISTS =
       List.of("TORCH_CUDA_ARCH_LIST", "CUDA_ARCH_LIST", "CUDAARCHS");
 
@@ -30,7 +36,10 @@ public final class CudaVariables {
         || KnownImage.isVariable(name);
   }
 
-  /** The container toolkit skips the JetPack variables, which hold no expression. */
+  /**
+   * Returns whether the container toolkit checks this variable. It skips the JetPack variables,
+   * which hold no expression.
+   */
   public static boolean isRequirement(String name) {
     return name.startsWith(REQUIRE_PREFIX) && !name.startsWith("NVIDIA_REQUIRE_JETPACK");
   }

@@ -8,15 +8,16 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * What an image's config says of its needs.
+ * The parts of an image's OCI config from which needs are inferred.
  *
  * @param envByArchitecture the {@link CudaVariables} of each Linux platform of the image, keyed as
- *     {@code kubernetes.io/arch} spells it. Among them stands its {@link KernelLabel}, under that
- *     label's key.
- * @param entrypoint this and the following are those of amd64, or else of any platform
- * @param installs the lines of its history that {@link #isInstall} keeps, oldest first
- * @param architectures all those for which the image is built, whether or not they were read; empty
- *     when unknown
+ *     in {@code kubernetes.io/arch}. The platform's {@link KernelLabel} is included under the
+ *     label's key
+ * @param entrypoint the entrypoint. Like {@code cmd} and {@code installs}, it is that of amd64 or,
+ *     failing that, of any platform
+ * @param installs the lines of the image's history for which {@link #isInstall} holds, oldest first
+ * @param architectures all CPU architectures for which the image is built, whether or not their
+ *     configs were read; empty if unknown
  */
 public record ImageConfig(
     Map<String, Map<String, String>> envByArchitecture,
@@ -34,7 +35,7 @@ public record ImageConfig(
     envByArchitecture = Map.copyOf(envByArchitecture);
   }
 
-  /** One whose index has not been read to its end. */
+  /** Creates a config whose CPU architectures are not known. */
   public ImageConfig(
       Map<String, Map<String, String>> envByArchitecture,
       List<String> entrypoint,
@@ -43,7 +44,7 @@ public record ImageConfig(
     this(envByArchitecture, entrypoint, cmd, installs, Set.of());
   }
 
-  /** One with only variables. */
+  /** Creates a config that has only variables. */
   public ImageConfig(Map<String, Map<String, String>> envByArchitecture) {
     this(envByArchitecture, List.of(), List.of(), List.of());
   }
@@ -61,7 +62,7 @@ public record ImageConfig(
     return new ImageConfig(envByArchitecture, entrypoint, cmd, installs, Set.copyOf(names));
   }
 
-  /** Whether a {@code created_by} line may install Python packages. */
+  /** Returns whether a {@code created_by} line of the history may install Python packages. */
   public static boolean isInstall(String line) {
     return INSTALL.matcher(line).find();
   }

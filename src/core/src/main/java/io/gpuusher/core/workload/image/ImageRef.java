@@ -5,11 +5,11 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * An image name, completed as container runtimes complete it.
+ * An image name, with the defaults filled in as container runtimes do.
  *
- * @param registry host and optional port; {@code docker.io} for a short name
- * @param tag empty when the name has only a digest
- * @param digest empty when the name has none
+ * @param registry the host and optional port; {@code docker.io} for a short name
+ * @param tag empty if the name has only a digest
+ * @param digest empty if the name has none
  */
 public record ImageRef(String registry, String repository, String tag, String digest) {
   public static final String DOCKER_HUB = "docker.io";
@@ -21,7 +21,7 @@ public record ImageRef(String registry, String repository, String tag, String di
   private static final Pattern TAG = Pattern.compile("\\w[\\w.-]{0,127}");
   private static final Pattern DIGEST = Pattern.compile("[a-z0-9]+:[0-9a-f]{32,128}");
 
-  /** Empty for a name that no runtime would pull. */
+  /** Parses an image name, and returns empty if no runtime would accept it. */
   public static Optional<ImageRef> parse(String name) {
     if (name.length() > MAX_LENGTH) {
       return Optional.empty();
@@ -61,7 +61,10 @@ public record ImageRef(String registry, String repository, String tag, String di
     return valid ? Optional.of(new ImageRef(registry, repository, tag, digest)) : Optional.empty();
   }
 
-  /** What to ask the registry for: a digest wins over a tag. */
+  /**
+   * Returns the reference by which to ask the registry for the manifest. A digest takes precedence
+   * over a tag.
+   */
   public String reference() {
     return digest.isEmpty() ? tag : digest;
   }

@@ -7,14 +7,15 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What the service has read from images' binaries.
+ * The results of the service's image inspections, which the replicas share through the store.
  *
- * @param labels by an image's digest and architecture, oldest first; empty where no library decides
+ * @param labels the {@link KernelLabel} text by image digest and architecture, oldest first. The
+ *     text is empty if the inspection found no library that restricts the GPU
  */
 public record InspectedImages(Map<String, String> labels) {
   public static final InspectedImages NONE = new InspectedImages(Map.of());
 
-  /** What the lessons leave of the store. */
+  /** The room that lessons and history leave in the store. */
   private static final int MAX_CHARACTERS = 56 * 1024;
 
   private static final int PUNCTUATION = 6;
@@ -23,7 +24,7 @@ public record InspectedImages(Map<String, String> labels) {
     return labels.containsKey(key(digest, architecture));
   }
 
-  /** The oldest make room. */
+  /** Adds a result, and drops the oldest results if the limit on size is exceeded. */
   public InspectedImages with(String digest, String architecture, Optional<KernelLabel> result) {
     Map<String, String> all = new LinkedHashMap<>(labels);
     all.put(
@@ -41,7 +42,10 @@ public record InspectedImages(Map<String, String> labels) {
     return new InspectedImages(Collections.unmodifiableMap(all));
   }
 
-  /** The config of the image with this digest, as if it had the labels that were found. */
+  /**
+   * Returns the config of the image with this digest, as if the image carried the inspection's
+   * result as its label.
+   */
   public ImageConfig applyTo(ImageConfig config, String digest) {
     ImageConfig labelled = config;
     for (String architecture : config.envByArchitecture().keySet()) {

@@ -7,11 +7,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What the libraries of an image say.
+ * The libraries with CUDA kernels that were found in an image, sorted by whether they restrict the
+ * GPUs on which it runs.
  *
- * @param deciding alternatives: the image fails only where all of them do
- * @param addOns those that neither decide nor belong to NVIDIA or to a compiler
- * @param compiles the image holds something that compiles kernels at run time
+ * @param deciding the libraries that restrict the GPU. They are alternatives, so the image fails
+ *     only on a GPU that none of them supports
+ * @param addOns the libraries that are neither deciding nor part of NVIDIA's runtime or of a
+ *     compiler
+ * @param compiles whether the image has something that compiles kernels at run time
  */
 public record Inspection(
     List<Library> libraries, List<Library> deciding, List<Library> addOns, boolean compiles) {
@@ -31,7 +34,7 @@ public record Inspection(
         : new Inspection(libraries, others, List.of(), false);
   }
 
-  /** Empty when no library decides. */
+  /** Returns the kernels of the deciding libraries, or empty if there is no such library. */
   public Optional<KernelLabel> result() {
     return deciding.stream()
         .map(library -> new KernelLabel(library.cudaArchs(), library.cudaMajor()))

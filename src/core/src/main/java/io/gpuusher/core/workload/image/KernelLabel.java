@@ -9,9 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of an inspection, as an image's label carries it: {@code sm_80,compute_90;cuda=12}.
+ * The result of an inspection, in the form of the image label {@code gpu-usher.io/kernels}: for
+ * example {@code sm_80,compute_90;cuda=12}.
  *
- * @param cudaMajor null when unknown
+ * @param cudaMajor the CUDA major version, or null if unknown
  */
 public record KernelLabel(List<String> cudaArchs, @Nullable Integer cudaMajor) {
   public static final String KEY = "gpu-usher.io/kernels";
@@ -22,7 +23,7 @@ public record KernelLabel(List<String> cudaArchs, @Nullable Integer cudaMajor) {
   private static final Pattern TARGET = Pattern.compile("(sm|compute)_([1-9]|1[0-5])\\d[af]?");
   private static final Pattern FORM = Pattern.compile("([\\w,]+)(?:;cuda=([1-9]\\d?))?");
 
-  /** Empty for text that {@link #toString} would not write. */
+  /** Parses the form that {@link #toString} writes, and returns empty for any other text. */
   public static Optional<KernelLabel> parse(String text) {
     Matcher form = FORM.matcher(text);
     if (text.length() > MAX_CHARS || !form.matches()) {
@@ -39,8 +40,9 @@ public record KernelLabel(List<String> cudaArchs, @Nullable Integer cudaMajor) {
   }
 
   /**
-   * An image inherits the labels of its base, whose kernels it may have replaced. So a label that
-   * names a layer counts only while that one is on top.
+   * Parses an image's label. An image inherits the labels of its base image, whose kernels it may
+   * have replaced. So a label that names a layer counts only if that layer is the image's top
+   * layer.
    *
    * @param topLayer the last of the config's {@code rootfs.diff_ids}
    */
@@ -49,7 +51,10 @@ public record KernelLabel(List<String> cudaArchs, @Nullable Integer cudaMajor) {
     return parse(text.endsWith(suffix) ? text.substring(0, text.length() - suffix.length()) : text);
   }
 
-  /** The label's value for an image with this layer on top, which is empty for a mere folder. */
+  /**
+   * Returns the label's value for an image with this top layer. For an inspected folder, {@code
+   * topLayer} is empty.
+   */
   public String value(String topLayer) {
     return this + suffix(topLayer);
   }
@@ -59,7 +64,7 @@ public record KernelLabel(List<String> cudaArchs, @Nullable Integer cudaMajor) {
     return hex.length() < LAYER_DIGITS ? "" : LAYER + hex.substring(0, LAYER_DIGITS);
   }
 
-  /** Asks only what both ask. */
+  /** Returns the label that accepts every GPU and driver that either label accepts. */
   public KernelLabel or(KernelLabel other) {
     return new KernelLabel(
         Stream.concat(cudaArchs.stream(), other.cudaArchs.stream())

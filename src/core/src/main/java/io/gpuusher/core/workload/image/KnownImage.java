@@ -13,11 +13,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An image of the catalogue, or a copy of one.
+ * An image that {@code images.txt} lists, or a mirror or derivative of such an image.
  *
- * @param build its name in the table of builds; empty for none
- * @param engine the one that its entrypoint starts; empty for none
- * @param byName false where only a variable tells, which an image that is built on it has too
+ * @param build the name of its framework in {@code builds.txt}, or empty
+ * @param engine the name of the engine that its entrypoint starts, or empty
+ * @param byName whether the image was recognised by its name. Otherwise it was recognised by a
+ *     variable, which any image built on top of it inherits
  */
 public record KnownImage(
     String build, @Nullable Version version, String engine, boolean certain, boolean byName) {

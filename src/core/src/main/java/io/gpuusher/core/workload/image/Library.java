@@ -7,16 +7,17 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file that holds kernels.
+ * A file of an image that holds CUDA kernels.
  *
- * @param containers one for each source file that was compiled
- * @param targets how many of the containers hold each, named as {@code sm_90a} or {@code
- *     compute_90}
- * @param cudaMajor null when the file does not tell
+ * @param containers the number of its fat binaries, of which the compiler writes one for each
+ *     source file
+ * @param targets for each target, such as {@code sm_90a} or {@code compute_90}, how many fat
+ *     binaries have code for it
+ * @param cudaMajor the CUDA major version, or null if the file does not show it
  */
 public record Library(
     String path, int containers, Map<String, Integer> targets, @Nullable Integer cudaMajor) {
-  /** Cubins before PTX, and each from the oldest GPU on. */
+  /** Sorts cubin targets before PTX targets, and each group from the oldest GPU to the newest. */
   public static final Comparator<String> TARGET_ORDER =
       Comparator.comparing((String target) -> target.startsWith("compute_"))
           .thenComparingInt(target -> Integer.parseInt(target.replaceAll("\\D", "")))
@@ -26,7 +27,10 @@ public record Library(
     targets = Map.copyOf(targets);
   }
 
-  /** What most containers hold. Where each is built for a GPU of its own, that is all of them. */
+  /**
+   * Returns the targets that more than half of the fat binaries have, since a few special kernels
+   * do not make a GPU usable. If no target is that common, returns all targets.
+   */
   public List<String> cudaArchs() {
     List<String> all = targets.keySet().stream().sorted(TARGET_ORDER).toList();
     List<String> most =

@@ -5,13 +5,16 @@ import io.gpuusher.core.text.Glob;
 import io.gpuusher.core.text.Words;
 import java.util.List;
 
-/** What a library means for its image, as {@code libraries.txt} explains. */
+/**
+ * The part that a library plays in its image, which decides whether its kernels restrict the GPU.
+ * {@code libraries.txt} assigns and explains the roles.
+ */
 public enum Role {
   FRAMEWORK,
   COMPILING_FRAMEWORK,
   COMPILER,
   SUPPORT,
-  /** Any that the table does not name: an add-on, or the image's own program. */
+  /** A library that the table does not list, such as an add-on or the image's own program. */
   OTHER;
 
   private record Row(Glob pattern, Role role) {}

@@ -11,11 +11,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row of {@code models.txt}.
+ * A published model, read from a row of {@code models.txt}.
  *
- * @param gib the published weights
- * @param quantization that in which the model is published; null for 16 bits
- * @param cache null where we cannot compute it
+ * @param gib the size of the published weights
+ * @param quantization the format in which the model is published, or null for 16 bits
+ * @param cache the shape of its KV cache, or null if Usher cannot compute that
  */
 record KnownModel(
     double gib,
@@ -23,7 +23,7 @@ record KnownModel(
     @Nullable Quantization quantization,
     boolean hasExperts,
     @Nullable KvCache cache) {
-  /** After a family's name, each of these tells of a model of another size. */
+  /** After a family's name, each of these words marks a sibling model of another size. */
   private static final Set<String> OTHER_SIZES =
       Set.of(
           "tiny", "nano", "micro", "mini", "small", "lite", "flash", "air", "medium", "large", "xl",
@@ -36,7 +36,10 @@ record KnownModel(
 
   private static final Map<String, KnownModel> BY_REPOSITORY = new HashMap<>();
 
-  /** By their first token, and longest first, so that the most specific name wins. */
+  /**
+   * The families by their first token. Each list has the longest name first, so that the most
+   * specific name wins.
+   */
   private static final Map<String, List<Family>> FAMILIES = new HashMap<>();
 
   static {
@@ -68,12 +71,12 @@ record KnownModel(
         row.get(6).isEmpty() ? null : KvCache.parse(row.get(6), Long.parseLong(row.get(5))));
   }
 
-  /** The row that names this very repository, given in lower case. */
+  /** Returns the row for exactly this repository, whose name must be in lower case. */
   static Optional<KnownModel> exactly(String repository) {
     return Optional.ofNullable(BY_REPOSITORY.get(repository));
   }
 
-  /** The row of the model that this one seems to be a copy or a fine-tune of. */
+  /** Returns the row of the model of which the named model seems to be a copy or a fine-tune. */
   static Optional<KnownModel> familyOf(ModelName name) {
     List<String> tokens = name.tokens();
     for (int start = 0; start < tokens.size(); start++) {
@@ -96,8 +99,9 @@ record KnownModel(
   }
 
   /**
-   * A family whose name has no parameter count, such as GLM-5, also begins the names of later
-   * versions and of smaller siblings. Their sizes are unrelated.
+   * Returns whether a name that starts with this family's name is a model of the same size. A
+   * family name without a parameter count, such as GLM-5, also begins the names of later versions
+   * and smaller siblings.
    */
   private boolean isSameSize(ModelName name, List<String> following) {
     double stated = Weights.gibOf(name.likelyParameters(), bits());

@@ -29,7 +29,7 @@ public record KvCache(List<Layers> layers, long defaultLength, boolean fp8ByDefa
       return new Layers(count, 1, elements, 0);
     }
 
-    /** Each GPU keeps at least one whole head, so more GPUs than heads save nothing. */
+    /** Each GPU keeps at least one whole KV head, so using more GPUs than heads saves nothing. */
     double elementsPerToken(double tensorSize) {
       return count * Math.max(1, kvHeads / tensorSize) * elementsPerHead;
     }
@@ -51,7 +51,10 @@ public record KvCache(List<Layers> layers, long defaultLength, boolean fp8ByDefa
     return new KvCache(List.copyOf(layers), defaultLength, false);
   }
 
-  /** The elements that each GPU of a tensor-parallel group keeps for one request. */
+  /**
+   * Returns the number of cache elements that each GPU of a tensor-parallel group keeps for one
+   * request.
+   */
   public double elements(double length, double tensorSize) {
     double elements = 0;
     for (Layers kind : layers) {
@@ -62,8 +65,8 @@ public record KvCache(List<Layers> layers, long defaultLength, boolean fp8ByDefa
   }
 
   /**
-   * The cache of an engine that gives every layer the same room, as vLLM did before 0.9.1. A model
-   * whose layers all have a window still saves.
+   * Returns the cache as laid out by an engine that gives every layer the same room, as vLLM did
+   * before 0.9.1. Sliding windows then save memory only if all layers have one.
    */
   public KvCache uniform() {
     if (layers.stream().allMatch(it -> it.window() > 0)) {

@@ -7,12 +7,16 @@ import java.util.regex.Pattern;
 import java.util.stream.DoubleStream;
 
 /**
- * What the name of a model or of its folder says, such as {@code Qwen3-30B-A3B-FP8}.
+ * Reads the parameter count and the quantization from the name of a model or its folder, such as
+ * {@code Qwen3-30B-A3B-FP8}.
  *
- * @param text in lower case, and without the publisher or the folders above
+ * @param text the name in lower case, without the publisher or parent folders
  */
 record ModelName(String text) {
-  /** The experts of an 8x7B share their attention layers. */
+  /**
+   * The experts of an 8x7B model share their attention layers, so it has only about this share of
+   * 56B parameters.
+   */
   private static final double EXPERTS_SHARE = 0.7;
 
   /** Below this, a count in millions is a context length, as in {@code 7B-Instruct-1M}. */
@@ -22,7 +26,7 @@ record ModelName(String text) {
       Pattern.compile(
           "(?<![a-z\\d.])(?:(\\d{1,3})x)?(\\d{1,4}(?:\\.\\d{1,3})?)([mbt])(?![a-z\\d])");
 
-  /** Beside one of these, a count may be that of the tokens on which the model was trained. */
+  /** In a name with one of these words, a count may be the number of training tokens. */
   private static final Pattern TRAINING_DATA =
       Pattern.compile(
           "(?<![a-z])(?:tok(?:ens?)?|fineweb|pile|c4|slimpajama|redpajama|dolma|dclm)(?![a-z])");
@@ -33,8 +37,8 @@ record ModelName(String text) {
   private static final Pattern TOKEN = Pattern.compile("[a-z]+|\\d+");
 
   /**
-   * The name's letters and numbers, so that {@code llama3_70b} is spelled as {@code Llama-3-70B}
-   * is.
+   * Returns the runs of letters and of digits, so that {@code llama3_70b} and {@code llama-3-70b}
+   * are equal.
    */
   List<String> tokens() {
     return TOKEN.matcher(text).results().map(MatchResult::group).toList();
@@ -44,19 +48,26 @@ record ModelName(String text) {
     return Quantization.among(WORD_BREAK.splitAsStream(text).toList());
   }
 
-  /** Whether the name counts the active parameters of a mixture of experts. */
+  /**
+   * Returns whether the name gives the active parameters of a mixture of experts, as {@code A3B}
+   * does.
+   */
   boolean namesExperts() {
     return ACTIVE_PARAMETERS.matcher(text).find();
   }
 
-  /** The first count in the name, which is the total in {@code 30B-A3B}; 0 if it has none. */
+  /**
+   * Returns the first count in the name, which is the total in {@code 30B-A3B}, or 0 if there is
+   * none.
+   */
   double likelyParameters() {
     return counts().findFirst().orElse(0);
   }
 
   /**
-   * The parameters that the model surely has. Names also count training tokens, as in {@code
-   * 460M-1T}, and a teacher's parameters. So the smallest count is taken, and none in trillions.
+   * Returns the number of parameters that the model is sure to have. Names also count training
+   * tokens, as in {@code 460M-1T}, and the parameters of a teacher model. So the smallest count is
+   * taken, and counts in trillions are ignored.
    */
   double provenParameters() {
     return TRAINING_DATA.matcher(text).find()

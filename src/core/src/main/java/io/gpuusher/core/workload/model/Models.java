@@ -6,14 +6,23 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Sizes a model by the operator's rules, the hub, the table of known models and its name. */
+/**
+ * Finds a model's size. It tries the operator's rules, the model hub, the table of known models and
+ * finally the model's name.
+ */
 public record Models(List<Rule> rules, ModelHub hub) {
   public static final Models NONE = new Models(List.of(), ModelHub.NONE);
 
-  /** The operator's word on the models, or folders, that match. */
+  /**
+   * An entry of {@code models.rules}, in which the operator states the size of the models or
+   * folders that match.
+   */
   public record Rule(Glob match, MemorySize weights) {}
 
-  /** {@code repository} is empty for a folder. */
+  /**
+   * Returns the size of a model, if anything shows it. {@code repository} is empty for a model in a
+   * folder.
+   */
   public Optional<ModelSize> sizeOf(String model, Optional<ModelRef> repository) {
     String path = model.toLowerCase(Locale.ROOT);
     ModelName name = tellingName(path, repository.isPresent());
@@ -45,8 +54,8 @@ public record Models(List<Rule> rules, ModelHub hub) {
   }
 
   /**
-   * The last part of a path that tells a size. The folders below it may be a checkpoint's or, in
-   * the hub's cache, {@code snapshots/COMMIT}.
+   * Returns the last segment of a path that shows a model's size. Later segments may name a
+   * checkpoint or, in the hub's cache, be {@code snapshots/COMMIT}.
    */
   private static ModelName tellingName(String path, boolean isRepository) {
     String[] parts = path.split("/", -1);

@@ -9,11 +9,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A precision below 16 bits.
+ * A weight format of fewer than 16 bits, read from a row of {@code quantizations.txt}.
  *
- * @param bits zero where the size cannot be told
- * @param leastCapability on which vLLM runs it; null for any
- * @param onLoad as a flag, it quantizes full weights as they are read
+ * @param bits the bits for each weight, or 0 if the format's name does not show that
+ * @param leastCapability the minimum compute capability on which vLLM runs the format, or null for
+ *     any
+ * @param onLoad whether, given as a flag, it makes the engine quantize 16-bit weights while loading
+ *     them
  */
 public record Quantization(
     List<String> words, int bits, @Nullable Capability leastCapability, boolean onLoad) {
@@ -28,7 +30,7 @@ public record Quantization(
                       !row.get(3).isEmpty()))
           .toList();
 
-  /** Whether it is FP8 or FP4, which vLLM emulates on GPUs that lack the format. */
+  /** Returns whether the format is FP8 or FP4, which vLLM emulates on GPUs that lack it. */
   public boolean isFloatingPoint() {
     return words.contains("fp8") || words.contains("fp4");
   }

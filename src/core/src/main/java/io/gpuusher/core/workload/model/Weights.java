@@ -9,13 +9,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How large a model's weights are.
+ * The size of a model's weights.
  *
- * @param leastGib what an engine surely loads; 0 where nothing proves a size
+ * @param leastGib what an engine is sure to load, or 0 if nothing proves a size
  * @param fullWidth whether the likely size is that of 16-bit weights, which a flag may still
  *     quantize
- * @param bf16 whether the model's own type is known to be bfloat16
- * @param basis such as {@code by its name}
+ * @param bf16 whether the model's own data type is known to be bfloat16
+ * @param basis how the size is known, in words for a message, such as {@code by its name}
  */
 public record Weights(
     double leastGib,
@@ -26,16 +26,21 @@ public record Weights(
     String basis) {
   private static final double GIB = 1 << 30;
 
-  /** An engine may leave draft and vision layers unloaded. */
+  /** The share of the files that an engine is sure to load. It may skip draft and vision layers. */
   private static final double LOADED = 0.85;
 
-  /** Where a name has no mark of its precision, a bound must allow for this one. */
+  /**
+   * If a name does not show the precision, a proven bound must allow for weights of this few bits.
+   */
   private static final int NARROWEST_USUAL_BITS = 4;
 
   /** Four-bit formats keep a scale for each group of weights. */
   private static final double FOUR_BIT_SCALES = 1.08;
 
-  /** Embeddings stay at 16 bits. They take about this much, or this share of a small model. */
+  /**
+   * Quantization leaves the embeddings at 16 bits. They take about this much or, in a small model,
+   * the share below.
+   */
   private static final double EMBEDDINGS_GIB = 2.3;
 
   private static final double EMBEDDINGS_SHARE = 0.2;
@@ -50,7 +55,10 @@ public record Weights(
         size.mib() / 1024.0, size.mib() / 1024.0, false, false, null, "by models.rules");
   }
 
-  /** An engine loads 32-bit files at 16 bits. */
+  /**
+   * Sizes a model from its files on the hub. Engines load 32-bit files at 16 bits, so these count
+   * half.
+   */
   static Weights of(ModelFiles files) {
     boolean fullWidth = files.quantization().isEmpty();
     double gib = files.bytes() / GIB / (fullWidth && files.dtype().equals("f32") ? 2 : 1);
@@ -74,10 +82,11 @@ public record Weights(
   }
 
   /**
-   * Estimates a model that no row names exactly. The parameter count in a repository's name proves
-   * a bound. A family's row and a folder's name give only a likely size.
+   * Estimates a model that {@code models.txt} does not list exactly. The parameter count in a
+   * repository's name proves a lower bound. A family's row or a folder's name gives only a likely
+   * size.
    *
-   * @param repository in lower case; empty for a folder
+   * @param repository the repository in lower case, or empty for a folder
    */
   static Optional<Weights> estimated(
       ModelName name, Optional<KnownModel> family, String repository) {
@@ -102,7 +111,10 @@ public record Weights(
         new Weights(Math.min(least, likely), likely, bits == 16, bf16, marked, basis));
   }
 
-  /** The weights as an engine's flag leaves them. A method that we do not know may use 4 bits. */
+  /**
+   * Returns the weights under an engine's quantization flag. An unknown method is assumed to use 4
+   * bits.
+   */
   public Weights quantizedBy(String method) {
     if (!fullWidth) {
       return this;
