@@ -90,6 +90,29 @@
             <configuration>
               <outputFile>${project.build.directory}/gpu-usher.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <excludes>
+                  <!-- Usher reads these API groups as JSON, or not at all. The client does not start
+                       without the models of extensions and certificates, so those stay. -->
+                  <exclude>io.fabric8:kubernetes-model-apiextensions</exclude>
+                  <exclude>io.fabric8:kubernetes-model-autoscaling</exclude>
+                  <exclude>io.fabric8:kubernetes-model-discovery</exclude>
+                  <exclude>io.fabric8:kubernetes-model-events</exclude>
+                  <exclude>io.fabric8:kubernetes-model-flowcontrol</exclude>
+                  <exclude>io.fabric8:kubernetes-model-gatewayapi</exclude>
+                  <exclude>io.fabric8:kubernetes-model-metrics</exclude>
+                  <exclude>io.fabric8:kubernetes-model-networking</exclude>
+                  <exclude>io.fabric8:kubernetes-model-node</exclude>
+                  <exclude>io.fabric8:kubernetes-model-rbac</exclude>
+                  <exclude>io.fabric8:kubernetes-model-resource</exclude>
+                  <exclude>io.fabric8:kubernetes-model-storageclass</exclude>
+                  <!-- The gRPC client needs Guava only for generated stubs, and the agent has none. -->
+                  <exclude>com.google.guava:*</exclude>
+                  <!-- Prometheus' protobuf format. /metrics serves text. -->
+                  <exclude>io.prometheus:prometheus-metrics-exposition-formats</exclude>
+                </excludes>
+              </artifactSet>
+              <!-- Bouncy Castle stays whole: fabric8 starts its provider for a kubeconfig with an EC key. -->
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -101,6 +124,39 @@
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/jandex.idx</exclude>
                     <exclude>META-INF/io.netty.versions.properties</exclude>
+                  </excludes>
+                </filter>
+                <!-- Each pattern drops a library's native code for all platforms but those that it
+                     names, which are the platforms of docs/release.md. -->
+                <filter>
+                  <artifact>org.xerial:sqlite-jdbc</artifact>
+                  <excludes>
+                    <exclude>%regex[org/sqlite/native/(?!(Linux|Linux-Musl|Mac)/(x86_64|aarch64)/).*[.](so|dll|dylib|jnilib)]</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>com.github.luben:zstd-jni</artifact>
+                  <excludes>
+                    <exclude>%regex[(?!(linux|darwin)/(amd64|x86_64|aarch64)/|win/amd64/).*[.](so|dll|dylib|jnilib)]</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.xerial.snappy:snappy-java</artifact>
+                  <excludes>
+                    <exclude>%regex[org/xerial/snappy/native/(?!(Linux|Mac)/(x86_64|aarch64)/|Windows/x86_64/).*[.](so|dll|dylib|jnilib)]</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>at.yawk.lz4:lz4-java</artifact>
+                  <excludes>
+                    <exclude>%regex[net/jpountz/util/(?!(linux|darwin|windows)/(amd64|x86_64|aarch64)/).*[.](so|dll|dylib|jnilib)]</exclude>
+                  </excludes>
+                </filter>
+                <!-- Pack200, which no image layer uses. -->
+                <filter>
+                  <artifact>org.apache.commons:commons-compress</artifact>
+                  <excludes>
+                    <exclude>org/apache/commons/compress/harmony/**</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -179,7 +235,6 @@
           </plugin>
           <plugin>
             <artifactId>maven-antrun-plugin</artifactId>
-            <version>3.2.0</version>
             <executions>
               <execution>
                 <phase>package</phase>

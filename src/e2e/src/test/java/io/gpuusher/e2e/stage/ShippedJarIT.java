@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 /** The jar by itself, with an API server and a broker that are not there. */
 class ShippedJarIT {
   private static final Pattern METRIC = Pattern.compile("`(usher_[a-z_]+)");
+  private static final Pattern NATIVE_CODE = Pattern.compile("\\.(so|dylib|dll)$");
 
   @Test
   void holdsNothingOfTheSandboxOrTheTests() throws IOException {
@@ -28,6 +29,43 @@ class ShippedJarIT {
               Pattern.compile(
                       "^(io/gpuusher/(sandbox|e2e)|kafka/server|org/apache/logging|org/testcontainers)/")
                   .asPredicate());
+    }
+  }
+
+  @Test
+  void takesAtMostSixtyMegabytes() throws IOException {
+    assertThat(Files.size(Usher.jar())).isLessThanOrEqualTo(60_000_000);
+  }
+
+  /** The tests run on one platform, and would not notice a filter that drops another's code. */
+  @Test
+  void holdsTheNativeCodeOfEachSupportedPlatform() throws IOException {
+    try (ZipFile jar = new ZipFile(Usher.jar().toFile())) {
+      assertThat(jar.stream().map(ZipEntry::getName).filter(NATIVE_CODE.asPredicate()))
+          .map(name -> name.substring(0, name.lastIndexOf('/')))
+          .containsExactlyInAnyOrder(
+              "org/sqlite/native/Linux/x86_64",
+              "org/sqlite/native/Linux/aarch64",
+              "org/sqlite/native/Linux-Musl/x86_64",
+              "org/sqlite/native/Linux-Musl/aarch64",
+              "org/sqlite/native/Mac/x86_64",
+              "org/sqlite/native/Mac/aarch64",
+              "org/xerial/snappy/native/Linux/x86_64",
+              "org/xerial/snappy/native/Linux/aarch64",
+              "org/xerial/snappy/native/Mac/x86_64",
+              "org/xerial/snappy/native/Mac/aarch64",
+              "org/xerial/snappy/native/Windows/x86_64",
+              "net/jpountz/util/linux/amd64",
+              "net/jpountz/util/linux/aarch64",
+              "net/jpountz/util/darwin/x86_64",
+              "net/jpountz/util/darwin/aarch64",
+              "net/jpountz/util/windows/amd64",
+              // zstd keeps its libraries at the root of the jar.
+              "linux/amd64",
+              "linux/aarch64",
+              "darwin/x86_64",
+              "darwin/aarch64",
+              "win/amd64");
     }
   }
 
