@@ -10,33 +10,52 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
 import io.gpuusher.format.json.Json;
+import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Holds every face against the others, and against the real scheduler. */
+/**
+ * Usher says why a pod fits nowhere in six places: explain, the console, the webhook's warnings,
+ * the pod's Event, Kafka and doctor. These tests submit pods to a real scheduler once, and check
+ * that each place agrees with the scheduler and gives the same reason codes as the console.
+ */
 class OneVerdictIT {
   private static final int SEEDS = Integer.getInteger("usher.seeds", 60);
   private static final Pattern CODE = Pattern.compile("\\[(\\w+)]");
   private static final String SOCKETS = Boards.sockets(4).toString();
 
-  /** A pod, and the one node that it selects. {@code code} is empty where a seed decides it. */
+  private static Sandbox sandbox;
+  private static Stage stage;
+  private static JsonNode explained;
+  private static List<Result> results;
+
+  /** A pod, and the only node that it selects. A generated case has no expected {@code code}. */
   private record Case(String name, NodeJson node, PodJson pod, String code) {}
+
+  /** What happened to a case. {@code codes} are the console's reasons, and none for a bound pod. */
+  private record Result(Case given, List<String> warnings, boolean bound, Set<String> codes) {
+    String key() {
+      return "default/" + given.name();
+    }
+  }
 
   private static Case of(
       String name,
@@ -103,149 +122,176 @@ class OneVerdictIT {
         .collect(Collectors.toSet());
   }
 
-  private static JsonNode console(Stage stage, String view) {
-    return Json.MAPPER.readTree(stage.usher().get("console", "/api/" + view).body());
+  private static List<Case> cases() {
+    return Stream.concat(
+            Stream.of(
+                of("gpus", "NotEnoughGpus", 8, node -> node, pod -> pod),
+                of("taint", "TaintNotTolerated", 1, OneVerdictIT::reserved, pod -> pod),
+                of("cores", "NotEnoughCpu", 1, node -> node, pod -> pod.limit("cpu", 64)),
+                of(
+                    "links",
+                    "FactUnknown",
+                    2,
+                    node -> node,
+                    pod -> pod.needs("interconnect", "nvlink"))),
+            IntStream.range(0, SEEDS).mapToObj(OneVerdictIT::seeded))
+        .toList();
   }
 
-  private static JsonNode run(Stage stage, Object... arguments) {
-    return Json.MAPPER.readTree(stage.usher().command(arguments).run(Duration.ofMinutes(2)).out());
+  @BeforeAll
+  static void explainAndSubmitThePods(@TempDir Path folder) throws IOException {
+    sandbox = new Sandbox();
+    String broker = sandbox.startKafka().bootstrapServers();
+    stage = Stage.start(sandbox, "events: {kafka: {bootstrap.servers: '" + broker + "'}}");
+    List<Case> cases = cases();
+    stage.addNodes(cases.stream().map(Case::node).toList());
+
+    // explain runs first, while no pod holds a GPU yet.
+    Path manifest =
+        Files.writeString(
+            folder.resolve("pods.json"),
+            cases.stream()
+                .map(it -> it.pod().json().toString())
+                .collect(joining(",", "{\"kind\":\"List\",\"items\":[", "]}")));
+    explained = Json.MAPPER.readTree(usher("explain", "-f", manifest).out());
+
+    List<Api.Answer> admitted =
+        cases.stream().map(it -> stage.api().send("POST", Api.PODS, it.pod().json())).toList();
+    List<Boolean> bound = cases.stream().map(it -> !stage.outcome(it.name()).isEmpty()).toList();
+    long waiting = Collections.frequency(bound, false);
+    Wait.until(
+        "every waiting pod has its Event, and Kafka every event",
+        () ->
+            notices().size() >= waiting
+                && stage.usher().metric("usher_events_recorded_total", "pod.unschedulable")
+                    >= waiting
+                && stage.usher().metric("usher_events_outbox_depth") == 0);
+    results =
+        IntStream.range(0, cases.size())
+            .mapToObj(at -> result(cases.get(at), admitted.get(at), bound.get(at)))
+            .toList();
+  }
+
+  @AfterAll
+  static void stop() {
+    sandbox.close();
   }
 
   @Test
-  void everyFaceGivesTheSameReasons(@TempDir Path folder) throws IOException {
-    List<Case> cases =
-        Stream.concat(
-                Stream.of(
-                    of("gpus", "NotEnoughGpus", 8, node -> node, pod -> pod),
-                    of("taint", "TaintNotTolerated", 1, OneVerdictIT::reserved, pod -> pod),
-                    of("cores", "NotEnoughCpu", 1, node -> node, pod -> pod.limit("cpu", 64)),
-                    of(
-                        "links",
-                        "FactUnknown",
-                        2,
-                        node -> node,
-                        pod -> pod.needs("interconnect", "nvlink"))),
-                IntStream.range(0, SEEDS).mapToObj(OneVerdictIT::seeded))
-            .toList();
-    Sandbox sandbox = new Sandbox();
-    try (Stage stage =
-        Stage.start(
-            sandbox,
-            "events: {kafka: {bootstrap.servers: '"
-                + sandbox.startKafka().bootstrapServers()
-                + "'}}")) {
-      stage.addNodes(cases.stream().map(Case::node).toList());
-      Path manifest =
-          Files.writeString(
-              folder.resolve("pods.json"),
-              cases.stream()
-                  .map(it -> it.pod().json().toString())
-                  .collect(joining(",", "{\"kind\":\"List\",\"items\":[", "]}")));
-      JsonNode explained =
-          run(
-              stage,
-              "explain",
-              "-f",
-              manifest,
-              "-o",
-              "json",
-              "--config",
-              stage.usher().configFile());
-      List<Api.Answer> admitted =
-          cases.stream().map(it -> stage.api().send("POST", Api.PODS, it.pod().json())).toList();
-      List<String> placed = cases.stream().map(it -> stage.outcome(it.name())).toList();
-      long waiting = placed.stream().filter(String::isEmpty).count();
-      Supplier<List<JsonNode>> notices =
-          () ->
-              stage
-                  .api()
-                  .list("/api/v1/namespaces/default/events?fieldSelector=reason%3DGpuNeedsUnmet");
-      Wait.until(
-          "every waiting pod has its Event, and Kafka every event",
-          () ->
-              notices.get().size() >= waiting
-                  && stage.usher().metric("usher_events_recorded_total", "pod.unschedulable")
-                      >= waiting
-                  && stage.usher().metric("usher_events_outbox_depth") == 0);
-      List<JsonNode> posted = notices.get();
-      List<JsonNode> kafka =
-          stage
-              .usher()
-              .command(
-                  "events", "--config", stage.usher().configFile(), "--no-follow", "-o", "json")
-              .run(Duration.ofMinutes(1))
-              .orThrow()
-              .lines()
-              .map(Json.MAPPER::readTree)
-              .toList();
-      JsonNode doctor = run(stage, "doctor", "-o", "json", "--config", stage.usher().configFile());
+  void theCasesIncludeBoundAndWaitingPods() {
+    assertThat(results).filteredOn(Result::bound).hasSizeBetween(10, results.size() - 10);
+  }
 
-      assertThat(waiting).isBetween(10L, cases.size() - 10L);
-      for (int at = 0; at < cases.size(); at++) {
-        Case each = cases.get(at);
-        String key = "default/" + each.name();
-        JsonNode verdict =
-            explained
-                .at("/workloads/" + at + "/nodes")
-                .valueStream()
-                .filter(it -> it.path("name").asString().equals(each.name()))
-                .findFirst()
-                .orElseThrow();
-        boolean fits = !placed.get(at).isEmpty();
-        Set<String> codes =
-            fits
-                ? Set.of()
-                : Set.copyOf(
-                    console(stage, "pods/" + key)
-                        .at("/groups/0/reasons")
-                        .findValuesAsString("code"));
-
-        assertThat(verdict.path("fits").asBoolean())
-            .as("explain against the scheduler, %s", key)
-            .isEqualTo(fits);
-        assertThat(verdict.path("reasons").findValuesAsString("code"))
-            .as("explain against the console, %s", key)
-            .containsAll(codes);
-        assertThat(codes)
-            .as(key)
-            .hasSizeGreaterThanOrEqualTo(fits ? 0 : 1)
-            .containsAll(each.code().isEmpty() ? List.of() : List.of(each.code()));
-        Set<String> warned =
-            codesIn(admitted.get(at).warnings().stream().filter(it -> !it.contains("mode warn")));
-        assertThat(warned)
-            .as("the webhook, %s", key)
-            .isSubsetOf(codes)
-            .hasSize(Math.min(3, codes.size()));
-        assertThat(
-                codesIn(
-                    posted.stream()
-                        .filter(it -> it.at("/involvedObject/name").asString().equals(each.name()))
-                        .map(it -> it.path("message").asString())))
-            .as("the Event, %s", key)
-            .isEqualTo(codes);
-        assertThat(
-                kafka.stream()
-                    .filter(it -> it.path("subject").asString("").equals(key))
-                    .flatMap(it -> it.at("/data/reasons").findValuesAsString("code").stream())
-                    .collect(Collectors.toSet()))
-            .as("Kafka, %s", key)
-            .isEqualTo(codes);
-        assertThat(
-                doctor
-                    .path("findings")
-                    .valueStream()
-                    .filter(
-                        it ->
-                            it.path("code").asString().equals("PodFitsNowhere")
-                                && it.path("subjects")
-                                    .valueStream()
-                                    .anyMatch(pod -> pod.asString().equals(key)))
-                    .flatMap(it -> it.path("details").valueStream())
-                    .map(it -> it.asString().split(":", 2)[0])
-                    .collect(Collectors.toSet()))
-            .as("doctor, %s", key)
-            .isEqualTo(codes);
-      }
+  @Test
+  void theConsoleGivesAReasonForEveryWaitingPod() {
+    for (Result result : results) {
+      String expected = result.given().code();
+      assertThat(result.codes())
+          .as(result.key())
+          .hasSizeGreaterThanOrEqualTo(result.bound() ? 0 : 1)
+          .containsAll(expected.isEmpty() ? List.of() : List.of(expected));
     }
+  }
+
+  @Test
+  void explainPredictsTheSchedulersDecisionAndTheReasons() {
+    for (int at = 0; at < results.size(); at++) {
+      Result result = results.get(at);
+      JsonNode verdict =
+          explained
+              .at("/workloads/" + at + "/nodes")
+              .valueStream()
+              .filter(it -> it.path("name").asString().equals(result.given().name()))
+              .findFirst()
+              .orElseThrow();
+
+      assertThat(verdict.path("fits").asBoolean()).as(result.key()).isEqualTo(result.bound());
+      assertThat(verdict.path("reasons").findValuesAsString("code"))
+          .as(result.key())
+          .containsAll(result.codes());
+    }
+  }
+
+  @Test
+  void theWebhookWarnsOfUpToThreeOfTheReasons() {
+    for (Result result : results) {
+      assertThat(codesIn(result.warnings().stream().filter(it -> !it.contains("mode warn"))))
+          .as(result.key())
+          .isSubsetOf(result.codes())
+          .hasSize(Math.min(3, result.codes().size()));
+    }
+  }
+
+  @Test
+  void thePodsEventGivesTheSameReasons() {
+    List<JsonNode> notices = notices();
+    for (Result result : results) {
+      Stream<String> messages =
+          notices.stream()
+              .filter(it -> it.at("/involvedObject/name").asString().equals(result.given().name()))
+              .map(it -> it.path("message").asString());
+
+      assertThat(codesIn(messages)).as(result.key()).isEqualTo(result.codes());
+    }
+  }
+
+  @Test
+  void kafkaGetsTheSameReasons() {
+    List<JsonNode> events =
+        usher("events", "--no-follow").orThrow().lines().map(Json.MAPPER::readTree).toList();
+    for (Result result : results) {
+      Set<String> codes =
+          events.stream()
+              .filter(it -> it.path("subject").asString("").equals(result.key()))
+              .flatMap(it -> it.at("/data/reasons").findValuesAsString("code").stream())
+              .collect(Collectors.toSet());
+
+      assertThat(codes).as(result.key()).isEqualTo(result.codes());
+    }
+  }
+
+  @Test
+  void doctorGivesTheSameReasons() {
+    JsonNode findings = Json.MAPPER.readTree(usher("doctor").out()).path("findings");
+    for (Result result : results) {
+      Set<String> codes =
+          findings
+              .valueStream()
+              .filter(it -> it.path("code").asString().equals("PodFitsNowhere"))
+              .filter(
+                  it ->
+                      it.path("subjects")
+                          .valueStream()
+                          .anyMatch(pod -> pod.asString().equals(result.key())))
+              .flatMap(it -> it.path("details").valueStream())
+              .map(it -> it.asString().split(":", 2)[0])
+              .collect(Collectors.toSet());
+
+      assertThat(codes).as(result.key()).isEqualTo(result.codes());
+    }
+  }
+
+  private static Result result(Case given, Api.Answer admitted, boolean bound) {
+    return new Result(given, admitted.warnings(), bound, bound ? Set.of() : consoleCodes(given));
+  }
+
+  private static Set<String> consoleCodes(Case given) {
+    String page = stage.usher().get("console", "/api/pods/default/" + given.name()).body();
+    return Set.copyOf(
+        Json.MAPPER.readTree(page).at("/groups/0/reasons").findValuesAsString("code"));
+  }
+
+  private static List<JsonNode> notices() {
+    return stage
+        .api()
+        .list("/api/v1/namespaces/default/events?fieldSelector=reason%3DGpuNeedsUnmet");
+  }
+
+  private static Command.Result usher(Object... arguments) {
+    return stage
+        .usher()
+        .command(arguments)
+        .with("-o", "json", "--config", stage.usher().configFile())
+        .run(Duration.ofMinutes(2));
   }
 }

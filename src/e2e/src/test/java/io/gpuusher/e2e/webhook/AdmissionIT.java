@@ -385,8 +385,8 @@ class AdmissionIT {
     await().during(Duration.ofMillis(1500)).until(() -> notices(uid, "GpuNeedsUnmet").size() == 1);
 
     stage.addNodes(NodeJson.a100("d", 1).driver("470.82.01", "11.4"));
-    await().during(Duration.ofMillis(2500)).until(() -> true);
     await()
+        .during(Duration.ofMillis(1500))
         .untilAsserted(
             () ->
                 assertThat(notices(uid, "GpuNeedsUnmet"))
