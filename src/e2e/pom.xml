@@ -13,6 +13,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <class.archive>${project.build.directory}/gpu-usher.jsa</class.archive>
   </properties>
 
   <dependencies>
@@ -109,8 +110,17 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- Each class has a sandbox of its own, and alone leaves a core partly idle. -->
-          <forkCount>2</forkCount>
+          <!-- Each class has a sandbox of its own, and spends about half of its time waiting. -->
+          <forkCount>4</forkCount>
+          <!-- This order starts the longest classes early, so that no fork runs alone at the end. -->
+          <runOrder>reversealphabetical</runOrder>
+          <environmentVariables>
+            <!-- Kubernetes' servers and clients spend less CPU time on garbage collection. -->
+            <GOGC>400</GOGC>
+          </environmentVariables>
+          <systemPropertyVariables>
+            <usher.classArchive>${class.archive}</usher.classArchive>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>
@@ -131,4 +141,43 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Lets the tests start the jar sooner: see ShippedJar. It pays only when many tests run. -->
+    <profile>
+      <id>class-archive</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <skip>${skipTests}</skip>
+                  <target>
+                    <java classname="io.gpuusher.e2e.stage.ShippedJar" classpathref="maven.runtime.classpath"
+                        fork="true" failonerror="true">
+                      <jvmarg line="${test.jvm}" />
+                      <sysproperty key="usher.root" value="${maven.multiModuleProjectDirectory}" />
+                      <sysproperty key="usher.classArchive" value="${class.archive}" />
+                      <env key="DOCKER_CONFIG" value="${test.docker}" />
+                    </java>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

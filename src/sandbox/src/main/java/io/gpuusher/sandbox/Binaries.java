@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Finds a tool in KUBEBUILDER_ASSETS, on the PATH or in the cache, and else installs it there. */
+/**
+ * Finds the executable of a {@link Tool} in KUBEBUILDER_ASSETS, on the PATH or in the user's cache
+ * folder. A tool that is in none of them is installed into the cache.
+ */
 final class Binaries {
   private static final Duration INSTALL_LIMIT = Duration.ofMinutes(10);
 
@@ -59,7 +62,10 @@ final class Binaries {
     return Optional.of(downloaded(tool)).filter(Files::exists);
   }
 
-  /** The monitor keeps out other threads, and the file lock other processes. */
+  /**
+   * Installs the tool unless a concurrent test has just done so. The monitor keeps out other
+   * threads, and the file lock keeps out other JVMs.
+   */
   private Path installOnce(Tool tool) {
     Path lockFile = Disk.directory(cache).resolve("install.lock");
     synchronized (Binaries.class) {
@@ -111,7 +117,10 @@ final class Binaries {
         .orThrow();
   }
 
-  /** With package lists of its own, so that it needs no root and leaves the system as it is. */
+  /**
+   * Downloads and unpacks a Debian package. apt gets package lists of its own, so that it needs no
+   * root and leaves the system unchanged.
+   */
   private void unpackWithApt(Path apt, Tool tool) {
     Path work = prefix(tool).resolve("apt");
     Disk.directory(work.resolve("lists/partial"));
@@ -141,7 +150,10 @@ final class Binaries {
         tool.condaVersion.isEmpty() ? tool.program : tool.packageName + "-" + tool.condaVersion);
   }
 
-  /** Written last, so that an interrupted install is not taken for a whole one. */
+  /**
+   * Returns the file that marks a complete installation. The marker is written last, so that an
+   * interrupted installation is started again.
+   */
   private Path marker(Tool tool) {
     return prefix(tool).resolve(".complete");
   }

@@ -1,6 +1,9 @@
 package io.gpuusher.sandbox;
 
-/** A Kafka broker that keeps its ports and data over restarts. Both calls may be repeated. */
+/**
+ * The process or container behind {@link Kafka}. A broker keeps its ports and data over restarts.
+ * Starting a running broker, or stopping a stopped one, does nothing.
+ */
 interface Broker {
   void start();
 

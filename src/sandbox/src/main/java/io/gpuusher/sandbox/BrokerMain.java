@@ -7,13 +7,16 @@ import kafka.tools.StorageTool;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 
-/** Formats a broker's storage and runs it, in one JVM because starting two takes twice as long. */
+/**
+ * The main class of a {@link ProcessBroker}. It formats the broker's storage and then runs the
+ * broker, both in one JVM, because starting two JVMs takes twice as long.
+ */
 public final class BrokerMain {
   static final String READY = "The sandbox broker is ready";
 
   private BrokerMain() {}
 
-  /** Takes the path of a properties file. */
+  /** Runs the broker whose properties file is the first argument. */
   public static void main(String[] arguments) throws IOException {
     String[] format = {
       "format",
@@ -35,7 +38,8 @@ public final class BrokerMain {
       System.out.println(READY);
       server.awaitShutdown();
     } catch (RuntimeException e) {
-      // Threads of a half-started broker would keep the JVM, and whoever waits for it, going.
+      // The threads of a half-started broker would keep this JVM alive, and the test would wait for
+      // it until its timeout.
       System.err.println(Utils.stackTrace(e));
       System.exit(1);
     }

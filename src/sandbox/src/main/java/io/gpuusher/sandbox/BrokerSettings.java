@@ -5,16 +5,20 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The configuration of a one-node KRaft cluster, wherever it runs.
+ * The configuration of a one-node KRaft cluster, for a container and for a child process alike.
  *
- * @param port the plain listener, as clients on this machine reach it
- * @param securePort the SASL_SSL listener, open only when there is a {@code keyStore}
- * @param keyStore the PEM key and certificate of that listener
+ * @param port the port on which clients on this machine connect to the plain listener
+ * @param securePort the same for the SASL_SSL listener, which is open only when there is a {@code
+ *     keyStore}
+ * @param keyStore the PEM key and certificate of the SASL_SSL listener
  */
 record BrokerSettings(int port, int securePort, @Nullable String keyStore) {
   static final String SCRAM = "SCRAM-SHA-512";
 
-  /** Where the broker itself listens, which in a container is not where clients connect. */
+  /**
+   * The addresses that the broker binds. In a container they differ from the addresses that clients
+   * connect to.
+   */
   record Sockets(String host, int plain, int secure, int internal, int controller) {}
 
   Map<String, String> properties(Sockets sockets, String keyStoreFile) {
@@ -32,7 +36,8 @@ record BrokerSettings(int port, int securePort, @Nullable String keyStore) {
       all.put(
           "listener.name.secure.scram-sha-512.sasl.jaas.config",
           "org.apache.kafka.common.security.scram.ScramLoginModule required;");
-      // Anything goes until a test adds an ACL, and the plain listener is exempt even then.
+      // Every user may do everything until a test adds an ACL. Clients of the plain listener are
+      // exempt from ACLs.
       all.put("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer");
       all.put("super.users", "User:ANONYMOUS");
       all.put("allow.everyone.if.no.acl.found", "true");

@@ -34,7 +34,10 @@ import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.IPAddress;
 
-/** A throw-away authority, whose key never leaves memory. */
+/**
+ * A certificate authority that lives as long as its sandbox, and signs the certificates of the
+ * servers and clients in it. The authority's key is never written to disk.
+ */
 public final class CertificateAuthority {
   private static final Duration LIFETIME = Duration.ofDays(30);
   private static final SecureRandom SERIALS = new SecureRandom();
@@ -44,7 +47,7 @@ public final class CertificateAuthority {
   private final X500Name issuer = new X500Name("CN=sandbox-" + UUID.randomUUID());
   private final Path certFile;
 
-  /** Keeps its files in a new folder under {@code parent}. */
+  /** Creates an authority that keeps its files in a new folder under {@code parent}. */
   public CertificateAuthority(Path parent) {
     folder = Disk.freshDirectory(parent, "ca");
     Map<ASN1ObjectIdentifier, ASN1Encodable> extensions =
@@ -58,12 +61,12 @@ public final class CertificateAuthority {
     return certFile;
   }
 
-  /** Its certificate in base64, as a webhook's {@code caBundle} takes it. */
+  /** Returns the authority's certificate in base64, as a webhook's {@code caBundle} takes it. */
   public String caBundle() {
     return Base64.getEncoder().encodeToString(Disk.read(certFile).getBytes(UTF_8));
   }
 
-  /** A new server certificate for 127.0.0.1, localhost and any further names or addresses. */
+  /** Issues a server certificate for 127.0.0.1, localhost and any further names or addresses. */
   public CertifiedKey server(String... moreHosts) {
     GeneralName[] names =
         Stream.concat(Stream.of(Loopback.HOST, "localhost"), Stream.of(moreHosts))
@@ -86,7 +89,7 @@ public final class CertificateAuthority {
         Map.of(Extension.extendedKeyUsage, new ExtendedKeyUsage(KeyPurposeId.id_kp_clientAuth)));
   }
 
-  /** A context that trusts this authority alone. */
+  /** Returns a TLS context that trusts only this authority. */
   public SSLContext sslContext() {
     return Pem.sslContext(certFile);
   }

@@ -8,7 +8,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-/** A running program that does not outlive this JVM. Closing it kills it. */
+/**
+ * A program that a test has started. Closing this object kills the program, and a {@link Guard}
+ * kills it if this JVM dies first.
+ */
 public final class ChildProcess implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final int TAIL_LINES = 30;
@@ -39,12 +42,15 @@ public final class ChildProcess implements AutoCloseable {
     return process.isAlive();
   }
 
-  /** Everything in its log file so far. */
+  /** Returns everything that the program has written to its log file so far. */
   public String log() {
     return Disk.read(logFile);
   }
 
-  /** Polls until {@code ready} holds. If it never does, kills the process and shows its log. */
+  /**
+   * Polls until {@code ready} is true. If the program exits or time runs out first, kills the
+   * program and throws an exception with the end of its log.
+   */
   public ChildProcess awaitReady(BooleanSupplier ready) {
     return awaitReady(PATIENCE, ready);
   }
@@ -52,7 +58,7 @@ public final class ChildProcess implements AutoCloseable {
   public ChildProcess awaitReady(Duration limit, BooleanSupplier ready) {
     long started = System.nanoTime();
     while (!ready.getAsBoolean()) {
-      if (exitsWithin(Duration.ofMillis(50))) {
+      if (exitsWithin(Duration.ofMillis(100))) {
         throw failure("exited with code " + process.exitValue() + " before it was ready");
       }
       if (System.nanoTime() - started > limit.toNanos()) {
@@ -62,7 +68,7 @@ public final class ChildProcess implements AutoCloseable {
     return this;
   }
 
-  /** Returns the exit code. */
+  /** Waits for the program to exit, and returns its exit code. */
   public int awaitExit(Duration limit) {
     if (!exitsWithin(limit)) {
       throw failure("was still running after " + limit.toMillis() + " ms");
@@ -82,7 +88,7 @@ public final class ChildProcess implements AutoCloseable {
     return awaitExit(PATIENCE);
   }
 
-  /** Sends SIGKILL to it and to all it started, and waits until it is gone. */
+  /** Sends SIGKILL to the program and its descendants, and waits until the program is gone. */
   public void kill() {
     List<ProcessHandle> descendants = isAlive() ? process.descendants().toList() : List.of();
     process.destroyForcibly();

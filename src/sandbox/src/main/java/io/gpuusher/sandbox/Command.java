@@ -19,7 +19,7 @@ public record Command(
 
   /** What a finished command printed. */
   public record Result(int exitCode, String out, String err) {
-    /** The standard output of a command that had to succeed. */
+    /** Returns the standard output, or throws with both outputs if the command failed. */
     public String orThrow() {
       if (exitCode != 0) {
         throw new SandboxException("exit code " + exitCode + ":\n" + err + out);
@@ -28,12 +28,15 @@ public record Command(
     }
   }
 
-  /** Each word is given by its {@code toString}, so paths and numbers can be passed as they are. */
+  /**
+   * Returns a command of these words. Each word is converted by {@code toString}, so paths and
+   * numbers can be given as they are.
+   */
   public static Command of(Object... words) {
     return new Command(List.of(), Map.of(), null).with(words);
   }
 
-  /** The JVM that runs this code. */
+  /** Returns a command that starts the same Java installation as the one that runs this code. */
   public static Command java(Object... arguments) {
     return of(Path.of(System.getProperty("java.home"), "bin", "java")).with(arguments);
   }
@@ -58,13 +61,13 @@ public record Command(
     return new Command(words, environment, workingDirectory);
   }
 
-  /** Starts it with both output streams appended to {@code log}. */
+  /** Starts the command with both output streams appended to {@code log}. */
   public ChildProcess start(Path log) {
     return new ChildProcess(
         builder().redirectErrorStream(true).redirectOutput(Redirect.appendTo(log.toFile())), log);
   }
 
-  /** Runs it to its end, with nothing on standard input. */
+  /** Runs the command to its end, with nothing on standard input. */
   public Result run(Duration limit) {
     Path folder = Disk.freshDirectory(Path.of(System.getProperty("java.io.tmpdir")), "usher-run");
     Path out = folder.resolve("out");

@@ -18,7 +18,10 @@ import org.testcontainers.DockerClientFactory;
 import org.testcontainers.images.builder.Transferable;
 import org.testcontainers.kafka.KafkaContainer;
 
-/** The official Kafka image, through Testcontainers, whose own reaper removes it if we die. */
+/**
+ * Runs the official Kafka image through Testcontainers. If this JVM dies, Testcontainers' reaper
+ * removes the container.
+ */
 final class ContainerBroker implements Broker {
   private static final BrokerSettings.Sockets SOCKETS =
       new BrokerSettings.Sockets("0.0.0.0", 9092, 9095, 9093, 9094);
@@ -32,8 +35,8 @@ final class ContainerBroker implements Broker {
             .withEnv(variables(settings.properties(SOCKETS, KEY_STORE)))
             .withCopyToContainer(
                 Transferable.of(requireNonNullElse(settings.keyStore(), "")), KEY_STORE)
-            // Fixed ports survive a restart, and make the script that advertises random ones
-            // needless.
+            // The host ports are fixed so that they survive a restart. Testcontainers' start
+            // script, which advertises random ports, is therefore not needed.
             .withCommand("/etc/kafka/docker/run")
             .withCreateContainerCmdModifier(
                 create -> {
@@ -48,7 +51,8 @@ final class ContainerBroker implements Broker {
   }
 
   /**
-   * Whether an engine on this machine answers. Testcontainers is slow and loud when none exists.
+   * Returns whether a Docker engine on this machine answers. Testcontainers is slow and logs errors
+   * when there is none, so it is asked only if a socket or a setting suggests an engine.
    */
   static boolean isAvailable() {
     String home = System.getProperty("user.home");
@@ -69,7 +73,7 @@ final class ContainerBroker implements Broker {
             .contains(DockerClientFactory.instance().dockerHostIpAddress());
   }
 
-  /** The image's spelling of broker properties. */
+  /** Converts broker properties to the environment variables from which the image reads them. */
   static Map<String, String> variables(Map<String, String> properties) {
     Map<String, String> variables = new TreeMap<>();
     properties.forEach(

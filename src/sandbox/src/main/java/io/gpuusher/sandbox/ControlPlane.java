@@ -40,7 +40,7 @@ public final class ControlPlane {
     return adminToken;
   }
 
-  /** The administrator's kubeconfig. */
+  /** Returns the administrator's kubeconfig. */
   public Path kubeconfig() {
     return adminKubeconfig;
   }
@@ -50,12 +50,15 @@ public final class ControlPlane {
     return kubeconfig(token, url());
   }
 
-  /** The same for a client that reaches the API server by another URL. */
+  /**
+   * Writes a kubeconfig for a client that connects to the API server by another URL, such as a
+   * proxy's.
+   */
   public Path kubeconfig(String token, String server) {
     return writeKubeconfig("token: \"" + token + "\"", server);
   }
 
-  /** One with which the administrator acts as another user. */
+  /** Writes a kubeconfig with which the administrator impersonates another user. */
   public Path kubeconfigAs(String user, String group) {
     return writeKubeconfig(
         "token: \"%s\", as: \"%s\", as-groups: [\"%s\"]".formatted(adminToken, user, group), url());
@@ -75,12 +78,12 @@ public final class ControlPlane {
             .formatted(server, sandbox.authority().caBundle(), user));
   }
 
-  /** kubectl, as the administrator. */
+  /** Returns a kubectl command that runs as the administrator. */
   public Command kubectl(Object... arguments) {
     return asAdmin(Tool.KUBECTL.command(arguments));
   }
 
-  /** helm, as the administrator. */
+  /** Returns a helm command that runs as the administrator. */
   public Command helm(Object... arguments) {
     return asAdmin(Tool.HELM.command(arguments));
   }
@@ -99,7 +102,10 @@ public final class ControlPlane {
     return Scheduler.start(sandbox, serving, configuration, kubeconfig);
   }
 
-  /** Starts a kube-controller-manager with these alone, such as {@code replicaset}. */
+  /**
+   * Starts a kube-controller-manager that runs only the named controllers, such as {@code
+   * replicaset}.
+   */
   public ChildProcess startControllers(String... names) {
     return sandbox.start(
         "kube-controller-manager",
@@ -121,7 +127,7 @@ public final class ControlPlane {
     apiServer.kill();
   }
 
-  /** Brings it back on the same port, unless it is running. */
+  /** Starts the API server again on the same port, unless it is running. */
   public synchronized void startApiServer() {
     if (!apiServer.isAlive()) {
       apiServer = launch(command, port);
@@ -132,12 +138,15 @@ public final class ControlPlane {
     return etcd.url();
   }
 
-  /** Starts one more API server of this cluster, which reaches etcd by the given URL. */
+  /** Starts a further API server for this cluster, which connects to etcd by the given URL. */
   public ChildProcess startAnotherApiServer(int securePort, String etcdUrl) {
     return launch(apiServerCommand(etcdUrl, securePort), securePort);
   }
 
-  /** Backs etcd up. What it returns restores that state once, restarting the API server. */
+  /**
+   * Backs up etcd. Running the result restores the backup and restarts the API server, and works
+   * only once.
+   */
   public synchronized Runnable backUp() {
     Path backup = etcd.backUp();
     return () -> {
@@ -191,7 +200,7 @@ public final class ControlPlane {
             "--endpoint-reconciler-type=none",
             "--allow-privileged",
             "--enable-priority-and-fairness=false",
-            // Both wait for controllers that do not run here.
+            // Both admission plugins rely on controllers that do not run here.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
         .env("GOGC", 200);
   }

@@ -9,7 +9,10 @@ import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
 import java.util.stream.Stream;
 
-/** File operations whose failure ends the run. */
+/**
+ * File operations for the sandbox, which throw {@link SandboxException} in place of a checked
+ * exception.
+ */
 final class Disk {
   private Disk() {}
 
@@ -21,7 +24,7 @@ final class Disk {
     }
   }
 
-  /** A new, empty folder under {@code parent}. */
+  /** Creates an empty folder under {@code parent}. */
   static Path freshDirectory(Path parent, String name) {
     try {
       return Files.createTempDirectory(directory(parent), name + "-").toAbsolutePath();
@@ -39,7 +42,10 @@ final class Disk {
     }
   }
 
-  /** Lenient about encoding: a log may end in the middle of a character. */
+  /**
+   * Reads a file as UTF-8 and replaces malformed bytes, because a log that is still being written
+   * may end in the middle of a character.
+   */
   static String read(Path file) {
     try {
       return new String(Files.readAllBytes(file), UTF_8);

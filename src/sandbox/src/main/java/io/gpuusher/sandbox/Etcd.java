@@ -3,7 +3,10 @@ package io.gpuusher.sandbox;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** A single etcd that trades durability for speed. */
+/**
+ * The etcd of a {@link ControlPlane}: a single member that skips fsync, since no test needs its
+ * data to survive a power cut.
+ */
 final class Etcd {
   private final Sandbox sandbox;
   private final int port = Loopback.freePort();
@@ -21,7 +24,7 @@ final class Etcd {
     return "http://" + Loopback.HOST + ":" + port;
   }
 
-  /** A copy of its data, as a crash at this moment would leave it. */
+  /** Returns a copy of the data folder, as a crash at this moment would leave it. */
   Path backUp() {
     Path copy = sandbox.newFolder("etcd-data");
     process.signal("STOP");
@@ -50,10 +53,11 @@ final class Etcd {
                 "--listen-peer-urls=" + peer,
                 "--initial-advertise-peer-urls=" + peer,
                 "--initial-cluster=default=" + peer,
-                "--heartbeat-interval=20",
-                "--election-timeout=100",
+                "--heartbeat-interval=60",
+                "--election-timeout=300",
                 "--quota-backend-bytes=8000000000")
-            // As a variable, because a version that lacks the setting would refuse the flag.
+            // This is set as a variable, because an etcd that lacks the setting would refuse it as
+            // a flag.
             .env("ETCD_UNSAFE_NO_FSYNC", true);
     return sandbox.start("etcd", command).awaitReady(() -> Loopback.answersOk(port, "/health"));
   }

@@ -5,8 +5,9 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 
 /**
- * Cleans up after a JVM that had no chance to. A small shell waits on a pipe from this process, and
- * the kernel closes that pipe however we end, SIGKILL included.
+ * Kills a child process or deletes a folder after this JVM has died without cleaning up. A small
+ * shell waits on a pipe from this JVM, and the kernel closes that pipe however the JVM ends, even
+ * by SIGKILL.
  */
 final class Guard {
   private final Process shell;
@@ -28,7 +29,10 @@ final class Guard {
     return new Guard("kill -KILL \"$1\"", Long.toString(pid));
   }
 
-  /** The pause lets the other guards end whatever still writes there. */
+  /**
+   * Returns a guard that deletes the folder. It pauses first, so that the other guards can kill the
+   * processes that still write there.
+   */
   static Guard deleting(Path folder) {
     return new Guard("sleep 1; rm -rf -- \"$1\"", folder.toString());
   }

@@ -17,8 +17,9 @@ import org.apache.kafka.common.KafkaFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A one-node Kafka: in a container where a Docker engine answers, and else as a child process.
- * {@code USHER_KAFKA=process} chooses the latter without looking for an engine.
+ * A one-node Kafka cluster for tests. It runs in a container if a Docker engine answers, and
+ * otherwise as a child process. {@code USHER_KAFKA=process} chooses the child process without
+ * looking for an engine.
  */
 public final class Kafka {
   private static final String USER = "usher";
@@ -57,12 +58,12 @@ public final class Kafka {
     broker.merge("listener.security.protocol.map", "," + name + ":" + protocol, String::concat);
   }
 
-  /** The plain listener. */
+  /** Returns the address of the plain listener. */
   public String bootstrapServers() {
     return Loopback.HOST + ":" + settings.port();
   }
 
-  /** All that a client needs for the SASL_SSL listener. */
+  /** Returns all the properties that a client needs to log in on the SASL_SSL listener. */
   public Map<String, String> secureProperties() {
     if (settings.keyStore() == null) {
       throw new SandboxException("this broker has no SASL_SSL listener; use startSecureKafka");
@@ -83,12 +84,12 @@ public final class Kafka {
         caFile.toString());
   }
 
-  /** Kills the broker, as a crash would. What it acknowledged is kept. */
+  /** Kills the broker, as a crash would. The records that it acknowledged are kept. */
   public synchronized void stop() {
     broker.stop();
   }
 
-  /** Brings it back with the same ports and data, unless it is running. */
+  /** Starts the broker again with the same ports and data, unless it is running. */
   public synchronized void start() {
     broker.start();
     call("reach the broker", admin -> admin.listTopics().names());

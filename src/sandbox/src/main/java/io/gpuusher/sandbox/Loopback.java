@@ -17,12 +17,12 @@ import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** Ports on 127.0.0.1, and whether anything answers on them. */
+/** Hands out free ports on 127.0.0.1, and checks whether a server answers on them. */
 public final class Loopback {
   public static final String HOST = "127.0.0.1";
 
-  // Below the ephemeral range, so that no outgoing connection takes a port before its server binds
-  // it or while that server restarts.
+  // The ports lie below the ephemeral range, so that no outgoing connection takes a port before its
+  // server binds it or while that server restarts.
   private static final int FIRST_PORT = 20_000;
   private static final int LAST_PORT = 32_000;
   private static final int TIMEOUT_MILLIS = 2_000;
@@ -33,7 +33,7 @@ public final class Loopback {
 
   private Loopback() {}
 
-  /** A port that is free now, and that no running JVM has been given. */
+  /** Returns a port that is free now, and that this class has not handed out in any running JVM. */
   public static int freePort() {
     for (int attempt = 0; attempt < 1_000; attempt++) {
       int port = ThreadLocalRandom.current().nextInt(FIRST_PORT, LAST_PORT);

@@ -12,8 +12,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Marks a test that needs programs which the sandbox cannot install. Without them it is skipped,
- * unless the variable CI is set.
+ * Marks a test that needs programs which the sandbox cannot install. Without those programs the
+ * test is skipped, unless the variable CI is set.
  */
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Retention(RetentionPolicy.RUNTIME)
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public @interface NeedsPrograms {
   String[] value();
 
-  /** Looks for them on the PATH. */
+  /** Looks for the programs on the PATH. */
   final class Condition implements ExecutionCondition {
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext test) {
@@ -30,12 +30,13 @@ public @interface NeedsPrograms {
               .map(element -> element.getAnnotation(NeedsPrograms.class))
               .map(needs -> List.of(needs.value()))
               .orElse(List.of());
-      return told(test, evaluate(needed, System.getenv()));
+      return announce(test, evaluate(needed, System.getenv()));
     }
 
-    static ConditionEvaluationResult told(ExtensionContext test, ConditionEvaluationResult result) {
+    static ConditionEvaluationResult announce(
+        ExtensionContext test, ConditionEvaluationResult result) {
       if (result.isDisabled()) {
-        // Maven counts the skipped tests, and does not say why.
+        // Maven counts the skipped tests but does not print the reason.
         System.err.println(
             "Skipping " + test.getDisplayName() + ": " + result.getReason().orElseThrow());
       }

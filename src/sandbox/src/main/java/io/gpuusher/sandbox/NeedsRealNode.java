@@ -10,20 +10,21 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Marks a test that starts a {@link RealNode}. It {@link NeedsPrograms needs its programs}, and is
- * skipped even in CI where the machine allows no namespaces.
+ * Marks a test that starts a {@link RealNode}. The test is skipped without the node's programs, as
+ * with {@link NeedsPrograms}. On a machine that allows no user namespaces, it is skipped even in
+ * CI.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @ExtendWith(NeedsRealNode.Condition.class)
 public @interface NeedsRealNode {
-  /** Tries to make the namespaces. */
+  /** Looks for the programs, and then tries to create the namespaces. */
   final class Condition implements ExecutionCondition {
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext test) {
       ConditionEvaluationResult programs =
           NeedsPrograms.Condition.evaluate(RealNode.programs(), System.getenv());
-      return NeedsPrograms.Condition.told(
+      return NeedsPrograms.Condition.announce(
           test,
           programs.isDisabled()
               ? programs

@@ -14,16 +14,17 @@ import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.bouncycastle.jcajce.provider.digest.SHA256;
 
 /**
- * An image for a {@link RealNode}. It has a static {@code busybox}, and by default sleeps.
+ * A container image for a {@link RealNode}, built from files of the host. Each image has a static
+ * {@code busybox}, and its default command sleeps.
  *
- * @param files the host's files, by their path in the image
- * @param path its variable {@code PATH}, before {@code /bin}
+ * @param files the host's files, keyed by their path in the image
+ * @param path the folders that come before {@code /bin} in the image's {@code PATH}
  */
 public record NodeImage(String name, Map<String, Path> files, String path) {
-  /** Also the image of a pod's sandbox. */
+  /** The image that every node has. containerd also uses it as the pause image. */
   public static final String BUSYBOX = "localhost/busybox:1";
 
-  /** As {@code docker save} would. */
+  /** Writes the image into the folder as a tar file in the format of {@code docker save}. */
   void saveIn(Path folder) throws IOException {
     Map<String, byte[]> contents = new HashMap<>();
     contents.put("/bin/busybox", Files.readAllBytes(RealNode.onPath("busybox")));

@@ -19,18 +19,21 @@ import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.jspecify.annotations.Nullable;
 
-/** TLS contexts for clients, from PEM files. */
+/** Builds the TLS contexts of test clients from PEM files. */
 public final class Pem {
   private static final char[] NO_PASSWORD = {};
 
   private Pem() {}
 
-  /** Trusts only the certificates in {@code caFile}. */
+  /** Returns a context that trusts only the certificates in {@code caFile}. */
   public static SSLContext sslContext(Path caFile) {
     return sslContext(caFile, null);
   }
 
-  /** Also presents {@code client}, if given. */
+  /**
+   * Returns a context that trusts only {@code caFile}, and presents the certificate {@code client}
+   * if one is given.
+   */
   public static SSLContext sslContext(Path caFile, @Nullable CertifiedKey client) {
     try {
       KeyStore trusted = emptyStore();

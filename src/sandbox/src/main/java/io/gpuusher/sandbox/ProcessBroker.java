@@ -11,7 +11,10 @@ import java.util.Properties;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The broker from Maven, in a JVM of its own on this one's class path. */
+/**
+ * Runs the Kafka broker of the Maven artifact in a child JVM, which gets the class path of this
+ * JVM.
+ */
 final class ProcessBroker implements Broker {
   private static final String LOGGING =
       """

@@ -16,18 +16,22 @@ import java.util.stream.Stream;
 /**
  * A real kubelet and containerd, without GPUs or a device plugin.
  *
- * <p>A kubelet that is the host's root rewrites the host's cgroups and sysctls. So these run under
- * an unprivileged id, in user, mount, PID and network namespaces of their own. Two Unix sockets are
- * their only links: one to the API server, and one from it to the kubelet.
+ * <p>A kubelet that runs as the host's root rewrites the host's cgroups and sysctls. Both programs
+ * therefore run under an unprivileged user id, in user, mount, PID and network namespaces of their
+ * own. Two Unix sockets are their only links to the outside: one from the kubelet to the API
+ * server, and one from the API server to the kubelet.
  */
 public final class RealNode {
-  /** The host's id of the node's root, and the first of those that its containers get. */
+  /** The user id on the host to which the node's root is mapped. The containers' ids follow it. */
   private static final int OWNER = 200_000;
 
   private static final int IDS = 65_536;
   private static final Duration LIMIT = Duration.ofMinutes(1);
 
-  /** Copied to the node, whose id may not reach the folders that they are in. */
+  /**
+   * These programs are copied to the node's folder, because the node's user may have no access to
+   * the folders that they are installed in.
+   */
   private static final List<String> PROGRAMS =
       List.of(
           "containerd",
@@ -44,7 +48,10 @@ public final class RealNode {
       Command.of("setpriv", "--reuid", OWNER, "--regid", OWNER, "--clear-groups")
           .with("unshare", "--user");
 
-  /** A program gets the rights of the namespace's root only if it starts after the mapping. */
+  /**
+   * A script that waits for {@link #mapIds} and then runs its arguments. A program gets the
+   * capabilities of the namespace's root only if it starts after the ids are mapped.
+   */
   private static final String ONCE_MAPPED =
       "until [ \"$(id -u):$(id -g)\" = 0:0 ]; do sleep 0.1; done; exec \"$@\"";
 
@@ -53,8 +60,8 @@ public final class RealNode {
   /**
    * Creates the Node, and returns when it is ready.
    *
-   * @param plane one that was started with {@link #apiServerFlags}
-   * @param images those that it has beside {@link NodeImage#BUSYBOX}. It can pull none.
+   * @param plane a control plane that was started with {@link #apiServerFlags}
+   * @param images the node's images besides {@link NodeImage#BUSYBOX}. The node cannot pull images.
    */
   public RealNode(Sandbox sandbox, ControlPlane plane, String name, List<NodeImage> images) {
     folder = sandbox.newFolder("node");
@@ -70,7 +77,10 @@ public final class RealNode {
     }
   }
 
-  /** With these, a kubelet has a node's rights, and serves its logs to the API server alone. */
+  /**
+   * Returns the API server's flags that give a kubelet the rights of a node, and that give the API
+   * server the client certificate for reading a kubelet's logs.
+   */
   public static String[] apiServerFlags(Sandbox sandbox) {
     CertifiedKey client = sandbox.authority().client("kube-apiserver");
     return new String[] {
@@ -81,7 +91,10 @@ public final class RealNode {
     };
   }
 
-  /** Its runtime handlers beside runc, of which it starts with none. containerd restarts. */
+  /**
+   * Sets the node's runtime handlers besides runc, and thereby restarts containerd. A new node has
+   * only runc.
+   */
   public void setHandlers(String... names) {
     Disk.write(folder.resolve("handlers"), String.join(" ", names));
   }
@@ -90,7 +103,10 @@ public final class RealNode {
     return Stream.concat(PROGRAMS.stream(), Stream.of("setpriv", "unshare")).toList();
   }
 
-  /** Why this machine cannot run one, given that it has the {@link #programs}. */
+  /**
+   * Returns why this machine cannot run a node even though it has the {@link #programs}, or empty
+   * if it can.
+   */
   static Optional<String> obstacle() {
     if (!System.getProperty("user.name").equals("root")) {
       return Optional.of("only root can map the ids of a node's namespaces");
@@ -131,7 +147,10 @@ public final class RealNode {
     Command.of("chown", "-R", OWNER + ":" + OWNER, folder).run(LIMIT).orThrow();
   }
 
-  /** With loopback as its address, so that the API server connects nowhere else for a log. */
+  /**
+   * Creates the Node with loopback as its address, so that the API server connects to no other host
+   * for a log.
+   */
   private void register(ControlPlane plane, String name) {
     Path object =
         Disk.write(

@@ -4,7 +4,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** The Distribution image registry, on loopback. */
+/**
+ * A real image registry (CNCF Distribution) on a loopback port, for the tests of image look-ups.
+ */
 public final class Registry {
   private final Sandbox sandbox;
   private final int port = Loopback.freePort();
@@ -29,12 +31,12 @@ public final class Registry {
     process = launch();
   }
 
-  /** Host and port, as an image name starts with them. */
+  /** Returns the host and port with which the names of this registry's images start. */
   public String address() {
     return Loopback.HOST + ":" + port;
   }
 
-  /** The access log of the running process, with one line for each request. */
+  /** Returns the access log of the running process, which has one line for each request. */
   public synchronized String log() {
     return process.log();
   }
@@ -43,7 +45,7 @@ public final class Registry {
     process.kill();
   }
 
-  /** Brings it back with the same port and images, unless it is running. */
+  /** Starts the registry again with the same port and images, unless it is running. */
   public synchronized void start() {
     if (!process.isAlive()) {
       process = launch();

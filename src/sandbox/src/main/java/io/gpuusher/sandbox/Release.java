@@ -23,9 +23,10 @@ import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A program as its makers publish it.
+ * Where the makers of a {@link Tool} publish it. {@link Binaries} downloads from there when no
+ * package manager can install the tool.
  *
- * @param member its path inside {@code file} when that is a tar.gz
+ * @param member the program's path inside {@code file} when that is a tar.gz
  */
 record Release(URI file, URI checksums, @Nullable String member) {
   private static final int TIMEOUT_MILLIS = 60_000;
@@ -74,7 +75,10 @@ record Release(URI file, URI checksums, @Nullable String member) {
     return new Release(URI.create(file), URI.create(checksums), member);
   }
 
-  /** The target appears whole and verified, or not at all. */
+  /**
+   * Downloads the program and verifies its checksum. The target file appears complete and verified,
+   * or not at all.
+   */
   void installAs(Path target) {
     Path work = Disk.freshDirectory(requireNonNull(target.getParent()), "download");
     try {

@@ -8,8 +8,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * A temporary folder and the servers started in it. Closing it, or the end of the JVM, kills them
- * and deletes the folder. Servers may be started from several threads at once.
+ * A temporary folder and the servers that a test has started in it. Closing the sandbox, or the end
+ * of the JVM, kills the servers and deletes the folder. Servers may be started from several threads
+ * at once.
  */
 public final class Sandbox implements AutoCloseable {
   private final Path folder =
@@ -24,17 +25,17 @@ public final class Sandbox implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(hook);
   }
 
-  /** A new, empty folder that goes with the sandbox. */
+  /** Creates an empty folder that is deleted with the sandbox. */
   public Path newFolder(String name) {
     return Disk.freshDirectory(folder, name);
   }
 
-  /** The authority behind every certificate in this sandbox. */
+  /** Returns the authority that signs every certificate in this sandbox. */
   public CertificateAuthority authority() {
     return authority;
   }
 
-  /** Starts etcd and kube-apiserver, with any further flags for the latter. */
+  /** Starts etcd and kube-apiserver, with any further flags for kube-apiserver. */
   public ControlPlane startControlPlane(String... apiServerFlags) {
     return new ControlPlane(this, List.of(apiServerFlags));
   }
@@ -43,12 +44,15 @@ public final class Sandbox implements AutoCloseable {
     return new Kafka(this, false, null);
   }
 
-  /** A broker whose properties the caller may change. It is always a child process. */
+  /**
+   * Starts a broker whose properties {@code adapt} may change. Such a broker is always a child
+   * process.
+   */
   public Kafka startKafka(Consumer<Map<String, String>> adapt) {
     return new Kafka(this, false, adapt);
   }
 
-  /** A broker that also has a SASL_SSL listener: see {@link Kafka#secureProperties}. */
+  /** Starts a broker that also has a SASL_SSL listener: see {@link Kafka#secureProperties}. */
   public Kafka startSecureKafka() {
     return new Kafka(this, true, null);
   }

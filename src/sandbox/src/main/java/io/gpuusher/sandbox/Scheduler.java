@@ -13,7 +13,7 @@ import org.snakeyaml.engine.v2.api.Load;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 
-/** Starts a stock kube-scheduler. */
+/** Starts an unmodified kube-scheduler for {@link ControlPlane#startScheduler}. */
 final class Scheduler {
   private Scheduler() {}
 
@@ -31,14 +31,17 @@ final class Scheduler {
     URI base = URI.create("https://" + Loopback.HOST + ":" + port);
     SSLContext tls = sandbox.authority().sslContext();
     Predicate<String> serves = path -> Loopback.answersOk(base.resolve(path), tls, Map.of());
-    // Kubernetes 1.30 has only /healthz.
+    // The scheduler of Kubernetes 1.30 has /healthz, but neither /readyz nor /livez.
     return sandbox
         .start("kube-scheduler", command)
         .awaitReady(
             () -> serves.test("/readyz") || (serves.test("/healthz") && !serves.test("/livez")));
   }
 
-  /** The scheduler ignores its kubeconfig flag when given a file, so the path goes in the file. */
+  /**
+   * Fills in what the configuration leaves out. The scheduler ignores --kubeconfig when it has a
+   * configuration file, so the kubeconfig's path goes into that file.
+   */
   private static String complete(String configuration, Path kubeconfig) {
     Map<Object, Object> root =
         mapping(new Load(LoadSettings.builder().build()).loadFromString(configuration));

@@ -13,7 +13,8 @@ public enum Tool {
   KUBELET("kubelet", "kubernetes-server", Tool.KUBERNETES, Tool.KUBERNETES),
   KUBECTL("kubectl", "kubernetes-client", Tool.KUBERNETES, Tool.KUBERNETES),
   HELM("helm", "kubernetes-helm", "4.2.0", "4.2.0"),
-  // conda-forge lacks these two. Newer Debians have moved promtool to a package of its own.
+  // conda-forge has neither promtool nor the registry. Newer Debian releases have moved promtool
+  // out of the package prometheus.
   PROMTOOL("promtool", "promtool|prometheus", "", "2.42.0"),
   REGISTRY("docker-registry", "docker-registry", "", "2.8.3");
 
@@ -21,7 +22,10 @@ public enum Tool {
 
   final String program;
 
-  /** conda-forge's; without a version there, a pattern of Debian's. */
+  /**
+   * The package's name on conda-forge. For a tool with no {@link #condaVersion}, it is a regular
+   * expression for Debian's package names.
+   */
   final String packageName;
 
   final String condaVersion;
@@ -34,7 +38,7 @@ public enum Tool {
     this.releaseVersion = releaseVersion;
   }
 
-  /** Where it is, after installing it if need be. */
+  /** Returns the path of the executable, after installing the tool if it is missing. */
   public Path path() {
     return new Binaries(System.getenv(), Release::official).find(this);
   }

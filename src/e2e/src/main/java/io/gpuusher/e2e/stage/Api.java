@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The API server as its administrator, in plain JSON. Safe for any thread. */
+/**
+ * A client with which tests call the API server as its administrator, in plain JSON. Any thread may
+ * use it.
+ */
 public final class Api {
   public static final String NODES = "/api/v1/nodes";
   public static final String DEFINITIONS =
@@ -26,7 +29,7 @@ public final class Api {
   public static final String PODS = pods("default");
   public static final String RUNTIME_CLASSES = "/apis/node.k8s.io/v1/runtimeclasses";
 
-  /** One answer. {@code warnings} are the Warning headers. */
+  /** A response of the API server. {@code warnings} holds its Warning headers. */
   public record Answer(int status, JsonNode body, List<String> warnings) {
     public JsonNode orThrow() {
       if (status >= 300) {
@@ -61,7 +64,10 @@ public final class Api {
     return (ObjectNode) Documents.parse(text).get(0).root().node();
   }
 
-  /** A cluster-scoped custom resource of version v1 that keeps any field. */
+  /**
+   * Returns the CustomResourceDefinition of a cluster-scoped kind of version v1 that accepts any
+   * field.
+   */
   public static ObjectNode definition(String group, String kind, String plural) {
     return yaml(
         """
@@ -88,7 +94,7 @@ public final class Api {
     return send("POST", path, object).orThrow();
   }
 
-  /** Several at a time, in no certain order. */
+  /** Creates the objects several at a time, and so in no fixed order. */
   public void createAll(String path, List<? extends JsonNode> objects) {
     ExecutorService pool = Executors.newFixedThreadPool(8);
     try {
@@ -101,17 +107,23 @@ public final class Api {
     }
   }
 
-  /** A JSON merge patch, written as YAML. */
+  /** Applies a JSON merge patch, which is written as YAML. */
   public JsonNode patch(String path, String yaml) {
     return send("PATCH", path, yaml(yaml)).orThrow();
   }
 
-  /** A merge patch and its answer as text, for JSON that nests deeper than our mapper allows. */
+  /**
+   * Applies a merge patch without parsing it or the response, for JSON that nests deeper than
+   * Usher's mapper allows.
+   */
   public String patchText(String path, String json) {
     return exchange("PATCH", path, json).body();
   }
 
-  /** One object or a whole collection, at once: no kubelet is there to end a grace period. */
+  /**
+   * Deletes an object or a whole collection with no grace period, because no kubelet is there to
+   * finish a pod's termination.
+   */
   public void delete(String path) {
     send("DELETE", path + "?gracePeriodSeconds=0", null).orThrow();
   }

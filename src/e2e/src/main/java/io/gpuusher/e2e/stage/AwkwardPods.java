@@ -3,13 +3,16 @@ package io.gpuusher.e2e.stage;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** Pods and statuses that Kubernetes stores, and that a reader of pods can stumble over. */
+/**
+ * Unusual pods and statuses that Kubernetes accepts. Tests and the soak use them to check that such
+ * pods do not break Usher's decoding or its event stream.
+ */
 public final class AwkwardPods {
-  /** How the status of a pod that failed with its container lost looks. */
+  /** The ways in which a pod can fail without a record of when its container ended. */
   public enum Loss {
-    /** The pod garbage collector has found its node gone. */
+    /** The pod garbage collector has found that the pod's node is gone. */
     NODE_DELETED("DeletionByPodGC", "{running: {}}"),
-    /** The kubelet has evicted it, and could not find the container. */
+    /** The kubelet has evicted the pod, and could not find its container. */
     EVICTED(
         "TerminationByKubelet", "{terminated: {exitCode: 137, reason: ContainerStatusUnknown}}");
 
@@ -22,10 +25,11 @@ public final class AwkwardPods {
     }
 
     /**
-     * A patch for the pod's status.
+     * Returns a patch for the pod's status.
      *
-     * @param initEnded null for a pod without an init container
-     * @param disrupted null for a status without the condition DisruptionTarget
+     * @param initEnded when the init container ended, or null for a pod without an init container
+     * @param disrupted the time of the condition DisruptionTarget, or null for a status without
+     *     that condition
      */
     public String status(@Nullable Instant initEnded, @Nullable Instant disrupted) {
       return "status: {phase: Failed, containerStatuses: [{name: main, state: "
@@ -49,14 +53,20 @@ public final class AwkwardPods {
     return pod.spec("initContainers: [{name: init, image: example.test/init:1}]");
   }
 
-  /** Two copies of its owner's name are more than Kafka takes in one record. */
+  /**
+   * Gives the pod an owner with so long a name that two copies of it exceed Kafka's limit for a
+   * record.
+   */
   public static PodJson withHugeOwner(PodJson pod) {
     pod.owner("batch/v1", "Job", "job");
     pod.json().withObject("/metadata/ownerReferences/0").put("name", "x".repeat(600_000));
     return pod;
   }
 
-  /** A merge patch that gives any object managed fields which nest 600 deep, with a long name. */
+  /**
+   * Returns a merge patch that gives any object managed fields which nest 600 levels deep and
+   * include a very long name.
+   */
   public static String deepManagedFields() {
     String nest =
         "{\"f:%s\":{},".formatted("n".repeat(60_000)) + "\"f:a\":{".repeat(600) + "}".repeat(601);

@@ -10,14 +10,19 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Objects of Dynamic Resource Allocation to create, in the shapes of NVIDIA's driver. */
+/**
+ * Builds objects of Dynamic Resource Allocation for tests, in the shapes that NVIDIA's driver
+ * publishes.
+ */
 public final class DraJson {
   public static final String API = "/apis/resource.k8s.io/v1";
   public static final String SLICES = API + "/resourceslices";
   public static final String CLAIMS = API + "/namespaces/default/resourceclaims";
   public static final String TEMPLATES = API + "/namespaces/default/resourceclaimtemplates";
 
-  /** What the driver publishes of one GPU. An empty value is left out. */
+  /**
+   * The attributes that the driver publishes for one GPU. An empty value is left out of the slice.
+   */
   public record Gpu(String product, String capability, long memoryMiB, String driver, String cuda) {
     public static final Gpu T4 = new Gpu("Tesla T4", "7.5.0", 15360, "570.133.20", "12.8.0");
     public static final Gpu A100 =
@@ -28,7 +33,10 @@ public final class DraJson {
 
   private DraJson() {}
 
-  /** The class of whole GPUs, and the templates {@code gpus-1} to {@code gpus-8}. */
+  /**
+   * Creates the DeviceClass of whole GPUs, and the claim templates {@code gpus-1} to {@code
+   * gpus-8}.
+   */
   public static void install(Api api) {
     api.create(API + "/deviceclasses", deviceClass(GpuResources.DRIVER, GpuResources.DRIVER));
     for (int gpus = 1; gpus <= 8; gpus++) {
@@ -42,7 +50,7 @@ public final class DraJson {
             .formatted(name, driver));
   }
 
-  /** YAML for {@link #claim} and {@link #template}. */
+  /** Returns a device request as YAML, for {@link #claim} and {@link #template}. */
   public static String request(String deviceClass, int count) {
     return "{name: gpu, exactly: {deviceClassName: %s, count: %d}}".formatted(deviceClass, count);
   }
@@ -57,7 +65,7 @@ public final class DraJson {
     return template.set("spec", Json.object().set("spec", template.get("spec")));
   }
 
-  /** The claim as the scheduler leaves it. */
+  /** Adds the status that the scheduler writes when it allocates these devices to the claim. */
   public static ObjectNode allocated(ObjectNode claim, String node, List<String> devices) {
     ObjectNode allocation = claim.putObject("status").putObject("allocation");
     allocation.set(
@@ -77,7 +85,7 @@ public final class DraJson {
     return claim;
   }
 
-  /** All of a node's pool. The devices are {@code gpu-0} and so on. */
+  /** Returns a ResourceSlice with all of a node's GPUs, which are named {@code gpu-0} and so on. */
   public static ObjectNode slice(String node, List<Gpu> gpus) {
     ObjectNode slice = Json.object();
     slice.putObject("metadata").put("name", node);
@@ -108,7 +116,7 @@ public final class DraJson {
     return slice;
   }
 
-  /** The names of the devices that a pod of the default namespace was allocated. */
+  /** Returns the names of the devices that are allocated to a pod of the default namespace. */
   public static List<String> devicesOf(Api api, String pod) {
     return api.get(CLAIMS + "/" + claimOf(api, pod))
         .at("/status/allocation/devices/results")

@@ -5,7 +5,10 @@ import io.gpuusher.core.pod.GpuResources;
 import java.util.Arrays;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A Node to create. It has 64 cores, 512Gi and the GPU taint. */
+/**
+ * Builds a Node for a test to create. By default the node has 64 cores, 512Gi of memory and the GPU
+ * taint.
+ */
 public final class NodeJson {
   private final ObjectNode node;
 
@@ -23,12 +26,12 @@ public final class NodeJson {
         .allocatable(GpuResources.WHOLE, gpus);
   }
 
-  /** Without feature discovery. */
+  /** Returns a GPU node without the labels of GPU feature discovery. */
   public static NodeJson unlabelled(String name, int gpus) {
     return new NodeJson(name, gpus);
   }
 
-  /** With the labels of feature discovery, on driver 550. */
+  /** Returns a node with the labels of GPU feature discovery, on driver 550. */
   public static NodeJson of(
       String name, int gpus, String product, String capability, long memoryMiB) {
     String[] parts = capability.split("\\.", -1);
@@ -49,7 +52,9 @@ public final class NodeJson {
     return of(name, gpus, "NVIDIA-A100-80GB-PCIe", "8.0", 81920);
   }
 
-  /** Eight of them are known to be on an NVSwitch board. */
+  /**
+   * Returns a node of H100s. With eight GPUs, Usher's catalogue knows that NVSwitch connects them.
+   */
   public static NodeJson h100(String name, int gpus) {
     return of(name, gpus, "NVIDIA-H100-80GB-HBM3", "9.0", 81559);
   }

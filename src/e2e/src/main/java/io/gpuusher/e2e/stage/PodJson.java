@@ -6,7 +6,10 @@ import io.gpuusher.format.json.Json;
 import java.util.Arrays;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A pod to create: one container that asks for GPUs, and nothing else. */
+/**
+ * Builds a pod for a test to create. By default the pod has one container, which requests only
+ * GPUs.
+ */
 public final class PodJson {
   private final ObjectNode pod = Json.object().put("apiVersion", "v1").put("kind", "Pod");
   private final ObjectNode container =
@@ -23,7 +26,7 @@ public final class PodJson {
     return gpus == 0 ? built : built.limit(GpuResources.WHOLE, gpus);
   }
 
-  /** Its container gets the devices of a claim that is generated from this template. */
+  /** Gives the container the devices of a ResourceClaim that is generated from this template. */
   public PodJson claimFrom(String template) {
     return claiming("resourceClaimTemplateName", template);
   }
@@ -58,7 +61,7 @@ public final class PodJson {
     return this;
   }
 
-  /** An annotation under our prefix. */
+  /** Adds an annotation whose key is {@code key} under Usher's prefix. */
   public PodJson needs(String key, String value) {
     return annotation(Declaration.PREFIX + key, value);
   }

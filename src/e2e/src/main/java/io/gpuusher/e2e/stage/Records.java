@@ -13,7 +13,10 @@ import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import tools.jackson.databind.JsonNode;
 
-/** A topic as a plain Kafka consumer reads it, with none of our code. */
+/**
+ * Reads a topic with a plain Kafka consumer, so that tests can check the event stream without
+ * Usher's own reader.
+ */
 public record Records(Kafka kafka, String topic) {
   public <T> List<ConsumerRecord<String, T>> read(Deserializer<T> values) {
     Map<String, Object> properties =
@@ -43,14 +46,17 @@ public record Records(Kafka kafka, String topic) {
     }
   }
 
-  /** Repeats included. */
+  /** Returns every event of the topic, including those that were published twice. */
   public List<JsonNode> events() {
     return read(new StringDeserializer()).stream()
         .map(record -> Json.MAPPER.readTree(record.value()))
         .toList();
   }
 
-  /** Waits for the pod's last event, and returns all of them. */
+  /**
+   * Waits until the pod has an event with the given {@link #verb}, and returns all the pod's
+   * events.
+   */
   public List<JsonNode> await(String uid, String lastVerb) {
     Wait.until(uid + " is " + lastVerb, () -> verbs(of(uid)).contains(lastVerb));
     return of(uid);
@@ -73,7 +79,10 @@ public record Records(Kafka kafka, String topic) {
     return events.stream().map(Records::verb).toList();
   }
 
-  /** The {@code placed} of {@code io.gpuusher.pod.placed.v1}. */
+  /**
+   * Returns the verb in an event's type, such as {@code placed} for {@code
+   * io.gpuusher.pod.placed.v1}.
+   */
   public static String verb(JsonNode event) {
     return event.get("type").asString().split("\\.", -1)[3];
   }

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Stands between a client and a loopback port, as a load balancer that can fail would. */
+/**
+ * A TCP proxy to a loopback port. Tests put it between a replica and a server to break their
+ * connections, as a failing network or load balancer would.
+ */
 public final class Relay implements AutoCloseable {
   private final ServerSocket server;
   private volatile int target;
@@ -34,17 +37,17 @@ public final class Relay implements AutoCloseable {
     return Loopback.HOST + ":" + server.getLocalPort();
   }
 
-  /** New connections go to another port. Those that are open stay where they are. */
+  /** Sends new connections to another port. Open connections keep their target. */
   public void redirect(int port) {
     target = port;
   }
 
-  /** The connections that are open stay so, and carry nothing more. New ones work. */
+  /** Makes the open connections drop all data without closing. New connections work. */
   public void silence() {
     generation.incrementAndGet();
   }
 
-  /** Ends every connection, and each new one, until {@link #mend}. */
+  /** Closes every open connection, and each new one until {@link #mend} is called. */
   public void cut() {
     refusing = true;
     sockets.forEach(this::drop);
@@ -97,7 +100,7 @@ public final class Relay implements AutoCloseable {
         }
       }
     } catch (IOException expected) {
-      // One side has gone.
+      // One side has closed its connection.
     }
     drop(from);
     if (born == generation.get()) {

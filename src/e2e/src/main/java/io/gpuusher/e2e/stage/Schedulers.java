@@ -1,18 +1,21 @@
 package io.gpuusher.e2e.stage;
 
-/** kube-scheduler configurations. */
+/** The KubeSchedulerConfigurations with which tests and benchmarks start a scheduler. */
 public final class Schedulers {
   private static final String CLIENT =
       "clientConnection: {qps: 2000, burst: 2000}\npercentageOfNodesToScore: 100\n";
 
   private Schedulers() {}
 
-  /** Stock plugins, and no extender. */
+  /** Returns a configuration with the stock plugins and no extender. */
   public static String stock(String name) {
     return CLIENT + "profiles: [{schedulerName: " + name + "}]\n";
   }
 
-  /** As the chart's own scheduler: the extender packs, and a pod's own preferences outvote it. */
+  /**
+   * Returns a configuration like that of the chart's scheduler: the extender's scores pack the
+   * pods, and a pod's own preferences outweigh those scores.
+   */
   public static String withExtender(String name, String extenderUrl, boolean nodeCacheCapable) {
     return CLIENT
         + """

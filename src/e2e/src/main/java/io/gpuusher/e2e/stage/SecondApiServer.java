@@ -7,7 +7,10 @@ import io.gpuusher.sandbox.Loopback;
 import java.net.URI;
 import java.util.List;
 
-/** A second API server behind the replicas' load balancer, which can lose its way to etcd. */
+/**
+ * A second API server behind the replicas' load balancer. Tests cut it off from etcd, so that its
+ * watches stay open but deliver no changes.
+ */
 public final class SecondApiServer implements AutoCloseable {
   private final int firstPort;
   private final int port = Loopback.freePort();
@@ -21,7 +24,7 @@ public final class SecondApiServer implements AutoCloseable {
     process = plane.startAnotherApiServer(port, "http://" + toEtcd.address());
   }
 
-  /** Ends the replicas' connections, and gives their new ones to this server. */
+  /** Closes the replicas' connections, and sends their new connections to this server. */
   public void serve(List<Replica> replicas) {
     served = replicas;
     for (Replica replica : replicas) {
@@ -35,7 +38,10 @@ public final class SecondApiServer implements AutoCloseable {
     toEtcd.cut();
   }
 
-  /** As a load balancer does with a server that is not ready: open connections stay. */
+  /**
+   * Sends new connections back to the first server and leaves the open ones alone, as a load
+   * balancer does when a server is no longer ready.
+   */
   public void takeNoNewConnections() {
     served.forEach(replica -> replica.toApi().redirect(firstPort));
   }

@@ -9,11 +9,15 @@ import java.util.List;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A control plane on which a replica of Usher is the webhook, and the extender of {@code
- * default-scheduler}. Closing it ends every process.
+ * The usual setting of an end-to-end test: a control plane on which one replica of Usher is the
+ * admission webhook and the extender of {@code default-scheduler}. Closing the stage kills every
+ * process.
  */
 public final class Stage implements AutoCloseable {
-  /** The webhook leaves pods with this label alone, as it does all during an outage. */
+  /**
+   * The API server does not call the webhook for pods with this label, so a test can create a pod
+   * as if during an outage.
+   */
   public static final String BYPASS_LABEL = "stage/bypass";
 
   public static final String WEBHOOK =
@@ -24,7 +28,9 @@ public final class Stage implements AutoCloseable {
   private final Api api;
   private final Usher usher;
 
-  /** Starts only the control plane. {@code settings} is YAML for {@link Usher}. */
+  /**
+   * Starts only the control plane. {@code settings} is the YAML configuration for {@link Usher}.
+   */
   public Stage(Sandbox sandbox, String settings, String... apiServerFlags) {
     this.sandbox = sandbox;
     this.plane = sandbox.startControlPlane(apiServerFlags);
@@ -32,7 +38,7 @@ public final class Stage implements AutoCloseable {
     this.usher = new Usher(sandbox, plane.kubeconfig(), settings);
   }
 
-  /** Everything, in a sandbox of its own. */
+  /** Starts the control plane, the replica and the scheduler in a new sandbox. */
   public static Stage start(String settings) {
     return start(new Sandbox(), settings);
   }
@@ -52,7 +58,9 @@ public final class Stage implements AutoCloseable {
     registerWebhook();
   }
 
-  /** Returns once it is in effect. It fails closed. */
+  /**
+   * Registers the webhook with the failure policy Fail, and returns once the API server calls it.
+   */
   public void registerWebhook() {
     api.create(
         WEBHOOK,
@@ -104,13 +112,16 @@ public final class Stage implements AutoCloseable {
     addNodes(List.of(nodes));
   }
 
-  /** Returns once Usher has seen them. */
+  /** Creates the nodes, and returns once Usher has seen them. */
   public void addNodes(List<NodeJson> nodes) {
     api.createAll(Api.NODES, nodes.stream().map(NodeJson::json).toList());
     awaitNodeCount();
   }
 
-  /** Returns once Usher has seen every change to nodes so far: a watch delivers in order. */
+  /**
+   * Returns once Usher has seen every change to nodes so far. A watch delivers in order, so it is
+   * enough to wait until Usher has seen a further node come and go.
+   */
   public void settleNodes() {
     addNodes(NodeJson.unlabelled("sentinel", 0).allocatable("pods", 0));
     api.delete(Api.NODES + "/sentinel");
@@ -123,17 +134,23 @@ public final class Stage implements AutoCloseable {
     Wait.until("Usher has " + count + " nodes", () -> usher.metric("usher_nodes") == count);
   }
 
-  /** The pod as it was admitted. */
+  /** Creates the pod, and returns it as the webhook changed it. */
   public JsonNode submit(PodJson pod) {
     return api.create(Api.PODS, pod.json());
   }
 
-  /** Submits the pod, and returns its node; empty once the scheduler has found none. */
+  /**
+   * Submits the pod, and returns the name of its node, or an empty string if the scheduler found
+   * none.
+   */
   public String place(PodJson pod) {
     return outcome(submit(pod).at("/metadata/name").asString());
   }
 
-  /** Waits for the scheduler's word on a pod of the default namespace. */
+  /**
+   * Waits until the scheduler has tried a pod of the default namespace, and returns the name of its
+   * node or an empty string.
+   */
   public String outcome(String pod) {
     Wait.until("the scheduler has tried " + pod, () -> isDecided(api.get(Api.PODS + "/" + pod)));
     return nodeOf(api.get(Api.PODS + "/" + pod));
@@ -141,7 +158,7 @@ public final class Stage implements AutoCloseable {
 
   public static boolean isDecided(JsonNode pod) {
     JsonNode condition = pod.at("/status/conditions/0");
-    // The scheduler also says so of a pod whose claim is yet to be generated.
+    // The scheduler also calls a pod unschedulable while its claim has not been generated yet.
     return !nodeOf(pod).isEmpty()
         || (condition.path("reason").asString("").equals("Unschedulable")
             && !condition.path("message").asString("").contains("ResourceClaim not created yet"));

@@ -17,19 +17,22 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
 /**
- * A control plane with three GPU nodes, Kafka, and two replicas that are not started yet. Each has
- * its own way to both servers, so that it can be cut off alone.
+ * The setting of the event stream's tests: a control plane with three GPU nodes, Kafka, and two
+ * replicas that are not started yet. Each replica connects to both servers through its own {@link
+ * Relay}s, so that a test can cut off one replica alone.
  */
 public final class StreamStage implements AutoCloseable {
   public static final List<String> NODES = List.of("t4", "a100", "h100");
 
-  /** A replica, and what it reaches the API server and Kafka through. */
+  /** A replica, and the relays through which it connects to the API server and to Kafka. */
   public record Replica(Usher usher, Relay toApi, Relay toKafka) {
     public boolean isPublishing() {
       return usher.process().isAlive() && usher.metric("usher_events_publisher") == 1;
     }
 
-    /** Every write to a file fails, or works again. It takes Linux's prlimit. */
+    /**
+     * Makes all of the replica's writes to files fail, or work again. This needs Linux's prlimit.
+     */
     public void failWrites(boolean failing) {
       Command.of(
               "prlimit",
@@ -92,7 +95,7 @@ public final class StreamStage implements AutoCloseable {
     return new SecondApiServer(plane);
   }
 
-  /** Waits until one of them publishes. */
+  /** Waits until one of the replicas is the publisher, and returns that replica. */
   public Replica publisher(List<Replica> among) {
     var found = new AtomicReference<Replica>(among.get(0));
     Wait.until(

@@ -16,12 +16,16 @@ import java.util.List;
 import java.util.Random;
 import org.jspecify.annotations.Nullable;
 
-/** A trace for the simulator, and the same as Kubernetes objects. */
+/**
+ * Provides a trace for the simulator and converts it to Kubernetes objects, so that a real
+ * scheduler can be compared with the simulator on the same workload.
+ */
 public final class Traces {
   private Traces() {}
 
   /**
-   * Nodes drawn from Alibaba's trace, with one of its lists of pods; else a made-up one like it.
+   * Returns a sample of the nodes of Alibaba's trace with one of its pod lists. Without the folder
+   * {@code alibaba}, returns a made-up trace of a similar shape.
    */
   public static Trace sample(@Nullable Path alibaba, String list, Path folder, int nodes)
       throws IOException {
@@ -54,7 +58,10 @@ public final class Traces {
         .allocatable("memory", size.memoryBytes());
   }
 
-  /** Gives a pod, which asks for its GPUs already, the rest of what the trace's pod asks for. */
+  /**
+   * Adds the CPU, memory and node affinity of the trace's pod to a pod that already requests its
+   * GPUs.
+   */
   public static PodJson pod(PodJson pod, TrackedPod tracked) {
     PodSpec spec = tracked.pod().spec();
     pod.limit("cpu", spec.cpuMilli() + "m").limit("memory", spec.memoryBytes());

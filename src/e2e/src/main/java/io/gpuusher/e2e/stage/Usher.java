@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One replica of the shipped jar, on loopback ports that it keeps over restarts. It looks up no
- * image unless told to.
+ * One replica of the shipped jar, on loopback ports that it keeps over restarts. The replica looks
+ * up no image unless a test's settings name a registry.
  */
 public final class Usher {
   private final Sandbox sandbox;
@@ -39,10 +39,13 @@ public final class Usher {
           .collect(Collectors.toMap(name -> name, name -> Loopback.freePort()));
   private final CertifiedKey certificate;
   private List<String> jvmOptions =
-      List.of("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
+      Stream.concat(Stream.of("-Xmx512m"), ShippedJar.quickStart().stream()).toList();
   private @Nullable ChildProcess process;
 
-  /** Not started yet. {@code settings} is YAML that is merged over the harness's own. */
+  /**
+   * Prepares a replica without starting it. {@code settings} is YAML that is merged over this
+   * class's defaults.
+   */
   public Usher(Sandbox sandbox, Path kubeconfig, String settings) {
     this.sandbox = sandbox;
     this.kubeconfig = kubeconfig;
@@ -62,7 +65,7 @@ public final class Usher {
         "src/app/target/gpu-usher.jar");
   }
 
-  /** Takes effect at the next start. */
+  /** Replaces the settings, which takes effect at the next start. */
   public void configure(String settings) {
     ObjectNode config = Json.object();
     ports.forEach(
@@ -96,13 +99,13 @@ public final class Usher {
             });
   }
 
-  /** In place of those that make it start fast. */
+  /** Replaces the default JVM options, which favour a quick start over peak speed. */
   public Usher jvmOptions(String... options) {
     jvmOptions = List.of(options);
     return this;
   }
 
-  /** Any command of the jar, against this cluster. */
+  /** Returns any command of the jar, set up to run against this cluster. */
   public Command command(Object... arguments) {
     return Command.java()
         .withAll(jvmOptions)
@@ -111,18 +114,18 @@ public final class Usher {
         .env("KUBECONFIG", kubeconfig);
   }
 
-  /** Returns at once. */
+  /** Starts the replica without waiting until it is ready. */
   public ChildProcess launch() {
     return launch(UnaryOperator.identity());
   }
 
-  /** Returns at once, having started the command as {@code adapted} changes it. */
+  /** Starts the replica without waiting, after {@code adapted} has changed its command. */
   public ChildProcess launch(UnaryOperator<Command> adapted) {
     process = sandbox.start("usher", adapted.apply(command("serve", "--config", configFile())));
     return process;
   }
 
-  /** Returns when it is ready. */
+  /** Starts the replica, and returns when it is ready. */
   public Usher start() {
     launch().awaitReady(this::isReady);
     return this;
@@ -144,12 +147,15 @@ public final class Usher {
     return folder.resolve("data");
   }
 
-  /** The files that the webhook serves from. */
+  /** Returns the certificate and key that the webhook serves. */
   public CertifiedKey certificate() {
     return certificate;
   }
 
-  /** Of {@code webhook}, {@code extender}, {@code ops} or {@code console}. */
+  /**
+   * Returns the port of the listener {@code webhook}, {@code extender}, {@code ops} or {@code
+   * console}.
+   */
   public int port(String listener) {
     return requireNonNull(ports.get(listener), listener);
   }

@@ -4,20 +4,24 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Polls. */
+/** Polls until a condition holds, and fails after a minute with what was awaited. */
 public final class Wait {
   private static final Duration LIMIT = Duration.ofSeconds(60);
-  private static final Duration INTERVAL = Duration.ofMillis(50);
+  private static final Duration SHORTEST_PAUSE = Duration.ofMillis(25);
+  private static final Duration LONGEST_PAUSE = Duration.ofMillis(250);
 
   private Wait() {}
 
   public static void until(String what, BooleanSupplier done) {
-    long deadline = System.nanoTime() + LIMIT.toNanos();
+    long started = System.nanoTime();
     while (!done.getAsBoolean()) {
-      if (System.nanoTime() - deadline > 0) {
+      long waited = System.nanoTime() - started;
+      if (waited > LIMIT.toNanos()) {
         throw new IllegalStateException("waited " + LIMIT.toSeconds() + " s in vain until " + what);
       }
-      LockSupport.parkNanos(INTERVAL.toNanos());
+      // Each poll costs CPU time in the servers, so the pauses grow with the wait.
+      LockSupport.parkNanos(
+          Math.min(SHORTEST_PAUSE.toNanos() + waited / 8, LONGEST_PAUSE.toNanos()));
     }
   }
 }

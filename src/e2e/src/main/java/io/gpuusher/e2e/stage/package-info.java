@@ -1,4 +1,7 @@
-/** The shipped jar on a real control plane, for the demo, the benchmarks and the tests. */
+/**
+ * Runs the shipped jar on a real control plane and builds objects for it, for the demo, the
+ * benchmarks and the end-to-end tests.
+ */
 @NullMarked
 package io.gpuusher.e2e.stage;
 

@@ -8,7 +8,7 @@ import io.gpuusher.e2e.bench.OneGpuHost;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.NodeJson;
-import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ChildProcess;
@@ -83,7 +83,7 @@ class AgentInstallIT {
     // No kubelet runs here, and none that does is ours to ask.
     String socketFolder = release.sandbox.newFolder("pod-resources").toString();
     Command agent =
-        Command.java("@" + Chart.ROOT.resolve("src/app/jvm/agent.options"), "-jar", Usher.jar())
+        ShippedJar.command("@" + Chart.ROOT.resolve("src/app/jvm/agent.options"))
             .withAll(
                 pod.at("/spec/containers/0/args")
                     .valueStream()

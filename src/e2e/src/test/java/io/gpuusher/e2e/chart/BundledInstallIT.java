@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.e2e.stage.Stage;
-import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Command;
@@ -170,8 +170,8 @@ class BundledInstallIT {
     }
     assertThat(types).containsExactly("io.gpuusher.pod.observed.v1", "io.gpuusher.pod.placed.v1");
     assertThat(
-            Command.java()
-                .with("-jar", Usher.jar(), "doctor", "--no-lookups")
+            ShippedJar.command()
+                .with("doctor", "--no-lookups")
                 .env("KUBECONFIG", release.plane.kubeconfig())
                 .run(Chart.LIMIT))
         .satisfies(

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
-import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Tool;
@@ -241,7 +241,7 @@ class ChartRenderIT {
     Path nodes = Chart.write(folder.resolve("nodes.json"), node.toString());
 
     Command.Result doctor =
-        Command.java("-XX:TieredStopAtLevel=1", "-jar", Usher.jar())
+        ShippedJar.command()
             .with("doctor", "--no-lookups", "--nodes", nodes, "--config", settings)
             .run(Chart.LIMIT);
 

@@ -11,8 +11,8 @@ import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Records;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.e2e.stage.Stage;
-import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Kafka;
@@ -371,7 +371,7 @@ class DraIT {
   }
 
   private static Command.Result usher(Object... arguments) {
-    return Command.java("-XX:TieredStopAtLevel=1", "-jar", Usher.jar())
+    return ShippedJar.command()
         .with(arguments)
         .env("KUBECONFIG", release.plane.kubeconfig())
         .run(Chart.LIMIT);

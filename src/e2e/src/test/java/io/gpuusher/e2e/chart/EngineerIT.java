@@ -8,8 +8,8 @@ import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.e2e.stage.Stage;
-import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.explain.ExplainService;
@@ -134,8 +134,7 @@ class EngineerIT {
   }
 
   private static Command.Result usher(Path kubeconfig, Object... arguments) {
-    return Command.java()
-        .with("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", Usher.jar())
+    return ShippedJar.command()
         .with(arguments)
         .with("--no-lookups", "--kubeconfig", kubeconfig)
         .env("KUBECONFIG", "absent")

@@ -1,7 +1,7 @@
 package io.gpuusher.e2e.chart;
 
 import io.gpuusher.e2e.stage.Http;
-import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.e2e.stage.Wait;
 import io.gpuusher.sandbox.ChildProcess;
 import io.gpuusher.sandbox.Command;
@@ -44,16 +44,12 @@ final class Replica {
 
   Replica launch() {
     Command java =
-        Command.java(
+        ShippedJar.command(
             "@" + Chart.ROOT.resolve("src/app/jvm/service.options"),
-            "-XX:TieredStopAtLevel=1",
             "-Djava.io.tmpdir=" + pod.root.resolve("tmp"));
     service =
         release.sandbox.start(
-            "usher",
-            java.with("-jar", Usher.jar())
-                .withAll(pod.arguments())
-                .env("KUBECONFIG", pod.kubeconfig));
+            "usher", java.withAll(pod.arguments()).env("KUBECONFIG", pod.kubeconfig));
     return this;
   }
 

@@ -9,8 +9,8 @@ import io.gpuusher.e2e.stage.AwkwardPods;
 import io.gpuusher.e2e.stage.DraJson;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.e2e.stage.Stage;
-import io.gpuusher.e2e.stage.Usher;
 import io.gpuusher.sandbox.Command;
 import io.gpuusher.sandbox.Sandbox;
 import java.time.Instant;
@@ -269,7 +269,7 @@ class UninstallIT {
   }
 
   private static Command.Result usher(List<String> words) {
-    return Command.java("-XX:TieredStopAtLevel=1", "-jar", Usher.jar())
+    return ShippedJar.command()
         .withAll(words.subList(1, words.size()))
         .env("KUBECONFIG", release.plane.kubeconfig())
         .run(Chart.LIMIT.multipliedBy(2));

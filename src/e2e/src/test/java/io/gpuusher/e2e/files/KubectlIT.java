@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuusher.e2e.stage.NodeJson;
-import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
@@ -105,10 +105,7 @@ class KubectlIT {
   }
 
   private Command usher(String heap, Object... arguments) {
-    return Command.java(
-            "-Xmx" + heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar", Usher.jar())
-        .with(arguments)
-        .with("--no-lookups");
+    return ShippedJar.command("-Xmx" + heap).with(arguments).with("--no-lookups");
   }
 
   @Test

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
-import io.gpuusher.e2e.stage.Usher;
+import io.gpuusher.e2e.stage.ShippedJar;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Command;
@@ -102,8 +102,7 @@ class PrivateImagesIT {
   private Command.Result run(Object... arguments) throws IOException {
     Path nodes = write("nodes.json", NodeJson.t4("t4", 4).json());
     Command command =
-        Command.java("-XX:TieredStopAtLevel=1", "-Djdk.net.hosts.file=" + write("hosts", ""))
-            .with("-jar", Usher.jar())
+        ShippedJar.command("-Djdk.net.hosts.file=" + write("hosts", ""))
             .with(arguments)
             .with("--nodes", nodes, "--config", folder.resolve("usher.yaml"), "-o", "json");
     return new Command(command.words(), environment, folder).run(Duration.ofMinutes(1));
