@@ -93,11 +93,11 @@ class PromiseTest {
     var failing = failed(linkedPair("p"), "SchedulerError", "running PreBind plugin");
     stage.put(failing);
     assertThat(stage.filter(failing)).containsEntry("pairs", "passes");
-    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "NodeReserved");
+    assertThat(stage.filter(pod("q"), "pairs")).containsEntry("pairs", "NodeReserved");
 
     assertThat(stage.filter(failing)).containsEntry("pairs", "NodeReserved");
 
-    assertThat(stage.filter(pod("q"))).containsEntry("pairs", "passes");
+    assertThat(stage.filter(pod("q"), "pairs")).containsEntry("pairs", "passes");
   }
 
   @Test
