@@ -21,7 +21,7 @@ import tools.jackson.databind.JsonNode;
  * Decodes the JSON of a call as a stream, so that a body with thousands of whole nodes is never
  * built as a tree. A malformed body causes {@link BadInput}. This class is thread-safe.
  */
-record CallDecoder(Decoders readers) {
+record CallDecoder(Decoders decoders) {
   private static final Fields VICTIMS =
       Fields.of("NumPDBViolations").and("Pods", Fields.of("UID").and("metadata", Fields.of("uid")));
 
@@ -50,7 +50,7 @@ record CallDecoder(Decoders readers) {
           case "pod" -> pod = pod(parser, key, hold);
           case "nodenames" -> nodes = lists.names();
           case "nodes" -> {
-            OfferedNodes whole = lists.nodes(fleet, readers);
+            OfferedNodes whole = lists.nodes(fleet, decoders);
             nodes = nodes == null ? whole : nodes;
           }
           case "nodenametovictims", "nodenametometavictims" -> victims = victims(parser, key, hold);
@@ -70,9 +70,9 @@ record CallDecoder(Decoders readers) {
     }
   }
 
-  static void expect(JsonParser parser, JsonToken token, String place, String shape) {
+  static void expect(JsonParser parser, JsonToken token, String path, String shape) {
     if (parser.currentToken() != token) {
-      throw new BadInput(place + ": expected " + shape);
+      throw new BadInput(path + ": expected " + shape);
     }
   }
 
@@ -85,7 +85,7 @@ record CallDecoder(Decoders readers) {
     Field field = under(key, PodDecoder.FIELDS.read(parser));
     hold.accept(field.heapBytes());
     field.get("spec").required();
-    return readers.pods().decode(field);
+    return decoders.pods().decode(field);
   }
 
   private static Map<String, Call.Victims> victims(

@@ -42,14 +42,14 @@ public final class Extender {
 
   public Extender(
       FleetView view,
-      Decoders readers,
+      Decoders decoders,
       Placement placement,
       PodStatusWriter statuses,
       MeterRegistry registry) {
     this.view = view;
-    this.decoder = new CallDecoder(readers);
+    this.decoder = new CallDecoder(decoders);
     this.metrics = new ExtenderMetrics(registry);
-    this.answers = new CallHandler(placement, readers.tracker(), statuses, metrics);
+    this.answers = new CallHandler(placement, decoders.tracker(), statuses, metrics);
   }
 
   /**

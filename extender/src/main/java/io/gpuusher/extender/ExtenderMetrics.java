@@ -65,8 +65,8 @@ final class ExtenderMetrics {
 
   void filtered(FilterResult filtered, int nodes) {
     var counts = new IdentityHashMap<Rejection, int[]>();
-    for (int place = 0; place < nodes; place++) {
-      Rejection rejection = filtered.rejection(place);
+    for (int position = 0; position < nodes; position++) {
+      Rejection rejection = filtered.rejection(position);
       if (rejection != null) {
         counts.computeIfAbsent(rejection, it -> new int[1])[0]++;
       }

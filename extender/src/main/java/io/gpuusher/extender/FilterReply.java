@@ -21,7 +21,7 @@ final class FilterReply {
   private final FilterResult filtered;
   private final ByteArrayOutputStream piece = new ByteArrayOutputStream();
   private final JsonGenerator out = Json.MAPPER.createGenerator(piece);
-  private int place;
+  private int position;
 
   FilterReply(OfferedNodes offer, FilterResult filtered) {
     this.offer = offer;
@@ -35,14 +35,14 @@ final class FilterReply {
   }
 
   void send(HttpServerResponse response) {
-    for (; place < offer.size() && piece.size() < PIECE_BYTES; place++) {
-      if (filtered.passes(place) && offer.hasWholeNodes()) {
-        out.writeRawValue(offer.wholeNode(place));
-      } else if (filtered.passes(place)) {
-        out.writeString(offer.name(place));
+    for (; position < offer.size() && piece.size() < PIECE_BYTES; position++) {
+      if (filtered.passes(position) && offer.hasWholeNodes()) {
+        out.writeRawValue(offer.wholeNode(position));
+      } else if (filtered.passes(position)) {
+        out.writeString(offer.name(position));
       }
     }
-    if (place < offer.size()) {
+    if (position < offer.size()) {
       if (!response.headWritten()) {
         response.setChunked(true);
       }

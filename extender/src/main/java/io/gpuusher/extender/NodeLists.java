@@ -40,14 +40,14 @@ final class NodeLists {
     OfferedNodes offer = new OfferedNodes(false);
     while (parser.nextToken() != JsonToken.END_ARRAY) {
       if (parser.currentToken() != JsonToken.VALUE_STRING || offer.size() == MAX_NODES) {
-        throw new BadInput(place("NodeNames", offer) + ": expected text");
+        throw new BadInput(path("NodeNames", offer) + ": expected text");
       }
       offer.add(parser.getString());
     }
     return offer;
   }
 
-  OfferedNodes nodes(Fleet fleet, Decoders readers) {
+  OfferedNodes nodes(Fleet fleet, Decoders decoders) {
     CallDecoder.expect(parser, JsonToken.START_OBJECT, "Nodes", "an object");
     OfferedNodes offer = new OfferedNodes(true);
     for (String key = parser.nextName(); key != null; key = parser.nextName()) {
@@ -57,28 +57,28 @@ final class NodeLists {
       }
       CallDecoder.expect(parser, JsonToken.START_ARRAY, "Nodes.items", "a list");
       while (parser.nextToken() != JsonToken.END_ARRAY) {
-        addNode(offer, fleet, readers);
+        addNode(offer, fleet, decoders);
       }
     }
     return offer;
   }
 
-  private void addNode(OfferedNodes offer, Fleet fleet, Decoders readers) {
-    String place = place("Nodes.items", offer);
+  private void addNode(OfferedNodes offer, Fleet fleet, Decoders decoders) {
+    String path = path("Nodes.items", offer);
     int start = tokenStart(parser);
     String name =
-        CallDecoder.under(place, NAME.read(parser)).get("metadata").get("name").required().text();
+        CallDecoder.under(path, NAME.read(parser)).get("metadata").get("name").required().text();
     hold.accept(name.length());
-    Node stranger = null;
+    Node unlisted = null;
     if (fleet.indexOf(name) < 0) {
       Field node = Json.read(Arrays.copyOfRange(body, start, position(parser)), NodeDecoder.FIELDS);
       hold.accept(node.heapBytes());
-      stranger = readers.node(CallDecoder.under(place, node.node()));
+      unlisted = decoders.node(CallDecoder.under(path, node.node()));
     }
-    offer.add(name, ByteBuffer.wrap(body, start, position(parser) - start), stranger);
+    offer.add(name, ByteBuffer.wrap(body, start, position(parser) - start), unlisted);
   }
 
-  private static String place(String list, OfferedNodes offer) {
+  private static String path(String list, OfferedNodes offer) {
     if (offer.size() >= MAX_NODES) {
       throw new BadInput(list + ": more than " + MAX_NODES + " nodes");
     }

@@ -26,7 +26,7 @@ final class OfferedNodes {
   private final boolean wholeNodes;
   private final List<String> names = new ArrayList<>();
   private final List<ByteBuffer> objects = new ArrayList<>();
-  private final Map<String, Node> strangers = new HashMap<>();
+  private final Map<String, Node> unlistedNodes = new HashMap<>();
   private long nameLengths;
 
   OfferedNodes(boolean wholeNodes) {
@@ -42,11 +42,11 @@ final class OfferedNodes {
    * Adds a whole Node object. {@code unlisted} is its decoded form, given only if the snapshot
    * lacks the node.
    */
-  void add(String name, ByteBuffer json, @Nullable Node stranger) {
+  void add(String name, ByteBuffer json, @Nullable Node unlisted) {
     add(name);
     objects.add(json);
-    if (stranger != null) {
-      strangers.put(name, stranger);
+    if (unlisted != null) {
+      unlistedNodes.put(name, unlisted);
     }
   }
 
@@ -58,12 +58,12 @@ final class OfferedNodes {
     return names.size();
   }
 
-  String name(int place) {
-    return names.get(place);
+  String name(int position) {
+    return names.get(position);
   }
 
-  String wholeNode(int place) {
-    return UTF_8.decode(objects.get(place).duplicate()).toString();
+  String wholeNode(int position) {
+    return UTF_8.decode(objects.get(position).duplicate()).toString();
   }
 
   /**
@@ -78,11 +78,11 @@ final class OfferedNodes {
   Candidates candidates(Fleet fleet) {
     var candidates = new Candidates(fleet, size());
     for (String name : names) {
-      Node stranger = strangers.get(name);
-      if (stranger == null) {
+      Node unlisted = unlistedNodes.get(name);
+      if (unlisted == null) {
         candidates.add(name);
       } else {
-        candidates.add(stranger);
+        candidates.add(unlisted);
       }
     }
     return candidates;

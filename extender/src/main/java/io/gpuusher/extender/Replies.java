@@ -28,17 +28,17 @@ final class Replies {
   static Buffer scores(OfferedNodes offer, @Nullable Ranking ranking) {
     int[] scores = new int[offer.size()];
     int[] counts = new int[BEST + 1];
-    for (int place = 0; place < scores.length; place++) {
-      scores[place] = ranking == null ? 0 : ranking.score(place);
-      counts[scores[place]]++;
+    for (int position = 0; position < scores.length; position++) {
+      scores[position] = ranking == null ? 0 : ranking.score(position);
+      counts[scores[position]]++;
     }
     if (scores.length > LONGEST_FULL_LIST) {
       shorten(counts, ranking != null && ranking.isDecisive(), scores.length);
     }
     ArrayNode reply = Json.array();
-    for (int place = 0; place < scores.length; place++) {
-      if (counts[scores[place]]-- > 0) {
-        reply.addObject().put("Host", offer.name(place)).put("Score", scores[place]);
+    for (int position = 0; position < scores.length; position++) {
+      if (counts[scores[position]]-- > 0) {
+        reply.addObject().put("Host", offer.name(position)).put("Score", scores[position]);
       }
     }
     return Buffer.buffer(Json.MAPPER.writeValueAsBytes(reply));

@@ -37,13 +37,13 @@ final class DeviceChoice {
    * claim with selectors is assumed to get the best device. Without selectors the scheduler takes
    * any device, so the worst one decides.
    */
-  static Verdict judge(PodRequirements ask, GpuFacts node) {
-    GpuDemand demand = ask.demand();
+  static Verdict judge(PodRequirements requirements, GpuFacts node) {
+    GpuDemand demand = requirements.demand();
     Set<Reason> reasons = new LinkedHashSet<>();
-    verdicts(ask, node, node.slices().allocatedTo(demand))
+    verdicts(requirements, node, node.slices().allocatedTo(demand))
         .forEach(it -> reasons.addAll(it.reasons()));
     List<Verdict> choices =
-        demand.unallocated() == 0 ? List.of() : verdicts(ask, node, offered(demand, node));
+        demand.unallocated() == 0 ? List.of() : verdicts(requirements, node, offered(demand, node));
     if (!choices.isEmpty()) {
       Verdict best = choices.get(0);
       Verdict got = demand.claimed().selected() ? best : choices.get(choices.size() - 1);
@@ -58,7 +58,7 @@ final class DeviceChoice {
     return Verdict.FITS.and(List.copyOf(reasons));
   }
 
-  static Resources freeFor(PodRequirements ask, NodeState state) {
+  static Resources freeFor(PodRequirements requirements, NodeState state) {
     GpuFacts node = state.node().facts();
     return node.slices().isEmpty()
         ? state.free()
@@ -67,14 +67,17 @@ final class DeviceChoice {
             .plusGpus(
                 Math.min(
                     0,
-                    count(ask, node, state.freeDevices()) - state.free().gpus(GpuResources.WHOLE)));
+                    count(requirements, node, state.freeDevices())
+                        - state.free().gpus(GpuResources.WHOLE)));
   }
 
   /** Returns how many of these devices the scheduler could allocate to the pod. */
-  static long count(PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
-    GpuDemand demand = ask.demand();
+  static long count(PodRequirements requirements, GpuFacts node, List<SliceDevice> devices) {
+    GpuDemand demand = requirements.demand();
     boolean narrowed =
-        demand.claimed().selected() && ask.needs().enforced() && judge(ask, node).fitsNow();
+        demand.claimed().selected()
+            && requirements.needs().enforced()
+            && judge(requirements, node).fitsNow();
     Map<GpuFacts, Boolean> fits = new HashMap<>();
     return devices.stream()
         .filter(it -> it.taint().isEmpty() && demand.claimed().accepts(it.isMig()))
@@ -82,7 +85,7 @@ final class DeviceChoice {
             it ->
                 !narrowed
                     || fits.computeIfAbsent(
-                        node.ofDevice(it), gpu -> Rules.judge(ask, gpu).fitsNow()))
+                        node.ofDevice(it), gpu -> GpuRules.judge(requirements, gpu).fitsNow()))
         .count();
   }
 
@@ -97,11 +100,11 @@ final class DeviceChoice {
   }
 
   private static List<Verdict> verdicts(
-      PodRequirements ask, GpuFacts node, List<SliceDevice> devices) {
+      PodRequirements requirements, GpuFacts node, List<SliceDevice> devices) {
     return devices.stream()
         .map(node::ofDevice)
         .distinct()
-        .map(gpu -> Rules.judge(ask, gpu))
+        .map(gpu -> GpuRules.judge(requirements, gpu))
         .sorted(MILDEST_FIRST)
         .toList();
   }

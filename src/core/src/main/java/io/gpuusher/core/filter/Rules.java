@@ -1,26 +1,8 @@
 package io.gpuusher.core.filter;
 
-import io.gpuusher.core.gpu.cuda.Capability;
-import io.gpuusher.core.gpu.cuda.Version;
-import io.gpuusher.core.needs.Kernels;
-import io.gpuusher.core.needs.MinCapability;
-import io.gpuusher.core.needs.MinCuda;
-import io.gpuusher.core.needs.MinMemory;
-import io.gpuusher.core.needs.Need;
-import io.gpuusher.core.needs.Needs;
-import io.gpuusher.core.needs.SeparateGpus;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.node.Sharing;
-import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.pod.GpuResources;
-import io.gpuusher.core.text.Text;
-import io.gpuusher.core.verdict.Effect;
-import io.gpuusher.core.verdict.Reason;
-import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 
 /**
  * Judges a pod's requirements against a node's GPU facts, without regard to which GPUs are free.
@@ -28,146 +10,14 @@ import java.util.Set;
  * and caches it.
  */
 public final class Rules {
-  /** The oldest compute capability for which current builds usually have kernels. */
-  private static final Capability OLDEST_IN_USE = new Capability(7, 5);
-
-  /**
-   * Only builds for CUDA {@link #FIRST_FOR_NEWEST} or later have kernels for this capability and
-   * above.
-   */
-  private static final Capability NEWEST = new Capability(10, 0);
-
-  private static final Version FIRST_FOR_NEWEST = Version.of(12, 8);
-
   private Rules() {}
 
-  public static Verdict judge(PodRequirements ask, GpuFacts node) {
-    if (!node.slices().isEmpty() && ask.demand().of(GpuResources.WHOLE) > 0) {
-      return DeviceChoice.judge(ask, node);
-    }
-    Set<Reason> reasons = new LinkedHashSet<>();
-    // A container that has run well on this model and driver branch outranks the needs that Usher
-    // inferred for it.
-    boolean ranWellHere = ask.needs().ranWellOn(node);
-    for (Need need : ask.needs().all()) {
-      if (!(ranWellHere && need.yieldsToHistory())) {
-        reasons.addAll(need.check(ask.demand(), node));
-      }
-    }
-    if (ask.needs().of(SeparateGpus.class).isEmpty()) {
-      separateGpus(ask.demand(), node, reasons);
-    }
-    if (!ranWellHere) {
-      unknownBuild(ask, node, reasons);
-    }
-    inService(ask.runtimeHandler(), node, reasons);
-    reasons.addAll(FailureRule.check(ask, node));
-    return Verdict.FITS.and(List.copyOf(reasons));
-  }
-
-  /**
-   * Objects if a container requests several units of a shared resource, because they could all be
-   * on one card. The exception is a node on which several units are meant to give a larger share of
-   * one card.
-   */
-  private static void separateGpus(GpuDemand demand, GpuFacts node, Set<Reason> reasons) {
-    demand
-        .byResource()
-        .forEach(
-            (resource, count) -> {
-              Sharing sharing = node.sharingOf(resource);
-              if (demand.widest() > 1
-                  && count > 1
-                  && sharing != Sharing.NONE
-                  && !(sharing.isReplicated() && node.sharedCards().unitsAreShares())) {
-                reasons.add(
-                    new Reason(
-                        ReasonCode.SHARED_GPU,
-                        sharing.isReplicated() ? Effect.REFUSES : Effect.MEDIUM_DOUBT,
-                        "needs "
-                            + count
-                            + " separate GPUs (its request for "
-                            + Text.plain(resource, 80)
-                            + ")",
-                        sharing.describe(),
-                        "ask for one shared unit, or use a node with whole GPUs"));
-              }
-            });
-  }
-
-  /**
-   * Doubts very old and very new GPUs for a pod whose kernels are unknown, and MIG slices for a pod
-   * whose memory need is unknown. Packing favours the least valuable GPU, and such a pod is most
-   * likely to fail there.
-   */
-  private static void unknownBuild(PodRequirements ask, GpuFacts node, Set<Reason> reasons) {
-    Needs needs = ask.needs();
-    if (needs.of(Kernels.class).isEmpty()) {
-      boolean expectsNewest =
-          needs.of(MinCuda.class).stream().anyMatch(it -> it.version().atLeast(FIRST_FOR_NEWEST))
-              || needs.of(MinCapability.class).stream()
-                  .anyMatch(it -> it.capability().atLeast(NEWEST));
-      node.capabilities().stream()
-          .filter(gpu -> !gpu.atLeast(OLDEST_IN_USE) || (gpu.atLeast(NEWEST) && !expectsNewest))
-          .findFirst()
-          .ifPresent(
-              gpu ->
-                  reasons.add(
-                      new Reason(
-                          ReasonCode.NO_KERNEL_IMAGE,
-                          Effect.MEDIUM_DOUBT,
-                          "has kernels that are not known",
-                          "compute capability " + gpu + ", which many builds lack",
-                          "let its image be read, or declare gpu-usher.io/cuda-archs")));
-    }
-    if (needs.of(MinMemory.class).isEmpty()
-        && ask.demand().of(GpuResources.WHOLE) == 1
-        && ask.demand().claimed().accepts(false)
-        && node.sharingOf(GpuResources.WHOLE) == Sharing.MIG) {
-      reasons.add(
-          new Reason(
-              ReasonCode.GPU_MEMORY_TOO_SMALL,
-              Effect.MEDIUM_DOUBT,
-              "needs memory that is not known",
-              "only MIG slices",
-              "declare gpu-usher.io/min-gpu-memory"));
-    }
-  }
-
-  private static void inService(String handler, GpuFacts node, Set<Reason> reasons) {
-    if (!node.unhealthy().isEmpty()) {
-      reasons.add(
-          Reason.refusal(
-              ReasonCode.GPU_UNHEALTHY,
-              "needs healthy GPUs",
-              node.unhealthy(),
-              "see nvidia-smi and dmesg on the node, then reset or replace the GPU"));
-    }
-    if (node.unhealthy().isEmpty() && node.withdrawn() > 0) {
-      reasons.add(
-          new Reason(
-              ReasonCode.GPU_UNHEALTHY,
-              Effect.MEDIUM_DOUBT,
-              "needs healthy GPUs",
-              "some that the device plugin has withdrawn, which can fail pods on the others",
-              "see the device plugin's log and dmesg on the node"));
-    }
-    if (!node.upgrade().isEmpty()) {
-      boolean failed = node.upgradeFailed();
-      reasons.add(
-          Reason.refusal(
-              ReasonCode.DRIVER_UPGRADING,
-              "needs a working driver",
-              failed ? "a driver upgrade that failed" : "a driver upgrade under way",
-              failed ? "see the log of the node's driver pod" : "wait for the upgrade to finish"));
-    }
-    if (node.lacksHandler(handler)) {
-      reasons.add(
-          Reason.refusal(
-              ReasonCode.RUNTIME_HANDLER_MISSING,
-              "needs the runtime handler " + Text.plain(handler, 63) + " (its RuntimeClass)",
-              "no such handler",
-              "run nvidia-ctk runtime configure on the node, and restart its container runtime"));
-    }
+  /** Judges a whole node. A node's DRA devices may differ, so each kind is judged by itself. */
+  public static Verdict judge(PodRequirements requirements, GpuFacts node) {
+    boolean getsDraDevices =
+        !node.slices().isEmpty() && requirements.demand().of(GpuResources.WHOLE) > 0;
+    return getsDraDevices
+        ? DeviceChoice.judge(requirements, node)
+        : GpuRules.judge(requirements, node);
   }
 }

@@ -7,7 +7,6 @@ import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.ResourceClaim;
-import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -25,9 +24,9 @@ public record TrackedPod(Pod pod, Needs needs, boolean mutated) {
    * Returns a key that is equal for waiting pods that get the same verdict on every node, so that
    * callers need to diagnose only one of them.
    */
-  public Object likeness(ClusterFacts cluster) {
+  public EquivalenceKey likeness(ClusterFacts cluster) {
     PodSpec spec = pod.spec();
-    return List.of(
+    return new EquivalenceKey(
         needs.all(),
         needs.mode(),
         cluster.lessons().about(pod),

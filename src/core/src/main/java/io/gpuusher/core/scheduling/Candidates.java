@@ -74,12 +74,12 @@ public final class Candidates {
   }
 
   /** Returns the candidate's index in {@link Fleet#nodes}, or -1 if the snapshot lacks the node. */
-  public int index(int place) {
-    return indexes[place];
+  public int index(int position) {
+    return indexes[position];
   }
 
-  public String name(int place) {
-    return node(place).name();
+  public String name(int position) {
+    return node(position).name();
   }
 
   /**
@@ -88,21 +88,21 @@ public final class Candidates {
    */
   boolean hasUntaintedNode() {
     return IntStream.range(0, size)
-        .anyMatch(place -> node(place).taints().stream().noneMatch(Taint::repels));
+        .anyMatch(position -> node(position).taints().stream().noneMatch(Taint::repels));
   }
 
   /**
    * Returns whether only the candidate's name is known, because the scheduler's watch is ahead of
    * Usher's.
    */
-  boolean isUnseen(int place) {
-    return indexes[place] < 0 && node(place).allocatable().equals(Resources.NONE);
+  boolean isUnseen(int position) {
+    return indexes[position] < 0 && node(position).allocatable().equals(Resources.NONE);
   }
 
-  Node node(int place) {
-    return indexes[place] < 0
-        ? requireNonNull(unlisted.get(place))
-        : fleet.nodes().get(indexes[place]).node();
+  Node node(int position) {
+    return indexes[position] < 0
+        ? requireNonNull(unlisted.get(position))
+        : fleet.nodes().get(indexes[position]).node();
   }
 
   private static Node unknown(String name) {

@@ -70,7 +70,7 @@ final class CycleState {
 
   /** Returns whether the pod fits beside the pods that are bound to the node or expected there. */
   boolean hasRoom(NodeInfo nodeInfo) {
-    return request.copiesIn(prices.classOf(nodeInfo).key().space().free()) > 0;
+    return request.copiesIn(prices.classOf(nodeInfo).key().capacity().free()) > 0;
   }
 
   private NodeClassVerdict onClass(NodeClass nodeClass) {

@@ -19,7 +19,7 @@ final class FilterNarrowing {
   private final Candidates candidates;
   private final List<NodeInfo> nodeInfos;
   private final FilterResult filtered;
-  private int[] places;
+  private int[] positions;
 
   FilterNarrowing(
       SchedulerCache cache,
@@ -32,7 +32,7 @@ final class FilterNarrowing {
     this.candidates = candidates;
     this.nodeInfos = nodeInfos;
     this.filtered = filtered;
-    this.places = filtered.passedPlaces();
+    this.positions = filtered.passedPlaces();
   }
 
   /**
@@ -42,7 +42,7 @@ final class FilterNarrowing {
    * only the nodes that need none.
    */
   void narrow(int shortlist, CycleState cycle) {
-    int[] passed = places;
+    int[] passed = positions;
     boolean shorten =
         shortlist > 0
             && passed.length > shortlist
@@ -66,27 +66,27 @@ final class FilterNarrowing {
             : Arrays.stream(passed);
     filtered.keepOnly(
         needsReserving(winner) ? IntStream.of(winner) : kept.filter(it -> !needsReserving(it)));
-    places = filtered.passedPlaces();
+    positions = filtered.passedPlaces();
   }
 
   void record(long now) {
     var uneven = new BitSet();
-    for (int place : places) {
-      if (nodeInfos.get(place).hasUnevenLinks() && candidates.index(place) >= 0) {
-        uneven.set(candidates.index(place));
+    for (int position : positions) {
+      if (nodeInfos.get(position).hasUnevenLinks() && candidates.index(position) >= 0) {
+        uneven.set(candidates.index(position));
       }
     }
-    NodeInfo first = nodeInfos.get(places[0]);
+    NodeInfo first = nodeInfos.get(positions[0]);
     cache.assumed.assume(
-        request, now, cache.nodeInfos(), uneven, needsReserving(places[0]) ? first : null);
-    if (places.length == 1) {
+        request, now, cache.nodeInfos(), uneven, needsReserving(positions[0]) ? first : null);
+    if (positions.length == 1) {
       // The scheduler does not call prioritize for a single node, so the pod's node is already
       // known.
       cache.assumed.expect(request, first, now);
     }
   }
 
-  private boolean needsReserving(int place) {
-    return LinkRule.dependsOnFreeGpus(request, nodeInfos.get(place).occupancy());
+  private boolean needsReserving(int position) {
+    return LinkRule.dependsOnFreeGpus(request, nodeInfos.get(position).occupancy());
   }
 }

@@ -24,8 +24,8 @@ public final class FilterResult {
     return all;
   }
 
-  public boolean passes(int place) {
-    return passed.get(place);
+  public boolean passes(int position) {
+    return passed.get(position);
   }
 
   public int passedCount() {
@@ -36,22 +36,22 @@ public final class FilterResult {
    * Returns why a node was refused. The answer is null for a node that passed, and for a node that
    * was dropped only because others are better.
    */
-  public @Nullable Rejection rejection(int place) {
-    return rejections[place];
+  public @Nullable Rejection rejection(int position) {
+    return rejections[position];
   }
 
-  void set(int place, @Nullable Rejection rejection) {
-    rejections[place] = rejection;
-    passed.set(place, rejection == null);
+  void set(int position, @Nullable Rejection rejection) {
+    rejections[position] = rejection;
+    passed.set(position, rejection == null);
   }
 
   int[] passedPlaces() {
     return passed.stream().toArray();
   }
 
-  void keepOnly(IntStream places) {
+  void keepOnly(IntStream positions) {
     passed.clear();
-    places.forEach(passed::set);
+    positions.forEach(passed::set);
   }
 
   boolean hasReservation() {

@@ -53,9 +53,9 @@ final class SchedulerCache {
   List<NodeInfo> nodesOf(Candidates candidates) {
     NodeInfo[] all = nodeInfos.all();
     var found = new NodeInfo[candidates.size()];
-    for (int place = 0; place < found.length; place++) {
-      int index = candidates.index(place);
-      found[place] = index < 0 ? nodeInfos.unlisted(candidates.node(place)) : all[index];
+    for (int position = 0; position < found.length; position++) {
+      int index = candidates.index(position);
+      found[position] = index < 0 ? nodeInfos.unlisted(candidates.node(position)) : all[index];
     }
     return Arrays.asList(found);
   }

@@ -27,20 +27,23 @@ public final class NodeClass {
    * @param softTaints the PreferNoSchedule taints, which lower a node's rank
    */
   public record Key(
-      GpuFacts facts, @Nullable Occupancy occupancy, FreeCapacity space, List<Taint> warnings) {
+      GpuFacts facts,
+      @Nullable Occupancy occupancy,
+      FreeCapacity capacity,
+      List<Taint> softTaints) {
     @Override
     @SuppressWarnings("ReferenceEquality") // Facts are interned, and slow to compare in full.
     public boolean equals(@Nullable Object other) {
       return other instanceof Key that
           && facts == that.facts
-          && space.equals(that.space)
-          && warnings.equals(that.warnings)
+          && capacity.equals(that.capacity)
+          && softTaints.equals(that.softTaints)
           && Objects.equals(occupancy, that.occupancy);
     }
 
     @Override
     public int hashCode() {
-      return 31 * (31 * System.identityHashCode(facts) + space.hashCode())
+      return 31 * (31 * System.identityHashCode(facts) + capacity.hashCode())
           + Objects.hashCode(occupancy);
     }
   }
@@ -65,13 +68,13 @@ public final class NodeClass {
    */
   public long loss(Prices prices, Resources request, int number) {
     if (number >= MAX_CACHED_LOSSES) {
-      return prices.loss(key.space(), request);
+      return prices.loss(key.capacity(), request);
     }
     if (number >= losses.length) {
       losses = Arrays.copyOf(losses, number + 8);
     }
     if (losses[number] == 0) {
-      losses[number] = prices.loss(key.space(), request);
+      losses[number] = prices.loss(key.capacity(), request);
     }
     return losses[number];
   }

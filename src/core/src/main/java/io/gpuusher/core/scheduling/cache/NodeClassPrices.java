@@ -1,10 +1,7 @@
 package io.gpuusher.core.scheduling.cache;
 
-import io.gpuusher.core.filter.Occupancy;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.gpu.topology.FreeGpus;
-import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.scheduling.packing.FreeCapacity;
 import io.gpuusher.core.scheduling.packing.Packing;
@@ -20,7 +17,6 @@ import java.util.function.ToLongFunction;
  */
 public final class NodeClassPrices {
   private static final int MOST_PODS_BETWEEN_PRICES = 200;
-  private static final FreeGpus NO_GPUS = new FreeGpus(0, 0);
 
   private final Packing packing;
   private final Map<NodeClass.Key, NodeClass> classes = new HashMap<>();
@@ -59,12 +55,12 @@ public final class NodeClassPrices {
     packing.review();
     classes.clear();
     requestNumbers.clear();
-    Map<FreeCapacity, Integer> spaces = new LinkedHashMap<>();
+    Map<FreeCapacity, Integer> capacities = new LinkedHashMap<>();
     for (NodeInfo nodeInfo : nodeInfos) {
-      nodeInfo.nodeClass = null;
-      spaces.merge(classOf(nodeInfo).key().space(), 1, Integer::sum);
+      nodeInfo.forgetClass();
+      capacities.merge(classOf(nodeInfo).key().capacity(), 1, Integer::sum);
     }
-    current = packing.price(spaces);
+    current = packing.price(capacities);
     nodesPriced = nodeInfos.length;
     podsUntilRepricing =
         Math.max(
@@ -75,32 +71,12 @@ public final class NodeClassPrices {
   }
 
   public NodeClass classOf(NodeInfo nodeInfo) {
-    if (nodeInfo.nodeClass == null) {
-      nodeInfo.nodeClass = classes.computeIfAbsent(keyOf(nodeInfo), NodeClass::new);
-    }
-    return nodeInfo.nodeClass;
+    return nodeInfo.classAmong(classes, packing);
   }
 
   /** Returns a function that gives the packing loss of this request on a node of each class. */
   public ToLongFunction<NodeClass> losses(Resources request) {
     int number = requestNumbers.computeIfAbsent(request, it -> requestNumbers.size());
     return nodeClass -> nodeClass.loss(current, request, number);
-  }
-
-  private NodeClass.Key keyOf(NodeInfo nodeInfo) {
-    Node node = nodeInfo.state.node();
-    Occupancy occupancy = nodeInfo.occupancy;
-    nodeInfo.users = packing.usersOf(node, nodeInfo.users);
-    return new NodeClass.Key(
-        node.facts(),
-        occupancy,
-        new FreeCapacity(
-            nodeInfo.expectedFree(),
-            nodeInfo.users.bits(),
-            occupancy == null ? null : occupancy.links(),
-            occupancy == null
-                ? NO_GPUS
-                : occupancy.likelyFree(nodeInfo.state, nodeInfo.expectedPods)),
-        node.taints().stream().filter(taint -> !taint.repels()).toList());
   }
 }

@@ -4,15 +4,20 @@ import io.gpuusher.core.filter.Occupancy;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.gpu.topology.FreeGpus;
 import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.scheduling.packing.EligiblePodClasses;
+import io.gpuusher.core.scheduling.packing.FreeCapacity;
+import io.gpuusher.core.scheduling.packing.Packing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,16 +32,15 @@ public final class NodeInfo {
    */
   private static final Duration ADMISSION_LIMIT = Duration.ofMinutes(2);
 
-  NodeState state;
-  @Nullable Occupancy occupancy;
-  List<Domain> domains = List.of();
-  EligiblePodClasses users = EligiblePodClasses.UNKNOWN;
+  private static final FreeGpus NO_GPUS = new FreeGpus(0, 0);
 
-  /**
-   * The node's class. Every change resets it to null, and {@link NodeClassPrices} computes it again
-   * on demand.
-   */
-  @Nullable NodeClass nodeClass;
+  NodeState state;
+  private @Nullable Occupancy occupancy;
+  List<Domain> domains = List.of();
+  private EligiblePodClasses eligibleClasses = EligiblePodClasses.UNKNOWN;
+
+  /** The node's class. Every change resets it to null, and it is computed again on demand. */
+  private @Nullable NodeClass nodeClass;
 
   /** The total requests of the {@link #expectedPods}. */
   Resources expected = Resources.NONE;
@@ -134,12 +138,44 @@ public final class NodeInfo {
     return openings.stream().filter(it -> now < it.millis() + OtherSchedulers.REACTION_MILLIS);
   }
 
-  public void expect(Resources total) {
+  /** Returns the node's class, and adds it to {@code classes} if no other node is in it yet. */
+  NodeClass classAmong(Map<NodeClass.Key, NodeClass> classes, Packing packing) {
+    if (nodeClass == null) {
+      eligibleClasses = packing.eligibleClassesOf(state.node(), eligibleClasses);
+      nodeClass = classes.computeIfAbsent(classKey(), NodeClass::new);
+    }
+    return nodeClass;
+  }
+
+  void forgetClass() {
+    nodeClass = null;
+  }
+
+  private NodeClass.Key classKey() {
+    Node node = state.node();
+    var capacity =
+        new FreeCapacity(
+            expectedFree(),
+            eligibleClasses.bits(),
+            occupancy == null ? null : occupancy.links(),
+            occupancy == null ? NO_GPUS : occupancy.likelyFree(state, expectedPods));
+    return new NodeClass.Key(
+        node.facts(),
+        occupancy,
+        capacity,
+        node.taints().stream().filter(taint -> !taint.repels()).toList());
+  }
+
+  void expect(Resources total) {
     expected = total;
     nodeClass = null;
   }
 
-  public void update(NodeState next, @Nullable Occupancy nextOccupancy) {
+  @SuppressWarnings("ReferenceEquality") // An unchanged node is the same instance.
+  void update(NodeState next, @Nullable Occupancy nextOccupancy) {
+    if (state.node() != next.node()) {
+      eligibleClasses = EligiblePodClasses.UNKNOWN;
+    }
     state = next;
     occupancy = nextOccupancy;
     unevenLinks = occupancy != null && !occupancy.alwaysMeets(Interconnect.NVLINK);

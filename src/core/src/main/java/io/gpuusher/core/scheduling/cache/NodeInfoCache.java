@@ -6,7 +6,6 @@ import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.scheduling.packing.EligiblePodClasses;
 import io.gpuusher.core.scheduling.packing.Packing;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -112,7 +111,6 @@ public final class NodeInfoCache {
     state.pods().forEach(pod -> related.count(pod, nodeInfo, 1));
     if (nodeInfo.state.node() != state.node()) {
       nodeInfo.domains = Domain.of(state.node(), groupLevels);
-      nodeInfo.users = EligiblePodClasses.UNKNOWN;
     }
     nodeInfo.update(state, forecasts.occupancy(state));
   }

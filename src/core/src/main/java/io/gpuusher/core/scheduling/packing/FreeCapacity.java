@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param links the forecaster for the node's topology; null if that is unknown
  * @param gpus which of the GPUs are free; meaningful only with {@code links}
  */
-public record FreeCapacity(Resources free, long users, @Nullable Forecaster links, FreeGpus gpus) {
+public record FreeCapacity(
+    Resources free, long podClasses, @Nullable Forecaster links, FreeGpus gpus) {
 
   /**
    * Returns how many of the free GPUs could go to pods of {@code size} GPUs that are all on NVLink,

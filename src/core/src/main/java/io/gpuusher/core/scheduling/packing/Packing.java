@@ -25,11 +25,11 @@ public final class Packing {
       new TreeMap<>(Map.of(2L, 0.002, 4L, 0.002, 8L, 0.005));
 
   private final Demand demand = new Demand();
-  private final PodClassIndex reaches;
+  private final PodClassIndex podClasses;
   private Map<PricedSlot, Double> shares = Map.of();
 
   public Packing(NodeFilter filter) {
-    this.reaches = new PodClassIndex(filter);
+    this.podClasses = new PodClassIndex(filter);
   }
 
   /** Adds a pod to the demand. A pod counts once, however often it is seen. */
@@ -55,13 +55,13 @@ public final class Packing {
    */
   public void review() {
     Map<PodShape, Double> shapes = demand.shares();
-    reaches.retain(shapes.keySet().stream().map(PodShape::reach));
+    podClasses.retain(shapes.keySet().stream().map(PodShape::podClass));
     Map<PricedSlot, Double> slots = new LinkedHashMap<>();
     shapes.forEach(
         (shape, share) ->
             add(
                 slots,
-                PricedSlot.of(shape, reaches.bitOf(shape.reach())),
+                PricedSlot.of(shape, podClasses.bitOf(shape.podClass())),
                 shape.insistsOnNvLink(),
                 share));
     EXPECTED.forEach(
@@ -74,8 +74,8 @@ public final class Packing {
     shares = slots;
   }
 
-  public EligiblePodClasses usersOf(Node node, EligiblePodClasses known) {
-    return reaches.usersOf(node, known);
+  public EligiblePodClasses eligibleClassesOf(Node node, EligiblePodClasses known) {
+    return podClasses.eligibleClassesOf(node, known);
   }
 
   /** Prices the slots, given how many of the fleet's nodes have each free capacity. */

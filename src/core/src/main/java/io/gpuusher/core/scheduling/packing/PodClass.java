@@ -9,21 +9,24 @@ import java.util.Map;
  * The part of a pod that decides which nodes it may use, whatever is free on them. Pods of one
  * class are eligible for the same nodes.
  */
-record PodClass(PodRequirements ask, NodeConstraints constraints) {
+record PodClass(PodRequirements requirements, NodeConstraints constraints) {
   /**
    * Drops what does not affect eligibility, so that few classes remain. Pods share a class if they
    * differ only in where their needs came from, or in how many GPUs above one they request.
    */
-  static PodClass of(PodRequirements ask, String resource, NodeConstraints own) {
-    long widest = Math.min(2, ask.demand().widest());
-    long total = Math.min(2, ask.demand().total());
+  static PodClass of(PodRequirements requirements, String resource, NodeConstraints own) {
+    long widest = Math.min(2, requirements.demand().widest());
+    long total = Math.min(2, requirements.demand().total());
     return new PodClass(
         new PodRequirements(
-            ask.needs().anonymous(),
+            requirements.needs().anonymous(),
             new GpuDemand(
-                Map.of(resource, total), total, widest, ask.demand().claimed().unallocated()),
-            ask.runtimeHandler(),
-            ask.lessons()),
+                Map.of(resource, total),
+                total,
+                widest,
+                requirements.demand().claimed().unallocated()),
+            requirements.runtimeHandler(),
+            requirements.lessons()),
         new NodeConstraints(own.selector(), own.terms(), own.tolerations(), false, false));
   }
 }

@@ -20,7 +20,7 @@ final class PodClassIndex {
 
   private final Map<PodClass, Entry> entries = new HashMap<>();
   private final NodeFilter filter;
-  private int edition;
+  private int generation;
 
   private record Entry(long bit, int since) {}
 
@@ -36,12 +36,12 @@ final class PodClassIndex {
     List<PodClass> kept = commonestFirst.distinct().limit(BITS).toList();
     entries.keySet().retainAll(new HashSet<>(kept));
     long taken = entries.values().stream().mapToLong(Entry::bit).sum();
-    edition++;
-    for (PodClass reach : kept) {
-      if (!entries.containsKey(reach)) {
+    generation++;
+    for (PodClass podClass : kept) {
+      if (!entries.containsKey(podClass)) {
         long bit = Long.lowestOneBit(~taken);
         taken |= bit;
-        entries.put(reach, new Entry(bit, edition));
+        entries.put(podClass, new Entry(bit, generation));
       }
     }
   }
@@ -49,8 +49,8 @@ final class PodClassIndex {
   /**
    * Returns the class's bit, or zero if it was not retained, so that its slots count on no node.
    */
-  long bitOf(PodClass reach) {
-    Entry entry = entries.get(reach);
+  long bitOf(PodClass podClass) {
+    Entry entry = entries.get(podClass);
     return entry == null ? 0 : entry.bit();
   }
 
@@ -58,20 +58,20 @@ final class PodClassIndex {
    * Returns the classes that may use the node. Only the classes that were added since the
    * generation of {@code known} are checked against the node.
    */
-  EligiblePodClasses usersOf(Node node, EligiblePodClasses known) {
-    if (known.edition() == edition) {
+  EligiblePodClasses eligibleClassesOf(Node node, EligiblePodClasses known) {
+    if (known.generation() == generation) {
       return known;
     }
     long bits = EVERYWHERE;
     for (Map.Entry<PodClass, Entry> it : entries.entrySet()) {
-      PodClass reach = it.getKey();
+      PodClass podClass = it.getKey();
       Entry entry = it.getValue();
-      if (entry.since() <= known.edition()) {
+      if (entry.since() <= known.generation()) {
         bits |= known.bits() & entry.bit();
-      } else if (filter.allows(reach.ask(), reach.constraints(), node)) {
+      } else if (filter.allows(podClass.requirements(), podClass.constraints(), node)) {
         bits |= entry.bit();
       }
     }
-    return new EligiblePodClasses(bits, edition);
+    return new EligiblePodClasses(bits, generation);
   }
 }

@@ -8,21 +8,21 @@ import io.gpuusher.core.pod.Pod;
 /**
  * All that packing knows of a pod: its requests, and the class that says which nodes it may use.
  */
-record PodShape(String resource, long gpus, long cpuMilli, long memoryBytes, PodClass reach) {
-  static PodShape of(Pod pod, PodRequirements ask) {
+record PodShape(String resource, long gpus, long cpuMilli, long memoryBytes, PodClass podClass) {
+  static PodShape of(Pod pod, PodRequirements requirements) {
     String resource = pod.demand().mainResource();
     return new PodShape(
         resource,
         pod.demand().of(resource),
         pod.spec().cpuMilli(),
         pod.spec().memoryBytes(),
-        PodClass.of(ask, resource, pod.spec().constraints()));
+        PodClass.of(requirements, resource, pod.spec().constraints()));
   }
 
   boolean insistsOnNvLink() {
     return gpus > 1
-        && reach.ask().needs().enforced()
-        && reach.ask().needs().of(MinInterconnect.class).stream()
+        && podClass.requirements().needs().enforced()
+        && podClass.requirements().needs().of(MinInterconnect.class).stream()
             .anyMatch(need -> need.interconnect() == Interconnect.NVLINK);
   }
 }

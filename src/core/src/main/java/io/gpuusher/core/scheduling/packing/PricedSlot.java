@@ -10,25 +10,30 @@ import io.gpuusher.core.node.Resources;
  * @param nvLinked whether only the GPUs count that such a pod would get all on NVLink
  */
 record PricedSlot(
-    String resource, long gpus, long cpuMilli, long memoryBytes, long user, boolean nvLinked) {
-  static PricedSlot of(PodShape shape, long user) {
+    String resource,
+    long gpus,
+    long cpuMilli,
+    long memoryBytes,
+    long podClassBit,
+    boolean nvLinked) {
+  static PricedSlot of(PodShape shape, long podClassBit) {
     return new PricedSlot(
-        shape.resource(), shape.gpus(), shape.cpuMilli(), shape.memoryBytes(), user, false);
+        shape.resource(), shape.gpus(), shape.cpuMilli(), shape.memoryBytes(), podClassBit, false);
   }
 
   PricedSlot onNvLink() {
-    return new PricedSlot(resource, gpus, cpuMilli, memoryBytes, user, true);
+    return new PricedSlot(resource, gpus, cpuMilli, memoryBytes, podClassBit, true);
   }
 
   /**
    * Returns how many of a node's GPUs copies of this pod could use. {@code free} is what remains of
    * the node's capacity after another pod has taken {@code taken} GPUs.
    */
-  double in(FreeCapacity space, Resources free, long taken) {
-    if ((space.users() & user) == 0) {
+  double in(FreeCapacity capacity, Resources free, long taken) {
+    if ((capacity.podClasses() & podClassBit) == 0) {
       return 0;
     }
     double usable = (double) gpus * free.copies(resource, gpus, cpuMilli, memoryBytes);
-    return nvLinked && usable > 0 ? Math.min(usable, space.nvLinked(gpus, taken)) : usable;
+    return nvLinked && usable > 0 ? Math.min(usable, capacity.nvLinked(gpus, taken)) : usable;
   }
 }

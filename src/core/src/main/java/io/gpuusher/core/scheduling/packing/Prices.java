@@ -30,9 +30,9 @@ public final class Prices {
     slots = shares.keySet().toArray(new PricedSlot[0]);
     double[] supply = new double[slots.length];
     fleet.forEach(
-        (space, nodes) -> {
+        (capacity, nodes) -> {
           for (int at = 0; at < slots.length; at++) {
-            supply[at] += nodes * slots[at].in(space, space.free(), 0);
+            supply[at] += nodes * slots[at].in(capacity, capacity.free(), 0);
           }
         });
     prices = new double[slots.length];
@@ -46,14 +46,14 @@ public final class Prices {
    * Returns the price of all the slots that the request would use up or make unusable on a node
    * with this capacity.
    */
-  public long loss(FreeCapacity space, Resources request) {
-    Resources left = space.free().minus(request);
+  public long loss(FreeCapacity capacity, Resources request) {
+    Resources left = capacity.free().minus(request);
     long taken = request.totalGpus();
     double loss = 0;
     for (int at = 0; at < slots.length; at++) {
-      double before = slots[at].in(space, space.free(), 0);
+      double before = slots[at].in(capacity, capacity.free(), 0);
       if (before > 0) {
-        loss += prices[at] * (before - slots[at].in(space, left, taken));
+        loss += prices[at] * (before - slots[at].in(capacity, left, taken));
       }
     }
     return Math.round(loss * RESOLUTION);

@@ -49,19 +49,19 @@ final class Rank implements Comparable<Rank> {
   int score;
 
   Rank(PodInfo request, NodeClass.Key nodes, Verdict verdict, long loss) {
-    FreeCapacity space = nodes.space();
+    FreeCapacity capacity = nodes.capacity();
     GpuFacts facts = nodes.facts();
     this.doubt = doubtOf(request, nodes, verdict);
     this.doubts = new Doubts(verdict);
-    this.links = (int) Math.round(LINK_STEPS * linkQuality(request, facts, space));
+    this.links = (int) Math.round(LINK_STEPS * linkQuality(request, facts, capacity));
     this.groupRank = GroupRank.NONE;
     this.hasAllReplicas = false;
     // A node that seems full ranks last in packing. The scheduler offers such a node only if
     // Usher's snapshot or its expected pods are wrong.
-    this.loss = request.copiesIn(space.free()) > 0 ? loss : Long.MAX_VALUE;
-    this.freeGpus = space.free().gpus(request.resource());
+    this.loss = request.copiesIn(capacity.free()) > 0 ? loss : Long.MAX_VALUE;
+    this.freeGpus = capacity.free().gpus(request.resource());
     this.worth = worthOf(facts);
-    this.freeCpuMilli = space.free().cpuMilli();
+    this.freeCpuMilli = capacity.free().cpuMilli();
   }
 
   Rank(Rank base, GroupRank groupRank, boolean hasAllReplicas) {
@@ -118,7 +118,7 @@ final class Rank implements Comparable<Rank> {
     }
     List<Toleration> own = request.pod().spec().constraints().tolerations();
     boolean shunned = false;
-    for (Taint taint : nodes.warnings()) {
+    for (Taint taint : nodes.softTaints()) {
       shunned |= own.stream().noneMatch(toleration -> toleration.tolerates(taint));
     }
     int level = 0;
@@ -128,13 +128,13 @@ final class Rank implements Comparable<Rank> {
     return (shunned ? DOUBTS.size() + 1 : 0) + level;
   }
 
-  private static double linkQuality(PodInfo request, GpuFacts facts, FreeCapacity space) {
+  private static double linkQuality(PodInfo request, GpuFacts facts, FreeCapacity capacity) {
     if (request.gpus() < 2) {
       return 1;
     }
-    return space.links() == null || !request.asksWholeCards(facts)
+    return capacity.links() == null || !request.asksWholeCards(facts)
         ? Forecast.UNKNOWN_QUALITY
-        : space.links().forecast(space.gpus(), request.claims()).quality();
+        : capacity.links().forecast(capacity.gpus(), request.claims()).quality();
   }
 
   /**

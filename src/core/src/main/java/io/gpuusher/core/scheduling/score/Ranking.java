@@ -45,8 +45,8 @@ public final class Ranking {
     ToLongFunction<NodeClass> losses = prices.losses(request.amounts());
     var boards = new WholeBoards(request);
     var byClass = new IdentityHashMap<NodeClass, Rank>();
-    for (int place = 0; place < ranks.length; place++) {
-      NodeClass nodeClass = prices.classOf(nodeInfos.get(place));
+    for (int position = 0; position < ranks.length; position++) {
+      NodeClass nodeClass = prices.classOf(nodeInfos.get(position));
       Rank rank = byClass.get(nodeClass);
       if (rank == null) {
         rank =
@@ -56,14 +56,14 @@ public final class Ranking {
         distinct.add(rank);
         boards.add(nodeClass.key(), rank);
       }
-      ranks[place] = rank;
+      ranks[position] = rank;
     }
     boards.spare();
     if (group != null || replicas != null) {
       relate(group, replicas);
     }
-    for (int place = 1; place < ranks.length; place++) {
-      winner = compare(place, winner) < 0 ? place : winner;
+    for (int position = 1; position < ranks.length; position++) {
+      winner = compare(position, winner) < 0 ? position : winner;
     }
   }
 
@@ -72,17 +72,17 @@ public final class Ranking {
    * ranking, nodes as good as the winner get 9, so that the scheduler breaks no tie at random and
    * Usher knows where the pod will go.
    */
-  public int score(int place) {
-    int score = ranks[place].score;
-    return decisive && score == ScoreNormalizer.BEST && place != winner ? score - 1 : score;
+  public int score(int position) {
+    int score = ranks[position].score;
+    return decisive && score == ScoreNormalizer.BEST && position != winner ? score - 1 : score;
   }
 
   /**
    * Returns whether the node is as good as the winner in certainty, links and nearness to the
    * group.
    */
-  public boolean isInBestTier(int place) {
-    return ranks[place].compareTier(ranks[winner]) == 0;
+  public boolean isInBestTier(int position) {
+    return ranks[position].compareTier(ranks[winner]) == 0;
   }
 
   public int winner() {
@@ -108,9 +108,9 @@ public final class Ranking {
       return List.of(winner);
     }
     var best = new TreeSet<Integer>(this::compare);
-    for (int place = 0; place < ranks.length; place++) {
-      if (best.size() < count || compare(place, best.last()) < 0) {
-        best.add(place);
+    for (int position = 0; position < ranks.length; position++) {
+      if (best.size() < count || compare(position, best.last()) < 0) {
+        best.add(position);
         if (best.size() > count) {
           best.pollLast();
         }
@@ -123,12 +123,12 @@ public final class Ranking {
   private void relate(@Nullable GroupAffinity group, @Nullable NodeInfo replicas) {
     record Related(Rank rank, GroupRank groupRank, boolean hasAllReplicas) {}
     Map<Related, Rank> split = new HashMap<>();
-    for (int place = 0; place < ranks.length; place++) {
-      NodeInfo nodeInfo = nodeInfos.get(place);
-      ranks[place] =
+    for (int position = 0; position < ranks.length; position++) {
+      NodeInfo nodeInfo = nodeInfos.get(position);
+      ranks[position] =
           split.computeIfAbsent(
               new Related(
-                  ranks[place],
+                  ranks[position],
                   group == null ? GroupRank.NONE : group.rankOf(nodeInfo),
                   nodeInfo.equals(replicas)),
               it -> new Rank(it.rank(), it.groupRank(), it.hasAllReplicas()));
@@ -140,8 +140,10 @@ public final class Ranking {
   /**
    * Compares two nodes. The name breaks ties, so that every replica of Usher picks the same node.
    */
-  private int compare(int place, int other) {
-    int order = ranks[place] == ranks[other] ? 0 : ranks[place].compareTo(ranks[other]);
-    return order != 0 ? order : nodeInfos.get(place).name().compareTo(nodeInfos.get(other).name());
+  private int compare(int position, int other) {
+    int order = ranks[position] == ranks[other] ? 0 : ranks[position].compareTo(ranks[other]);
+    return order != 0
+        ? order
+        : nodeInfos.get(position).name().compareTo(nodeInfos.get(other).name());
   }
 }

@@ -50,12 +50,12 @@ final class ScoreNormalizer {
     List<Rank> sorted = ranks.stream().sorted().toList();
     Rank above = sorted.get(0);
     above.score = BEST;
-    int place = 0;
+    int packingSteps = 0;
     for (Rank rank : sorted.subList(1, sorted.size())) {
       if (rank.compareTier(above) != 0) {
         rank.score = below(above, rank);
       } else if (hintAtPacking && above.score > RUNNER_UP && rank.compareTo(above) != 0) {
-        int halvings = Integer.SIZE - Integer.numberOfLeadingZeros(++place);
+        int halvings = Integer.SIZE - Integer.numberOfLeadingZeros(++packingSteps);
         rank.score = Math.max(RUNNER_UP + 1, BEST - halvings);
       } else {
         rank.score = above.score;

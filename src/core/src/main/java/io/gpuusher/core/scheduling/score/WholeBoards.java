@@ -23,9 +23,9 @@ final class WholeBoards {
   private final Set<Offer> others = new HashSet<>();
 
   /** What a node offers to later pods. CPU and memory are compared only between whole boards. */
-  private record Offer(long users, boolean nvLink, long cpuMilli, long memoryBytes) {
+  private record Offer(long podClasses, boolean nvLink, long cpuMilli, long memoryBytes) {
     boolean isBelow(Offer other) {
-      return (users & ~other.users) == 0
+      return (podClasses & ~other.podClasses) == 0
           && (!nvLink || other.nvLink)
           && cpuMilli <= other.cpuMilli
           && memoryBytes <= other.memoryBytes
@@ -38,18 +38,19 @@ final class WholeBoards {
   }
 
   void add(NodeClass.Key nodeClass, Rank rank) {
-    FreeCapacity space = nodeClass.space();
-    Resources free = space.free();
+    FreeCapacity capacity = nodeClass.capacity();
+    Resources free = capacity.free();
     if (request.gpus() > 1
         || request.copiesIn(free) == 0
         || !request.asksWholeCards(nodeClass.facts())) {
       return;
     }
-    boolean nvLink = space.links() != null && space.links().hasNvLink();
+    boolean nvLink = capacity.links() != null && capacity.links().hasNvLink();
     if (free.gpus(request.resource()) % BOARD == 0) {
-      boards.put(rank, new Offer(space.users(), nvLink, free.cpuMilli(), free.memoryBytes()));
+      boards.put(
+          rank, new Offer(capacity.podClasses(), nvLink, free.cpuMilli(), free.memoryBytes()));
     } else {
-      others.add(new Offer(space.users(), nvLink, Long.MIN_VALUE, Long.MIN_VALUE));
+      others.add(new Offer(capacity.podClasses(), nvLink, Long.MIN_VALUE, Long.MIN_VALUE));
     }
   }
 
