@@ -1,5 +1,6 @@
 package io.gpuusher.events;
 
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.events.lease.Election;
 import io.gpuusher.events.lease.KubernetesLease;
 import io.gpuusher.events.lease.LeaseStore;

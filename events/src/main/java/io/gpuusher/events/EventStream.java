@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.core.fleet.FleetListener;
 import io.gpuusher.events.journal.ChangeQueue;
 import io.gpuusher.events.journal.Journal;

@@ -1,8 +1,8 @@
 package io.gpuusher.extender;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.utils.URLUtils;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.Nomination;
@@ -10,9 +10,9 @@ import io.gpuusher.format.json.Json;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,17 +26,15 @@ import tools.jackson.databind.node.ObjectNode;
 public final class PodStatusPatcher implements PodStatusWriter {
   private static final String CONDITION = "gpu-usher.io/RetryRequested";
   private static final String ANNOTATION = "status.gpu-usher.io/retry-requested";
-  private static final String METADATA_ONLY =
-      "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
   private static final Logger LOG = LoggerFactory.getLogger(PodStatusPatcher.class);
 
-  private final KubernetesClient client;
+  private final ApiClient api;
   private final InstantSource clock;
   private final Outcomes retries;
   private final Outcomes nominations;
 
   public PodStatusPatcher(KubernetesClient client, InstantSource clock, MeterRegistry registry) {
-    this.client = client;
+    this.api = new ApiClient(client).withTimeout(Duration.ofSeconds(10));
     this.clock = clock;
     this.retries =
         new Outcomes(
@@ -99,32 +97,19 @@ public final class PodStatusPatcher implements PodStatusWriter {
 
   @SuppressWarnings("FutureReturnValueIgnored") // The last stage handles both outcomes.
   private void send(Pod pod, ObjectNode patch, Outcomes outcomes) {
-    String url =
-        URLUtils.join(
-            client.getMasterUrl().toString(),
-            "api/v1/namespaces",
-            pod.namespace(),
-            "pods",
-            pod.name(),
-            "status?fieldValidation=Ignore");
-    HttpClient http = client.getHttpClient();
-    http.sendAsync(
-            http.newHttpRequestBuilder()
-                .uri(url)
-                .header("Accept", METADATA_ONLY)
-                .timeout(10, TimeUnit.SECONDS)
-                .patch("application/strategic-merge-patch+json", patch.toString())
-                .build(),
-            String.class)
+    String path =
+        ApiClient.namespaced(
+            pod.namespace(), "pods/" + pod.name() + "/status?fieldValidation=Ignore");
+    api.sendAsync(ApiRequest.strategicPatch(path, patch).metadataOnly())
         .whenComplete(
             (response, failure) -> {
               if (failure != null) {
                 outcomes.fail(KubernetesClients.explain(failure));
-              } else if (response.isSuccessful() || List.of(404, 409).contains(response.code())) {
+              } else if (response.isOk() || List.of(404, 409).contains(response.status())) {
                 outcomes.succeed();
               } else {
                 outcomes.fail(
-                    "status " + response.code() + "; it takes the right to patch pods/status");
+                    "status " + response.status() + "; it takes the right to patch pods/status");
               }
             });
   }

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.app.config.SettingsFile;
-import io.gpuusher.cluster.client.ApiRequests;
+import io.gpuusher.cluster.client.ApiClient;
 import io.gpuusher.cluster.client.Installation;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.format.json.BadInput;
@@ -39,7 +39,7 @@ public final class ConfigOption {
    * The same with a cluster. Unless a file was given, {@code note} is told which settings they are.
    */
   public Settings settings(KubernetesClient client, Consumer<String> note) {
-    Supplier<Installation> find = () -> Installation.find(new ApiRequests(client));
+    Supplier<Installation> find = () -> Installation.find(new ApiClient(client));
     try {
       if (file != null) {
         return SettingsFile.readForCommand(file, () -> find.get().settings());

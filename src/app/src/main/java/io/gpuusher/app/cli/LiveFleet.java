@@ -3,6 +3,7 @@ package io.gpuusher.app.cli;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.format.json.BadInput;
@@ -44,17 +45,29 @@ public final class LiveFleet {
           return fleet.get();
         }
       }
-      String why = watch.failure().orElse("no whole answer in " + LIMIT.toMinutes() + " minutes");
-      throw unreadable(client, why + "; " + alternative);
+      ResourceInformer.Failure failure =
+          watch
+              .failure()
+              .orElse(
+                  new ResourceInformer.Failure(
+                      "no whole answer in " + LIMIT.toMinutes() + " minutes", false));
+      String message = describe(client, failure.message() + "; " + alternative);
+      throw failure.forbidden() ? new Forbidden(message) : new BadInput(message);
     }
   }
 
   static BadInput unreadable(KubernetesClient client, String why) {
-    return new BadInput("cannot read the cluster at " + client.getMasterUrl() + ": " + why);
+    return new BadInput(describe(client, why));
   }
 
-  /** Whether {@link #read} failed for lack of a right. */
-  public static boolean isForbidden(BadInput failure) {
-    return String.valueOf(failure.getMessage()).contains(" is forbidden: User ");
+  private static String describe(KubernetesClient client, String why) {
+    return "cannot read the cluster at " + client.getMasterUrl() + ": " + why;
+  }
+
+  /** The API server answered 403, so the user lacks the right to list some kind of object. */
+  public static final class Forbidden extends BadInput {
+    private Forbidden(String message) {
+      super(message);
+    }
   }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.client.ApiRequests;
+import io.gpuusher.cluster.client.ApiClient;
 import io.gpuusher.cluster.client.Installation;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
@@ -38,7 +38,7 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
   private static final Duration MAX_LAG = Duration.ofSeconds(30);
 
   List<Finding> check(Fleet fleet) {
-    Installation release = Installation.find(new ApiRequests(client));
+    Installation release = Installation.find(new ApiClient(client));
     List<Field> entries = release.webhooks();
     if (entries == null) {
       note.accept("the installation is not checked, since you may not list webhooks");
@@ -70,12 +70,14 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
     String resource = settings.resources().patterns().get(0).pattern().replaceAll("[*?]", "x");
     String refusal = "its selector takes no namespace";
     for (String namespace : namespaces(entries, fleet)) {
-      ApiRequests.DryRun run =
-          new ApiRequests(client).dryRun(namespace, DryRunQuestion.gpuPod(labels, resource));
+      ApiClient.DryRun run =
+          new ApiClient(client).dryRun(namespace, DryRunQuestion.gpuPod(labels, resource));
       refusal = Text.plain(run.refusal(), 600);
       if (run.pod().at("/metadata/annotations").has(NeedsJson.ANNOTATION)) {
         return Optional.empty();
       }
+      // No status code says which admission step refused. The API server's message names a webhook
+      // that failed or denied, and quotes the message of a policy.
       if (refusal.isEmpty()
           || refusal.contains("pods.gpu-usher.io")
           || refusal.contains(PolicyLabels.REFUSAL)) {

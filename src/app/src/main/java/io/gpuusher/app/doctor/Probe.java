@@ -5,6 +5,9 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClassBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.app.doctor.ProbeResult.Outcome;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.controllers.failure.PodRequests;
@@ -22,6 +25,7 @@ import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
+import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -126,7 +130,7 @@ public final class Probe implements AutoCloseable {
       awaitClass(node, resource);
     }
     running.put(
-        send("POST", "", podFor(node, resource).toString()).get("metadata").get("name").text(),
+        send(ApiRequest.post(pods(), podFor(node, resource))).get("metadata").get("name").text(),
         node.name());
   }
 
@@ -134,9 +138,11 @@ public final class Probe implements AutoCloseable {
   private void awaitClass(Node node, String resource) {
     for (int attempt = 1; ; attempt++) {
       try {
-        send("POST", "?dryRun=All", podFor(node, resource).toString());
+        send(ApiRequest.post(pods() + "?dryRun=All", podFor(node, resource)));
         return;
       } catch (KubernetesClientException e) {
+        // The status is 403, as for many other refusals, so only the API server's wording
+        // identifies this one.
         if (attempt == 20 || !KubernetesClients.explain(e).contains("no PriorityClass")) {
           throw e;
         }
@@ -168,7 +174,7 @@ public final class Probe implements AutoCloseable {
   }
 
   private void poll(boolean last, Consumer<ProbeResult> results) {
-    List<Field> pods = new ArrayList<>(send("GET", selector(), null).get("items").items());
+    List<Field> pods = new ArrayList<>(send(ApiRequest.get(ownPods())).get("items").items());
     // Only some have their Events read in a round, so each is to have its chance.
     Collections.shuffle(pods);
     Map<String, String> gone = new LinkedHashMap<>(running);
@@ -206,17 +212,20 @@ public final class Probe implements AutoCloseable {
         });
   }
 
-  private String selector() {
-    return "?labelSelector=" + LABEL + "%3D" + name;
+  private String pods() {
+    return ApiClient.namespaced(options.namespace(), "pods");
   }
 
-  private Field send(String method, String query, @Nullable String body) {
-    String answer =
-        client.raw("/api/v1/namespaces/" + options.namespace() + "/pods" + query, method, body);
-    if (answer == null) {
+  private String ownPods() {
+    return pods() + "?labelSelector=" + LABEL + "%3D" + name;
+  }
+
+  private Field send(ApiRequest request) {
+    ApiResponse response = new ApiClient(client).send(request);
+    if (response.status() == HttpURLConnection.HTTP_NOT_FOUND) {
       throw new BadInput("there is no namespace " + Text.quote(options.namespace()));
     }
-    return Json.readStored(answer);
+    return Field.root(response.orThrow().body());
   }
 
   /** Deletes all that was made. Any thread may call it, and more than once. */
@@ -227,7 +236,7 @@ public final class Probe implements AutoCloseable {
     priority = null;
     if (made != null) {
       try {
-        send("DELETE", selector(), null);
+        send(ApiRequest.delete(ownPods(), Json.object()));
       } finally {
         client.resource(made).delete();
       }

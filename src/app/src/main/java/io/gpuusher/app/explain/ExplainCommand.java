@@ -7,7 +7,7 @@ import io.gpuusher.app.cli.LiveFleet;
 import io.gpuusher.app.cli.Notes;
 import io.gpuusher.app.cli.Progress;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.client.ApiRequests;
+import io.gpuusher.cluster.client.ApiClient;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
@@ -206,13 +206,13 @@ public final class ExplainCommand implements Callable<Integer> {
    * place.
    */
   private ServiceQuestions service(CommandContext connections, BadInput failure) {
-    if (!LiveFleet.isForbidden(failure) || withAffinity || inspect) {
+    if (!(failure instanceof LiveFleet.Forbidden) || withAffinity || inspect) {
       throw failure;
     }
     note(
         "you may not read the whole cluster, so the installed service answers, by its own settings");
     return new ServiceQuestions(
-        new ApiRequests(connections.client().orElseThrow()), options, ignoreBusy, failure);
+        new ApiClient(connections.client().orElseThrow()), options, ignoreBusy, failure);
   }
 
   private RenderedReport explainPod(String name, CommandContext connections, Explainer explainer) {

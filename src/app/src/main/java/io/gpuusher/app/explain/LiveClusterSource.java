@@ -5,16 +5,18 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.cli.LiveFleet;
 import io.gpuusher.app.config.Settings;
-import io.gpuusher.cluster.client.ApiRequests;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
-import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Inventory;
+import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -52,16 +54,16 @@ record LiveClusterSource(KubernetesClient client, Settings settings, Decoders re
   @Override
   public List<GpuQuota> quotas(String namespace) {
     List<GpuQuota> quotas = new ArrayList<>();
-    new ApiRequests(client)
-        .list(
-            ApiRequests.namespaced(namespace, "resourcequotas"),
+    new ApiClient(client)
+        .listIfAllowed(
+            ApiClient.namespaced(namespace, "resourcequotas"),
             it -> GpuQuota.of(it, namespace).forEach(quotas::add));
     return quotas;
   }
 
   @Override
   public Optional<JsonNode> referenced(String namespace, Reference reference) {
-    return new ApiRequests(client).get(reference.pathIn(namespace)).map(Field::node);
+    return new ApiClient(client).getIfAllowed(reference.pathIn(namespace)).map(Field::node);
   }
 
   @Override
@@ -70,8 +72,8 @@ record LiveClusterSource(KubernetesClient client, Settings settings, Decoders re
     BiConsumer<String, String> list =
         (kind, group) -> {
           String resource = kind.toLowerCase(Locale.ROOT) + "s";
-          if (!new ApiRequests(client)
-              .list(group + "/v1/" + resource, it -> inventory.add(kind, it))) {
+          if (!new ApiClient(client)
+              .listIfAllowed(group + "/v1/" + resource, it -> inventory.add(kind, it))) {
             note.accept("you may not list " + resource + ", so they are not checked");
           }
         };
@@ -83,10 +85,11 @@ record LiveClusterSource(KubernetesClient client, Settings settings, Decoders re
 
   @Override
   public JsonNode pod(String namespace, String name) {
-    String pod = client.raw("/api/v1/namespaces/" + namespace + "/pods/" + name);
-    if (pod == null) {
+    ApiResponse pod =
+        new ApiClient(client).send(ApiRequest.get(ApiClient.namespaced(namespace, "pods/" + name)));
+    if (pod.status() == HttpURLConnection.HTTP_NOT_FOUND) {
       throw new BadInput("there is no pod " + name + " in the namespace " + namespace);
     }
-    return Json.readStored(pod).node();
+    return pod.orThrow().body();
   }
 }

@@ -1,6 +1,6 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.cluster.client.ApiRequests;
+import io.gpuusher.cluster.client.ApiClient;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * BadInput}.
  */
 record ServiceQuestions(
-    ApiRequests api, ReportOptions options, boolean ignoreBusy, BadInput forbidden) {
+    ApiClient api, ReportOptions options, boolean ignoreBusy, BadInput forbidden) {
   RenderedReport explain(Map<Workload, Question> questions) {
     List<RenderedReport> all = new ArrayList<>();
     Set<String> errors = new LinkedHashSet<>();

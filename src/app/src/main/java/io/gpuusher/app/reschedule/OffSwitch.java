@@ -1,7 +1,9 @@
 package io.gpuusher.app.reschedule;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.gpuusher.app.reschedule.JsonRequests.Answer;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
 import java.net.HttpURLConnection;
@@ -23,7 +25,7 @@ public final class OffSwitch {
    * @param deleted is given the resource and name of each object
    */
   public static void flip(KubernetesClient client, Consumer<String> deleted) {
-    var api = new JsonRequests(client);
+    var api = ApiObjects.client(client);
     // The chart's other policies limit its accounts. They have no parameter, and stay.
     delete(
         api, "validatingadmissionpolicybindings", it -> it.path("spec").has("paramRef"), deleted);
@@ -31,10 +33,11 @@ public final class OffSwitch {
   }
 
   private static void delete(
-      JsonRequests api, String resource, Predicate<JsonNode> wanted, Consumer<String> deleted) {
-    for (JsonNode object : api.list(GROUP + resource, OURS).stream().filter(wanted).toList()) {
+      ApiClient api, String resource, Predicate<JsonNode> wanted, Consumer<String> deleted) {
+    for (JsonNode object :
+        ApiObjects.list(api, GROUP + resource, OURS).stream().filter(wanted).toList()) {
       String title = resource + "/" + object.at("/metadata/name").asString();
-      Answer answer = api.send("DELETE", GROUP + title, Json.object());
+      ApiResponse answer = api.send(ApiRequest.delete(GROUP + title, Json.object()));
       if (!answer.isOk() && answer.status() != HttpURLConnection.HTTP_NOT_FOUND) {
         throw new BadInput("cannot delete " + title + ": " + answer.message());
       }

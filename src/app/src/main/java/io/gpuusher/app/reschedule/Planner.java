@@ -1,9 +1,11 @@
 package io.gpuusher.app.reschedule;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.gpuusher.app.reschedule.JsonRequests.Answer;
 import io.gpuusher.app.reschedule.Step.Action;
 import io.gpuusher.app.reschedule.WaitingPod.Controller;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.cluster.patch.AffinityRecord;
 import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.core.text.Text;
@@ -27,10 +29,10 @@ public final class Planner {
   private static final String UNRECORDED =
       "nothing records which part of its node affinity Usher added";
 
-  private final JsonRequests api;
+  private final ApiClient api;
   private final String scheduler;
   private final Scope scope;
-  private final Map<String, Answer> fetched = new HashMap<>();
+  private final Map<String, ApiResponse> fetched = new HashMap<>();
   private final Set<Effect> onNewPods = EnumSet.noneOf(Effect.class);
 
   /** Which pods are to be freed. */
@@ -59,7 +61,7 @@ public final class Planner {
   public record Plan(List<Step> steps, Set<Effect> onNewPods) {}
 
   private Planner(KubernetesClient client, String scheduler, Scope scope) {
-    this.api = new JsonRequests(client);
+    this.api = ApiObjects.client(client);
     this.scheduler = scheduler;
     this.scope = scope;
   }
@@ -71,7 +73,7 @@ public final class Planner {
   private Plan plan() {
     String query = scope == Scope.ROUTED ? WAITING + ",spec.schedulerName%3D" + scheduler : WAITING;
     List<WaitingPod> waiting =
-        api.list("/api/v1/pods", query).stream()
+        ApiObjects.list(api, "/api/v1/pods", query).stream()
             .map(WaitingPod::new)
             .filter(pod -> pod.metadata("deletionTimestamp").isEmpty())
             .toList();
@@ -116,9 +118,9 @@ public final class Planner {
     for (JsonNode status : pod.json().at("/status/resourceClaimStatuses")) {
       String template = templates.get(status.path("name").asString());
       if (template != null && status.has("resourceClaimName")) {
-        Answer claim =
+        ApiResponse claim =
             get(namespace + "/resourceclaims/" + status.get("resourceClaimName").asString());
-        Answer source = get(namespace + "/resourceclaimtemplates/" + template);
+        ApiResponse source = get(namespace + "/resourceclaimtemplates/" + template);
         boolean reviewed =
             pod.passedTheWebhook()
                 || claim.body().at("/metadata/labels").has(PolicyLabels.REVIEWED);
@@ -136,13 +138,16 @@ public final class Planner {
     return false;
   }
 
-  private Answer get(String path) {
-    return fetched.computeIfAbsent(path, it -> api.send("GET", it, null));
+  private ApiResponse get(String path) {
+    return fetched.computeIfAbsent(path, it -> api.send(ApiRequest.get(it)));
   }
 
   private Step step(WaitingPod pod) {
-    Answer dryRun = createByDryRun(pod);
-    // A full quota is no refusal, since the pod itself still counts. Only the wording tells it.
+    ApiResponse dryRun = createByDryRun(pod);
+    // A full quota does not count as a refusal, because deleting the pod frees its share. The
+    // status
+    // is 403 for a quota and for other refusals alike, so the API server's wording has to be
+    // matched.
     boolean refused =
         !dryRun.isOk()
             && !dryRun.message().contains("exceeded quota")
@@ -162,7 +167,7 @@ public final class Planner {
     if (controller.get().path().isEmpty()) {
       return new Step(pod, Action.DELETE, title + " may count a deleted pod as failed");
     }
-    Answer owner = get(controller.get().path().get());
+    ApiResponse owner = get(controller.get().path().get());
     if (!owner.isOk()) {
       return owner.status() == HttpURLConnection.HTTP_NOT_FOUND
           ? new Step(pod, Action.DELETE, title + " is gone")
@@ -201,10 +206,10 @@ public final class Planner {
   }
 
   /** Passes a copy through admission, and notes what Usher did to it. */
-  private Answer createByDryRun(WaitingPod pod) {
+  private ApiResponse createByDryRun(WaitingPod pod) {
     ObjectNode probe = pod.copy(scheduler);
     probe.withObjectProperty("metadata").put("generateName", "reschedule-").remove("name");
-    Answer answer = api.send("POST", pod.collection() + "?dryRun=All", probe);
+    ApiResponse answer = api.send(ApiRequest.post(pod.collection() + "?dryRun=All", probe));
     JsonNode admitted = answer.body();
     if (new WaitingPod(admitted).scheduler().equals(scheduler)) {
       onNewPods.add(Effect.ROUTES);

@@ -1,6 +1,7 @@
 package io.gpuusher.app.reschedule;
 
 import io.gpuusher.app.reschedule.Step.Action;
+import io.gpuusher.cluster.client.ApiClient;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,13 +15,13 @@ final class QueuedJobs {
 
   private QueuedJobs() {}
 
-  static List<Step> plan(JsonRequests api, List<WaitingPod> waiting) {
+  static List<Step> plan(ApiClient api, List<WaitingPod> waiting) {
     Set<String> withWaitingPods =
         waiting.stream()
             .flatMap(pod -> pod.controller().stream())
             .map(WaitingPod.Controller::uid)
             .collect(Collectors.toSet());
-    return api.list(JOBS, OF_KUEUE).stream()
+    return ApiObjects.list(api, JOBS, OF_KUEUE).stream()
         .flatMap(job -> step(job, withWaitingPods).stream())
         .toList();
   }

@@ -2,9 +2,12 @@ package io.gpuusher.app.reschedule;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.gpuusher.app.reschedule.JsonRequests.Answer;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
+import io.gpuusher.cluster.patch.AffinityRecord;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -21,14 +24,14 @@ public final class Rescheduler {
 
   private static final Duration POLL = Duration.ofMillis(200);
 
-  private final JsonRequests api;
+  private final ApiClient api;
   private final String scheduler;
   private final Successors successors;
 
   /** {@code scheduler} is the one that no copy is to name. */
   public Rescheduler(KubernetesClient client, String scheduler) {
     this.scheduler = scheduler;
-    api = new JsonRequests(client);
+    api = ApiObjects.client(client);
     successors = new Successors(api);
   }
 
@@ -63,6 +66,8 @@ public final class Rescheduler {
             .at("/spec/affinity/nodeAffinity/" + ConstraintsDecoder.REQUIRED);
     ObjectNode change = Json.object();
     change.putObject("metadata").set("resourceVersion", metadata.get("resourceVersion"));
+    // The webhook puts the affinity back unless the record of it is emptied too.
+    change.withObject("/metadata/annotations").put(AffinityRecord.ANNOTATION, "");
     // In a merge patch, null removes the field.
     change
         .withObject("/spec/template/spec/affinity/nodeAffinity")
@@ -70,7 +75,7 @@ public final class Rescheduler {
     String path =
         "/apis/batch/v1/namespaces/%s/jobs/%s"
             .formatted(metadata.path("namespace").asString(), metadata.path("name").asString());
-    succeeds(api.send("PATCH", path, change));
+    succeeds(api.send(ApiRequest.mergePatch(path, change)));
   }
 
   /** Returns false for a pod that has changed or gone. */
@@ -81,13 +86,13 @@ public final class Rescheduler {
       ObjectNode metadata =
           change.putObject("metadata").put("resourceVersion", pod.metadata("resourceVersion"));
       pod.finalizersButJobTracking().forEach(metadata.putArray("finalizers")::add);
-      if (!succeeds(api.send("PATCH", pod.path(), change))) {
+      if (!succeeds(api.send(ApiRequest.mergePatch(pod.path(), change)))) {
         return false;
       }
       // Its Job would never learn how it ended, so now it has to go whatever else happens to it.
       options.withObjectProperty("preconditions").remove("resourceVersion");
     }
-    return succeeds(api.send("DELETE", pod.path(), options));
+    return succeeds(api.send(ApiRequest.delete(pod.path(), options)));
   }
 
   /** The copy is in a file for as long as it is in no cluster. */
@@ -99,9 +104,12 @@ public final class Rescheduler {
     ObjectNode options =
         unchanged(pod).put("propagationPolicy", pod.hasGeneratedClaims() ? "Background" : "Orphan");
     try {
-      Answer deleted = api.send("DELETE", pod.path(), options);
+      ApiResponse deleted = api.send(ApiRequest.delete(pod.path(), options));
       if (deleted.isOk()) {
         create(pod, copy, file);
+      } else if (deleted.status() >= HttpURLConnection.HTTP_INTERNAL_ERROR) {
+        // After a timeout of the API server or a proxy, the pod may have been deleted all the same.
+        throw notCreated(deleted.message(), file);
       }
       Files.delete(file);
       succeeds(deleted);
@@ -113,13 +121,13 @@ public final class Rescheduler {
   private void create(WaitingPod pod, ObjectNode copy, Path file)
       throws IOException, InterruptedException {
     long start = System.nanoTime();
-    Answer answer = api.send("POST", pod.collection(), copy);
+    ApiResponse answer = api.send(ApiRequest.post(pod.collection(), copy));
     while (!answer.isOk()) {
       if (System.nanoTime() - start > PATIENCE.toNanos()) {
         throw notCreated(answer.message(), file);
       }
       Thread.sleep(POLL.toMillis());
-      answer = api.send("POST", pod.collection(), copy);
+      answer = api.send(ApiRequest.post(pod.collection(), copy));
     }
   }
 
@@ -137,7 +145,7 @@ public final class Rescheduler {
   }
 
   /** False for a pod that has changed or gone. */
-  static boolean succeeds(Answer answer) throws IOException {
+  static boolean succeeds(ApiResponse answer) throws IOException {
     if (!answer.isOk()
         && answer.status() != HttpURLConnection.HTTP_CONFLICT
         && answer.status() != HttpURLConnection.HTTP_NOT_FOUND) {

@@ -1,5 +1,7 @@
 package io.gpuusher.app.reschedule;
 
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,7 +24,7 @@ final class Successors {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final Duration POLL = Duration.ofMillis(500);
 
-  private final JsonRequests api;
+  private final ApiClient api;
 
   /** By the path of a namespace's pods: the UIDs of those that are no successors, or are served. */
   private final Map<String, Set<String>> known = new HashMap<>();
@@ -30,7 +32,7 @@ final class Successors {
   /** By the UID of a controller: its deleted pods that have no successor yet. */
   private final Map<String, List<WaitingPod>> deleted = new HashMap<>();
 
-  Successors(JsonRequests api) {
+  Successors(ApiClient api) {
     this.api = api;
   }
 
@@ -99,10 +101,10 @@ final class Successors {
     change.putObject("metadata").put("resourceVersion", pod.metadata("resourceVersion"));
     ArrayNode tolerations = change.withArray("/spec/tolerations");
     tolerations.addAll(own).addAll(missing);
-    return Rescheduler.succeeds(api.send("PATCH", pod.path(), change));
+    return Rescheduler.succeeds(api.send(ApiRequest.mergePatch(pod.path(), change)));
   }
 
   private List<WaitingPod> podsAt(String path) {
-    return api.list(path, "").stream().map(WaitingPod::new).toList();
+    return ApiObjects.list(api, path, "").stream().map(WaitingPod::new).toList();
   }
 }

@@ -21,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the service has started, so that it can stop it in order. */
+/**
+ * Records the listeners and other parts that the service has started, and stops them in order on
+ * SIGTERM.
+ */
 public final class Lifecycle {
   private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
   private static final Duration DRAIN = Duration.ofSeconds(10);
@@ -37,7 +40,10 @@ public final class Lifecycle {
     this.vertx = vertx;
   }
 
-  /** Blocks until it listens. Throws {@link BadInput} when it cannot. */
+  /**
+   * Starts an HTTP listener, and blocks until it accepts connections. Throws {@link BadInput} if it
+   * cannot start.
+   */
   public void listen(
       String name,
       Endpoint endpoint,
@@ -66,7 +72,10 @@ public final class Lifecycle {
         .register(meters);
   }
 
-  /** Parts are closed after the requests have drained, the last first. */
+  /**
+   * Registers a part to close at shutdown. Parts are closed in reverse order, after the open
+   * requests have drained.
+   */
   public void onStop(AutoCloseable part) {
     parts.push(part);
   }
@@ -76,7 +85,8 @@ public final class Lifecycle {
   }
 
   /**
-   * Goes on serving for {@code delay}, which is the time that a Service takes to drop this replica.
+   * Shuts the service down. It reports itself as not ready and keeps serving for {@code delay},
+   * which gives Kubernetes time to remove this replica from the Service's endpoints.
    */
   void stop(Duration delay) {
     stopping = true;

@@ -1,5 +1,6 @@
 package io.gpuusher.app.serve;
 
+import io.gpuusher.cluster.informer.ResourceInformer;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.http.ErrorReplies;
@@ -10,7 +11,10 @@ import io.vertx.ext.web.RoutingContext;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** {@code /livez}, {@code /readyz} and {@code /metrics}. */
+/**
+ * The routes for the kubelet's probes and for Prometheus: {@code /livez}, {@code /readyz} and
+ * {@code /metrics}.
+ */
 record OpsRoutes(ClusterWatch watch, Lifecycle lifecycle, Supplier<String> metrics) {
   Router routes(Vertx vertx) {
     Router router = ErrorReplies.router(vertx, BadInput.class);
@@ -24,7 +28,7 @@ record OpsRoutes(ClusterWatch watch, Lifecycle lifecycle, Supplier<String> metri
                         ? Optional.empty()
                         : Optional.of("the fleet's writer has died")));
     router.get("/readyz").handler(http -> answer(http, whyNotReady()));
-    // The gauges walk the whole fleet.
+    // The gauges walk the whole fleet, so a scrape must not run on the event loop.
     router
         .get("/metrics")
         .blockingHandler(
@@ -35,14 +39,21 @@ record OpsRoutes(ClusterWatch watch, Lifecycle lifecycle, Supplier<String> metri
     return router;
   }
 
-  /** Losing the API server is no reason: the last view still answers. */
+  /**
+   * Returns why the replica is not ready. Losing the API server does not make it unready, because
+   * it can still answer from the last snapshot.
+   */
   private Optional<String> whyNotReady() {
     if (lifecycle.isStopping()) {
       return Optional.of("stopping");
     }
     return watch.current().isPresent()
         ? Optional.empty()
-        : Optional.of(watch.failure().orElse("waiting for the first lists from the API server"));
+        : Optional.of(
+            watch
+                .failure()
+                .map(ResourceInformer.Failure::message)
+                .orElse("waiting for the first lists from the API server"));
   }
 
   private static void answer(RoutingContext http, Optional<String> problem) {

@@ -14,7 +14,10 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ObjectNode;
 
-/** This replica's volume claim, which it enlarges because its StatefulSet cannot. */
+/**
+ * The flags that name this replica's PersistentVolumeClaim, and the code that enlarges it. The
+ * replica has to do that itself, because a StatefulSet's claim templates are immutable.
+ */
 final class OutboxClaim {
   private static final Logger LOG = LoggerFactory.getLogger(OutboxClaim.class);
 
@@ -44,7 +47,10 @@ final class OutboxClaim {
     }
   }
 
-  /** A refusal stops nothing: the outbox goes on in the room that it has. */
+  /**
+   * Raises the claim's request if it is too small. A failure is only logged, since the outbox works
+   * on in the space that it has.
+   */
   void enlarge(KubernetesClient client, String namespace) {
     var resource =
         client.resources(PersistentVolumeClaim.class).inNamespace(namespace).withName(name);

@@ -19,7 +19,10 @@ import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code usher serve}. */
+/**
+ * The command {@code usher serve}, which starts the {@link Service} and runs until it gets a
+ * signal.
+ */
 @Command(
     name = "serve",
     description = "Run the webhook, the scheduler extender, the event stream and the console.",
@@ -60,7 +63,7 @@ public final class ServeCommand implements Callable<Integer> {
             new Thread(
                 () -> {
                   service.stop(settings.shutdownDelay());
-                  // A clean stop is no failure, though a signal began it.
+                  // After SIGTERM the JVM would exit with 143, which Kubernetes shows as an error.
                   Runtime.getRuntime().halt(Exit.FINE);
                 },
                 "shutdown"));
@@ -68,7 +71,10 @@ public final class ServeCommand implements Callable<Integer> {
     return Exit.FINE;
   }
 
-  /** Comes first, because the settings name the certificate's files, and those must exist. */
+  /**
+   * Does what the chart's flags ask for. This runs before the settings are fully checked, because
+   * they name the certificate files that are only written here.
+   */
   private void prepare() throws InterruptedException {
     Settings settings = SettingsFile.read(file, false);
     KubernetesClient client = KubernetesClients.connect(Runtimes.small());

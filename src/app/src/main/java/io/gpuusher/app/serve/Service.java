@@ -3,19 +3,28 @@ package io.gpuusher.app.serve;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.cli.PodLookups;
 import io.gpuusher.app.cli.Runtimes;
+import io.gpuusher.app.config.ExtenderConfig;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.cluster.client.KubernetesClients;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.ReferenceReader;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.cluster.watch.FleetMetrics;
+import io.gpuusher.console.Console;
+import io.gpuusher.console.Sources;
 import io.gpuusher.controllers.failure.FailureController;
 import io.gpuusher.controllers.failure.LessonStore;
 import io.gpuusher.controllers.inspection.InspectionController;
 import io.gpuusher.controllers.notice.PodNotices;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.workload.model.ModelHub;
+import io.gpuusher.events.EventStream;
+import io.gpuusher.events.RecentEvents;
+import io.gpuusher.extender.Extender;
+import io.gpuusher.extender.PodStatusPatcher;
+import io.gpuusher.insight.doctor.Doctor;
 import io.gpuusher.insight.explain.ExplainService;
 import io.gpuusher.insight.explain.Explainer;
 import io.gpuusher.registry.hub.ModelCache;
@@ -38,86 +47,157 @@ import java.util.EnumSet;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Wires the parts together, and starts them. */
+/**
+ * Builds the parts of {@code usher serve} from the settings and starts them, each in one method.
+ */
 final class Service {
   private static final Logger LOG = LoggerFactory.getLogger(Service.class);
   private static final int WEBHOOK_LOOPS = Math.min(4, Runtime.getRuntime().availableProcessors());
 
-  /** Loops are dealt in turn, and each runs a thread only once it is used. */
+  /**
+   * Vert.x assigns event loops in round-robin order, so a large pool keeps listeners from sharing
+   * one. An unused loop starts no thread.
+   */
   private static final int EVENT_LOOPS = 32;
 
-  private Service() {}
+  private final Clock clock = Clock.systemUTC();
+  private final PrometheusMeterRegistry meters =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Settings settings;
+  private final Vertx vertx;
+  private final KubernetesClient client;
+  private final String namespace;
+  private final ImageCache images;
+  private final PodLookups lookups;
+  private final Decoders decoders;
+  private final Admission admission;
+  private final Explainer explainer;
+  private final ClusterWatch watch;
+  private final Lifecycle lifecycle;
 
-  static Lifecycle start(Settings settings) {
-    PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    new JvmMemoryMetrics().bindTo(meters);
-    new UptimeMetrics().bindTo(meters);
-    Vertx vertx = vertx(meters);
-    KubernetesClient client = KubernetesClients.connect(vertx);
-    Clock clock = Clock.systemUTC();
-    ImageCache images = new ImageCache(vertx, settings.images(), meters);
-    ModelCache models = new ModelCache(vertx, settings.hub(), meters, clock);
+  /** Builds what several parts share. */
+  private Service(Settings settings) {
+    this.settings = settings;
+    vertx = vertx(meters);
+    client = KubernetesClients.connect(vertx);
+    namespace = settings.namespace(client);
+    images = new ImageCache(vertx, settings.images(), meters);
+    var models = new ModelCache(vertx, settings.hub(), meters, clock);
     NeedsResolver resolver =
         settings.resolver().withImages(images).withModels(models.isOn() ? models : ModelHub.NONE);
-    PodLookups lookups = new PodLookups(images, models, resolver);
-    Decoders readers = settings.readers(resolver);
-    Admission admission = settings.admission(resolver);
-    String namespace = settings.namespace(client);
-    ClusterWatch watch =
-        new ClusterWatch(client, readers, namespace, settings.schedulerLease(), clock);
-    Lifecycle lifecycle = new Lifecycle(vertx, meters);
-    Wiring wiring =
-        new Wiring(
-            settings, vertx, client, namespace, watch, readers, images, admission, meters, clock,
-            lifecycle);
+    lookups = new PodLookups(images, models, resolver);
+    decoders = settings.readers(resolver);
+    admission = settings.admission(resolver);
+    explainer = new Explainer(decoders, admission, settings.extender().placement());
+    watch = new ClusterWatch(client, decoders, namespace, settings.schedulerLease(), clock);
+    lifecycle = new Lifecycle(vertx, meters);
+  }
 
-    var explainer = new Explainer(readers, admission, settings.extender().placement());
+  /**
+   * Starts the service, and returns the means to stop it. The watch starts after all the parts that
+   * listen to it, and so is closed before them.
+   */
+  static Lifecycle start(Settings settings) {
+    var service = new Service(settings);
+    service.startWebhook();
+    service.startExtender();
+    service.startConsole(service.startEvents());
+    service.startControllers();
+    service.startWatch();
+    service.startOps();
+    return service.lifecycle;
+  }
+
+  private void startWebhook() {
     var questions = new ExplainService(explainer, watch, lookups::lookUp, clock);
     lifecycle.onStop(questions);
     lifecycle.onStop(LoginChecks.start(vertx, settings.images(), meters));
-    Webhook webhook =
-        new Webhook(
-            new Reviewer(
-                readers.pods(),
-                admission::decide,
-                admission::confinesEphemeralContainers,
-                watch,
-                lookups::lookUp,
-                questions::answer,
-                settings.readConfigMaps() ? new ReferenceReader(client) : null),
-            meters);
+    var reviewer =
+        new Reviewer(
+            decoders.pods(),
+            admission::decide,
+            admission::confinesEphemeralContainers,
+            watch,
+            lookups::lookUp,
+            questions::answer,
+            settings.readConfigMaps() ? new ReferenceReader(client) : null);
+    var webhook = new Webhook(reviewer, meters);
     lifecycle.listen(
         "webhook",
         settings.webhook(),
         settings.webhookTls(),
         WEBHOOK_LOOPS,
         () -> webhook.routes(vertx));
-    ExtenderWiring.start(wiring);
-    ConsoleWiring.start(wiring, explainer, lookups, EventsWiring.start(wiring));
-    PodNotices notices = new PodNotices(client, watch, clock);
+  }
+
+  private void startExtender() {
+    ExtenderConfig config = settings.extender();
+    var extender =
+        new Extender(
+            watch,
+            decoders,
+            new Placement(config.placement(), clock),
+            new PodStatusPatcher(client, clock, meters),
+            meters);
+    lifecycle.listen("extender", config.endpoint(), config.tls(), 1, () -> extender.routes(vertx));
+  }
+
+  /** Starts the event stream, and returns its latest events for the console. */
+  private RecentEvents startEvents() {
+    if (publishesToKafka()) {
+      watch.paceForBilling();
+    }
+    var recentEvents = new RecentEvents();
+    var services =
+        new EventStream.Services(
+            vertx, client, settings.cluster(), namespace, watch.podWatchLength(), meters, clock);
+    var stream = new EventStream(settings.events().settings(), services, recentEvents);
+    watch.addListener(stream.listener());
+    lifecycle.onStop(stream);
+    stream.start();
+    return recentEvents;
+  }
+
+  private void startConsole(RecentEvents events) {
+    var doctor = new Doctor(decoders.resolver(), settings.admissionSettings(), images);
+    var sources =
+        new Sources(
+            watch,
+            watch::isConnected,
+            settings.resources(),
+            explainer,
+            lookups::lookUp,
+            doctor,
+            events::newestFirst,
+            clock);
+    var console = new Console(sources, settings.console().hosts());
+    lifecycle.onStop(console);
+    lifecycle.listen(
+        "console", settings.console().endpoint(), null, 1, () -> console.routes(vertx));
+  }
+
+  private void startControllers() {
+    var notices = new PodNotices(client, watch, clock);
     watch.addListener(notices);
-    watch.addListener(lookups);
-    Runnable beforeScrape = FleetMetrics.register(watch, meters);
+    lifecycle.onStop(notices);
+
     var store = new LessonStore(client, namespace);
     var failures =
         new FailureController(
-            settings.failures(),
-            settings.events().settings().kafka().isOn(),
-            store,
-            images,
-            watch,
-            meters,
-            clock);
+            settings.failures(), publishesToKafka(), store, images, watch, meters, clock);
     failures.start();
     lifecycle.onStop(failures);
+
     if (settings.images().inspect()) {
       var inspections = new InspectionController(images, store, watch, meters, clock);
       inspections.start();
       lifecycle.onStop(inspections);
     }
-    lifecycle.onStop(notices);
-    lifecycle.onStop(watch);
+  }
 
+  private void startWatch() {
+    watch.addListener(lookups);
+    lifecycle.onStop(watch);
     var unused =
         watch
             .start()
@@ -127,24 +207,31 @@ final class Service {
                         .addKeyValue("nodes", fleet.nodes().size())
                         .addKeyValue("gpuPods", fleet.pods().size())
                         .log("ready"));
-    lifecycle.listen(
-        "ops",
-        settings.ops(),
-        null,
-        1,
-        () ->
-            new OpsRoutes(
-                    watch,
-                    lifecycle,
-                    () -> {
-                      beforeScrape.run();
-                      return meters.scrape();
-                    })
-                .routes(vertx));
-    return lifecycle;
   }
 
-  /** Counts HTTP answers by status alone: a caller chooses the method and the path. */
+  private void startOps() {
+    new JvmMemoryMetrics().bindTo(meters);
+    new UptimeMetrics().bindTo(meters);
+    Runnable beforeScrape = FleetMetrics.register(watch, meters);
+    var ops =
+        new OpsRoutes(
+            watch,
+            lifecycle,
+            () -> {
+              beforeScrape.run();
+              return meters.scrape();
+            });
+    lifecycle.listen("ops", settings.ops(), null, 1, () -> ops.routes(vertx));
+  }
+
+  private boolean publishesToKafka() {
+    return settings.events().settings().kafka().isOn();
+  }
+
+  /**
+   * Creates Vert.x with HTTP metrics that are labelled by status code only. Callers choose the
+   * method and the path, so those labels would allow any number of series.
+   */
   private static Vertx vertx(MeterRegistry meters) {
     MicrometerMetricsOptions metrics =
         new MicrometerMetricsOptions().setEnabled(true).setLabels(EnumSet.of(Label.HTTP_CODE));

@@ -4,15 +4,12 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ServiceAccount;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.cluster.patch.PolicyLabels;
 import io.gpuusher.format.json.Json;
 import java.time.Duration;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -29,10 +26,12 @@ import tools.jackson.databind.node.ObjectNode;
  * refuse every GPU pod, since none could pass the webhook any more.
  */
 final class StartedAccount {
-  private static final Logger LOG = LoggerFactory.getLogger(StartedAccount.class);
   private static final Duration RETRY = Duration.ofSeconds(1);
 
-  /** A later upgrade or a forced sync of Argo CD may replace the account, without its label. */
+  /**
+   * The account is checked again this often, because an upgrade or a forced sync of Argo CD may
+   * replace it with one that lacks the label.
+   */
   private static final Duration RECHECK = Duration.ofSeconds(30);
 
   @Option(
@@ -49,47 +48,31 @@ final class StartedAccount {
       description = "The MutatingWebhookConfiguration with which that account is to be deleted.")
   private String ownerName = "";
 
-  private String lastProblem = "";
+  private long nextCheckNanos = System.nanoTime();
 
-  /** Returns at once, and goes on in the background until the JVM ends. */
+  /** Returns at once, and keeps the account labelled in the background until the JVM ends. */
   void keepLabelled(KubernetesClient client, String namespace) {
-    Thread thread = new Thread(() -> run(client, namespace), "started-account");
-    thread.setDaemon(true);
-    thread.start();
+    RepeatingThread.every(
+            RETRY,
+            "started-account",
+            "turn the failure policy on",
+            () -> {
+              if (System.nanoTime() - nextCheckNanos >= 0 && label(client, namespace)) {
+                nextCheckNanos = System.nanoTime() + RECHECK.toNanos();
+              }
+            })
+        .start();
   }
 
-  private void run(KubernetesClient client, String namespace) {
-    try {
-      while (true) {
-        Thread.sleep(attempt(client, namespace).toMillis());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+  /** Patches the account if necessary. Returns false if the webhook has yet to label it. */
+  private boolean label(KubernetesClient client, String namespace) {
+    var owner = client.resources(MutatingWebhookConfiguration.class).withName(ownerName).get();
+    if (owner == null) {
+      return true;
     }
-  }
-
-  /** Returns how long to wait before the next attempt. */
-  private Duration attempt(KubernetesClient client, String namespace) {
-    try {
-      var owner = client.resources(MutatingWebhookConfiguration.class).withName(ownerName).get();
-      if (owner == null) {
-        return RECHECK;
-      }
-      var account = client.resources(ServiceAccount.class).inNamespace(namespace).withName(name);
-      boolean done =
-          isMarked(account.require(), owner)
-              || isMarked(
-                  account.patch(PatchContext.of(PatchType.JSON_MERGE), ownedBy(owner)), owner);
-      lastProblem = "";
-      return done ? RECHECK : RETRY;
-    } catch (KubernetesClientException e) {
-      String problem = KubernetesClients.explain(e);
-      if (!problem.equals(lastProblem)) {
-        LOG.atWarn().addKeyValue("cause", problem).log("cannot turn the failure policy on");
-      }
-      lastProblem = problem;
-      return RETRY;
-    }
+    var account = client.resources(ServiceAccount.class).inNamespace(namespace).withName(name);
+    return isMarked(account.require(), owner)
+        || isMarked(account.patch(PatchContext.of(PatchType.JSON_MERGE), ownedBy(owner)), owner);
   }
 
   private static boolean isMarked(ServiceAccount account, MutatingWebhookConfiguration owner) {

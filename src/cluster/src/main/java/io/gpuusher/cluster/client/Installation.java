@@ -7,24 +7,28 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user may read of the release in a cluster. It is found by its webhook, which only an
- * administrator can register: anyone could give a ConfigMap our labels.
+ * The installed release of GPU Usher, as far as the user may read it. The release is found through
+ * its webhook, which only an administrator can register, whereas anyone could give a ConfigMap our
+ * labels.
  *
- * @param webhooks the entries that take new pods; null if they may not be listed
- * @param configMap as {@code namespace/name}
- * @param settings the text of its settings; empty if they cannot be read
+ * @param webhooks the webhook entries that admit new pods, or null if the user may not list them
+ * @param configMap the {@code namespace/name} of the release's ConfigMap
+ * @param settings the text of the release's settings, or empty if they cannot be read
  */
 public record Installation(@Nullable List<Field> webhooks, String configMap, String settings) {
   private static final String WEBHOOKS =
       "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 
-  /** The manual's, for a user who may not list webhooks. */
+  /**
+   * The name and namespace that the manual installs under, which are assumed if no webhook is
+   * visible.
+   */
   private static final String USUAL_NAME = "gpu-usher";
 
-  public static Installation find(ApiRequests api) {
+  public static Installation find(ApiClient api) {
     List<Field> webhooks = new ArrayList<>();
     boolean listed =
-        api.list(
+        api.listIfAllowed(
             WEBHOOKS,
             configuration ->
                 configuration.get("webhooks").items().stream()
@@ -40,7 +44,7 @@ public record Installation(@Nullable List<Field> webhooks, String configMap, Str
     return new Installation(
         listed ? webhooks : null,
         namespace + "/" + name,
-        api.get(ApiRequests.namespaced(namespace, "configmaps/" + name))
+        api.getIfAllowed(ApiClient.namespaced(namespace, "configmaps/" + name))
             .map(it -> it.get("data").get("usher.yaml").text())
             .orElse(""));
   }

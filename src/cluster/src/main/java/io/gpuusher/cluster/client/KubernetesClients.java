@@ -33,16 +33,21 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Connects to the cluster of {@code KUBECONFIG}, or of the service account. */
+/**
+ * Creates the fabric8 clients of the service, the agent and the commands, from a kubeconfig or from
+ * the pod's service account.
+ */
 public final class KubernetesClients {
   private KubernetesClients() {}
 
-  /** Opens no connection yet. Throws {@link BadInput} when nothing names a cluster. */
+  /**
+   * Creates a client without connecting yet. Throws {@link BadInput} if no cluster is configured.
+   */
   public static KubernetesClient connect(Vertx vertx) {
     return connect(vertx, null, null);
   }
 
-  /** The same for another kubeconfig, or another context than its current one. */
+  /** Creates a client for the given kubeconfig and context. Null selects the default of either. */
   public static KubernetesClient connect(
       Vertx vertx, @Nullable Path kubeconfig, @Nullable String context) {
     if (kubeconfig != null && !Files.isReadable(kubeconfig)) {
@@ -58,7 +63,7 @@ public final class KubernetesClients {
       throw new BadInput("cannot read the kubeconfig: " + explain(e));
     }
     NamedContext current = config.getCurrentContext();
-    // For a name that it does not know, the library takes the current context: another cluster.
+    // For an unknown name, fabric8 silently uses the current context, which may be another cluster.
     if (context != null && (current == null || !context.equals(current.getName()))) {
       List<String> known =
           config.getContexts().stream().map(it -> Text.plain(it.getName(), 253)).toList();
@@ -115,7 +120,10 @@ public final class KubernetesClients {
         .build();
   }
 
-  /** The library ignores a user's {@code as}, and would act with other rights than kubectl. */
+  /**
+   * Applies the kubeconfig's {@code as} and {@code as-groups}. fabric8 ignores them, and would act
+   * with other permissions than kubectl does.
+   */
   private static void impersonate(Config config, @Nullable String user) {
     for (Document file :
         Documents.parse(TextFiles.decode(TextFiles.read(config.getFileWithAuthInfo().toPath())))) {
@@ -129,7 +137,10 @@ public final class KubernetesClients {
     }
   }
 
-  /** Left to search for kinds, fabric8 loads 600 classes. */
+  /**
+   * Registers only the kinds that are needed. fabric8's own search for kinds loads 600 classes at
+   * start-up.
+   */
   private static KubernetesSerialization serialization() {
     var serialization =
         new KubernetesSerialization(
@@ -142,8 +153,9 @@ public final class KubernetesClients {
   }
 
   /**
-   * When a load balancer fails over, every open connection goes silent, the idle ones too. They are
-   * kept just long enough for an agent's next renewal.
+   * Creates HTTP clients that drop idle connections early. When a load balancer fails over, every
+   * open connection goes silent, so idle ones are kept only long enough for an agent's next Lease
+   * renewal.
    */
   private static final class Connections extends Vertx5HttpClientFactory {
     Connections(Vertx vertx) {
@@ -165,7 +177,10 @@ public final class KubernetesClients {
     }
   }
 
-  /** The root of a client's failure, on one line. */
+  /**
+   * Returns one line for a failure: the API server's message if there is one, and else that of the
+   * root cause.
+   */
   public static String explain(Throwable failure) {
     Throwable cause = failure;
     while (true) {

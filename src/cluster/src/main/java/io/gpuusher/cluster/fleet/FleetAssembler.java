@@ -212,7 +212,9 @@ public final class FleetAssembler {
     }
   }
 
-  /** For lessons that cannot be stored. */
+  /**
+   * Replaces the lessons by ones that could not be stored, until the store's Lease next changes.
+   */
   public void setLessons(List<Lesson> lessons) {
     setLessons(lessons, cluster.lessons().images(), cluster.lessons().problem());
   }

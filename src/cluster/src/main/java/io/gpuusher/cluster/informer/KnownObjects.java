@@ -13,8 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The identity of each object that a sink has received, by which lists and watch events become
- * changes. It belongs to its informer's thread.
+ * Remembers the UID and resource version of each object that the sink has received, so that both
+ * lists and watch events can be delivered as changes. Only the informer's thread may change it.
  */
 final class KnownObjects {
   private static final Logger LOG = LoggerFactory.getLogger(KnownObjects.class);
@@ -36,7 +36,10 @@ final class KnownObjects {
     this.sink = sink;
   }
 
-  /** Tells the sink how a new list differs, and returns the list's version. */
+  /**
+   * Lists all objects, gives the sink each difference from what it had, and returns the list's
+   * resource version.
+   */
   String list() throws IOException {
     Set<String> unseen = new HashSet<>(identities.keySet());
     String version =
@@ -49,7 +52,9 @@ final class KnownObjects {
     return version;
   }
 
-  /** When an object last arrived, by {@link System#nanoTime}. For any thread. */
+  /**
+   * Returns the {@link System#nanoTime} at which an object last arrived. Any thread may call this.
+   */
   long lastArrival() {
     return lastArrival;
   }
@@ -66,7 +71,10 @@ final class KnownObjects {
     }
   }
 
-  /** Whether the API server has exactly these objects at the version. */
+  /**
+   * Returns whether the API server, asked for that resource version, lists exactly the known
+   * objects.
+   */
   boolean existedAt(String version) throws IOException {
     Set<String> unseen = new HashSet<>(identities.keySet());
     var differs = new AtomicBoolean();
@@ -102,7 +110,10 @@ final class KnownObjects {
     }
   }
 
-  /** One object that we cannot read must not stop the watch of all others. */
+  /**
+   * Calls the sink and returns whether it succeeded. An exception is only logged, because one
+   * malformed object must not stop the watch of all others.
+   */
   private boolean deliver(String key, Runnable change) {
     try {
       change.run();

@@ -11,7 +11,7 @@ import java.time.Duration;
  * @param confirmAfter the time between consistent reads; zero for one before every watch
  */
 public record Pace(Duration watchLength, Duration confirmAfter) {
-  /** Allows for a watch that is lengthened to get a bookmark, and for a slow answer. */
+  /** Allows for a slow answer, and for a watch that is lengthened to receive a bookmark. */
   private static final Duration SLACK = Duration.ofSeconds(6);
 
   public static Pace every(int seconds) {

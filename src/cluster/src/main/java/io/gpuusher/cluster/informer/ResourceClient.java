@@ -27,8 +27,8 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Lists and watches one resource, streaming its objects with only the given fields. Calls block,
- * and one thread makes them.
+ * Sends the list and watch requests of one {@link ResourceInformer}, and streams the objects with
+ * only the given fields. Calls block, and must all come from one thread.
  *
  * <p>The requests follow each other over a connection that nobody else uses. Behind a load
  * balancer, that keeps a consistent read and the watch after it on the same API server.
@@ -37,7 +37,7 @@ public final class ResourceClient {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceClient.class);
   private static final Fields IDENTITY = Fields.of("namespace", "name", "uid", "resourceVersion");
 
-  /** The metadata of a kind of which we read little. */
+  /** An object's identity and labels, which is all that is read of some kinds. */
   public static final Fields METADATA =
       Fields.of().and("metadata", IDENTITY.and("labels", Fields.ALL));
 
@@ -66,8 +66,10 @@ public final class ResourceClient {
   private boolean throttled;
 
   /**
-   * @param client from {@link KubernetesClients#connect}
-   * @param path of the collection, such as {@code api/v1/pods}
+   * Creates a client that connects at its first request.
+   *
+   * @param client a client from {@link KubernetesClients#connect}
+   * @param path the collection's path, such as {@code api/v1/pods}
    */
   public ResourceClient(KubernetesClient client, String path, Fields fields) {
     this.client = client;
@@ -88,14 +90,16 @@ public final class ResourceClient {
     }
   }
 
-  /** The API server cannot go on from the version that was asked for. */
+  /** The resource version can no longer be used, so the informer has to list again. */
   static final class Expired extends IOException {
     Expired(String message) {
       super(message);
     }
   }
 
-  /** The cluster has no such resource, or we may not read it. */
+  /**
+   * The cluster has no such resource (404, {@code absent}), or the caller may not read it (403).
+   */
   static final class Unavailable extends IOException {
     final boolean absent;
 
@@ -105,12 +109,15 @@ public final class ResourceClient {
     }
   }
 
-  /** {@code ADDED}, {@code MODIFIED}, {@code DELETED} or {@code BOOKMARK}. */
+  /**
+   * A watch event, whose type is {@code ADDED}, {@code MODIFIED}, {@code DELETED} or {@code
+   * BOOKMARK}.
+   */
   record Change(String type, Field object) {}
 
   /** An open watch. */
   record Watch(ResponseStream body, JsonParser parser, Fields fields) implements AutoCloseable {
-    /** Null once the server has ended the watch. */
+    /** Blocks for the next event. Returns null once the server has ended the watch. */
     @Nullable Change next() throws IOException {
       if (parser.nextToken() == null) {
         return null;
@@ -129,29 +136,32 @@ public final class ResourceClient {
     }
   }
 
-  /** The plural name, such as {@code pods}. */
+  /** Returns the resource's plural name, such as {@code pods}. */
   public String name() {
     return path.substring(path.lastIndexOf('/') + 1);
   }
 
-  /** A consistent read of all objects. Returns its version. */
+  /** Lists all objects by a consistent read, and returns the list's resource version. */
   String list(Consumer<Field> each) throws IOException {
     return pages("", WHOLE, fields, each);
   }
 
-  /** The identities of the objects that existed at a version. */
+  /** Lists the identities of the objects that existed at exactly this resource version. */
   void listAt(String version, Consumer<Field> each) throws IOException {
     String query = "&resourceVersionMatch=Exact&resourceVersion=" + encode(version);
     pages(query, METADATA_ONLY, Fields.of().and("metadata", IDENTITY), each);
   }
 
-  /** A consistent read of the version that etcd has now. It fails on a server without etcd. */
+  /**
+   * Returns etcd's current resource version by a consistent read, which fails if the API server has
+   * lost its connection to etcd.
+   */
   String newestVersion() throws IOException {
     ResponseStream body = get("limit=1", METADATA_ONLY, SHORT_SILENCE);
     return page(body, IDENTITY, item -> {}).get("resourceVersion").text();
   }
 
-  /** The changes after a version, until the server ends the watch at the timeout. */
+  /** Opens a watch of the changes after a resource version. The server ends it at the timeout. */
   Watch watch(String version, Duration timeout) throws IOException {
     String query =
         "watch=true&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
@@ -161,7 +171,10 @@ public final class ResourceClient {
     return new Watch(body, Json.storedParser(body), Fields.of("type").and("object", object));
   }
 
-  /** Sleeps for the server's {@code Retry-After}, with jitter so that clients return apart. */
+  /**
+   * Sleeps for the server's {@code Retry-After}, with jitter so that the clients do not all retry
+   * at once.
+   */
   void waitOut(Throttled refusal) throws InterruptedIOException {
     if (!throttled) {
       throttled = true;
@@ -208,7 +221,7 @@ public final class ResourceClient {
     }
   }
 
-  /** Returns the list's metadata. */
+  /** Streams the items of one page to {@code each}, and returns the page's metadata. */
   private Field page(ResponseStream body, Fields kept, Consumer<Field> each) throws IOException {
     JsonNode metadata = Json.object();
     try (JsonParser parser = Json.storedParser(body)) {
@@ -224,7 +237,7 @@ public final class ResourceClient {
           parser.skipChildren();
         }
       }
-      // Read to its end, the connection can be used again.
+      // The body is read to its end, because only then can the connection be reused.
       if (parser.nextToken() != null || !metadata.has("resourceVersion")) {
         throw new IOException("the answer is not a list of " + name());
       }
@@ -254,7 +267,10 @@ public final class ResourceClient {
     }
   }
 
-  /** What stands in front of the API server may answer with a page in place of a Status. */
+  /**
+   * Parses an error's Status, or returns an empty object: a proxy in front of the API server may
+   * answer with HTML.
+   */
   private static Field statusIn(byte[] answer) {
     try {
       Field status = Json.read(answer, STATUS);
@@ -264,7 +280,10 @@ public final class ResourceClient {
     }
   }
 
-  /** Inside a watch there is no header, and the Status itself says how long to wait. */
+  /**
+   * Maps an error status to its exception. An error inside a watch has no {@code Retry-After}
+   * header, so the delay is then taken from the Status.
+   */
   private static IOException refusal(int code, Field status, String retryAfter) {
     String message = status.get("message").text();
     String cause = message.isEmpty() ? "the server answered with status " + code : message;

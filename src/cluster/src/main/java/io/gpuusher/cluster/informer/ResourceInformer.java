@@ -33,33 +33,47 @@ public final class ResourceInformer implements AutoCloseable {
    */
   private static final Duration CACHE_WAIT = Duration.ofSeconds(3);
 
-  /** The API server sends a bookmark 2 s before a watch's timeout, so only in one this long. */
+  /**
+   * The API server sends a bookmark 2 s before a watch's timeout, so a shorter watch never gets
+   * one. Without bookmarks, the resource version of a quiet resource would grow too old to resume
+   * from.
+   */
   private static final Duration WITH_BOOKMARK = Duration.ofSeconds(3);
 
   private static final Duration BOOKMARK_EVERY = Duration.ofMinutes(1);
 
   /** A process that was suspended for longer may have slept through a restore of etcd. */
-  private static final Duration AWAY = Duration.ofSeconds(2);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
 
   private static final Duration FIRST_RETRY = Duration.ofMillis(200);
   private static final int MOST_DOUBLINGS = 4;
   private static final int MOST_HISTORY_CHECKS = 3;
   private static final Duration UNAVAILABLE_RETRY = Duration.ofSeconds(15);
 
-  /** Called on the informer's thread. */
+  /** Receives the informer's changes, in order and on the informer's thread. */
   public interface Sink {
     void put(Field object);
 
-    /** {@code last} is null when the deletion was missed. */
+    /**
+     * Reports a deletion. {@code last} is the object's final state, or null if the watch missed the
+     * deletion and a later list revealed it.
+     */
     void remove(String key, String uid, @Nullable Field last);
 
     default void relisting(Instant lastCurrent) {}
 
     default void listed(String resourceVersion) {}
 
-    /** Every change before that time has been delivered. */
+    /** Reports that every change made before this time has been delivered. */
     default void current(Instant asOf) {}
   }
+
+  /**
+   * Why a resource cannot be read.
+   *
+   * @param forbidden whether the API server answered 403
+   */
+  public record Failure(String message, boolean forbidden) {}
 
   private final ResourceClient source;
   private final Supplier<Pace> pace;
@@ -72,11 +86,13 @@ public final class ResourceInformer implements AutoCloseable {
   private volatile boolean listed;
   private volatile boolean absent;
 
-  /** False from a failure until the version has been checked or a new list is complete. */
+  /**
+   * False from a failure until the resource version has been verified or a new list is complete.
+   */
   private volatile boolean versionTrusted;
 
   private volatile long confirmedAt;
-  private volatile @Nullable String failure;
+  private volatile @Nullable Failure failure;
   private @Nullable Instant currentAsOf;
   private @Nullable String version;
   private long versionedAt;
@@ -87,7 +103,8 @@ public final class ResourceInformer implements AutoCloseable {
   private int failedHistoryChecks;
 
   /**
-   * An {@code optional} resource counts as empty while the cluster lacks it, or we the right to it.
+   * Creates an informer. An {@code optional} resource counts as empty while the cluster lacks it,
+   * or if the caller has never been allowed to list it.
    */
   public ResourceInformer(
       ResourceClient source,
@@ -107,7 +124,7 @@ public final class ResourceInformer implements AutoCloseable {
     thread.setDaemon(true);
   }
 
-  /** {@code namespace/name}, or the name alone. */
+  /** Returns an object's {@code namespace/name}, or its name if it is cluster-scoped. */
   public static String keyOf(Field object) {
     Field metadata = object.get("metadata");
     String namespace = metadata.get("namespace").text();
@@ -128,19 +145,21 @@ public final class ResourceInformer implements AutoCloseable {
     return listed;
   }
 
-  /** How long no object has arrived. */
+  /** Returns the time since an object last arrived. */
   public Duration idleFor() {
     return since(known.lastArrival());
   }
 
-  /** False after a failure, and while the server does not confirm that the watch is current. */
+  /**
+   * Returns false after a failure, and while the server does not confirm that the watch is current.
+   */
   public boolean isCurrent() {
     return absent
         || (versionTrusted && since(confirmedAt).compareTo(pace.get().overdueAfter()) < 0);
   }
 
-  /** Why lists or watches keep failing, until one succeeds. */
-  public Optional<String> failure() {
+  /** Returns why lists or watches keep failing, or empty once one has succeeded. */
+  public Optional<Failure> failure() {
     return Optional.ofNullable(failure);
   }
 
@@ -154,7 +173,8 @@ public final class ResourceInformer implements AutoCloseable {
       try {
         step();
       } catch (ResourceClient.Unavailable e) {
-        // A right that we once had may be back in a moment, so the last view stays.
+        // A 403 after earlier success may be brief, as while a role is replaced, so the last view
+        // stays.
         if (optional && (e.absent || currentAsOf == null)) {
           countAsEmpty();
         } else {
@@ -168,7 +188,7 @@ public final class ResourceInformer implements AutoCloseable {
   }
 
   private void step() throws IOException {
-    if (since(watchedUntil).compareTo(AWAY) > 0) {
+    if (since(watchedUntil).compareTo(LONGEST_PAUSE) > 0) {
       mayHaveMissedRestore = true;
     }
     String from = version;
@@ -181,7 +201,7 @@ public final class ResourceInformer implements AutoCloseable {
         watch(from);
       }
     } catch (ResourceClient.Throttled e) {
-      // The version is still good, so the same step is taken again, with no list and no gap.
+      // The resource version is still valid, so the same step is repeated without a new list.
       source.waitOut(e);
       watchedUntil = System.nanoTime();
     }
@@ -204,7 +224,7 @@ public final class ResourceInformer implements AutoCloseable {
     }
     if (!thread.isInterrupted()) {
       report(cause);
-      // The server at the other end may be the only one that is failing.
+      // Behind a load balancer, a new connection may reach an API server that works.
       source.disconnect();
       long pause = FIRST_RETRY.toNanos() << Math.min(failures++, MOST_DOUBLINGS);
       LockSupport.parkNanos(pause + ThreadLocalRandom.current().nextLong(pause / 4));
@@ -216,12 +236,12 @@ public final class ResourceInformer implements AutoCloseable {
     if (before != null) {
       sink.relisting(before);
     }
-    Instant asked = clock.instant();
-    String reached = known.list();
-    moveTo(reached);
+    Instant requestedAt = clock.instant();
+    String newVersion = known.list();
+    moveTo(newVersion);
     resume();
-    current(asked);
-    sink.listed(reached);
+    current(requestedAt);
+    sink.listed(newVersion);
     firstList();
   }
 
@@ -250,7 +270,8 @@ public final class ResourceInformer implements AutoCloseable {
         throw new IOException("the server ended the watch early");
       }
       failures = 0;
-      // A reader that never had to wait is still working through older changes.
+      // If the stream was hardly ever idle, the informer is still working through a backlog and
+      // cannot claim to be current.
       if (watch.body().waited().compareTo(length.dividedBy(5)) > 0) {
         confirmed.ifPresent(this::current);
       }
@@ -258,13 +279,14 @@ public final class ResourceInformer implements AutoCloseable {
   }
 
   /**
-   * Returns a time at which the server's cache had every change, if a read was due and shows it.
+   * Makes a consistent read if one is due. Returns a time at which the API server's cache had every
+   * change, or empty if no read was due or it was too slow to prove that.
    */
   private Optional<Instant> confirm() throws IOException {
     if (since(confirmedAt).compareTo(pace.get().confirmAfter()) < 0) {
       return Optional.empty();
     }
-    Instant asked = clock.instant();
+    Instant requestedAt = clock.instant();
     long began = System.nanoTime();
     source.newestVersion();
     if (since(began).compareTo(CACHE_WAIT) >= 0) {
@@ -272,17 +294,19 @@ public final class ResourceInformer implements AutoCloseable {
       return Optional.empty();
     }
     confirmedAt = System.nanoTime();
-    return Optional.of(asked);
+    return Optional.of(requestedAt);
   }
 
   /**
-   * After etcd is restored, a watch from a version of the lost history is accepted, and skips all
-   * that happens until that number is reached again.
+   * Checks that the resource version still means what it did. After etcd is restored from a backup,
+   * the API server accepts a watch from a version of the lost history, and silently skips every
+   * change until the counter reaches that number again.
    */
   private void verify(String from) throws IOException {
     boolean undone = isBefore(source.newestVersion(), from);
     if (!undone) {
-      // Most often the server has restarted, which one short watch shows sooner than a list.
+      // Usually the API server has restarted and the version has expired. A short watch finds that
+      // out more cheaply than the list below.
       try (ResourceClient.Watch watch = source.watch(from, Duration.ofSeconds(1))) {
         watch.next();
       }
@@ -304,7 +328,10 @@ public final class ResourceInformer implements AutoCloseable {
     failure = null;
   }
 
-  /** Giving the version up costs a whole list and a gap, so a failed check is first repeated. */
+  /**
+   * Returns whether the objects at that version are the known ones. A failed check is retried a few
+   * times, because giving the version up costs a full list and a gap in the event stream.
+   */
   private boolean isHistoryKept(String from) throws IOException {
     try {
       return known.existedAt(from);
@@ -322,8 +349,8 @@ public final class ResourceInformer implements AutoCloseable {
     sink.current(asOf);
   }
 
-  private void moveTo(String reached) {
-    version = reached;
+  private void moveTo(String newVersion) {
+    version = newVersion;
     versionedAt = System.nanoTime();
   }
 
@@ -336,13 +363,14 @@ public final class ResourceInformer implements AutoCloseable {
           .addKeyValue("cause", cause)
           .log("watch failed; retrying");
     }
-    // A command gives up at a failure, so one that the next attempt mends does not count.
+    // The commands give up as soon as a failure is visible, so only a repeated failure is shown.
     if (failures > 0) {
-      failure = "cannot watch " + source.name() + ": " + cause;
+      boolean forbidden = e instanceof ResourceClient.Unavailable refusal && !refusal.absent;
+      failure = new Failure("cannot watch " + source.name() + ": " + cause, forbidden);
     }
   }
 
-  /** Versions are decimal numbers without leading zeros. */
+  /** Compares two resource versions, which are decimal numbers without leading zeros. */
   private static boolean isBefore(String a, String b) {
     return a.length() == b.length() ? a.compareTo(b) < 0 : a.length() < b.length();
   }

@@ -18,7 +18,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** A response's body as it arrives, for one thread. Reading fails when the server stays silent. */
+/**
+ * Exposes the body of an asynchronous HTTP response as a blocking stream, for one thread. A read
+ * fails if the server is silent for longer than the limit.
+ */
 final class ResponseStream extends InputStream {
   private static final int CHUNKS_AHEAD = 32;
 
@@ -29,7 +32,7 @@ final class ResponseStream extends InputStream {
   private boolean ended;
   private long waitedNanos;
 
-  /** Returns when the headers have come. */
+  /** Sends the request, and blocks until the response's headers have arrived. */
   ResponseStream(HttpClient http, HttpRequest request, Duration silenceLimit) throws IOException {
     this.silenceLimit = silenceLimit;
     CompletableFuture<HttpResponse<AsyncBody>> asked =
@@ -51,12 +54,12 @@ final class ResponseStream extends InputStream {
     return response.code();
   }
 
-  /** Empty when the response has no such header. */
+  /** Returns a header's value, or an empty string if the response lacks it. */
   String header(String name) {
     return response.headers(name).stream().findFirst().orElse("");
   }
 
-  /** How long the reader has had nothing to read. */
+  /** Returns the total time that the reader has spent waiting for data. */
   Duration waited() {
     return Duration.ofNanos(waitedNanos);
   }

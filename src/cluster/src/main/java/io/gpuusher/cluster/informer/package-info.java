@@ -1,4 +1,7 @@
-/** Lists and watches one resource, reading only the fields that are asked for. */
+/**
+ * Lists and watches one Kubernetes resource. Unlike fabric8's informers, these parse only the
+ * fields that are needed, prove up to which time they are current, and notice a restored etcd.
+ */
 @NullMarked
 package io.gpuusher.cluster.informer;
 

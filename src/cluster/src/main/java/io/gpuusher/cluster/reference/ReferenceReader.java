@@ -1,10 +1,9 @@
 package io.gpuusher.cluster.reference;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.http.HttpResponse;
-import io.fabric8.kubernetes.client.utils.URLUtils;
-import io.gpuusher.format.json.Json;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.List;
@@ -25,24 +24,33 @@ import tools.jackson.databind.JsonNode;
 public final class ReferenceReader {
   private static final Logger LOG = LoggerFactory.getLogger(ReferenceReader.class);
 
-  /** Leaves the webhook time to answer within two seconds, as a look-up of an image does. */
+  /**
+   * How long to wait for the objects. This lets the webhook answer within two seconds, as it does
+   * for an image look-up.
+   */
   private static final Duration PATIENCE = Duration.ofMillis(1800);
 
-  /** Each may bring a megabyte. A pod that comes while this many are open goes without. */
+  /**
+   * Bounds memory, since each answer may be a megabyte. Beyond this limit, a pod is admitted
+   * without reading the objects.
+   */
   private static final int MAX_OPEN_REQUESTS = 32;
 
-  private final KubernetesClient client;
+  private final ApiClient api;
 
-  /** By path, so that the pods of one burst share a request. */
+  /** The requests in flight by path, so that the pods of one burst share a request. */
   private final Map<String, CompletableFuture<Optional<JsonNode>>> open = new ConcurrentHashMap<>();
 
   private final AtomicBoolean warned = new AtomicBoolean();
 
   public ReferenceReader(KubernetesClient client) {
-    this.client = client;
+    this.api = new ApiClient(client, PATIENCE, ReferencedObjects.FIELDS);
   }
 
-  /** Never blocks and never fails. It completes within {@link #PATIENCE}, with what came. */
+  /**
+   * Fetches the objects without blocking. The future never fails, and completes within {@link
+   * #PATIENCE} with those that have arrived.
+   */
   public CompletableFuture<ReferencedObjects> read(String namespace, List<Reference> references) {
     Map<String, JsonNode> found = new ConcurrentHashMap<>();
     CompletableFuture<?>[] requests =
@@ -67,14 +75,8 @@ public final class ReferenceReader {
     if (shared != null) {
       return shared;
     }
-    HttpClient http = client.getHttpClient();
     var unused =
-        http.sendAsync(
-                http.newHttpRequestBuilder()
-                    .uri(URLUtils.join(client.getMasterUrl().toString(), path))
-                    .timeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                    .build(),
-                byte[].class)
+        api.sendAsync(ApiRequest.get(path))
             .thenApply(response -> decode(path, response))
             .orTimeout(2 * PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
             .whenComplete(
@@ -85,15 +87,13 @@ public final class ReferenceReader {
     return reply;
   }
 
-  private Optional<JsonNode> decode(String path, HttpResponse<byte[]> response) {
-    if (response.code() == HttpURLConnection.HTTP_FORBIDDEN && !warned.getAndSet(true)) {
+  private Optional<JsonNode> decode(String path, ApiResponse response) {
+    if (response.status() == HttpURLConnection.HTTP_FORBIDDEN && !warned.getAndSet(true)) {
       LOG.atWarn()
           .addKeyValue("path", path)
           .log(
               "the service may not get what a GPU pod refers to, so it cannot size such pods; grant the right, or set readConfigMaps: false");
     }
-    return response.isSuccessful()
-        ? Optional.of(Json.read(response.body(), ReferencedObjects.FIELDS).node())
-        : Optional.empty();
+    return response.isOk() ? Optional.of(response.body()) : Optional.empty();
   }
 }

@@ -53,7 +53,9 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
   private static final String KSERVE_SOURCE =
       "internal.serving.kserve.io/storage-initializer-sourceuri";
 
-  /** What a GPU pod refers to. {@code json} is the object that the pod was read from. */
+  /**
+   * Returns the objects that a GPU pod refers to. {@code json} is what the pod was decoded from.
+   */
   public static List<Reference> referencesOf(Pod pod, JsonNode json) {
     Set<Reference> asked = new LinkedHashSet<>();
     resolve(
@@ -66,7 +68,7 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
     return asked.stream().filter(Reference::hasValidName).limit(MAX_REFERENCES).toList();
   }
 
-  /** Reads them one after the other, for a command. */
+  /** Fetches a pod's objects from {@code source} one after the other, as the commands do. */
   public static ReferencedObjects read(
       Pod pod, JsonNode json, Function<Reference, Optional<JsonNode>> source) {
     Map<String, JsonNode> found = new HashMap<>();
@@ -108,7 +110,9 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
     return patch.addAll(PodPatch.of(rewritten, mutation));
   }
 
-  /** Only the parts that are read, with each longer value emptied. */
+  /**
+   * Returns a copy with only the fields that are read, in which longer ConfigMap values are empty.
+   */
   public ReferencedObjects withValuesUpTo(int characters) {
     Map<String, JsonNode> kept = new HashMap<>();
     byKey.forEach(

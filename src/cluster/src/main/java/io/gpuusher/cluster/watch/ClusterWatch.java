@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  * package's documentation describes the threads and the guarantees.
  */
 public final class ClusterWatch implements FleetView, AutoCloseable {
-  private final SnapshotPublisher publisher = new SnapshotPublisher();
+  private final FleetState state;
   private final FleetWriter writer;
   private final Informers informers;
   private final LeaseClock leaseClock = new LeaseClock();
@@ -42,13 +42,12 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
       String namespace,
       String schedulerLease,
       Clock clock) {
-    var state =
-        new FleetState(new FleetAssembler(decoders, schedulerLease), publisher, this::areEnough);
+    state = new FleetState(new FleetAssembler(decoders, schedulerLease), this::areEnough);
     writer = new FleetWriter(state, () -> state.reviewLeases(leaseTime(clock)));
     informers =
         new Informers(
             client,
-            new InformerSinks(decoders, writer, new BindingGate(publisher::current)),
+            new InformerSinks(decoders, writer, new BindingGate(state::current)),
             kind -> writer.submit(fleet -> fleet.informerListed(kind, clock.instant())),
             namespace,
             clock);
@@ -84,7 +83,7 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
 
   /** Adds a listener, which is called on the writer's thread. Call this before {@link #start}. */
   public void addListener(FleetListener listener) {
-    publisher.addListener(listener);
+    state.addListener(listener);
   }
 
   /**
@@ -94,17 +93,20 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
   public CompletableFuture<Fleet> start() {
     writer.start();
     informers.all().forEach(ResourceInformer::start);
-    return publisher.first().copy();
+    return state.first();
   }
 
   @Override
   public Optional<Fleet> current() {
-    return publisher.current();
+    return state.current();
   }
 
-  /** Puts lessons that cannot be stored into the snapshots, until the store next changes. */
-  public void setLessons(List<Lesson> lessons) {
-    writer.submit(state -> state.update(fleet -> fleet.setLessons(lessons)));
+  /**
+   * Replaces the lessons in this replica's snapshots until the store next changes. Lessons normally
+   * arrive through the watch of Leases; this is only for a replica that cannot use the store.
+   */
+  public void useUnstoredLessons(List<Lesson> lessons) {
+    writer.submit(it -> it.update(fleet -> fleet.setLessons(lessons)));
   }
 
   /** Whether the watch of every required kind is known to be current. */
@@ -128,17 +130,20 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
    * Returns why some kind of object, required or optional, has not been listed yet. Returns empty
    * if nothing has gone wrong.
    */
-  public Optional<String> failure() {
+  public Optional<ResourceInformer.Failure> failure() {
     return informers
         .all()
         .filter(informer -> !informer.hasListed())
-        .flatMap(
-            informer ->
-                informer
-                    .failure()
-                    .or(() -> current().map(fleet -> "no answer to a list of " + informer.name()))
-                    .stream())
+        .flatMap(informer -> failureOf(informer).stream())
         .findFirst();
+  }
+
+  /**
+   * An informer that is still listing counts as failed once a snapshot was published without it.
+   */
+  private Optional<ResourceInformer.Failure> failureOf(ResourceInformer informer) {
+    var silence = new ResourceInformer.Failure("no answer to a list of " + informer.name(), false);
+    return informer.failure().or(() -> current().map(fleet -> silence));
   }
 
   @Override

@@ -12,7 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one thread that changes the fleet. It applies changes in batches, with a snapshot after each.
+ * The only thread that changes the fleet. It takes the informers' changes from a queue, applies
+ * them in batches, and publishes a snapshot after each batch.
  */
 final class FleetWriter implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FleetWriter.class);
@@ -37,7 +38,10 @@ final class FleetWriter implements AutoCloseable {
     thread.start();
   }
 
-  /** Waits while the queue is full, which slows the informer and loses nothing. */
+  /**
+   * Queues a change. This blocks while the queue is full, which slows the informer down and loses
+   * nothing.
+   */
   void submit(Consumer<FleetState> change) {
     try {
       boolean taken = false;
@@ -82,7 +86,9 @@ final class FleetWriter implements AutoCloseable {
     }
   }
 
-  /** Lets the listeners receive what is already queued. */
+  /**
+   * Stops the thread after it has applied the queued changes, so that the listeners still get them.
+   */
   @Override
   public void close() {
     submit(unchanged -> closed = true);

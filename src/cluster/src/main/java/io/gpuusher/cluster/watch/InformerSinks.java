@@ -13,7 +13,11 @@ import java.time.Instant;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes what each informer sees, on the informer's thread, and hands it to the writer. */
+/**
+ * Creates the sink of each informer, which hands its changes to the {@link FleetWriter}. Pods,
+ * nodes, slices and claims are decoded on the informer's thread, so that the one writer does less
+ * work.
+ */
 record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
   /** Gives the assembler an object's new state, which is null once it is deleted. */
   interface Setter {
@@ -21,7 +25,7 @@ record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
   }
 
   ResourceInformer.Sink pods() {
-    return new Ordered(Watched.PODS, writer) {
+    return new AnnouncedLists(Watched.PODS, writer) {
       @Override
       public void put(Field object) {
         Pod pod = decoders.pods().decode(object);
@@ -37,13 +41,13 @@ record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
 
       @Override
       public void current(Instant asOf) {
-        writer.submit(state -> state.publisher().podsCurrent(asOf));
+        writer.submit(state -> state.podsCurrent(asOf));
       }
     };
   }
 
   ResourceInformer.Sink nodes() {
-    return new Ordered(Watched.NODES, writer) {
+    return new AnnouncedLists(Watched.NODES, writer) {
       @Override
       public void put(Field object) {
         NodeObject node = decoders.nodes().decode(object);
@@ -58,13 +62,20 @@ record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
     };
   }
 
+  /** Creates a sink whose setter gets an object's name without its namespace. */
   ResourceInformer.Sink byName(Setter setter) {
     return byKey(
-        (name, object) ->
-            writer.submit(
-                state ->
-                    state.update(
-                        fleet -> setter.set(fleet, name.substring(name.indexOf('/') + 1), object))),
+        (fleet, key, object) -> setter.set(fleet, key.substring(key.indexOf('/') + 1), object));
+  }
+
+  /**
+   * Creates a sink whose setter gets {@code namespace/name}, or the name of a cluster-scoped
+   * object.
+   */
+  ResourceInformer.Sink byKey(Setter setter) {
+    return byKey(
+        (key, object) ->
+            writer.submit(state -> state.update(fleet -> setter.set(fleet, key, object))),
         () -> {});
   }
 
@@ -100,7 +111,10 @@ record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
         () -> writer.submit(state -> state.update(fleet -> fleet.claimsListed(templates))));
   }
 
-  /** {@code set} gets {@code namespace/name}, or the name alone, and null for what is deleted. */
+  /**
+   * Creates a sink that calls {@code set} with an object's {@code namespace/name}, or its name if
+   * it is cluster-scoped, and with the object, which is null after a deletion.
+   */
   private static ResourceInformer.Sink byKey(
       BiConsumer<String, @Nullable Field> set, Runnable onListed) {
     return new ResourceInformer.Sink() {
@@ -121,19 +135,19 @@ record InformerSinks(Decoders decoders, FleetWriter writer, BindingGate gate) {
     };
   }
 
-  /** A sink whose lists are passed to the fleet's listeners. */
-  private abstract static class Ordered implements ResourceInformer.Sink {
+  /** A sink that also tells the fleet's listeners when a list of its kind begins and ends. */
+  private abstract static class AnnouncedLists implements ResourceInformer.Sink {
     private final Watched what;
     private final FleetWriter target;
 
-    Ordered(Watched what, FleetWriter target) {
+    AnnouncedLists(Watched what, FleetWriter target) {
       this.what = what;
       this.target = target;
     }
 
     @Override
     public void relisting(Instant lastCurrent) {
-      target.submit(state -> state.publisher().relisting(what, lastCurrent));
+      target.submit(state -> state.relisting(what, lastCurrent));
     }
 
     @Override

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhook;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -24,15 +24,18 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Keeps one Secret, the webhook's CA bundle and this replica's files in step, in that order, so
- * that no certificate is served before it is trusted. Every replica runs one for each certificate.
+ * Generates and renews one of the service's own certificates. Every replica runs one controller for
+ * each certificate, and they agree through optimistic locking on the Secret.
+ *
+ * <p>Each reconciliation updates the Secret, then the webhook's CA bundle, and then this replica's
+ * files. That order ensures that no certificate is served before the API server trusts it.
  */
 public final class CertificateController {
   private static final Logger LOG = LoggerFactory.getLogger(CertificateController.class);
   private static final Duration RESYNC = Duration.ofMinutes(1);
   private static final Duration RETRY = Duration.ofSeconds(2);
 
-  /** Time for every API server to learn of a new CA. */
+  /** How long to wait for every API server to load a new CA bundle. */
   private static final Duration PROPAGATION = Duration.ofSeconds(3);
 
   private final @Nullable SharedObject<MutatingWebhookConfiguration> webhook;
@@ -40,7 +43,10 @@ public final class CertificateController {
   private final InstantSource clock;
   private final Semaphore changes = new Semaphore(0);
   private final CountDownLatch written = new CountDownLatch(1);
-  private String lastProblem = "";
+  private final RepeatingThread thread =
+      new RepeatingThread(
+          "certificates", "keep the certificate up to date", RETRY, this::step, () -> {});
+  private boolean upToDate;
 
   public CertificateController(
       KubernetesClient client,
@@ -57,10 +63,11 @@ public final class CertificateController {
     secret = new CertificateSecret(client, namespace, settings);
   }
 
-  /** Blocks until the files are there, and then goes on in the background until the JVM ends. */
+  /**
+   * Blocks until the certificate's files are written, and then keeps them current in the
+   * background.
+   */
   public void start() throws InterruptedException {
-    Thread thread = new Thread(this::run, "certificates");
-    thread.setDaemon(true);
     thread.start();
     written.await();
     secret.watch(changes::release);
@@ -69,45 +76,30 @@ public final class CertificateController {
     }
   }
 
-  private void run() {
-    try {
-      while (true) {
-        Duration pause = attempt();
-        if (changes.tryAcquire(pause.toMillis(), TimeUnit.MILLISECONDS)) {
-          changes.drainPermits();
-        }
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+  /** Waits for a change or the next resync, unless the last attempt failed, and then reconciles. */
+  private void step() throws IOException, InterruptedException {
+    if (upToDate && changes.tryAcquire(RESYNC.toMillis(), TimeUnit.MILLISECONDS)) {
+      changes.drainPermits();
     }
-  }
-
-  /** Returns how long to wait, unless something changes. */
-  private Duration attempt() throws InterruptedException {
+    upToDate = false;
     try {
       reconcile();
+      upToDate = true;
       written.countDown();
-      lastProblem = "";
-      return RESYNC;
-    } catch (IOException | RuntimeException e) {
-      if (e instanceof KubernetesClientException refused
-          && refused.getCode() == HttpURLConnection.HTTP_CONFLICT) {
-        return Duration.ZERO;
+    } catch (KubernetesClientException e) {
+      // A conflict means that another replica wrote first. The next step reads what it wrote.
+      if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+        throw e;
       }
-      String problem = KubernetesClients.explain(e);
-      if (!problem.equals(lastProblem)) {
-        LOG.atWarn().addKeyValue("cause", problem).log("cannot keep the certificate up to date");
-      }
-      lastProblem = problem;
-      return RETRY;
     }
   }
 
-  private void reconcile() throws IOException, InterruptedException {
+  void reconcile() throws IOException, InterruptedException {
     if (webhook == null) {
       secret.renew(clock.instant());
     } else {
-      // The configuration is read first, so that a bundle from an outdated Secret meets a conflict.
+      // The configuration is read before the Secret. If another replica replaces the CA in between,
+      // a patch with the outdated bundle then fails with a conflict.
       var configuration = webhook.get();
       secret.renew(clock.instant());
       if (configuration.isPresent()) {

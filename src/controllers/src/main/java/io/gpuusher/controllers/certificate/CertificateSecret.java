@@ -19,7 +19,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One Secret with a CA and a certificate, and this replica's copy. It belongs to one thread. */
+/**
+ * The Secret that holds a CA and a certificate, together with this replica's copy of it in files.
+ * Only the thread of {@link CertificateController} may read or change it.
+ */
 final class CertificateSecret {
   private static final Logger LOG = LoggerFactory.getLogger(CertificateSecret.class);
 
@@ -44,7 +47,10 @@ final class CertificateSecret {
     object.watch(changed);
   }
 
-  /** Reads the Secret, and fills or renews it if that is due. Of two replicas, the first wins. */
+  /**
+   * Reads the Secret, and fills or renews it if necessary. If another replica wrote it first, this
+   * throws with status 409.
+   */
   void renew(Instant now) {
     Secret secret = object.get().orElseGet(this::createAgain);
     Map<String, String> stored = new HashMap<>();
@@ -52,7 +58,8 @@ final class CertificateSecret {
         .getData()
         .forEach(
             (key, value) -> stored.put(key, new String(Base64.getDecoder().decode(value), UTF_8)));
-    // A forced sync of Argo CD empties the Secret and keeps its UID. That asks for no new CA.
+    // A forced sync of Argo CD empties the Secret but keeps its UID. Unlike a deletion, that is no
+    // request for a new CA, so the old content is restored.
     boolean sameSecret = secret.getMetadata().getUid().equals(lastSeen.getUid());
     boolean restore = stored.isEmpty() && (sameSecret || settings.pinned());
     Map<String, String> wanted =
@@ -68,8 +75,9 @@ final class CertificateSecret {
   }
 
   /**
-   * Creates the deleted Secret again, empty. RBAC can hold a creation to one name only if it is a
-   * server-side apply. Helm's marks of ownership are kept, so that an uninstall removes the Secret.
+   * Creates the deleted Secret again, empty. It uses server-side apply, because RBAC cannot
+   * restrict a plain create to one name. Helm's ownership label and annotations are kept, so that
+   * an uninstall still removes the Secret.
    */
   private Secret createAgain() {
     Secret empty =
@@ -100,7 +108,7 @@ final class CertificateSecret {
     return data.getOrDefault(Renewal.CA, "");
   }
 
-  /** Whether the copy is of an earlier CA. */
+  /** Returns whether this replica's files were written under an earlier CA than the Secret's. */
   boolean caHasChanged() {
     return !copied.getOrDefault(Renewal.CA, ca()).equals(ca());
   }

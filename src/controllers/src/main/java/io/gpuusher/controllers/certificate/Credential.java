@@ -28,14 +28,17 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.IPAddress;
 import org.jspecify.annotations.Nullable;
 
-/** A certificate with its private key. */
+/** A certificate with its private key, which is either a CA or was issued by one. */
 record Credential(X509Certificate certificate, PrivateKey key) {
-  /** A certificate is dated back by this, for a caller whose clock is behind. */
+  /** Certificates are backdated by this much, so that a peer whose clock is behind accepts them. */
   static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
   private static final SecureRandom SERIALS = new SecureRandom();
 
-  /** Empty unless both can be read, and the key is the certificate's. */
+  /**
+   * Parses a PEM pair. Returns empty if either is malformed, or the key does not match the
+   * certificate.
+   */
   static Optional<Credential> parse(String certificate, String key) {
     return Pem.certificates(certificate).stream()
         .findFirst()
@@ -47,7 +50,9 @@ record Credential(X509Certificate certificate, PrivateKey key) {
     return make(null, null, List.of(), now, end);
   }
 
-  /** A certificate for these DNS names and addresses, which ends no later than this authority. */
+  /**
+   * Issues a certificate for these DNS names and IP addresses, which expires no later than this CA.
+   */
   Credential issue(Purpose purpose, Collection<GeneralName> names, Instant now) {
     Instant end = now.plus(purpose.lifetime());
     return make(this, purpose, names, now, end.isBefore(end()) ? end : end());
@@ -105,7 +110,7 @@ record Credential(X509Certificate certificate, PrivateKey key) {
       Instant now,
       Instant end) {
     BigInteger serial = new BigInteger(127, SERIALS);
-    // Two authorities stand in one bundle for a while, and are told apart by name.
+    // During a rotation the bundle holds two CAs, so each needs a subject of its own.
     var subject =
         new X500Principal(
             issuer == null ? "CN=gpu-usher-ca-" + serial.toString(36) : "CN=gpu-usher");

@@ -20,7 +20,10 @@ import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
 import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
 
-/** Certificates and keys as text. What cannot be read is as good as absent, and is made anew. */
+/**
+ * Reads and writes certificates and keys as PEM. Malformed text reads as empty, so that {@link
+ * Renewal} replaces it.
+ */
 final class Pem {
   private Pem() {}
 
@@ -36,7 +39,7 @@ final class Pem {
     }
   }
 
-  /** PKCS #8, or the PKCS #1 that Helm writes. */
+  /** Reads a private key in PKCS #8, or in the PKCS #1 form that Helm generates. */
   static Optional<PrivateKey> key(String text) {
     try (PEMParser parser = new PEMParser(new StringReader(text))) {
       Object read = parser.readObject();
@@ -49,7 +52,7 @@ final class Pem {
     }
   }
 
-  /** Of a certificate, or of a key as PKCS #8. */
+  /** Encodes a certificate, or a private key as PKCS #8. */
   static String of(Object value) {
     var text = new StringWriter();
     try (var writer = new JcaPEMWriter(text)) {

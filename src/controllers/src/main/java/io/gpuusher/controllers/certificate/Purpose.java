@@ -10,10 +10,10 @@ public enum Purpose {
   /** The replicas serve it to the API server, and to an external scheduler. */
   SERVER,
 
-  /** An external scheduler shows it to the extender. The replicas need only its CA. */
+  /** An external scheduler presents it to the extender. The replicas need only its CA. */
   CLIENT,
 
-  /** The bundled scheduler and the extender show it to each other. */
+  /** The bundled scheduler and the extender both present it to each other. */
   MUTUAL;
 
   ExtendedKeyUsage keyUsage() {
@@ -26,7 +26,10 @@ public enum Purpose {
     };
   }
 
-  /** A scheduler's certificate lasts as long as its CA, because the replicas cannot swap it. */
+  /**
+   * Returns how long a certificate is valid. A scheduler's lasts as long as its CA, because the
+   * replicas cannot make the scheduler load a new one.
+   */
   Duration lifetime() {
     return this == SERVER ? Duration.ofDays(365) : Renewal.CA_LIFETIME;
   }

@@ -23,14 +23,18 @@ final class Renewal {
   static final Duration CA_LIFETIME = Duration.ofDays(3650);
   private static final Duration RENEW_BEFORE = Duration.ofDays(30);
 
-  /** How long the CAs before a new one stay trusted, for replicas that still serve under them. */
+  /**
+   * How long the previous CAs stay in the bundle after a rotation, because some replicas may still
+   * serve a certificate that they signed.
+   */
   private static final Duration OVERLAP = Duration.ofHours(1);
 
   private Renewal() {}
 
   /**
-   * The Secret's data, which is {@code stored} while that serves. The CA is kept if it can be,
-   * because a scheduler may hold a copy of it.
+   * Returns the data that the Secret should hold, which is {@code stored} itself unless its
+   * certificate is broken, expires soon or lacks a host. The CA is kept whenever possible, because
+   * a scheduler may hold a copy of it.
    */
   static Map<String, String> secret(
       Map<String, String> stored, Purpose purpose, List<String> hosts, Instant now) {
@@ -45,7 +49,8 @@ final class Renewal {
       if (current.get().names().containsAll(names)) {
         return stored;
       }
-      // During a rollout, replicas that want different names would undo each other's work.
+      // The old names are kept. Otherwise, during a rollout, replicas that want different names
+      // would keep replacing each other's certificate.
       names.addAll(current.get().names());
     }
     Credential authority =
@@ -60,7 +65,10 @@ final class Renewal {
         KEY, Pem.of(issued.key()));
   }
 
-  /** The bundle of every entry: our CA, and while that is new, those that they trusted before. */
+  /**
+   * Returns the {@code caBundle} for every webhook entry: our CA, and during the {@link #OVERLAP}
+   * also the CAs in the {@code stored} bundles.
+   */
   static String bundle(String ca, List<String> stored, Instant now) {
     List<X509Certificate> ours = Pem.certificates(ca);
     Instant made = ours.get(0).getNotBefore().toInstant().plus(Credential.CLOCK_SKEW);

@@ -18,7 +18,10 @@ record SharedObject<T extends HasMetadata>(Resource<T> resource) {
     return Optional.ofNullable(resource.get()).map(this::disown);
   }
 
-  /** Throws with status 409 if the object has changed since it was {@code read}. */
+  /**
+   * Applies a strategic merge patch. Throws with status 409 if the object has changed since it was
+   * read.
+   */
   void patch(T read, ObjectNode change) {
     change.putObject("metadata").put("resourceVersion", read.getMetadata().getResourceVersion());
     disown(send(PatchType.STRATEGIC_MERGE, change.toString()));
@@ -50,8 +53,9 @@ record SharedObject<T extends HasMetadata>(Resource<T> resource) {
   }
 
   /**
-   * Server-side apply refuses to change a field of another manager. While ours were on record, Helm
-   * could neither roll back nor move to a certificate of the user's own.
+   * Removes our entry from the object's {@code managedFields}. Server-side apply refuses to change
+   * a field that another manager owns, so with that entry Helm could neither roll back nor switch
+   * to the user's own certificate.
    */
   private T disown(T object) {
     var managers = object.getMetadata().getManagedFields();
@@ -59,7 +63,8 @@ record SharedObject<T extends HasMetadata>(Resource<T> resource) {
     if (others.size() == managers.size()) {
       return object;
     }
-    // Replacing the whole list cannot fail but by a conflict, as when another replica was first.
+    // The whole list is replaced, because removing an entry by index would be invalid if another
+    // replica was first. This way the only possible failure is a conflict.
     var steps = Json.array();
     steps
         .addObject()

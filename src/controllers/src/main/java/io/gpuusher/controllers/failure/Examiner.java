@@ -20,26 +20,36 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Finds out why pods failed, with a bounded number of requests. It belongs to one thread. */
+/**
+ * Finds out for {@link FailureController} why suspect pods failed, from their status, logs and
+ * Events. The requests of each round are bounded, so that a mass crash cannot flood the API server.
+ * This class is not thread-safe.
+ */
 final class Examiner {
-  private static final int REQUESTS_A_ROUND = 5;
-  private static final int FINDINGS_A_ROUND = 10;
-  private static final int PODS_A_ROUND = 1000;
+  private static final int REQUESTS_PER_ROUND = 5;
+  private static final int FINDINGS_PER_ROUND = 10;
+  private static final int PODS_PER_ROUND = 1000;
 
-  /** Of one container on one kind of node, in {@link #WINDOW}. More logs would say the same. */
+  /**
+   * How many logs are read in one {@link #WINDOW} for the same container on the same GPU model and
+   * driver branch. Further logs would show the same error.
+   */
   private static final int ALIKE_LOGS = 5;
 
   private static final Duration WINDOW = Duration.ofMinutes(1);
 
   private static final Duration SHORTEST_WAIT = Duration.ofSeconds(2);
 
-  private record Asked(Pod pod, CompletableFuture<Failure> answer) {}
+  private record Examination(Pod pod, CompletableFuture<Failure> answer) {}
 
   private final SuspectPods suspects;
   private final PodRequests requests;
   private final boolean readLogs;
 
-  /** By the pod's UID, the end of its last recognised failure. Only a later one is examined. */
+  /**
+   * When each pod's last recognised failure ended, by the pod's UID. Only a later failure is
+   * examined.
+   */
   private final Map<String, Instant> recognised = new HashMap<>();
 
   private final Map<List<String>, Integer> logsRead = new HashMap<>();
@@ -51,7 +61,10 @@ final class Examiner {
     this.readLogs = readLogs;
   }
 
-  /** Blocks until its requests, which run side by side, are answered or time out. */
+  /**
+   * Examines the pods that are due, and returns the failures that it could attribute. Blocks until
+   * its concurrent requests are answered or time out.
+   */
   List<AttributedFailure> round(FleetView view, Instant now) {
     if (now.isAfter(windowEnd)) {
       windowEnd = now.plus(WINDOW);
@@ -59,16 +72,19 @@ final class Examiner {
       Fleet fleet = view.current().orElseThrow();
       recognised.keySet().removeIf(uid -> fleet.pod(uid).isEmpty());
     }
-    List<Asked> asked = new ArrayList<>();
+    List<Examination> examinations = new ArrayList<>();
     int sent = 0;
     for (int taken = 0;
-        taken < PODS_A_ROUND && sent < REQUESTS_A_ROUND && asked.size() < FINDINGS_A_ROUND;
+        taken < PODS_PER_ROUND
+            && sent < REQUESTS_PER_ROUND
+            && examinations.size() < FINDINGS_PER_ROUND;
         taken++) {
       Optional<String> uid = suspects.take(now);
       if (uid.isEmpty()) {
         break;
       }
-      // Read after the taking, so that a change in between is not lost.
+      // The snapshot is read after the pod leaves the queue. A change that it lacks queues the pod
+      // again.
       Fleet fleet = view.current().orElseThrow();
       Pod pod = fleet.pod(uid.get()).map(TrackedPod::pod).orElse(null);
       if (pod == null || isKnown(pod)) {
@@ -79,14 +95,14 @@ final class Examiner {
           failure == null ? askForEvents(pod, fleet, now) : askForLog(pod, failure, fleet);
       if (request.isPresent()) {
         sent++;
-        asked.add(new Asked(pod, request.get()));
+        examinations.add(new Examination(pod, request.get()));
       } else if (failure != null && failure.symptom() != null) {
-        asked.add(new Asked(pod, CompletableFuture.completedFuture(failure)));
+        examinations.add(new Examination(pod, CompletableFuture.completedFuture(failure)));
       }
     }
     Fleet fleet = view.current().orElseThrow();
     List<AttributedFailure> found =
-        asked.stream()
+        examinations.stream()
             .flatMap(it -> AttributedFailure.of(it.pod(), it.answer().join(), fleet, now).stream())
             .toList();
     found.forEach(it -> recognised.put(it.pod().uid(), endOfFailure(it.pod())));
@@ -98,7 +114,7 @@ final class Examiner {
     return last != null && !endOfFailure(pod).isAfter(last);
   }
 
-  /** The epoch for a pod whose container was never created. */
+  /** Returns when the failed container ended, or the epoch if it never ran. */
   private static Instant endOfFailure(Pod pod) {
     Failure failure = pod.status().gpuContainers().failure();
     return failure == null ? Instant.EPOCH : requireNonNullElse(failure.ended(), Instant.EPOCH);
@@ -122,8 +138,9 @@ final class Examiner {
   }
 
   /**
-   * An Event is believed only of a pod that does lack its sandbox, on a node that may lack the
-   * handler.
+   * Looks for the kubelet's Event about a missing runtime handler. A tenant can forge Events, so
+   * they are read only if the pod really lacks its sandbox and the node does not list the handler.
+   * The pod is queued again, with back-off, in case the Event comes later.
    */
   private Optional<CompletableFuture<Failure>> askForEvents(Pod pod, Fleet fleet, Instant now) {
     String handler = fleet.cluster().handlerOf(pod.spec().runtimeClassName());

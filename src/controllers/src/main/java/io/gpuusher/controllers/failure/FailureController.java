@@ -1,7 +1,7 @@
 package io.gpuusher.controllers.failure;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.controllers.notice.NoticePoster;
 import io.gpuusher.core.failure.Lesson;
@@ -21,24 +21,27 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Learns from failed pods, in one round a second on a thread of its own. Every replica does the
- * same, and a lesson or an Event that is there already is not made again.
+ * Learns from GPU pods that fail. Once a second it examines the suspect pods, updates the lessons
+ * in the {@link LessonStore}, posts an Event on each failed pod, and may evict one pod.
+ *
+ * <p>Every replica runs this controller, without leader election: a lesson or an Event that exists
+ * already is not created again. A stored lesson comes back to all replicas through the watch of
+ * Leases, and only then affects placement. If the store cannot be used, the controller puts its
+ * lessons straight into this replica's snapshots, and keeps offering them to the store.
  */
 public final class FailureController implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FailureController.class);
   private static final Duration BETWEEN_MOVES = Duration.ofSeconds(10);
 
   /**
-   * A new lesson is saved at once. History, and another try at a store that refused, wait so long.
+   * A changed lesson is saved at once. Saving only the history, or retrying a store that refused,
+   * happens at most this often.
    */
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
 
@@ -53,23 +56,31 @@ public final class FailureController implements AutoCloseable {
   private final Examiner examiner;
   private final NoticePoster poster;
   private final FailureMetrics metrics;
-  private final RepushedImages retries;
+  private final RepushedImages repushedImages;
   private final LessonLog log = new LessonLog();
   private final NodeFilter filter = new NodeFilter();
-  private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "failures"));
+  private final RepeatingThread thread =
+      RepeatingThread.every(
+          Duration.ofSeconds(1), "failures", "learn from failed pods", this::round);
 
-  /** What has been found, while the API server does not take it. */
+  /** The failures of the current round, which are kept for the next if the API server fails. */
   private List<AttributedFailure> unsaved = List.of();
 
-  /** The store cannot be used, so the snapshot holds the only copy. */
+  /**
+   * True while the store cannot be used, so that the snapshot holds the only copy of the lessons.
+   */
   private volatile boolean inMemory;
 
   private boolean unreadable;
   private Instant nextMove = Instant.MIN;
   private Instant nextSave = Instant.MIN;
 
-  /** Before the watch starts. It {@code publishes} when events go to Kafka. */
+  /**
+   * Creates the controller, which must happen before the watch starts.
+   *
+   * @param publishes whether events go to Kafka; failed pods then get the condition from which the
+   *     event stream derives its event
+   */
   public FailureController(
       FailureSettings settings,
       boolean publishes,
@@ -83,7 +94,7 @@ public final class FailureController implements AutoCloseable {
     this.store = store;
     this.watch = watch;
     this.clock = clock;
-    retries = new RepushedImages(tags);
+    repushedImages = new RepushedImages(tags);
     var suspects = new SuspectPods(clock);
     watch.addListener(suspects);
     requests = new PodRequests(store.client());
@@ -93,25 +104,28 @@ public final class FailureController implements AutoCloseable {
   }
 
   public void start() {
-    var unused = thread.scheduleWithFixedDelay(this::roundGuarded, 1, 1, TimeUnit.SECONDS);
+    thread.start();
   }
 
-  private void roundGuarded() {
+  /** Runs one round, unless the snapshot is stale: lessons must not end on outdated evidence. */
+  void round() {
+    if (watch.current().isEmpty() || !watch.isConnected()) {
+      return;
+    }
     try {
-      if (watch.current().isPresent() && watch.isConnected()) {
-        round(clock.instant());
-      }
-    } catch (KubernetesClientException e) {
-      LOG.atWarn()
-          .addKeyValue("cause", KubernetesClients.explain(e))
-          .log("could not store what failures taught; retrying");
+      learn(clock.instant());
     } catch (RuntimeException e) {
-      unsaved = List.of();
-      LOG.error("could not learn from failed pods", e);
+      // After an error of the API server the failures are kept. After a bug they would only cause
+      // it again.
+      if (!(e instanceof KubernetesClientException)) {
+        unsaved = List.of();
+      }
+      throw e;
     }
   }
 
-  private void round(Instant now) {
+  private void learn(Instant now) {
+    // 1. Find out why the suspect pods failed.
     if (unsaved.isEmpty()) {
       unsaved = examiner.round(watch, now);
     }
@@ -123,35 +137,47 @@ public final class FailureController implements AutoCloseable {
       inMemory = false;
     }
     unreadable = !known.problem().isEmpty();
-    var revision = new LessonUpdate(fleet, settings.forgetAfter(), retries.due(fleet), now);
-    log.compare(known.all(), revision);
+
+    // 2. Add the new lessons, end those that no longer hold, and save the result.
+    var lessonUpdate =
+        new LessonUpdate(fleet, settings.forgetAfter(), repushedImages.due(fleet), now);
+    log.compare(known.all(), lessonUpdate);
     List<Lesson> learned = unsaved.stream().flatMap(it -> Stream.ofNullable(it.lesson())).toList();
-    List<Lesson> revised = revision.apply(known.all(), learned);
+    List<Lesson> revised = lessonUpdate.apply(known.all(), learned);
     boolean mustSave = !revised.equals(known.all());
     if (mustSave
         || (!unreadable && now.isAfter(nextSave) && (inMemory || historyChanged(fleet, now)))) {
       nextSave = now.plus(BETWEEN_SAVES);
       save(
           revised,
-          stored -> inMemory ? revision.apply(revised, stored) : revision.apply(stored, learned),
+          stored ->
+              inMemory ? lessonUpdate.apply(revised, stored) : lessonUpdate.apply(stored, learned),
           fleet,
           now);
     }
+
+    // 3. Tell the authors of the failed pods, and the event stream.
     Lessons current = Lessons.of(revised, known.images(), settings.avoids(), "");
-    for (AttributedFailure blamed : unsaved) {
-      metrics.recognised(blamed.cause());
-      poster.post(blamed.pod(), blamed.notice(current), now);
-      if (publishes && blamed.pod().status().gpuContainers().recorded() == null) {
-        requests.record(blamed, now);
+    for (AttributedFailure failure : unsaved) {
+      metrics.recognised(failure.cause());
+      poster.post(failure.pod(), failure.notice(current), now);
+      if (publishes && failure.pod().status().gpuContainers().recorded() == null) {
+        requests.record(failure, now);
       }
     }
     unsaved = List.of();
+
+    // 4. Evict a pod that would do better elsewhere. Only the store keeps replicas from doing so
+    // twice.
     if (settings.action() == FailureSettings.Action.MOVE && !inMemory && now.isAfter(nextMove)) {
       moveOne(fleet, now);
     }
   }
 
-  /** Every replica derives the same history, so all but the first find nothing to write. */
+  /**
+   * Returns whether the stored history is out of date. Every replica derives the same history, so
+   * only the first finds anything to write.
+   */
   private boolean historyChanged(Fleet fleet, Instant now) {
     History stored = fleet.storedHistory();
     if (!stored.updatedBy(fleet.cluster().history(), settings.forgetAfter(), now).equals(stored)) {
@@ -174,7 +200,7 @@ public final class FailureController implements AutoCloseable {
     if (store.changeIfUsable(update, this::keepInMemory).isPresent()) {
       inMemory = false;
     } else {
-      watch.setLessons(revised);
+      watch.useUnstoredLessons(revised);
     }
   }
 
@@ -185,7 +211,10 @@ public final class FailureController implements AutoCloseable {
     inMemory = true;
   }
 
-  /** The lesson is marked first, so that no two replicas evict for it. */
+  /**
+   * Evicts at most one failing pod. A dry run checks the disruption budget, and the lesson is then
+   * marked as moved before the real eviction, so that no two replicas evict for the same lesson.
+   */
   private void moveOne(Fleet fleet, Instant now) {
     for (Lesson lesson : fleet.cluster().lessons().all()) {
       Pod pod = Moves.candidate(lesson, fleet, filter).orElse(null);
@@ -209,6 +238,6 @@ public final class FailureController implements AutoCloseable {
 
   @Override
   public void close() {
-    thread.shutdownNow();
+    thread.close();
   }
 }

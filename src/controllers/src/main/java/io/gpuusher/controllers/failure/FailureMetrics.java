@@ -17,7 +17,8 @@ final class FailureMetrics {
 
   FailureMetrics(MeterRegistry registry, FleetView view, BooleanSupplier inMemory) {
     this.registry = registry;
-    // An alert on an increase misses the first failure of a series that did not exist.
+    // Every series starts at zero, because Prometheus' increase() misses the first increment of a
+    // new one.
     Cause.all().forEach(this::counterOf);
     moves =
         Counter.builder("usher.failures.moves")

@@ -17,13 +17,19 @@ import org.slf4j.spi.LoggingEventBuilder;
 final class LessonLog {
   private static final Logger LOG = LoggerFactory.getLogger(LessonLog.class);
 
-  /** By ID; null before the first snapshot, whose lessons are no news. */
+  /**
+   * The previous snapshot's lessons by ID. It is null at first, so that a restart does not log
+   * every stored lesson as new.
+   */
   private @Nullable Map<String, Lesson> known;
 
-  /** Why a lesson is about to end. The reason may be gone by the time that the lesson is. */
+  /**
+   * Why each lesson is about to end, by ID. The reason is noted early, because it may no longer be
+   * visible in the snapshot that lacks the lesson.
+   */
   private final Map<String, String> endings = new HashMap<>();
 
-  void compare(List<Lesson> lessons, LessonUpdate revision) {
+  void compare(List<Lesson> lessons, LessonUpdate update) {
     Map<String, Lesson> current = new HashMap<>();
     lessons.forEach(lesson -> current.put(lesson.id(), lesson));
     Map<String, Lesson> before = known == null ? current : known;
@@ -32,7 +38,7 @@ final class LessonLog {
 
     List<Lesson> gone =
         before.values().stream().filter(it -> !current.containsKey(it.id())).toList();
-    revision.endings(gone).forEach((lesson, why) -> endings.putIfAbsent(lesson.id(), why));
+    update.endings(gone).forEach((lesson, why) -> endings.putIfAbsent(lesson.id(), why));
     for (Lesson lesson : gone) {
       String why = endings.get(lesson.id());
       about(lesson)
@@ -40,7 +46,7 @@ final class LessonLog {
           .log(why == null ? "a lesson was lifted" : "a lesson ended");
     }
     endings.keySet().retainAll(current.keySet());
-    revision.endings(lessons).forEach((lesson, why) -> endings.put(lesson.id(), why));
+    update.endings(lessons).forEach((lesson, why) -> endings.put(lesson.id(), why));
   }
 
   private static void logChange(@Nullable Lesson before, Lesson after) {

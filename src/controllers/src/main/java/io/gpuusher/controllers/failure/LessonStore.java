@@ -16,16 +16,21 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Reads and changes what has been learned. Calls block, and throw {@link
- * KubernetesClientException}, or {@link BadInput} for a store that cannot be read, which is never
- * written.
+ * Reads and updates the Lease in which the replicas share lessons, history and image inspections.
+ * The failure and inspection controllers and {@code usher failures} use it.
+ *
+ * <p>Calls block, and throw {@link KubernetesClientException} if a request fails. A store that is
+ * damaged or has a newer format causes {@link BadInput}, and is never overwritten.
  */
 public record LessonStore(KubernetesClient client, String namespace) {
   private static final int ATTEMPTS = 5;
 
   private record Update(StoredLessons before, StoredLessons after) {}
 
-  /** Asks as the watch does, so it takes no further right. */
+  /**
+   * Returns the stored lessons. It uses a list, as the watch does, so that the caller needs no
+   * further permission.
+   */
   public List<Lesson> read() {
     return client
         .leases()
@@ -38,15 +43,16 @@ public record LessonStore(KubernetesClient client, String namespace) {
         .toList();
   }
 
-  /** Returns whether the lessons changed. */
+  /** Applies a change to the stored lessons, and returns whether they changed. */
   public boolean update(UnaryOperator<List<Lesson>> change) {
     Update done = change(it -> it.withLessons(change.apply(it.lessons())));
     return !done.after().equals(done.before());
   }
 
   /**
-   * Returns what is stored afterwards. It is empty, and {@code unusable} is told why, where another
-   * try would not help: the store cannot be read, or a right is missing.
+   * Applies a change, and returns what is stored afterwards. If retrying would not help, because
+   * the store is unreadable or a permission is missing, it gives the cause to {@code unusable} and
+   * returns empty.
    */
   public Optional<StoredLessons> changeIfUsable(
       UnaryOperator<StoredLessons> change, Consumer<String> unusable) {
@@ -63,7 +69,10 @@ public record LessonStore(KubernetesClient client, String namespace) {
     return Optional.empty();
   }
 
-  /** {@code change} runs again if another writer came first. */
+  /**
+   * Reads, changes and writes the store. After a conflict with another writer, {@code change} runs
+   * again on the newer content.
+   */
   private Update change(UnaryOperator<StoredLessons> change) {
     for (int attempt = 1; ; attempt++) {
       try {
@@ -79,7 +88,8 @@ public record LessonStore(KubernetesClient client, String namespace) {
   private Update tryChange(UnaryOperator<StoredLessons> change) {
     Lease found = client.leases().inNamespace(namespace).withName(LessonsJson.LEASE).get();
     StoredLessons before = found == null ? StoredLessons.NONE : contentOf(found);
-    // What does not fit is left out in writing, and must not count as a change.
+    // Writing may cut the history down to fit. The text is read back, so that entries which can
+    // never be stored do not look like a change in every round.
     String text = LessonsJson.write(change.apply(before));
     StoredLessons after = LessonsJson.read(text);
     if (after.equals(before)) {

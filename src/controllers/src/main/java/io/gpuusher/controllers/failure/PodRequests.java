@@ -1,9 +1,9 @@
 package io.gpuusher.controllers.failure;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.http.HttpRequest;
-import io.fabric8.kubernetes.client.http.HttpResponse;
-import io.fabric8.kubernetes.client.utils.URLUtils;
+import io.gpuusher.cluster.client.ApiClient;
+import io.gpuusher.cluster.client.ApiRequest;
+import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.failure.Symptom;
@@ -11,6 +11,7 @@ import io.gpuusher.core.learning.AttributedFailure;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.format.json.Json;
 import java.net.HttpURLConnection;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
@@ -22,33 +23,42 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Asks the API server about one pod. A request that fails gives an empty answer. */
+/**
+ * The requests about single pods that the failure controller and {@code usher doctor --probe} send.
+ * None of them throws: a failed request yields no evidence, and has no effect.
+ */
 public final class PodRequests {
   private static final Logger LOG = LoggerFactory.getLogger(PodRequests.class);
-  private static final int TIMEOUT_SECONDS = 3;
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
-  private final KubernetesClient client;
+  private final ApiClient api;
   private final Set<String> refusedRights = ConcurrentHashMap.newKeySet();
 
   public PodRequests(KubernetesClient client) {
-    this.client = client;
+    this.api = new ApiClient(client).withTimeout(TIMEOUT);
   }
 
-  /** The failure with what the end of its log shows, which outweighs the termination message. */
+  /**
+   * Reads the end of the container's log, and returns the failure with the symptom found there.
+   * That symptom takes precedence over one from the termination message.
+   */
   public CompletableFuture<Failure> withLog(Pod pod, Failure failure) {
     String query =
         "/log?tailLines=200&limitBytes=262144&container=%s&previous=%s"
             .formatted(failure.container(), failure.previous());
-    return send(request(pod, "pods/" + pod.name() + query), "get pods/log")
+    return send(ApiRequest.get(pathOf(pod) + query), "get pods/log")
         .thenApply(log -> log.flatMap(Symptom::in).map(failure::showing).orElse(failure));
   }
 
-  /** A missing runtime handler, which shows only in an Event of the pod's kubelet. */
+  /**
+   * Returns the failure of a pod that has no sandbox. It has a symptom if an Event of the kubelet
+   * says that the runtime handler is missing, which the pod's status never shows.
+   */
   public CompletableFuture<Failure> sandboxFailure(Pod pod, String handler) {
     String query =
         "events?limit=20&fieldSelector=reason%3DFailedCreatePodSandBox,involvedObject.uid%3D"
             + pod.uid();
-    return send(request(pod, query), "list events")
+    return send(ApiRequest.get(ApiClient.namespaced(pod.namespace(), query)), "list events")
         .thenApply(
             list ->
                 list.stream()
@@ -66,27 +76,30 @@ public final class PodRequests {
                     symptom.orElse(null)));
   }
 
-  /** Blocks. Sets {@link GpuContainers#CONDITION}, from which the stream derives its event. */
-  public void record(AttributedFailure blamed, Instant now) {
+  /**
+   * Sets the pod's {@link GpuContainers#CONDITION}, from which the event stream derives its event.
+   * Blocks.
+   */
+  public void record(AttributedFailure failure, Instant now) {
     ObjectNode patch = Json.object();
-    patch.putObject("metadata").put("uid", blamed.pod().uid());
+    patch.putObject("metadata").put("uid", failure.pod().uid());
     patch
         .putObject("status")
         .putArray("conditions")
         .addObject()
         .put("type", GpuContainers.CONDITION)
         .put("status", "True")
-        .put("reason", blamed.cause().name())
-        .put("message", blamed.container())
+        .put("reason", failure.cause().name())
+        .put("message", failure.container())
         .put("lastTransitionTime", now.truncatedTo(ChronoUnit.SECONDS).toString());
-    send(
-            request(blamed.pod(), "pods/" + blamed.pod().name() + "/status")
-                .patch("application/strategic-merge-patch+json", patch.toString()),
-            "patch pods/status")
+    send(ApiRequest.strategicPatch(pathOf(failure.pod()) + "/status", patch), "patch pods/status")
         .join();
   }
 
-  /** Blocks. False where a disruption budget forbids it, or the pod has been replaced. */
+  /**
+   * Evicts the pod, and blocks. Returns false if that failed, as when a disruption budget forbids
+   * it or another pod has taken the name.
+   */
   public boolean evict(Pod pod, boolean dryRun) {
     ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
     eviction.putObject("metadata").put("name", pod.name());
@@ -95,38 +108,29 @@ public final class PodRequests {
     if (dryRun) {
       options.putArray("dryRun").add("All");
     }
-    return send(
-            request(pod, "pods/" + pod.name() + "/eviction")
-                .post("application/json", eviction.toString()),
-            "create pods/eviction")
+    return send(ApiRequest.post(pathOf(pod) + "/eviction", eviction), "create pods/eviction")
         .join()
         .isPresent();
   }
 
-  private HttpRequest.Builder request(Pod pod, String path) {
-    return client
-        .getHttpClient()
-        .newHttpRequestBuilder()
-        .uri(
-            URLUtils.join(client.getMasterUrl().toString(), "api/v1/namespaces", pod.namespace())
-                + "/"
-                + path)
-        .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+  private static String pathOf(Pod pod) {
+    return ApiClient.namespaced(pod.namespace(), "pods/" + pod.name());
   }
 
-  private CompletableFuture<Optional<String>> send(HttpRequest.Builder request, String right) {
-    return client
-        .getHttpClient()
-        .sendAsync(request.build(), String.class)
+  /**
+   * Sends a request that needs the named RBAC right, and yields the text of a successful answer.
+   */
+  private CompletableFuture<Optional<String>> send(ApiRequest request, String right) {
+    return api.sendAsync(request)
         .thenApply(response -> bodyOf(response, right))
         .exceptionally(failure -> Optional.empty())
-        .completeOnTimeout(Optional.empty(), TIMEOUT_SECONDS, TimeUnit.SECONDS);
+        .completeOnTimeout(Optional.empty(), TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  private Optional<String> bodyOf(HttpResponse<String> response, String right) {
-    if (response.code() == HttpURLConnection.HTTP_FORBIDDEN && refusedRights.add(right)) {
+  private Optional<String> bodyOf(ApiResponse response, String right) {
+    if (response.status() == HttpURLConnection.HTTP_FORBIDDEN && refusedRights.add(right)) {
       LOG.atWarn().addKeyValue("right", right).log("lacks a right that it needs for failed pods");
     }
-    return response.isSuccessful() ? Optional.ofNullable(response.body()) : Optional.empty();
+    return response.isOk() ? Optional.of(response.text()) : Optional.empty();
   }
 }

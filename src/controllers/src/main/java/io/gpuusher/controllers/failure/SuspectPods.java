@@ -13,13 +13,19 @@ import java.time.InstantSource;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The pods that are due to be examined. Safe for any thread. */
+/**
+ * Listens to the watch, and queues the pods that {@link Examiner} should look at: those with a new
+ * container failure, and those that wait for a sandbox. This class is thread-safe.
+ */
 final class SuspectPods implements FleetListener {
-  /** The kubelet's longest back-off, twice. */
+  /**
+   * Twice the kubelet's longest restart back-off, so that a crash-looping pod always counts as
+   * recent.
+   */
   private static final Duration RECENT = Duration.ofMinutes(10);
 
-  /** Most pods have their sandbox by then. */
-  private static final Duration FIRST_LOOK = Duration.ofSeconds(2);
+  /** How long a new pod may lack its sandbox before its Events are read. Most have it by then. */
+  private static final Duration SANDBOX_GRACE = Duration.ofSeconds(2);
 
   private final InstantSource clock;
   private final NamespaceTurns<String> due = new NamespaceTurns<>();
@@ -28,7 +34,10 @@ final class SuspectPods implements FleetListener {
     this.clock = clock;
   }
 
-  /** An old failure may have been forgotten on purpose, or be of a driver that has gone. */
+  /**
+   * Queues the pods that were failing before this replica started. Old failures are skipped: an
+   * operator may have forgotten their lessons on purpose, or the driver may have been replaced.
+   */
   @Override
   public void synced(Fleet fleet) {
     Instant since = clock.instant().minus(RECENT);
@@ -51,7 +60,7 @@ final class SuspectPods implements FleetListener {
     } else if (now.awaitsSandbox()
         && !was.awaitsSandbox()
         && !pod.spec().runtimeClassName().isEmpty()) {
-      add(pod, clock.instant().plus(FIRST_LOOK));
+      add(pod, clock.instant().plus(SANDBOX_GRACE));
     }
   }
 
@@ -59,7 +68,7 @@ final class SuspectPods implements FleetListener {
     due.add(pod.namespace(), pod.uid(), when);
   }
 
-  /** The UID of the next pod that is due. */
+  /** Removes the next pod that is due, and returns its UID. */
   Optional<String> take(Instant now) {
     return due.take(now);
   }

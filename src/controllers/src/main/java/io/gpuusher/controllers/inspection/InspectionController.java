@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.cluster.watch.ClusterWatch;
 import io.gpuusher.controllers.failure.LessonStore;
 import io.gpuusher.controllers.queue.NamespaceTurns;
@@ -28,9 +29,6 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -38,16 +36,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads the binaries of the GPU pods' images, one at a time on a thread of its own. Every replica
- * queues them, and the store tells which one is to read them.
+ * Reads the layers of the GPU pods' images in the background, to find the GPU architectures that
+ * their binaries were built for.
+ *
+ * <p>Every replica queues every image, but a download is costly. So a replica first claims a timed
+ * turn in the {@link LessonStore}, inspects one image at a time while it holds the turn, and stores
+ * the result for the other replicas.
  */
 public final class InspectionController implements FleetListener, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(InspectionController.class);
 
-  /** A turn outlasts a registry's longest silence. */
+  /**
+   * How long a claim lasts. It exceeds the longest time that a download waits for a silent
+   * registry.
+   */
   private static final Duration TURN = Duration.ofSeconds(90);
 
-  /** Also what is left of a turn after an image, since the next may share its layers. */
+  /**
+   * How often the claim is renewed during a download. A replica also keeps its turn this long after
+   * an image, because the next image may share layers that it has cached.
+   */
   private static final Duration RENEWAL = Duration.ofSeconds(20);
 
   private static final Duration RETRY = Duration.ofSeconds(5);
@@ -64,13 +72,13 @@ public final class InspectionController implements FleetListener, AutoCloseable 
   private final NamespaceTurns<Wanted> queue = new NamespaceTurns<>();
   private final Cache<ImageCache.Platform, Boolean> failed =
       Caffeine.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofHours(1)).build();
-  private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "inspect"));
+  private final RepeatingThread thread =
+      RepeatingThread.every(Duration.ofSeconds(1), "inspect", "inspect images", this::round);
 
   private boolean inMemory;
   private Instant nextRenewal = Instant.MIN;
 
-  /** Before the watch starts. */
+  /** Creates the controller, which must be started before the watch is. */
   public InspectionController(
       ImageCache images,
       LessonStore store,
@@ -87,7 +95,7 @@ public final class InspectionController implements FleetListener, AutoCloseable 
 
   public void start() {
     watch.addListener(this);
-    var unused = thread.scheduleWithFixedDelay(this::round, 1, 1, TimeUnit.SECONDS);
+    thread.start();
   }
 
   @Override
@@ -109,9 +117,10 @@ public final class InspectionController implements FleetListener, AutoCloseable 
     queue.add(wanted.namespace(), wanted, clock.instant().plus(delay));
   }
 
-  private void round() {
+  /** Works through the images that are due. */
+  void round() {
     Instant now = clock.instant();
-    while (watch.isConnected() && !thread.isShutdown()) {
+    while (watch.isConnected() && !Thread.currentThread().isInterrupted()) {
       Wanted wanted = queue.take(now).orElse(null);
       if (wanted == null) {
         return;
@@ -133,7 +142,10 @@ public final class InspectionController implements FleetListener, AutoCloseable 
     }
   }
 
-  /** False while it is another replica's turn. */
+  /**
+   * Inspects the image unless its result is stored already. Returns false if another replica has
+   * the turn.
+   */
   private boolean inspectInTurn(ImageCache.Platform platform) {
     String digest = platform.image().digest();
     Predicate<StoredLessons> known = it -> it.images().has(digest, platform.architecture());
@@ -151,7 +163,10 @@ public final class InspectionController implements FleetListener, AutoCloseable 
     return true;
   }
 
-  /** Gives what adds the result, if there is one. */
+  /**
+   * Downloads and scans the image. Returns a function that adds the result to the known ones, or
+   * changes nothing if the image could not be read.
+   */
   private UnaryOperator<InspectedImages> inspect(ImageCache.Platform platform) {
     try (ImagePull pull = images.pull(platform)) {
       Optional<KernelLabel> result =
@@ -184,7 +199,10 @@ public final class InspectionController implements FleetListener, AutoCloseable 
     return stored.claimedBy(replica, clock.instant(), length);
   }
 
-  /** Empty where the store cannot be used, so that each replica works for itself. */
+  /**
+   * Changes the store and returns its new content. Returns empty if the store cannot be used, in
+   * which case each replica inspects for itself.
+   */
   private Optional<StoredLessons> change(UnaryOperator<StoredLessons> change) {
     nextRenewal = clock.instant().plus(RENEWAL);
     Optional<StoredLessons> stored =
@@ -208,6 +226,6 @@ public final class InspectionController implements FleetListener, AutoCloseable 
 
   @Override
   public void close() {
-    thread.shutdownNow();
+    thread.close();
   }
 }

@@ -17,13 +17,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Creates the Event. Its name comes from the pod and the cause, so all replicas create only one.
+ * Creates the Kubernetes Event for a {@link Notice}. The Event's name is derived from the pod and
+ * the cause, so when several replicas post the same notice, all but the first get a harmless
+ * conflict.
  */
 public record NoticePoster(KubernetesClient client) {
   private static final Logger LOG = LoggerFactory.getLogger(NoticePoster.class);
   private static final String COMPONENT = "gpu-usher";
 
-  /** Blocks. False when it is worth trying again. */
+  /** Posts the Event, and blocks. Returns false if that failed and a retry may succeed. */
   public boolean post(Pod pod, Notice notice, Instant now) {
     String time = now.truncatedTo(ChronoUnit.SECONDS).toString();
     Event event =

@@ -1,6 +1,7 @@
 package io.gpuusher.controllers.notice;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Notice;
@@ -19,24 +20,24 @@ import java.util.Iterator;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Posts each pod's notice once, and again when its cause changes. It works on a thread of its own.
+ * Posts Kubernetes Events that tell a pod's author why the pod waits, or that it missed the
+ * webhook. An Event is posted again when the cause changes. The watch only marks pods as due, and a
+ * thread of this class diagnoses them, because that is costly.
  */
 public final class PodNotices implements FleetListener, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(PodNotices.class);
-
-  /** How long the API server keeps an Event by default. Older pods that run are left in peace. */
+  /**
+   * How long the API server keeps an Event by default. A running pod that missed the webhook longer
+   * ago than this gets no new Event when a replica restarts.
+   */
   private static final Duration EVENT_LIFETIME = Duration.ofHours(1);
 
-  /** A pod that waits for longer than its Event lives gets it back. */
+  /**
+   * How often the Event of a waiting pod is posted again, so that it returns after it has expired.
+   */
   private static final Duration RENEWAL = Duration.ofMinutes(10);
 
   private static final int POSTS_PER_SECOND = 25;
@@ -46,8 +47,9 @@ public final class PodNotices implements FleetListener, AutoCloseable {
   private final NoticePoster poster;
   private final FleetView view;
   private final Clock clock;
-  private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "pod-notices"));
+  private final RepeatingThread thread =
+      RepeatingThread.every(
+          Duration.ofSeconds(1), "pod-notices", "tell pods why they wait", this::sweep);
   private final Set<String> due = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean nodesChanged = new AtomicBoolean();
   private final Map<String, Posted> posted = new ConcurrentHashMap<>();
@@ -65,7 +67,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
   @Override
   public void synced(Fleet fleet) {
     fleet.pods().forEach(pod -> podChanged(null, pod, fleet));
-    var unused = thread.scheduleWithFixedDelay(this::sweepGuarded, 0, 1, TimeUnit.SECONDS);
+    thread.start();
   }
 
   @Override
@@ -92,15 +94,9 @@ public final class PodNotices implements FleetListener, AutoCloseable {
     }
   }
 
-  private void sweepGuarded() {
-    try {
-      sweep(clock.instant());
-    } catch (RuntimeException e) {
-      LOG.error("could not tell pods why they wait", e);
-    }
-  }
-
-  private void sweep(Instant now) {
+  /** Posts the notices of the pods that are due, up to the limit of one second. */
+  void sweep() {
+    Instant now = clock.instant();
     Lessons before = lessons;
     lessons = view.current().orElseThrow().cluster().lessons();
     if (nodesChanged.getAndSet(false) || !lessons.equals(before) || now.isAfter(nextRenewal)) {
@@ -114,7 +110,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
     for (Iterator<String> each = due.iterator(); each.hasNext() && posts < POSTS_PER_SECOND; ) {
       String uid = each.next();
       each.remove();
-      // Read after the removal, so that a change in between is not lost.
+      // The snapshot is read after the removal. A change that it lacks marks the pod as due again.
       Fleet fleet = view.current().orElseThrow();
       TrackedPod pod = fleet.pod(uid).orElse(null);
       Notice notice =
@@ -128,7 +124,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
                               pod.likeness(fleet.cluster()),
                               alike -> Diagnosis.of(pod, fleet, filter)))
                   .orElse(null);
-      if (pod != null && notice != null && isNews(uid, notice, now)) {
+      if (pod != null && notice != null && needsPosting(uid, notice, now)) {
         posts++;
         if (!poster.post(pod.pod(), notice, now)) {
           due.add(uid);
@@ -139,7 +135,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
     }
   }
 
-  private boolean isNews(String uid, Notice notice, Instant now) {
+  private boolean needsPosting(String uid, Notice notice, Instant now) {
     Posted last = posted.get(uid);
     return last == null
         || last.identity() != notice.identity().hashCode()
@@ -148,6 +144,6 @@ public final class PodNotices implements FleetListener, AutoCloseable {
 
   @Override
   public void close() {
-    thread.shutdownNow();
+    thread.close();
   }
 }

@@ -9,13 +9,14 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A bounded queue in which namespaces take turns, so that the work of one does not hold up another.
- * Safe for any thread.
+ * A bounded delay queue that serves namespaces in round-robin order, so that one tenant's backlog
+ * cannot hold up another's work. Items beyond a namespace's limit are dropped. This class is
+ * thread-safe.
  */
 public final class NamespaceTurns<T> {
   private static final int MAX_OF_A_NAMESPACE = 1000;
 
-  /** When each item is due. The namespace whose turn it is comes first. */
+  /** When each item is due, by namespace. The namespace to serve next comes first. */
   private final Map<String, Map<T, Instant>> due = new LinkedHashMap<>();
 
   public synchronized void add(String namespace, T item, Instant when) {
@@ -25,7 +26,7 @@ public final class NamespaceTurns<T> {
     }
   }
 
-  /** The next item that is due. */
+  /** Removes and returns an item that is due, from the next namespace that has one. */
   public synchronized Optional<T> take(Instant now) {
     for (String namespace : List.copyOf(due.keySet())) {
       Map<T, Instant> own = requireNonNull(due.remove(namespace));

@@ -5,7 +5,7 @@ package io.gpuusher.format.json;
  * shown as it is: commands print it, and HTTP routes return it with status 400. There is no stack
  * trace, because this is not a bug.
  */
-public final class BadInput extends RuntimeException {
+public class BadInput extends RuntimeException {
   public BadInput(String message) {
     super(message, null, false, false);
   }
