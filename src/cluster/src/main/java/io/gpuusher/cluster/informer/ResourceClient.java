@@ -116,7 +116,7 @@ public final class ResourceClient {
   record Change(String type, Field object) {}
 
   /** An open watch. */
-  record Watch(ResponseStream body, JsonParser parser, Fields fields) implements AutoCloseable {
+  record Watch(JsonParser parser, Fields fields) implements AutoCloseable {
     /** Blocks for the next event. Returns null once the server has ended the watch. */
     @Nullable Change next() throws IOException {
       if (parser.nextToken() == null) {
@@ -168,7 +168,7 @@ public final class ResourceClient {
             .formatted(timeout.toSeconds(), encode(version));
     ResponseStream body = get(query, WHOLE, timeout.plus(SHORT_SILENCE));
     Fields object = fields.plus(STATUS);
-    return new Watch(body, Json.storedParser(body), Fields.of("type").and("object", object));
+    return new Watch(Json.storedParser(body), Fields.of("type").and("object", object));
   }
 
   /**

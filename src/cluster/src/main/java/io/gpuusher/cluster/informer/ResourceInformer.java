@@ -75,6 +75,8 @@ public final class ResourceInformer implements AutoCloseable {
    */
   public record Failure(String message, boolean forbidden) {}
 
+  private record ConsistentRead(Instant requestedAt, String version) {}
+
   private final ResourceClient source;
   private final Supplier<Pace> pace;
   private final boolean optional;
@@ -98,6 +100,10 @@ public final class ResourceInformer implements AutoCloseable {
   private long versionedAt;
   private long watchedUntil;
   private boolean mayHaveMissedRestore;
+
+  /** The server may have a backlog for us, so the next watch gives it longer to start sending. */
+  private boolean catchingUp;
+
   private String lastLogged = "";
   private int failures;
   private int failedHistoryChecks;
@@ -252,49 +258,61 @@ public final class ResourceInformer implements AutoCloseable {
     }
   }
 
+  /**
+   * A server under load can end a watch on time before it has sent its backlog. So a watch confirms
+   * the read before it only if it reached the read's version, or had nothing to send in its second
+   * half. The version is etcd's, which a quiet resource may never reach.
+   */
   private void watch(String from) throws IOException {
-    Optional<Instant> confirmed = confirm();
+    Optional<ConsistentRead> read = confirm();
     Duration length = pace.get().watchLength();
-    if (since(versionedAt).compareTo(BOOKMARK_EVERY) > 0 && length.compareTo(WITH_BOOKMARK) < 0) {
+    boolean wantsBookmark = since(versionedAt).compareTo(BOOKMARK_EVERY) > 0;
+    if ((wantsBookmark || catchingUp) && length.compareTo(WITH_BOOKMARK) < 0) {
       length = WITH_BOOKMARK;
       versionedAt = System.nanoTime();
     }
     long began = System.nanoTime();
     try (ResourceClient.Watch watch = source.watch(from, length)) {
       watchedUntil = System.nanoTime() + length.toNanos();
+      String reached = from;
+      long lastChange = began;
       for (var change = watch.next(); change != null; change = watch.next()) {
         known.apply(change);
-        moveTo(change.object().get("metadata").get("resourceVersion").text());
+        reached = change.object().get("metadata").get("resourceVersion").text();
+        moveTo(reached);
+        lastChange = change.type().equals("BOOKMARK") ? lastChange : System.nanoTime();
       }
       if (since(began).compareTo(length.multipliedBy(9).dividedBy(10)) < 0) {
         throw new IOException("the server ended the watch early");
       }
       failures = 0;
-      // If the stream was hardly ever idle, the informer is still working through a backlog and
-      // cannot claim to be current.
-      if (watch.body().waited().compareTo(length.dividedBy(5)) > 0) {
-        confirmed.ifPresent(this::current);
+      if (read.isPresent()) {
+        boolean quiet = since(lastChange).compareTo(length.dividedBy(2)) > 0;
+        catchingUp = !quiet && isBefore(reached, read.get().version());
+        if (!catchingUp) {
+          current(read.get().requestedAt());
+        }
       }
     }
   }
 
   /**
-   * Makes a consistent read if one is due. Returns a time at which the API server's cache had every
-   * change, or empty if no read was due or it was too slow to prove that.
+   * Makes a consistent read if one is due. Returns empty if none was due, or if it was too slow to
+   * prove that the API server's cache had every change.
    */
-  private Optional<Instant> confirm() throws IOException {
+  private Optional<ConsistentRead> confirm() throws IOException {
     if (since(confirmedAt).compareTo(pace.get().confirmAfter()) < 0) {
       return Optional.empty();
     }
     Instant requestedAt = clock.instant();
     long began = System.nanoTime();
-    source.newestVersion();
+    String newest = source.newestVersion();
     if (since(began).compareTo(CACHE_WAIT) >= 0) {
       source.disconnect();
       return Optional.empty();
     }
     confirmedAt = System.nanoTime();
-    return Optional.of(requestedAt);
+    return Optional.of(new ConsistentRead(requestedAt, newest));
   }
 
   /**
@@ -315,6 +333,7 @@ public final class ResourceInformer implements AutoCloseable {
       throw new ResourceClient.Expired(
           "version " + from + " is not what it was; etcd may have been restored");
     }
+    catchingUp = true;
     resume();
   }
 

@@ -30,7 +30,6 @@ final class ResponseStream extends InputStream {
   private final HttpResponse<AsyncBody> response;
   private ByteBuffer current = ByteBuffer.allocate(0);
   private boolean ended;
-  private long waitedNanos;
 
   /** Sends the request, and blocks until the response's headers have arrived. */
   ResponseStream(HttpClient http, HttpRequest request, Duration silenceLimit) throws IOException {
@@ -57,11 +56,6 @@ final class ResponseStream extends InputStream {
   /** Returns a header's value, or an empty string if the response lacks it. */
   String header(String name) {
     return response.headers(name).stream().findFirst().orElse("");
-  }
-
-  /** Returns the total time that the reader has spent waiting for data. */
-  Duration waited() {
-    return Duration.ofNanos(waitedNanos);
   }
 
   @Override
@@ -102,10 +96,8 @@ final class ResponseStream extends InputStream {
   }
 
   private Optional<ByteBuffer> nextChunk() throws IOException {
-    long began = System.nanoTime();
     try {
       Optional<ByteBuffer> chunk = chunks.poll(silenceLimit.toNanos(), TimeUnit.NANOSECONDS);
-      waitedNanos += System.nanoTime() - began;
       return Optional.ofNullable(chunk).orElseThrow(this::silence);
     } catch (InterruptedException e) {
       throw interrupted();
