@@ -14,6 +14,8 @@
   <properties>
     <jmh.version>1.37</jmh.version>
     <class.archive>${project.build.directory}/gpu-usher.jsa</class.archive>
+    <!-- How many test classes run at once. A class spends much of its time waiting for its servers. -->
+    <usher.forks>4</usher.forks>
   </properties>
 
   <dependencies>
@@ -110,8 +112,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- Each class has a sandbox of its own, and spends about half of its time waiting. -->
-          <forkCount>4</forkCount>
+          <forkCount>${usher.forks}</forkCount>
           <!-- This order starts the longest classes early, so that no fork runs alone at the end. -->
           <runOrder>reversealphabetical</runOrder>
           <environmentVariables>
