@@ -6,6 +6,8 @@ rules:
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
   # The nodes that Karpenter may add.
   - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch]}
+  # The flavors among which Kueue chooses for a workload, and the quota that its queue has of each.
+  - {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, localqueues, resourceflavors], verbs: [list, watch]}
   {{- if include "usher.deviceClasses" . | fromJsonArray }}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices], verbs: [list, watch]}
   {{- end }}

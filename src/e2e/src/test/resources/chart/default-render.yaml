@@ -266,6 +266,8 @@ rules:
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
   # The nodes that Karpenter may add.
   - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch]}
+  # The flavors among which Kueue chooses for a workload, and the quota that its queue has of each.
+  - {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, localqueues, resourceflavors], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices], verbs: [list, watch]}
   # A ConfigMap that a GPU pod names may hold its model and its engine's flags.
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
@@ -843,7 +845,7 @@ webhooks:
     failurePolicy: Ignore
     sideEffects: None
 
-  # A GPU workload gets warnings, and a Job of Kueue its affinity. No workload is ever refused.
+  # A GPU workload gets warnings, and a Job or StatefulSet of Kueue its affinity. No workload is ever refused.
   - name: workloads.gpu-usher.io
     rules:
       - {operations: [CREATE, UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets, daemonsets], scope: Namespaced}
@@ -870,6 +872,32 @@ webhooks:
           (has(object.spec.jobTemplate) ? object.spec.jobTemplate.spec : object.spec).template !=
           (has(oldObject.spec.jobTemplate) ? oldObject.spec.jobTemplate.spec : oldObject.spec).template
     # Kueue may add its default queue's label after the first call.
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 3
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        name: gpu-usher
+        namespace: usher-system
+        path: /mutate
+        port: 443
+    failurePolicy: Ignore
+    sideEffects: None
+
+  # Kueue chooses the flavors of these kinds from their pod templates, so those get the affinity too.
+  # A rule for an API that the cluster lacks matches nothing.
+  - name: queued.workloads.gpu-usher.io
+    rules:
+      - {operations: [CREATE, UPDATE], apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], resources: [jobsets], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [leaderworkerset.x-k8s.io], apiVersions: [v1], resources: [leaderworkersets], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [ray.io], apiVersions: [v1], resources: [rayclusters, rayjobs], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [kubeflow.org], apiVersions: [v1, v2beta1], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], scope: Namespaced}
+    namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","usher-system","gpu-operator","gpu-operator-resources","nvidia-gpu-operator","nvidia-device-plugin"]}]}
+    objectSelector: {matchExpressions: [{key: kueue.x-k8s.io/queue-name, operator: Exists}]}
+    matchConditions:
+      - name: has-a-new-spec
+        expression: oldObject == null || object.spec != oldObject.spec
     reinvocationPolicy: IfNeeded
     timeoutSeconds: 3
     admissionReviewVersions:

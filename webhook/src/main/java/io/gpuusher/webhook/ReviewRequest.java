@@ -2,6 +2,7 @@ package io.gpuusher.webhook;
 
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.cluster.workload.PodSet;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
@@ -41,8 +42,8 @@ record ReviewRequest(
           .and(
               "request",
               Fields.of("uid", "kind", "subResource", "operation", "namespace", "dryRun")
-                  .and("object", BuiltInWorkload.FIELDS.plus(ClaimDecoder.FIELDS))
-                  .and("oldObject", BuiltInWorkload.FIELDS));
+                  .and("object", PodSet.FIELDS.plus(ClaimDecoder.FIELDS))
+                  .and("oldObject", PodSet.FIELDS));
 
   /** Decodes a request body, and throws {@link BadInput} if it is no AdmissionReview. */
   static ReviewRequest decode(byte[] body, long deadlineNanos) {
@@ -90,7 +91,7 @@ record ReviewRequest(
     if (creation && kind.equals(ClaimDecoder.CLAIM)) {
       return Subject.NEW_CLAIM;
     }
-    String group = BuiltInWorkload.GROUPS.get(kind);
+    String group = BuiltInWorkload.GROUPS.getOrDefault(kind, PodSet.CUSTOM_GROUPS.get(kind));
     boolean update = request.get("operation").text().equals("UPDATE") && subResource.isEmpty();
     return group != null
             && isOrAbsent(request.get("kind").get("group"), group)

@@ -20,6 +20,7 @@ import io.gpuusher.core.needs.StrayNeeds;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
+import io.gpuusher.webhook.WorkloadReview.GpuTemplate;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ArrayNode;
 
 /**
  * Answers a review: it gathers what the decision needs, asks core for the decision, and builds the
@@ -142,19 +144,40 @@ public final class Reviewer {
   }
 
   private Future<ReviewResponse> workload(ReviewRequest review, Field json, Vertx vertx) {
+    var workload = new WorkloadReview(review.kind(), review.namespace(), json, review.before());
+    // Without this patch the update would be rejected, so it depends on no look-up and no watch.
+    ArrayNode restoration = workload.restoration();
+    if (restoration.isEmpty()) {
+      return templates(review, workload, vertx);
+    }
+    return workload.keepsItsContainers()
+        ? Future.succeededFuture(ReviewResponse.patched(restoration, List.of()))
+        : templates(review, workload, vertx)
+            .otherwise(ReviewResponse.UNTOUCHED)
+            .map(warnings -> warnings.andPatch(restoration));
+  }
+
+  private Future<ReviewResponse> templates(
+      ReviewRequest review, WorkloadReview workload, Vertx vertx) {
     Claims known = view.current().map(fleet -> fleet.cluster().claims()).orElse(Claims.NONE);
-    var workload = WorkloadReview.of(review, json, decoder, known);
-    return Admission.concerns(workload.pod())
-        ? referencesOf(review, workload.pod(), workload.workload().template(), vertx)
-            .map(objects -> objects.applyTo(workload.pod(), workload.workload().template().node()))
-            .compose(
-                pod ->
-                    decide(
-                        review,
-                        pod,
-                        vertx,
-                        new WorkloadReview(workload.workload(), pod, workload.before())::reply))
-        : Future.succeededFuture(ReviewResponse.UNTOUCHED);
+    List<GpuTemplate> templates = workload.gpuTemplates(decoder, known);
+    if (templates.isEmpty()) {
+      return Future.succeededFuture(ReviewResponse.UNTOUCHED);
+    }
+    if (view.current().isEmpty()) {
+      return Future.failedFuture(NOT_READY);
+    }
+    return Future.all(templates.stream().map(it -> completed(review, it, vertx)).toList())
+        .map(all -> workload.reply(all.list(), admission, view.current().orElseThrow()))
+        .otherwise(failure -> fault(review, failure));
+  }
+
+  /** Returns the template with what its ConfigMaps say, once its images have been looked up. */
+  private Future<GpuTemplate> completed(ReviewRequest review, GpuTemplate template, Vertx vertx) {
+    Field json = template.set().template();
+    return referencesOf(review, template.pod(), json, vertx)
+        .map(objects -> objects.applyTo(template.pod(), json.node()))
+        .compose(pod -> lookedUp(review, pod, vertx).map(new GpuTemplate(template.set(), pod)));
   }
 
   private ReviewResponse ephemeralContainers(ReviewRequest review, Field json) {
@@ -221,19 +244,22 @@ public final class Reviewer {
     if (view.current().isEmpty()) {
       return Future.failedFuture(NOT_READY);
     }
-    CompletableFuture<Void> looking = lookUp.apply(pod, view.current().orElseThrow());
-    Future<Void> looked =
-        looking.isDone()
-            ? Future.succeededFuture()
-            : Future.fromCompletionStage(
-                looking
-                    .copy()
-                    .completeOnTimeout(null, review.timeLeft().toNanos(), TimeUnit.NANOSECONDS),
-                vertx.getOrCreateContext());
-    return looked
+    return lookedUp(review, pod, vertx)
         .map(ready -> view.current().orElseThrow())
         .map(fleet -> respond.apply(admission.apply(pod, fleet), fleet))
         .otherwise(failure -> fault(review, failure));
+  }
+
+  /** Completes when the pod's images and models are known, or when the review's time is up. */
+  private Future<Void> lookedUp(ReviewRequest review, Pod pod, Vertx vertx) {
+    CompletableFuture<Void> looking = lookUp.apply(pod, view.current().orElseThrow());
+    return looking.isDone()
+        ? Future.succeededFuture()
+        : Future.fromCompletionStage(
+            looking
+                .copy()
+                .completeOnTimeout(null, review.timeLeft().toNanos(), TimeUnit.NANOSECONDS),
+            vertx.getOrCreateContext());
   }
 
   private static ReviewResponse respond(

@@ -4,6 +4,7 @@ import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.core.pod.QueueRequest;
 import io.gpuusher.core.scheduling.Nomination;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
@@ -39,6 +40,8 @@ public record PodDecoder(GpuResources resources) {
           "leaderworkerset.sigs.k8s.io/",
           "jobset.sigs.k8s.io/",
           "kueue.x-k8s.io/pod-group-",
+          QueueRequest.POD_SET_PREFIX,
+          QueueRequest.PREBUILT_WORKLOAD,
           "scheduling.k8s.io/");
 
   /** Decodes the pod. Throws {@link BadInput} if it is malformed. */

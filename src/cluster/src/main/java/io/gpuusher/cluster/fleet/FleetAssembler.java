@@ -1,5 +1,6 @@
 package io.gpuusher.cluster.fleet;
 
+import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.LessonsJson;
@@ -171,6 +172,11 @@ public final class FleetAssembler {
     cluster =
         cluster.withPool(
             name, object == null ? null : new NodePoolDecoder(decoders).decode(object));
+  }
+
+  /** Sets an object of Kueue, or removes it if null. A LocalQueue's key is {@code namespace/name}. */
+  public void setKueueObject(KueueKind kind, String key, @Nullable Field object) {
+    cluster = cluster.withQueues(kind.set(cluster.queues(), key, object, decoders));
   }
 
   public void setNamespace(String name, @Nullable Field object) {

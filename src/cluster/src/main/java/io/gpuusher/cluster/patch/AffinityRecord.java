@@ -17,14 +17,14 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * Records which requirements of a required node affinity the webhook added, so that {@code usher
  * reschedule} can take them out again. The author's own requirements may look just the same, so the
- * pod, or the Job whose template was changed, has a hash of each added one in an annotation.
+ * pod, or the workload whose template was changed, has a hash of each added one in an annotation.
  */
 public final class AffinityRecord {
   public static final String ANNOTATION = "status.gpu-usher.io/added-affinity";
 
   private static final List<String> PATH =
       List.of("spec", "affinity", "nodeAffinity", ConstraintsDecoder.REQUIRED, "nodeSelectorTerms");
-  private static final String TERMS = "/" + String.join("/", PATH);
+  static final String TERMS = "/" + String.join("/", PATH);
 
   /**
    * The record is omitted if the annotations are already longer than this, because it could take
@@ -36,23 +36,28 @@ public final class AffinityRecord {
 
   /** Adds the record of what {@code patch} does to the pod's affinity. */
   static void write(JsonNode pod, PatchWriter patch) {
-    write(pod, pod, patch.operations(), patch);
-  }
-
-  /** The JSON Patch that records, on a Job, what {@code templatePatch} adds to its pod template. */
-  public static ArrayNode onJob(JsonNode job, ArrayNode templatePatch) {
-    var patch = new PatchWriter(job);
-    write(job, job.at("/spec/template"), templatePatch, patch);
-    return patch.operations();
+    write(pod, addedBy(patch.operations(), pod), hasAffinity(pod), patch);
   }
 
   /**
-   * Records on {@code holder} the requirements that {@code operations} add to {@code pod}. An empty
-   * record is written too: it says that the author wrote the whole affinity, which a missing record
-   * leaves open.
+   * Adds these hashes to the record on {@code holder}. If its author wrote an affinity, an empty
+   * record is written too: it says that the author wrote all of it, which a missing record leaves
+   * open.
    */
-  private static void write(
-      JsonNode holder, JsonNode pod, ArrayNode operations, PatchWriter patch) {
+  static void write(JsonNode holder, Set<String> added, boolean hasOwnAffinity, PatchWriter patch) {
+    Optional<Set<String>> earlier = recorded(holder);
+    boolean changed = !added.isEmpty() || (earlier.isEmpty() && hasOwnAffinity);
+    if (changed && annotationCharacters(holder) <= MAX_ANNOTATION_CHARACTERS) {
+      Set<String> all = new TreeSet<>(added);
+      earlier.ifPresent(all::addAll);
+      all.remove("");
+      patch.set(
+          "/metadata/annotations", ANNOTATION, Json.array().stringNode(String.join(",", all)));
+    }
+  }
+
+  /** Returns the hashes of the requirements that a JSON Patch adds to a pod or a template. */
+  static Set<String> addedBy(ArrayNode operations, JsonNode pod) {
     Set<String> added = new TreeSet<>();
     for (JsonNode operation : operations) {
       if (operation.path("path").asString().startsWith(TERMS)) {
@@ -60,14 +65,7 @@ public final class AffinityRecord {
       }
     }
     requirements(pod).forEach(own -> added.remove(hash("", own)));
-    Optional<Set<String>> earlier = recorded(holder);
-    boolean changed = !added.isEmpty() || (earlier.isEmpty() && hasAffinity(pod));
-    if (changed && annotationCharacters(holder) <= MAX_ANNOTATION_CHARACTERS) {
-      earlier.ifPresent(added::addAll);
-      added.remove("");
-      patch.set(
-          "/metadata/annotations", ANNOTATION, Json.array().stringNode(String.join(",", added)));
-    }
+    return added;
   }
 
   /** Whether a pod, or a pod template, has any required node affinity. */
@@ -129,7 +127,7 @@ public final class AffinityRecord {
             .hashCode());
   }
 
-  private static Optional<Set<String>> recorded(JsonNode holder) {
+  static Optional<Set<String>> recorded(JsonNode holder) {
     return holder
         .at("/metadata/annotations")
         .path(ANNOTATION)

@@ -46,6 +46,12 @@ final class PatchWriter {
     operations.addObject().put("op", "remove").put("path", pointer(parent, key));
   }
 
+  /** Sets the value at {@code path}, whether or not the object has one there. */
+  void replace(String path, JsonNode value) {
+    ensure(path.substring(0, path.lastIndexOf('/')), Json.object());
+    add(path, value);
+  }
+
   private static String pointer(String parent, String key) {
     return parent + "/" + key.replace("~", "~0").replace("/", "~1");
   }

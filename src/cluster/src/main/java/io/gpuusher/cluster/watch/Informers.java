@@ -1,5 +1,6 @@
 package io.gpuusher.cluster.watch;
 
+import io.gpuusher.cluster.decode.KueueKind;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.NodeDecoder;
@@ -21,7 +22,7 @@ import java.util.stream.Stream;
 
 /**
  * The informer of each kind of object. Some kinds are required. The others belong to APIs that a
- * cluster may lack, DRA and Karpenter, and the service works on while any of those fails.
+ * cluster may lack, DRA, Karpenter and Kueue, and the service works on while any of those fails.
  */
 final class Informers {
   private static final String DRA = "apis/resource.k8s.io/v1/";
@@ -110,8 +111,12 @@ final class Informers {
             optional(
                 "apis/karpenter.sh/v1/nodepools",
                 NodePoolDecoder.FIELDS,
-                sinks.byName(FleetAssembler::setNodePool),
-                () -> OTHERS));
+                sinks.byName(FleetAssembler::setNodePool), () -> OTHERS),
+  kueue(KueueKind.RESOURCE_FLAVOR, sinks), kueue(KueueKind.CLUSTER_QUEUE, sinks), kueue(KueueKind.LOCAL_QUEUE, sinks));
+  }
+
+  private ResourceInformer kueue(KueueKind kind, InformerSinks sinks) {
+    return optional(kind.path(), KueueKind.FIELDS, sinks.byKey((fleet, key, object) -> fleet.setKueueObject(kind, key, object)), () -> OTHERS);
   }
 
   void paceForBilling() {

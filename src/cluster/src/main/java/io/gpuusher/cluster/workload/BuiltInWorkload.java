@@ -34,12 +34,12 @@ public record BuiltInWorkload(String kind, Field object) {
   private static final Fields POD = PodDecoder.FIELDS.plus(ReferencedObjects.POD_FIELDS);
 
   private static final Fields SPEC =
-      Fields.of("replicas", "parallelism", "completions").and("template", POD);
+      Fields.of("replicas", "parallelism", "completions", "suspend").and("template", POD);
 
   public static final Fields FIELDS =
-      POD.plus(Fields.of().and("spec", SPEC.and("jobTemplate", Fields.of().and("spec", SPEC))));
-
-  private static final String QUEUE_LABEL = "kueue.x-k8s.io/queue-name";
+      POD.plus(
+          Fields.of()
+              .and("spec", SPEC.and("jobTemplate", Fields.of("metadata").and("spec", SPEC))));
 
   /** Returns how many pods a workload's spec runs at once, or empty if the spec does not say. */
   public static OptionalInt replicasIn(JsonNode spec) {
@@ -87,10 +87,6 @@ public record BuiltInWorkload(String kind, Field object) {
         kind.equals("Pod") ? read.owner() : new Pod.Owner(kind, name, ""),
         read.spec(),
         read.status());
-  }
-
-  public boolean isJobOfKueue() {
-    return kind.equals("Job") && object.get("metadata").get("labels").get(QUEUE_LABEL).isPresent();
   }
 
   /** Returns whether this is a Job that has completed or failed, and so creates no more pods. */

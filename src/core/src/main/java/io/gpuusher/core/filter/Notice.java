@@ -42,13 +42,23 @@ public record Notice(String reason, String message, String identity) {
         pod.isWaiting() && pod.status().unschedulable()
             ? diagnosis.get()
             : Diagnosis.of(Stream.empty());
+    Optional<WrongFlavor> flavor =
+        why.refusals().isEmpty() ? Optional.empty() : WrongFlavor.of(tracked, fleet);
+    if (flavor.isPresent()) {
+      return Optional.of(
+          of(
+              "GpuNeedsUnmet",
+              List.of(flavor.get().message()),
+              why,
+              Optional.of(flavor.get().fix())));
+    }
     if (tracked.mutated()) {
       // The scheduler's own Event already reports nodes that are merely full.
       boolean news =
           !why.reasons(
                   it -> it.effect() != Effect.UNENFORCED && it.code().distance() != Distance.BUSY)
               .isEmpty();
-      return news ? Optional.of(of("GpuNeedsUnmet", List.of(), why)) : Optional.empty();
+      return news ? Optional.of(of("GpuNeedsUnmet", List.of(), why, why.fix())) : Optional.empty();
     }
     Stream<String> misplaced =
         fleet.node(pod.spec().nodeName()).stream()
@@ -58,14 +68,19 @@ public record Notice(String reason, String message, String identity) {
                         .check(PodInfo.of(fleet, tracked), node, fleet).objections().stream())
             .map(Reason::message);
     return Optional.of(
-        of("GpuPodNotMutated", Stream.concat(Stream.of(UNMUTATED), misplaced).toList(), why));
+        of(
+            "GpuPodNotMutated",
+            Stream.concat(Stream.of(UNMUTATED), misplaced).toList(),
+            why,
+            why.fix()));
   }
 
-  private static Notice of(String reason, List<String> lead, Diagnosis why) {
+  private static Notice of(
+      String reason, List<String> lead, Diagnosis why, Optional<String> remedy) {
     List<Diagnosis.Count> refusals = why.refusals();
     Stream<Diagnosis.Count> shown =
         Stream.concat(refusals.stream(), why.reasons(it -> it.effect() == Effect.WAITS).stream());
-    String fix = why.fix().map(it -> ". Fix: " + Text.plain(it, MAX_MESSAGE / 3)).orElse("");
+    String fix = remedy.map(it -> ". Fix: " + Text.plain(it, MAX_MESSAGE / 3)).orElse("");
     String message =
         Stream.concat(lead.stream(), shown.map(Diagnosis.Count::toString)).collect(joining(". "));
     String identity =

@@ -19,6 +19,7 @@ import org.pcollections.PMap;
  *     fresh
  * @param deadAgents the names of the nodes whose agent's Lease has expired
  * @param pools Karpenter's NodePools, by name
+ * @param queues Kueue's flavors and queues
  */
 public record ClusterFacts(
     PMap<String, RuntimeClass> runtimeClasses,
@@ -28,7 +29,8 @@ public record ClusterFacts(
     Lessons lessons,
     Claims claims,
     PMap<String, NodePool> pools,
-    History history) {
+    History history,
+    Queues queues) {
   public static final ClusterFacts NONE =
       new ClusterFacts(
           HashTreePMap.empty(),
@@ -38,7 +40,8 @@ public record ClusterFacts(
           Lessons.NONE,
           Claims.NONE,
           HashTreePMap.empty(),
-          History.NONE);
+          History.NONE,
+          Queues.NONE);
 
   /** Returns a copy with the entry of this name replaced, or removed if the new value is null. */
   public ClusterFacts withRuntimeClass(String name, @Nullable RuntimeClass value) {
@@ -50,7 +53,8 @@ public record ClusterFacts(
         lessons,
         claims,
         pools,
-        history);
+        history,
+        queues);
   }
 
   /** Returns a copy with the entry of this name replaced, or removed if the new value is null. */
@@ -63,12 +67,21 @@ public record ClusterFacts(
         lessons,
         claims,
         pools,
-        history);
+        history,
+        queues);
   }
 
   public ClusterFacts withLeases(boolean schedulerIsAlive, Set<String> dead) {
     return new ClusterFacts(
-        runtimeClasses, namespaceLabels, schedulerIsAlive, dead, lessons, claims, pools, history);
+        runtimeClasses,
+        namespaceLabels,
+        schedulerIsAlive,
+        dead,
+        lessons,
+        claims,
+        pools,
+        history,
+        queues);
   }
 
   public ClusterFacts withLessons(Lessons changed) {
@@ -80,7 +93,8 @@ public record ClusterFacts(
         changed,
         claims,
         pools,
-        history);
+        history,
+        queues);
   }
 
   public ClusterFacts withClaims(Claims changed) {
@@ -92,7 +106,8 @@ public record ClusterFacts(
         lessons,
         changed,
         pools,
-        history);
+        history,
+        queues);
   }
 
   /** Returns a copy with the entry of this name replaced, or removed if the new value is null. */
@@ -105,7 +120,8 @@ public record ClusterFacts(
         lessons,
         claims,
         pool == null ? pools.minus(name) : pools.plus(name, pool),
-        history);
+        history,
+        queues);
   }
 
   public ClusterFacts withHistory(History changed) {
@@ -119,7 +135,21 @@ public record ClusterFacts(
             lessons,
             claims,
             pools,
-            changed);
+            changed,
+            queues);
+  }
+
+  public ClusterFacts withQueues(Queues changed) {
+    return new ClusterFacts(
+        runtimeClasses,
+        namespaceLabels,
+        schedulerAlive,
+        deadAgents,
+        lessons,
+        claims,
+        pools,
+        history,
+        changed);
   }
 
   /** Returns the GPUs on which the pod's workload and containers have run well before. */

@@ -59,6 +59,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     var smallerGpus = new SmallerGpus(fleet, enforcement, tolerationsUnder(fleet));
     BoundPod.allOf(fleet).forEach(pod -> smallerGpus.check(pod, findings));
     new StuckPods(fleet, findings).check(settings.routing().schedulerName(), now);
+    WrongFlavors.checkWaitingPods(fleet, findings);
     UnreadImages unread = new UnreadImages(resolver, lookups, findings);
     active(fleet)
         .forEach(

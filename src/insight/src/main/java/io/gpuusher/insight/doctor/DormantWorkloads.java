@@ -40,6 +40,12 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
                 List.of(Inventory.nameOf(template))));
       } else if (decision instanceof Decision.Admitted made) {
         admitted.add(tracked(template, made));
+        if (isJob(template)) {
+          WrongFlavors.checkQueuedJob(
+                  new TrackedPod(template, made.mutation().needs(), true), fleet)
+              .filter(it -> made.mutation().needs().enforced())
+              .ifPresent(findings::add);
+        }
       }
     }
     for (List<TrackedPod> alike : StuckPods.alike(admitted, fleet)) {
@@ -98,6 +104,11 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
 
   private TrackedPod tracked(Pod template, Decision.Admitted made) {
     return made.mutation().admitted(template, fleet);
+  }
+
+  /** The pods and Jobs that other kinds create later pass the webhook before Kueue sees them. */
+  private static boolean isJob(Pod template) {
+    return template.owner() != null && template.owner().kind().equals("Job");
   }
 
   private static List<String> names(List<TrackedPod> templates) {

@@ -1,5 +1,6 @@
 package io.gpuusher.insight.explain;
 
+import io.gpuusher.core.filter.WrongFlavor;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
@@ -50,6 +51,8 @@ final class Cautions {
     if (!tracked.mutated() && !pod.isMirror()) {
       cautions.add("the webhook never saw this pod; only a new pod gets the patch");
     }
+    WrongFlavor.of(tracked, fleet)
+        .ifPresent(it -> cautions.add(it.message() + "; fix: " + it.fix()));
     if (pod.status().finished()) {
       cautions.add("the pod has ended, and holds no GPUs");
     }

@@ -3,6 +3,7 @@ package io.gpuusher.insight.explain;
 import static java.util.Objects.requireNonNullElse;
 
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.cluster.workload.KueueWorkload;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
@@ -143,7 +144,11 @@ public final class ExplainService implements AutoCloseable {
             .readers()
             .claims()
             .resolve(
-                question.referenced().applyTo(read, json),
+                KueueWorkload.queued(
+                    question.referenced().applyTo(read, json),
+                    question.kind(),
+                    question.localQueue(),
+                    question.replicas()),
                 question.claims(),
                 fleet().cluster().claims());
     Explainer.refuse(

@@ -17,6 +17,7 @@ import tools.jackson.databind.JsonNode;
  * @param claims the ResourceClaims and ResourceClaimTemplates that the manifest creates for the pod
  * @param referenced the ConfigMaps that the pod names, which the command has read with the user's
  *     own rights
+ * @param localQueue the Kueue queue to which the workload is submitted, or empty
  * @param alongside the number of other pods of the same workload that compete for the same nodes
  *     and are placed first
  * @param comingClasses the RuntimeClasses that the manifest creates
@@ -29,6 +30,7 @@ public record Question(
     JsonNode pod,
     List<JsonNode> claims,
     ReferencedObjects referenced,
+    String localQueue,
     int replicas,
     int alongside,
     List<String> warnings,
@@ -54,6 +56,7 @@ public record Question(
         pod,
         claims,
         referenced.withValuesUpTo(MAX_VALUE),
+        localQueue,
         replicas,
         alongside,
         warnings,
@@ -85,6 +88,7 @@ public record Question(
               workload.json(),
               workload.claims(),
               workload.referenced(),
+              workload.kueue().localQueue(),
               workload.replicas(),
               alongside.getOrDefault(workload, 0),
               workload.warnings(),

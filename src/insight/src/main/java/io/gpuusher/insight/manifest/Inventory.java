@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.cluster.workload.KueueWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Container;
@@ -54,7 +55,7 @@ public final class Inventory {
       var workload = new BuiltInWorkload(kind, object);
       Pod template = workload.pod(decoder, "default");
       if (template.mayBeGpuPod() && !workload.hasEnded()) {
-        templates.add(template);
+        templates.add(new KueueWorkload(kind, object).queued(template, workload.replicas()));
       }
     }
   }

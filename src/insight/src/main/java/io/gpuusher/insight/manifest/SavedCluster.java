@@ -1,5 +1,6 @@
 package io.gpuusher.insight.manifest;
 
+import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.ResourceSlice;
@@ -94,6 +95,12 @@ public final class SavedCluster {
     if (kind != null) {
       referable.put(
           new Reference(kind, object.name()).pathIn(object.namespace("default")), field.node());
+      return;
+    }
+    Optional<KueueKind> ofKueue = KueueKind.named(object.kind());
+    if (ofKueue.isPresent() && object.isOf(KueueKind.GROUP)) {
+      String key = ofKueue.get() == KueueKind.LOCAL_QUEUE ? object.namespace("default") + "/" + object.name() : object.name();
+      others.add(fleet -> fleet.setKueueObject(ofKueue.get(), key, field));
       return;
     }
     // DRA objects, and workloads or quotas that follow nodes, do not show that the user also saved

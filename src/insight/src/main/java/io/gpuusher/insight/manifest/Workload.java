@@ -4,6 +4,7 @@ import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.cluster.workload.KueueWorkload;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.pod.GpuResources;
@@ -79,6 +80,11 @@ public final class Workload {
         definitions);
   }
 
+  /** Returns the whole object to which this template belongs, as Kueue sees it. */
+  public KueueWorkload kueue() {
+    return new KueueWorkload(kind(), object.field());
+  }
+
   public String kind() {
     return object.kind();
   }
@@ -94,7 +100,10 @@ public final class Workload {
    */
   public Pod podIn(Fleet fleet) {
     return new ClaimDecoder(resources)
-        .resolve(referenced.applyTo(pod, json), claims, fleet.cluster().claims());
+        .resolve(
+            kueue().queued(referenced.applyTo(pod, json), replicas()),
+            claims,
+            fleet.cluster().claims());
   }
 
   /** Returns the ConfigMaps that the pod names, from the files or the cluster. */
