@@ -6,6 +6,7 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.registry.hub.ModelCache;
+import io.gpuusher.registry.image.GpuArchitectures;
 import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.lookup.Lookups;
 import java.util.concurrent.CompletableFuture;
@@ -18,11 +19,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param resolver one that knows what {@code images} has read
  */
-public record PodLookups(ImageCache images, ModelCache models, NeedsResolver resolver)
+public record PodLookups(
+    ImageCache images, GpuArchitectures architectures, ModelCache models, NeedsResolver resolver)
     implements FleetListener {
   /** Never blocks. Images and models together get one {@link Lookups#PATIENCE}. */
   public CompletableFuture<Void> lookUp(Pod pod, Fleet fleet) {
-    CompletableFuture<Void> imagesRead = images.lookUp(pod, fleet);
+    CompletableFuture<Void> imagesRead =
+        images.lookUp(NeedsResolver.imagesOf(pod), architectures.of(pod, fleet));
     if (!models.isOn()) {
       return imagesRead;
     }

@@ -16,6 +16,7 @@ import io.gpuusher.core.workload.model.ModelRef;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.registry.hub.ModelCache;
 import io.gpuusher.registry.image.DockerLogin;
+import io.gpuusher.registry.image.GpuArchitectures;
 import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.image.ImageLookups;
 import io.gpuusher.registry.image.ImagePull;
@@ -178,10 +179,12 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
   }
 
   private static void lookUp(ImageCache images, List<Pod> pods, Fleet fleet) {
+    images.useStoredInspections(fleet.cluster().lessons()::images);
+    var gpuArchitectures = new GpuArchitectures();
     Map<Set<String>, Set<ImageRef>> wanted = new HashMap<>();
     for (Pod pod : pods) {
       wanted
-          .computeIfAbsent(images.architectures(pod, fleet), any -> new LinkedHashSet<>())
+          .computeIfAbsent(gpuArchitectures.of(pod, fleet), any -> new LinkedHashSet<>())
           .addAll(NeedsResolver.imagesOf(pod));
     }
     wanted.forEach(

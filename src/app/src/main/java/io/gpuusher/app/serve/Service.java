@@ -14,11 +14,13 @@ import io.gpuusher.console.Console;
 import io.gpuusher.console.Sources;
 import io.gpuusher.controllers.failure.FailureController;
 import io.gpuusher.controllers.failure.LessonStore;
+import io.gpuusher.controllers.failure.RegistryTags;
 import io.gpuusher.controllers.inspection.InspectionController;
 import io.gpuusher.controllers.notice.PodNotices;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.scheduling.Placement;
+import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.workload.model.ModelHub;
 import io.gpuusher.events.EventStream;
 import io.gpuusher.events.RecentEvents;
@@ -28,6 +30,7 @@ import io.gpuusher.insight.doctor.Doctor;
 import io.gpuusher.insight.explain.ExplainService;
 import io.gpuusher.insight.explain.Explainer;
 import io.gpuusher.registry.hub.ModelCache;
+import io.gpuusher.registry.image.GpuArchitectures;
 import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.image.LoginChecks;
 import io.gpuusher.webhook.Reviewer;
@@ -85,11 +88,12 @@ final class Service {
     var models = new ModelCache(vertx, settings.hub(), meters, clock);
     NeedsResolver resolver =
         settings.resolver().withImages(images).withModels(models.isOn() ? models : ModelHub.NONE);
-    lookups = new PodLookups(images, models, resolver);
+    lookups = new PodLookups(images, new GpuArchitectures(), models, resolver);
     decoders = settings.readers(resolver);
     admission = settings.admission(resolver);
     explainer = new Explainer(decoders, admission, settings.extender().placement());
     watch = new ClusterWatch(client, decoders, namespace, settings.schedulerLease(), clock);
+    images.useStoredInspections(this::storedInspections);
     lifecycle = new Lifecycle(vertx, meters);
   }
 
@@ -184,7 +188,13 @@ final class Service {
     var store = new LessonStore(client, namespace);
     var failures =
         new FailureController(
-            settings.failures(), publishesToKafka(), store, images, watch, meters, clock);
+            settings.failures(),
+            publishesToKafka(),
+            store,
+            new RegistryTags(images),
+            watch,
+            meters,
+            clock);
     failures.start();
     lifecycle.onStop(failures);
 
@@ -241,5 +251,12 @@ final class Service {
             Runtimes.options().setEventLoopPoolSize(EVENT_LOOPS).setMetricsOptions(metrics))
         .withMetrics(new MicrometerMetricsFactory(meters))
         .build();
+  }
+
+  private InspectedImages storedInspections() {
+    return watch
+        .current()
+        .map(fleet -> fleet.cluster().lessons().images())
+        .orElse(InspectedImages.NONE);
   }
 }

@@ -17,6 +17,7 @@ import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.image.GpuArchitectures;
 import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.image.ImagePull;
 import io.gpuusher.registry.inspect.ImageSelector;
@@ -63,6 +64,7 @@ public final class InspectionController implements FleetListener, AutoCloseable 
   private record Wanted(String namespace, ImageRef image) {}
 
   private final ImageCache images;
+  private final GpuArchitectures architectures = new GpuArchitectures();
   private final LessonStore store;
   private final ClusterWatch watch;
   private final MeterRegistry meters;
@@ -126,7 +128,9 @@ public final class InspectionController implements FleetListener, AutoCloseable 
         return;
       }
       try {
-        if (!images.uninspected(wanted.image(), watch.current().orElseThrow()).stream()
+        if (!images
+            .uninspected(wanted.image(), architectures.ofAnyPod(watch.current().orElseThrow()))
+            .stream()
             .filter(platform -> failed.getIfPresent(platform) == null)
             .allMatch(this::inspectInTurn)) {
           add(wanted, RETRY);

@@ -11,14 +11,18 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * The hub's side of the {@code models} settings.
+ * The {@code models} settings that say how to reach the model hub.
  *
- * @param address with an optional path and no final slash; empty when no hub is asked
+ * @param address the hub's URL, with an optional path and no final slash; empty if model look-ups
+ *     are off
  */
 public record HubSettings(Optional<URI> address, Optional<Path> tokenFile, Network network) {
   private static final Pattern TOKEN = Pattern.compile("[!-~]{1,4096}");
 
-  /** Throws {@link IllegalArgumentException}, whose message does not quote the text. */
+  /**
+   * Parses the setting {@code models.hub}. Throws {@link IllegalArgumentException} for a bad
+   * address. The message does not quote the text, which may hold a password.
+   */
   public static Optional<URI> parseAddress(String text) {
     String given = text.strip().replaceFirst("/++$", "");
     if (given.isEmpty()) {
@@ -37,7 +41,10 @@ public record HubSettings(Optional<URI> address, Optional<Path> tokenFile, Netwo
     }
   }
 
-  /** Reads the file anew, so that a rotated Secret takes effect. Throws {@link BadInput}. */
+  /**
+   * Returns the access token. The file is read on each call, so that a rotated Secret takes effect.
+   * Throws {@link BadInput} if the file is unreadable or holds anything else.
+   */
   public Optional<String> token() {
     return tokenFile.map(
         file -> {

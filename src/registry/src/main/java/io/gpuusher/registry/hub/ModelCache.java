@@ -30,13 +30,17 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 
-/** The hub's answers in memory, and the look-ups that put them there. Any thread may call it. */
+/**
+ * Looks up the weights and KV cache layout of models at the hub, and keeps the answers in memory
+ * for {@code NeedsResolver}. This class is thread-safe.
+ */
 public final class ModelCache implements ModelHub, AutoCloseable {
   static final Duration BRANCH_LIFE = Duration.ofHours(1);
 
   /**
-   * With {@link #INTERVAL}, at most 200 calls in five minutes. Hugging Face allows an address 500,
-   * and the pods behind it need some.
+   * Together with {@link #INTERVAL}, this allows 200 look-ups in five minutes. Hugging Face allows
+   * 500 API calls from one IP address in that time, and the pods that share the address need some
+   * of them.
    */
   static final int BURST = 100;
 
@@ -73,12 +77,12 @@ public final class ModelCache implements ModelHub, AutoCloseable {
     return store.failure(model);
   }
 
-  /** As {@link Lookups#start}. */
+  /** Starts look-ups for admission, which waits only briefly. See {@link Lookups#start}. */
   public CompletableFuture<Void> lookUp(Collection<ModelRef> models) {
     return lookups.start(queries(models));
   }
 
-  /** As {@link Lookups#finish}. */
+  /** Starts look-ups, and completes when all have ended. See {@link Lookups#finish}. */
   public CompletableFuture<Void> lookUpFully(Collection<ModelRef> models) {
     return lookups.finish(queries(models));
   }
@@ -108,8 +112,8 @@ public final class ModelCache implements ModelHub, AutoCloseable {
                 get(uri, authorization)
                     .compose(
                         info ->
-                            // A gated model lists its files for anyone, and shows its config only
-                            // with a token.
+                            // A gated model lists its files to anyone but serves its config only
+                            // with a token, so a failure to get the config is ignored.
                             get(config, authorization)
                                 .otherwise(new byte[0])
                                 .map(json -> ModelInfo.decode(info, json))));

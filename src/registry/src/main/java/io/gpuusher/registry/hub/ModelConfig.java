@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
  * Reads the shape of a model's KV cache from its {@code config.json}, as vLLM derives it.
  *
  * <p>The result can refuse a node, and new architectures keep finding ways to shrink the cache. So
- * a config with any sign of a layout that we do not know gives no cache at all.
+ * a config with any sign of an unknown layout gives no estimate at all.
  */
 final class ModelConfig {
   private static final List<String> LAYERS = List.of("num_hidden_layers", "n_layer", "num_layers");
@@ -40,13 +40,17 @@ final class ModelConfig {
       List.of("num_experts", "num_local_experts", "n_routed_experts");
 
   /**
-   * Keys by which a model shares, compresses or varies its cache in ways that we do not compute.
+   * Keys that show that a model shares, compresses or varies its KV cache in a way that this class
+   * cannot compute.
    */
   private static final Pattern UNKNOWN_LAYOUT =
       Pattern.compile(
           "compress_ratio|block_configs|use_cla|per_layer_kv|heads_per_layer|attn_type_list|hybrid_layer_pattern|linear_attn_config|cross_attention_layers|swa_");
 
-  /** Keys of layers that keep a fixed state. A model that has them must say which layers attend. */
+  /**
+   * Keys that show layers with a fixed-size state, such as Mamba's. For such a model, the cache is
+   * computed only if the config says which layers use attention.
+   */
   private static final Pattern FIXED_STATE =
       Pattern.compile("mamba|ssm_|linear_(?:key|conv|num)|conv_L_cache|state_size|attn_layer_");
 
@@ -54,12 +58,15 @@ final class ModelConfig {
       Pattern.compile("bert|mpnet|whisper|t5|clip|siglip|bart");
   private static final Set<String> UNSCALED_ROPE = Set.of("llama3", "su", "longrope", "default");
 
-  /** Far above any model, and small enough that no product overflows. */
+  /**
+   * The largest number that is accepted from a config. It is far above any real value, and small
+   * enough that no product overflows.
+   */
   private static final long LARGEST = 1 << 26;
 
   private final JsonNode root;
 
-  /** That of the language model, which a multimodal model nests. */
+  /** The config of the language model, which a multimodal model nests under a key of its own. */
   private final JsonNode text;
 
   ModelConfig(JsonNode root) {
@@ -76,7 +83,10 @@ final class ModelConfig {
     return first(EXPERTS) > 1;
   }
 
-  /** {@code fp8Hint} is true where another file of the model may ask for an FP8 cache. */
+  /**
+   * Returns the KV cache's shape, or empty if it cannot be derived. {@code fp8Hint} is true if
+   * another file of the model may ask for an FP8 cache.
+   */
   Optional<KvCache> cache(boolean fp8Hint) {
     if (isEncoder()) {
       return Optional.of(new KvCache(List.of(), 1, false));
@@ -90,7 +100,7 @@ final class ModelConfig {
         || hasKey(UNKNOWN_LAYOUT)) {
       return Optional.empty();
     }
-    // The last layers of some models reuse the cache of earlier ones.
+    // The last layers of some models reuse the cache of earlier layers, and need none of their own.
     List<String> own =
         kinds.subList(0, (int) Math.max(0, kinds.size() - number("num_kv_shared_layers")));
     long sliding = Collections.frequency(own, "sliding");
@@ -116,7 +126,11 @@ final class ModelConfig {
         || !text.path("is_causal").asBoolean(true);
   }
 
-  /** Gemma 4 gives its layers without a window other heads than the rest. */
+  /**
+   * Describes {@code count} layers with this sliding window, where 0 means full attention.
+   * Multi-head latent attention stores one compressed vector for each token. Gemma 4 gives its
+   * full-attention layers their own head count and size.
+   */
   private KvCache.Layers layers(long count, long window) {
     if (number("kv_lora_rank") > 0) {
       return new KvCache.Layers(
@@ -149,7 +163,8 @@ final class ModelConfig {
   }
 
   /**
-   * For each layer {@code full}, {@code sliding} or another word; empty where that is not known.
+   * Returns {@code full}, {@code sliding} or {@code other} for each layer, or an empty list if the
+   * kinds are unknown.
    */
   private List<String> layerKinds() {
     long count = first(LAYERS);
@@ -186,7 +201,10 @@ final class ModelConfig {
     };
   }
 
-  /** Where we know of no full layers among the sliding ones, we count none, which is the least. */
+  /**
+   * Returns n for a sliding-window model in which every n-th layer has full attention. If the
+   * pattern is unknown, no layer is taken to be full, which gives the smallest cache.
+   */
   private long fullLayerPeriod(long layers) {
     String type = text.path("model_type").asString("");
     long byDefault = type.equals("gemma2") ? 2 : type.startsWith("gemma3") ? 6 : layers + 1;
@@ -226,7 +244,9 @@ final class ModelConfig {
     return keys.stream().mapToLong(this::number).filter(it -> it > 0).findFirst().orElse(0);
   }
 
-  /** 0 for a key that is missing, or whose value is no plausible count. */
+  /**
+   * Returns the value of a key, or 0 if the key is missing or its value is not a plausible count.
+   */
   private long number(String key) {
     JsonNode value = text.path(key);
     return value.isIntegralNumber()

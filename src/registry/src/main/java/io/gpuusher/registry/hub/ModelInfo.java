@@ -19,7 +19,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Decodes the reply to {@code /api/models/REPOSITORY?blobs=true}. */
+/**
+ * Decodes the hub's reply to {@code /api/models/REPOSITORY?blobs=true} into the size, data type and
+ * quantization of a model's weights.
+ */
 final class ModelInfo {
   private static final Fields FIELDS =
       Fields.of()
@@ -27,7 +30,10 @@ final class ModelInfo {
           .and("safetensors", Fields.of("parameters"))
           .and("config", Fields.of().and("quantization_config", Fields.of("quant_method")));
 
-  /** Other names hold a part of a model, such as an adapter, or a copy in a folder. */
+  /**
+   * The file names of a model's full weights. Other safetensors files hold only a part, such as an
+   * adapter, or are a second copy in a subfolder.
+   */
   private static final Pattern WEIGHTS =
       Pattern.compile(
           "(?<name>model|model\\.safetensors|pytorch_model|consolidated)"
@@ -36,17 +42,23 @@ final class ModelInfo {
   private static final Pattern METHOD = Pattern.compile("[\\w.-]{1,32}");
   private static final long MAX_FILE_BYTES = 1L << 44;
 
-  /** The shards that make one copy of the weights. */
+  /** Identifies the shards that together make one copy of the weights. */
   private record ShardSet(String name, int total) {}
 
   private ModelInfo() {}
 
-  /** Throws {@link LookupFailure}. */
+  /**
+   * Decodes a reply without the model's config. Throws {@link LookupFailure} if the reply is
+   * malformed or lists no complete weights.
+   */
   static ModelFiles decode(byte[] reply) {
     return decode(reply, new byte[0]);
   }
 
-  /** With the model's {@code config.json}. One that cannot be read costs only the KV cache. */
+  /**
+   * Decodes a reply together with the model's {@code config.json}. An unreadable config is no
+   * error, and only leaves the model's KV cache and experts unknown.
+   */
   static ModelFiles decode(byte[] reply, byte[] configJson) {
     JsonNode root;
     try {
@@ -64,7 +76,8 @@ final class ModelInfo {
       throw LookupFailure.unreadable("the hub's reply has a malformed quant_method");
     }
     ModelConfig config = config(configJson);
-    // ModelOpt describes its quantization, that of the cache too, in a file of its own.
+    // NVIDIA's ModelOpt describes its quantization, including that of the KV cache, in a file of
+    // its own.
     boolean modelOpt =
         root.path("siblings")
             .valueStream()
@@ -85,7 +98,11 @@ final class ModelInfo {
     }
   }
 
-  /** By file size: the hub counts packed weights as if each filled its container's type. */
+  /**
+   * Returns the bytes of the smallest complete copy of the weights. File sizes are used because the
+   * hub's parameter counts are misleading for quantized weights, which are packed into a wider
+   * type.
+   */
   private static long smallestCopy(JsonNode files) {
     Map<ShardSet, Map<Integer, Long>> sets = new HashMap<>();
     for (JsonNode file : files) {
@@ -106,7 +123,10 @@ final class ModelInfo {
                     "the hub lists no complete set of .safetensors weights at the model's root"));
   }
 
-  /** Most count from 1. Some count from 0, and gpt-oss has 0, 1 and 2 "of 2". */
+  /**
+   * Returns whether all shards are present. Most models number their shards from 1 and some from 0,
+   * and gpt-oss has shards 0, 1 and 2 "of 2".
+   */
   private static boolean isComplete(Set<Integer> indexes, int total) {
     return total > 0
         && indexes.size() >= total

@@ -1,4 +1,7 @@
-/** Reads the size of a model's weights from a hub with Hugging Face's API. */
+/**
+ * Reads the size of a model's weights and the shape of its KV cache from a hub that has Hugging
+ * Face's API.
+ */
 @NullMarked
 package io.gpuusher.registry.hub;
 

@@ -14,7 +14,10 @@ import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A {@code WWW-Authenticate} header. The scheme and the parameters' names are in lower case. */
+/**
+ * A parsed {@code WWW-Authenticate} header, with which a registry says how to log in. The scheme
+ * and the parameter names are in lower case.
+ */
 record AuthChallenge(String scheme, Map<String, String> parameters) {
   private static final Pattern PARAMETER =
       Pattern.compile("(?<!\\w)(\\w++)\\s*+=\\s*+(?:\"([^\"]*+)\"|([^\\s,]++))");
@@ -36,8 +39,9 @@ record AuthChallenge(String scheme, Map<String, String> parameters) {
   }
 
   /**
-   * Asks for no more than pulling this repository, whatever scope the registry suggests. With an
-   * empty repository it asks for nothing, as {@code docker login} does.
+   * Builds the request to the registry's token service. It asks only for the right to pull this
+   * repository, whatever scope the registry suggests. With an empty repository it asks for no
+   * scope, as {@code docker login} does.
    */
   Request tokenRequest(String repository, Optional<Login> login) {
     String realm = parameters.getOrDefault("realm", "");

@@ -14,18 +14,24 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import tools.jackson.databind.JsonNode;
 
-/** Asks a {@code docker-credential-} program, as Docker does. No message quotes its output. */
+/**
+ * Gets a registry login from a {@code docker-credential-*} program, by Docker's credential helper
+ * protocol. The program's output can hold a secret, so no error message quotes it.
+ */
 final class CredentialHelper {
   static final String PREFIX = "docker-credential-";
 
-  /** A keychain may ask the user first. */
+  /** The timeout is long because a desktop keychain may first ask the user for permission. */
   private static final long TIMEOUT_SECONDS = 20;
 
   private static final String NOT_FOUND = "credentials not found in native keychain";
 
   private CredentialHelper() {}
 
-  /** Blocks. Throws {@link LookupFailure}. */
+  /**
+   * Runs the program and returns its login for the server, or empty if it has none. This method
+   * blocks, and throws {@link LookupFailure} if the program fails.
+   */
   static Optional<Login> get(String program, String server) {
     try {
       Process process = new ProcessBuilder(program, "get").redirectError(Redirect.DISCARD).start();
@@ -47,12 +53,13 @@ final class CredentialHelper {
     try (OutputStream in = process.getOutputStream()) {
       in.write(server.getBytes(UTF_8));
     } catch (IOException ignored) {
-      // It has ended without reading, and its status says how.
+      // The helper exited without reading its input. Its exit status, checked below, tells why.
     }
     if (!process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS)) {
       throw failure(program, "gave no answer in " + TIMEOUT_SECONDS + " s");
     }
-    // Not to the end: a daemon that it has started may hold the pipe open.
+    // Only the available bytes are read. A daemon that the helper started may keep the pipe open,
+    // so waiting for the end of the stream could block for ever.
     InputStream out = process.getInputStream();
     String answer = new String(out.readNBytes(out.available()), UTF_8).strip();
     if (answer.equals(NOT_FOUND)) {

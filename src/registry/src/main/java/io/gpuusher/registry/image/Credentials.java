@@ -23,7 +23,11 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The entries of a Docker {@code config.json}. No message quotes a secret. */
+/**
+ * The registry entries of a Docker {@code config.json}, which is also the format of a pull Secret.
+ * {@link DockerLogin} and {@link ServiceLogins} choose their logins from it. No error message
+ * quotes a secret.
+ */
 final class Credentials {
   static final Credentials NONE = new Credentials(List.of());
 
@@ -32,13 +36,21 @@ final class Credentials {
       Pattern.compile("(?:\\w+://)?([^/]+)(?:/v[12](?=/|$))?/*+(.*?)/?");
 
   /**
-   * @param key as the file spells it, which is how a helper knows it
-   * @param registry may have a {@code *} within any part of its name, as the kubelet allows
-   * @param path that of the repositories to which it is limited, with a final slash; or empty
-   * @param helper the one that holds the login; empty for none
+   * One entry of {@code auths} or {@code credHelpers}.
+   *
+   * @param key the key as the file spells it, which is the name under which a credential helper
+   *     stores the login
+   * @param registry the host and port, which may have a {@code *} within any part, as the kubelet
+   *     allows
+   * @param path the prefix of the repositories that the entry applies to, with a final slash; empty
+   *     for all
+   * @param helper the name of the credential helper that holds the login; empty for none
    */
   record Entry(String key, String registry, String path, Optional<Login> login, String helper) {
-    /** A helper's name becomes part of a program's name, so it must not lead to another folder. */
+    /**
+     * Returns whether the entry names a usable helper. The name becomes part of a program's name,
+     * so a name with a path separator is not usable.
+     */
     boolean hasHelper() {
       return HELPER.matcher(helper).matches();
     }
@@ -59,7 +71,9 @@ final class Credentials {
     this.entries = entries;
   }
 
-  /** Throws {@link LookupFailure}. */
+  /**
+   * Reads a user's Docker config. Throws {@link LookupFailure} if the file is missing or malformed.
+   */
   static Credentials read(Path file) {
     JsonNode root = tree(file);
     return parse(root, root.path("credsStore").asString(""));
@@ -79,8 +93,9 @@ final class Credentials {
   }
 
   /**
-   * For the service, which ignores {@code credsStore}: that names a workstation's keychain, and
-   * comes along when a Secret is made from a user's file. Throws {@link LookupFailure}.
+   * Reads the service's credentials file, and ignores its {@code credsStore}. That key names a
+   * workstation's keychain, and is only present because the Secret was made from a user's file.
+   * Throws {@link LookupFailure} if the file is missing or malformed.
    */
   static Credentials readForService(Path file) {
     JsonNode root = tree(file);
@@ -136,7 +151,10 @@ final class Credentials {
     return entries;
   }
 
-  /** The most specific first: a whole name before a pattern, then the longest path. */
+  /**
+   * Returns the entries that apply to a repository, most specific first: exact host names before
+   * patterns, and then longer paths before shorter.
+   */
   Stream<Entry> entriesFor(String registry, String repository) {
     return entries.stream()
         .filter(entry -> entry.covers(registry) && (repository + "/").startsWith(entry.path()))
@@ -145,7 +163,9 @@ final class Credentials {
                 .thenComparingInt(entry -> -entry.path().length()));
   }
 
-  /** Of those that stand in the file itself. */
+  /**
+   * Returns the most specific login that is written in the file itself, without running any helper.
+   */
   Optional<Login> loginFor(String registry, String repository) {
     return entriesFor(registry, repository).flatMap(entry -> entry.login().stream()).findFirst();
   }

@@ -7,13 +7,20 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
-/** Content addresses, such as {@code sha256:…}. */
+/**
+ * Validates and computes the digests by which OCI images address their content, such as {@code
+ * sha256:…}.
+ */
 public final class Digests {
   private static final Pattern KNOWN = Pattern.compile("sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}");
 
   private Digests() {}
 
-  /** A digest goes into a path, so nothing else may pass for one. */
+  /**
+   * Returns the digest if it is well formed, and otherwise throws {@link LookupFailure}. Digests
+   * come from untrusted manifests and become parts of URLs and file paths, so each must be checked
+   * first.
+   */
   public static String require(String digest) {
     if (!KNOWN.matcher(digest).matches()) {
       throw LookupFailure.unreadable("the image has a digest that is neither sha256 nor sha512");
@@ -39,7 +46,9 @@ public final class Digests {
     return content;
   }
 
-  /** Finishes the hash. */
+  /**
+   * Returns whether the bytes given to {@code hash} have this digest. The call resets {@code hash}.
+   */
   public static boolean matches(String digest, MessageDigest hash) {
     return digest.endsWith(":" + HexFormat.of().formatHex(hash.digest()));
   }

@@ -11,14 +11,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What {@code docker login} has stored for the user of a command. */
+/**
+ * The logins that {@code docker login} has stored for the user who runs a command. The service uses
+ * {@link ServiceLogins} instead.
+ */
 public final class DockerLogin implements Logins {
   public static final DockerLogin NONE = new DockerLogin(Credentials.NONE, "");
 
   private final Credentials credentials;
   private final String helperPrefix;
 
-  /** A helper is asked once for each entry, as it may be slow or open a dialog. */
+  /**
+   * Each helper's answer or failure is remembered, because a helper may be slow or open a dialog.
+   */
   private final Map<Entry, Optional<Login>> answers = new HashMap<>();
 
   private final Map<Entry, LookupFailure> failures = new HashMap<>();
@@ -28,7 +33,10 @@ public final class DockerLogin implements Logins {
     this.helperPrefix = helperPrefix;
   }
 
-  /** Throws {@link BadInput} for a file that is there and cannot be read. */
+  /**
+   * Reads the user's Docker config, if there is one. Throws {@link BadInput} if the file exists but
+   * cannot be read.
+   */
   public static DockerLogin of(Map<String, String> environment) {
     String given = environment.getOrDefault("DOCKER_CONFIG", "");
     String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
@@ -43,12 +51,15 @@ public final class DockerLogin implements Logins {
     }
   }
 
-  /** The names, which may be patterns, of those that it has a login or a helper for. */
+  /**
+   * Returns the registries for which the user has a login or a helper. A name may be a pattern with
+   * {@code *}.
+   */
   List<String> registries() {
     return usable().map(Entry::registry).distinct().toList();
   }
 
-  boolean names(RegistryAddress endpoint) {
+  boolean covers(RegistryAddress endpoint) {
     return usable().anyMatch(entry -> entry.covers(endpoint.name()));
   }
 

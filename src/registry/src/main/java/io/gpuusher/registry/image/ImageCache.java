@@ -1,28 +1,20 @@
 package io.gpuusher.registry.image;
 
-import io.gpuusher.core.failure.Lesson;
-import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.gpu.cuda.Truth;
-import io.gpuusher.core.inference.NeedsResolver;
-import io.gpuusher.core.learning.RepushedImages;
-import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageConfigs;
 import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.format.json.BadInput;
-import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.AnswerStore;
-import io.gpuusher.registry.lookup.LookupFailure;
-import io.gpuusher.registry.lookup.LookupOutcome;
 import io.gpuusher.registry.lookup.Lookups;
 import io.gpuusher.registry.lookup.Query;
 import io.gpuusher.registry.lookup.RateLimiter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collection;
 import java.util.List;
@@ -30,34 +22,38 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Image configs in memory, and the look-ups that put them there. Any thread may call it. */
-public final class ImageCache
-    implements ImageConfigs, ImageLookups, RepushedImages.Tags, AutoCloseable {
+/**
+ * Looks up image configs in their registries, and keeps them in memory for {@code NeedsResolver}.
+ * Reading the cache never waits and never starts a look-up. Callers start look-ups with the CPU
+ * architectures that {@link GpuArchitectures} gives them. This class is thread-safe.
+ */
+public final class ImageCache implements ImageConfigs, ImageLookups, AutoCloseable {
   static final Duration TAG_LIFE = Duration.ofMinutes(10);
 
   private static final int BURST = 30;
   private static final Duration INTERVAL = Duration.ofMillis(200);
   private static final long MAX_CHARS = Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 32);
 
-  /** {@code image} is named by its digest. */
+  /** One architecture of an image, where {@code image} is pinned to a digest. */
   public record Platform(ImageRef image, String architecture) {}
 
+  private final Vertx vertx;
   private final ImageSettings settings;
   private final Registries registries;
-  private final ImageReader reader;
+  private final RegistryClient client;
   private final AnswerStore<ImageRef, ImageRecord> store =
       new AnswerStore<>(MAX_CHARS, ImageRecord::chars);
   private final Lookups<ImageRef, ImageRecord> lookups;
   private final DockerLogin dockerLogin;
 
-  private volatile Architectures architectures = Architectures.NONE;
-  private volatile InspectedImages stored = InspectedImages.NONE;
+  private volatile Supplier<InspectedImages> stored = () -> InspectedImages.NONE;
   private volatile InspectedImages unstored = InspectedImages.NONE;
 
-  /** As the service reads. */
+  /** Creates the service's cache, which has no Docker login. */
   public ImageCache(Vertx vertx, ImageSettings settings, MeterRegistry meters) {
     this(vertx, settings, DockerLogin.NONE, meters, InstantSource.system());
   }
@@ -69,19 +65,27 @@ public final class ImageCache
       MeterRegistry meters,
       InstantSource clock) {
     this.registries = new Registries(settings, dockerLogin.registries());
+    this.vertx = vertx;
     this.settings = settings;
     this.dockerLogin = dockerLogin;
-    var guard = new AddressGuard(registries.origins(), "images.registries");
-    this.reader = new ImageReader(vertx, settings.network().open(vertx, guard));
+    this.client = new RegistryClient(vertx, settings, registries, dockerLogin);
     this.lookups =
         new Lookups<>(vertx, "Image", store, () -> new RateLimiter(BURST, INTERVAL), meters, clock);
+  }
+
+  /**
+   * Sets the source of the inspection results that are stored in the cluster, which {@link #known}
+   * adds to the configs. The service's source is its watch, which is built after this cache.
+   */
+  public void useStoredInspections(Supplier<InspectedImages> source) {
+    stored = source;
   }
 
   @Override
   public Optional<ImageConfig> known(ImageRef image) {
     return store
         .answer(key(image))
-        .map(it -> stored.applyTo(unstored.applyTo(it.config(), it.digest()), it.digest()));
+        .map(it -> stored.get().applyTo(unstored.applyTo(it.config(), it.digest()), it.digest()));
   }
 
   @Override
@@ -105,52 +109,48 @@ public final class ImageCache
         image, store.answer(key(image)).filter(ImageRecord::byDockerLogin).isPresent());
   }
 
-  /** As {@link Lookups#start}. */
-  public CompletableFuture<Void> lookUp(Pod pod, Fleet fleet) {
-    return lookups.start(queries(NeedsResolver.imagesOf(pod), architectures(pod, fleet)));
+  /** Starts look-ups for admission, which waits only briefly. See {@link Lookups#start}. */
+  public CompletableFuture<Void> lookUp(Collection<ImageRef> images, Set<String> wanted) {
+    return lookups.start(queries(images, wanted));
   }
 
-  /** As {@link Lookups#finish}. */
+  /** Starts look-ups, and completes when all have ended. See {@link Lookups#finish}. */
   public CompletableFuture<Void> lookUpFully(Collection<ImageRef> images, Set<String> wanted) {
     return lookups.finish(queries(images, wanted));
   }
 
-  /** Those for which the pod's images are read. */
-  public Set<String> architectures(Pod pod, Fleet fleet) {
-    return follow(fleet).of(pod);
-  }
-
-  /** Every look-up is made for a fleet, which also tells what inspections have found. */
-  private Architectures follow(Fleet fleet) {
-    stored = fleet.cluster().lessons().images();
-    Architectures current = architectures.in(fleet);
-    architectures = current;
-    return current;
-  }
-
-  @Override
-  public Truth hasMoved(ImageRef tag, Lesson.Witness witness, Duration maxAge, Fleet fleet) {
+  /**
+   * Returns whether a tag has been pushed again since it named the image {@code imageId}. This
+   * method starts the look-ups that are due and does not wait for them, so the answer is NO until
+   * the registry has answered after {@code since}. It is UNKNOWN if the registry cannot be read.
+   *
+   * @param imageId a SHA-256 digest without its prefix, as a container's status reported it
+   * @param maxAge how long an answer about the tag is used before the registry is asked again
+   */
+  public Truth hasMoved(
+      ImageRef tag, String imageId, Instant since, Duration maxAge, Set<String> wanted) {
     RegistryAddress endpoint = registries.endpointFor(tag).orElse(null);
-    ImageRef failed =
-        ImageRef.parse(tag + "@sha256:" + witness.imageId()).map(ImageCache::key).orElse(null);
-    if (endpoint == null || failed == null) {
+    ImageRef earlier = ImageRef.parse(tag + "@sha256:" + imageId).map(ImageCache::key).orElse(null);
+    if (endpoint == null || earlier == null) {
       return Truth.UNKNOWN;
     }
-    Set<String> wanted = follow(fleet).ofAnyPod();
+
     var unused =
         lookups.start(
-            Stream.of(tag, failed).map(it -> query(it, endpoint, wanted, maxAge)).toList());
-    return failure(tag).or(() -> failure(failed)).isPresent()
+            Stream.of(tag, earlier).map(it -> query(it, endpoint, wanted, maxAge)).toList());
+    return failure(tag).or(() -> failure(earlier)).isPresent()
         ? Truth.UNKNOWN
         : store
-            .answerAfter(tag, witness.time())
-            .flatMap(current -> store.answer(failed).map(old -> Truth.of(!current.includes(old))))
+            .answerAfter(tag, since)
+            .flatMap(current -> store.answer(earlier).map(old -> Truth.of(!current.includes(old))))
             .orElse(Truth.NO);
   }
 
-  /** Blocks for a look-up. The image's platforms that have no label and have not been inspected. */
-  public List<Platform> uninspected(ImageRef image, Fleet fleet) {
-    Set<String> wanted = follow(fleet).ofAnyPod();
+  /**
+   * Returns the wanted platforms of the image that have no kernel label and have not been
+   * inspected. This method blocks for a look-up, and returns nothing if that fails.
+   */
+  public List<Platform> uninspected(ImageRef image, Set<String> wanted) {
     lookUpFully(List.of(image), wanted).join();
     ImageRecord read = store.answer(key(image)).orElse(null);
     if (read == null) {
@@ -160,17 +160,23 @@ public final class ImageCache
     return read.config().envByArchitecture().entrySet().stream()
         .filter(it -> wanted.contains(it.getKey()) && !it.getValue().containsKey(KernelLabel.KEY))
         .map(Map.Entry::getKey)
-        .filter(it -> !stored.has(read.digest(), it) && !unstored.has(read.digest(), it))
+        .filter(it -> !stored.get().has(read.digest(), it) && !unstored.has(read.digest(), it))
         .map(architecture -> new Platform(pinned, architecture))
         .toList();
   }
 
-  /** Blocks. Throws {@link BadInput}. */
+  /**
+   * Starts to pull a platform for an inspection. This method blocks, and throws {@link BadInput} on
+   * failure.
+   */
   public ImagePull pull(Platform platform) {
-    return ImagePull.start(reader.vertx(), settings, dockerLogin, platform.image());
+    return ImagePull.start(vertx, settings, dockerLogin, platform.image());
   }
 
-  /** For inspections that cannot be stored. One thread calls it. */
+  /**
+   * Records the results of inspections that could not be stored in the cluster. Only the inspection
+   * thread may call this.
+   */
   public void keepInMemory(UnaryOperator<InspectedImages> change) {
     InspectedImages before = unstored;
     unstored = change.apply(before);
@@ -196,31 +202,17 @@ public final class ImageCache
         endpoint.name(),
         image.digest().isEmpty() ? tagLife : Query.FOREVER,
         reading -> reading.missing(wanted).isEmpty(),
-        previous -> read(image, endpoint, previous, wanted));
+        previous ->
+            client.open(
+                image,
+                endpoint,
+                repository -> new ImageReader(repository).read(image, previous, wanted)));
   }
 
   /**
-   * The user's login is tried only where the service would be turned away. So a public image is
-   * read whatever the state of that login, and we learn what the service lacks.
+   * Returns the cache key of an image. A runtime ignores the tag when there is a digest, so the key
+   * does too.
    */
-  private Future<ImageRecord> read(
-      ImageRef image,
-      RegistryAddress endpoint,
-      Optional<ImageRecord> previous,
-      Set<String> wanted) {
-    return reader
-        .read(image, endpoint, settings.logins(), previous, wanted)
-        .recover(
-            cause ->
-                dockerLogin.names(endpoint)
-                        && LookupFailure.is(cause, LookupOutcome.DENIED, LookupOutcome.NOT_FOUND)
-                    ? reader
-                        .read(image, endpoint, dockerLogin, previous, wanted)
-                        .map(ImageRecord::withDockerLogin)
-                    : Future.failedFuture(cause));
-  }
-
-  /** Beside a digest, the tag means nothing. */
   private static ImageRef key(ImageRef image) {
     return image.digest().isEmpty()
         ? image
@@ -229,6 +221,6 @@ public final class ImageCache
 
   @Override
   public void close() {
-    reader.http().close();
+    client.close();
   }
 }

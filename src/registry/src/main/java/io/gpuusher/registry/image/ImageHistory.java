@@ -9,7 +9,8 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.TokenStreamContext;
 
 /**
- * Picks the installs out of a config's {@code history}, which is streamed: it may be any length.
+ * Extracts the commands that installed packages from the {@code history} of an image config. The
+ * history can be very long, so it is parsed as a stream.
  */
 final class ImageHistory {
   static final int MAX_CHARS = 48 << 10;
@@ -17,9 +18,11 @@ final class ImageHistory {
   private ImageHistory() {}
 
   /**
-   * The newest that fit, with no gap: a line that is left out may have undone those before it.
+   * Returns the latest install commands that fit in {@link #MAX_CHARS}, oldest first. Only the
+   * oldest commands are dropped, because a command dropped from the middle might have undone an
+   * earlier one.
    *
-   * @param config well-formed JSON
+   * @param config an image config that is already known to be well-formed JSON
    */
   static List<String> installs(byte[] config) {
     var kept = new ArrayDeque<String>();

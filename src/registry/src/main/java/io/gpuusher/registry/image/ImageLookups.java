@@ -3,13 +3,19 @@ package io.gpuusher.registry.image;
 import io.gpuusher.core.workload.image.ImageRef;
 import java.util.Optional;
 
-/** What doctor says of the images that are not read. */
+/** Tells {@code usher doctor} and {@code usher explain} why an image's config was not read. */
 @FunctionalInterface
 public interface ImageLookups {
-  /** Why the image could not be read. Empty when it is known, unlisted or not yet asked for. */
+  /**
+   * Returns why the image could not be read. The result is empty if the image was read, its
+   * registry is not listed, or no look-up has ended yet.
+   */
   Optional<String> failure(ImageRef image);
 
-  /** The chart's values that the service needs to read the image, if it is known to lack any. */
+  /**
+   * Returns the chart values that the service would need to read the image, if any are known to be
+   * missing.
+   */
   default Optional<String> missingSettings(ImageRef image) {
     return Optional.empty();
   }

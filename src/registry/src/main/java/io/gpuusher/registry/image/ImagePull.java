@@ -2,38 +2,35 @@ package io.gpuusher.registry.image;
 
 import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.format.json.BadInput;
-import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.Download;
-import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.registry.lookup.LookupFailure;
-import io.gpuusher.registry.lookup.LookupOutcome;
 import io.vertx.core.Vertx;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Fetches the parts of one image, for a thread that may block. Each method throws {@link
- * LookupFailure}.
+ * Fetches the manifests and layers of one image for an inspection. Every method blocks, so none may
+ * run on an event loop, and throws {@link LookupFailure} if the registry fails.
  */
 public final class ImagePull implements AutoCloseable {
   private final ImageRef image;
-  private final GuardedHttp http;
+  private final RegistryClient client;
   private final Repository repository;
   private final byte[] root;
 
-  private ImagePull(ImageRef image, GuardedHttp http, Repository repository) {
+  private ImagePull(ImageRef image, RegistryClient client, Repository repository, byte[] root) {
     this.image = image;
-    this.http = http;
+    this.client = client;
     this.repository = repository;
-    byte[] manifest = manifest(image.reference());
-    this.root =
-        image.digest().isEmpty()
-            ? manifest
-            : Digests.verify(Digests.require(image.digest()), manifest);
+    this.root = root;
   }
 
-  /** The user has named the image, so its registry need not be listed. Throws {@link BadInput}. */
+  /**
+   * Connects to the image's registry and fetches the image's manifest or index. The registry need
+   * not be listed in {@code images.registries}, so the image must be one that the user named or
+   * that a look-up has already read. Throws {@link BadInput} on failure.
+   */
   public static ImagePull start(
       Vertx vertx, ImageSettings settings, DockerLogin user, ImageRef image) {
     List<String> names = new ArrayList<>(user.registries());
@@ -45,36 +42,20 @@ public final class ImagePull implements AutoCloseable {
             .orElseThrow(
                 () ->
                     new BadInput(image + ": images.registries is empty, so no registry is asked"));
-    GuardedHttp http =
-        settings.network().open(vertx, new AddressGuard(registries.origins(), "images.registries"));
+    var client = new RegistryClient(vertx, settings, registries, user);
     try {
-      return start(vertx, http, endpoint, settings.logins(), user, image);
+      return client
+          .open(
+              image,
+              endpoint,
+              repository ->
+                  repository
+                      .manifestOf(image)
+                      .map(root -> new ImagePull(image, client, repository, root.getBytes())))
+          .await();
     } catch (LookupFailure e) {
-      http.close();
+      client.close();
       throw new BadInput(image + ": " + e.getMessage());
-    }
-  }
-
-  /** Falls back as {@link ImageCache} and {@link ImageReader} do. */
-  private static ImagePull start(
-      Vertx vertx,
-      GuardedHttp http,
-      RegistryAddress endpoint,
-      Logins logins,
-      DockerLogin user,
-      ImageRef image) {
-    try {
-      return new ImagePull(
-          image, http, new Repository(vertx, http, endpoint, endpoint.repository(image), logins));
-    } catch (LookupFailure e) {
-      if (endpoint.mayUseTls() && LookupFailure.is(e, LookupOutcome.UNREACHABLE)) {
-        return start(vertx, http, endpoint.withTls(), logins, user, image);
-      }
-      if (user.names(endpoint)
-          && LookupFailure.is(e, LookupOutcome.DENIED, LookupOutcome.NOT_FOUND)) {
-        return start(vertx, http, endpoint, user, DockerLogin.NONE, image);
-      }
-      throw e;
     }
   }
 
@@ -82,7 +63,7 @@ public final class ImagePull implements AutoCloseable {
     return image;
   }
 
-  /** The manifest or index that the image's name points to. */
+  /** Returns the manifest or index that the image's name points to. */
   public byte[] root() {
     return root;
   }
@@ -103,6 +84,6 @@ public final class ImagePull implements AutoCloseable {
 
   @Override
   public void close() {
-    http.close();
+    client.close();
   }
 }

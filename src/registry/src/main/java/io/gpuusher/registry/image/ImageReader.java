@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
-import io.gpuusher.registry.image.OciDocuments.Manifest;
 import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -20,34 +18,30 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Walks from an image's name to the config of each platform that is wanted. A reply is decoded as
- * soon as it is whole, so none waits in a queue outside {@link GuardedHttp}'s budget.
+ * Reads the configs of an image's wanted platforms from a repository, for {@link ImageCache}.
+ *
+ * <p>Indexes are followed one level at a time, with at most {@link OciDocuments#MAX_PLATFORMS}
+ * manifests in each level, so that nested indexes cannot multiply the number of requests. Each
+ * reply is decoded as soon as it is complete, so that no raw reply is held outside the memory
+ * budget of {@link GuardedHttp}.
  */
-record ImageReader(Vertx vertx, GuardedHttp http) {
-  private static final int MAX_INDEX_DEPTH = 3;
+record ImageReader(Repository repository) {
   private static final ImageConfig NO_PLATFORM = new ImageConfig(Map.of());
 
-  /** Fetches only what {@code previous} lacks, unless the tag has moved. */
+  /**
+   * Reads the image. Only the platforms that {@code previous} lacks are fetched, unless the tag now
+   * points to another image.
+   */
   Future<ImageRecord> read(
-      ImageRef image,
-      RegistryAddress endpoint,
-      Logins logins,
-      Optional<ImageRecord> previous,
-      Set<String> architectures) {
-    var repository = new Repository(vertx, http, endpoint, endpoint.repository(image), logins);
-    return current(image, repository, previous)
-        .compose(reading -> complete(reading, repository, architectures, 1))
-        .recover(
-            cause ->
-                endpoint.mayUseTls() && LookupFailure.is(cause, LookupOutcome.UNREACHABLE)
-                    ? read(image, endpoint.withTls(), logins, previous, architectures)
-                    : Future.failedFuture(cause));
+      ImageRef image, Optional<ImageRecord> previous, Set<String> architectures) {
+    return current(image, previous)
+        .compose(reading -> complete(reading, architectures, 1))
+        .map(read -> repository.usesDockerLogin() ? read.withDockerLogin() : read);
   }
 
-  private Future<ImageRecord> current(
-      ImageRef image, Repository repository, Optional<ImageRecord> previous) {
+  private Future<ImageRecord> current(ImageRef image, Optional<ImageRecord> previous) {
     if (previous.isEmpty()) {
-      return root(image, repository);
+      return root(image);
     }
     if (!image.digest().isEmpty()) {
       return Future.succeededFuture(previous.get());
@@ -58,27 +52,21 @@ record ImageReader(Vertx vertx, GuardedHttp http) {
             digest ->
                 digest.equals(previous.map(ImageRecord::digest))
                     ? Future.succeededFuture(previous.get())
-                    : root(image, repository));
+                    : root(image));
   }
 
-  private Future<ImageRecord> root(ImageRef image, Repository repository) {
+  private Future<ImageRecord> root(ImageRef image) {
     return repository
-        .manifest(image.reference())
-        .compose(
-            content -> {
-              if (!image.digest().isEmpty()) {
-                Digests.verify(Digests.require(image.digest()), content);
-              }
-              return reading(repository, Digests.of(content), OciDocuments.manifest(content));
-            });
+        .manifestOf(image)
+        .compose(content -> recordOf(Digests.of(content), OciDocuments.manifest(content)));
   }
 
-  private Future<ImageRecord> complete(
-      ImageRecord partial, Repository repository, Set<String> architectures, int depth) {
+  private Future<ImageRecord> complete(ImageRecord partial, Set<String> architectures, int depth) {
     ImageRecord reading = partial.withListedArchitectures();
     List<String> missing = reading.missing(architectures);
     if (missing.isEmpty()) {
-      // An image that is built only for other CPUs is an answer: the pod cannot run here.
+      // An image that is built only for other CPU architectures is a valid answer, which says that
+      // the pod cannot run on these nodes.
       if (reading.config().envByArchitecture().isEmpty()
           && !reading.isOnlyForOtherThan(architectures)) {
         throw LookupFailure.unreadable(
@@ -88,13 +76,13 @@ record ImageReader(Vertx vertx, GuardedHttp http) {
       }
       return Future.succeededFuture(reading);
     }
-    if (depth > MAX_INDEX_DEPTH) {
+    if (depth > OciManifest.MAX_INDEX_DEPTH) {
       throw LookupFailure.unreadable(
-          "the image's indexes nest more than " + MAX_INDEX_DEPTH + " deep");
+          "the image's indexes nest more than " + OciManifest.MAX_INDEX_DEPTH + " deep");
     }
     var unread = new LinkedHashMap<>(reading.unread());
     List<Future<ImageRecord>> children =
-        missing.stream().map(key -> child(repository, requireNonNull(unread.remove(key)))).toList();
+        missing.stream().map(key -> child(requireNonNull(unread.remove(key)))).toList();
     var rest =
         new ImageRecord(
             reading.digest(),
@@ -104,43 +92,50 @@ record ImageReader(Vertx vertx, GuardedHttp http) {
             reading.byDockerLogin());
     return Future.all(children)
         .map(all -> children.stream().map(Future::result).reduce(rest, ImageReader::merge))
-        .compose(merged -> complete(merged, repository, architectures, depth + 1));
+        .compose(merged -> complete(merged, architectures, depth + 1));
   }
 
-  /** A copy of an image often keeps the whole index and only the platforms in use. */
-  private Future<ImageRecord> child(Repository repository, String digest) {
+  /**
+   * Reads one manifest of an index. A missing manifest is no error, because a mirrored image often
+   * has the whole index but only the platforms in use.
+   */
+  private Future<ImageRecord> child(String digest) {
     return repository
         .manifest(digest)
         .map(content -> OciDocuments.manifest(Digests.verify(digest, content)))
-        .compose(manifest -> reading(repository, digest, manifest))
+        .compose(manifest -> recordOf(digest, manifest))
         .recover(
             cause ->
                 LookupFailure.is(cause, LookupOutcome.NOT_FOUND)
-                    ? Future.succeededFuture(
-                        new ImageRecord(digest, NO_PLATFORM, Set.of(), Map.of(), false))
+                    ? Future.succeededFuture(withoutPlatforms(digest, Map.of()))
                     : Future.failedFuture(cause));
   }
 
-  private Future<ImageRecord> reading(Repository repository, String digest, Manifest manifest) {
-    return manifest
-        .config()
+  /** Fetches the config of a platform's manifest. For an index, only notes what it lists. */
+  private Future<ImageRecord> recordOf(String digest, OciManifest manifest) {
+    if (manifest instanceof OciManifest.Index index) {
+      return Future.succeededFuture(withoutPlatforms(digest, OciDocuments.byArchitecture(index)));
+    }
+    String configDigest = ((OciManifest.Platform) manifest).configDigest();
+    return repository
+        .blob(configDigest)
         .map(
-            config ->
-                repository
-                    .blob(config)
-                    .map(content -> OciDocuments.platform(Digests.verify(config, content))))
-        .orElseGet(() -> Future.succeededFuture(Optional.empty()))
-        .map(
-            only ->
-                new ImageRecord(
-                    digest,
-                    only.orElse(NO_PLATFORM),
-                    only.flatMap(any -> manifest.config()).map(Set::of).orElse(Set.of()),
-                    manifest.children(),
-                    false));
+            content ->
+                OciDocuments.platform(Digests.verify(configDigest, content))
+                    .map(
+                        config ->
+                            new ImageRecord(digest, config, Set.of(configDigest), Map.of(), false))
+                    .orElseGet(() -> withoutPlatforms(digest, Map.of())));
   }
 
-  /** The child is one platform, or an index with more to read. */
+  private static ImageRecord withoutPlatforms(String digest, Map<String, String> unread) {
+    return new ImageRecord(digest, NO_PLATFORM, Set.of(), unread, false);
+  }
+
+  /**
+   * Merges a child into its index's record. The child is either one platform, or a nested index
+   * whose manifests become unread entries.
+   */
   private static ImageRecord merge(ImageRecord index, ImageRecord child) {
     ImageConfig config = merge(index.config(), child.config());
     var unread = new LinkedHashMap<>(index.unread());
@@ -153,7 +148,10 @@ record ImageReader(Vertx vertx, GuardedHttp http) {
     return new ImageRecord(index.digest(), config, configDigests, unread, index.byDockerLogin());
   }
 
-  /** The command and the installs are those of amd64, or else of the first platform read. */
+  /**
+   * Adds a platform's config. The command and the installs are taken from amd64, or else from the
+   * first platform that was read.
+   */
   private static ImageConfig merge(ImageConfig known, ImageConfig platform) {
     var envByArchitecture = new HashMap<>(platform.envByArchitecture());
     envByArchitecture.putAll(known.envByArchitecture());

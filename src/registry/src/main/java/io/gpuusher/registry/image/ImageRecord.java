@@ -9,12 +9,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * What was read of an image.
+ * The entry of {@link ImageCache} for one image. An index's platforms are read only when they are
+ * needed, so a record may be completed later.
  *
- * @param digest of the manifest that its name pointed to
- * @param configDigests those of the platforms that have been read
- * @param unread the {@link OciDocuments.Manifest#children} of its index that have not been fetched
- * @param byDockerLogin whether it took the user's own login
+ * @param digest the digest of the manifest or index that the image's name pointed to
+ * @param configDigests the config digests of the platforms that have been read
+ * @param unread the digests of the listed manifests that have not been fetched, by architecture. A
+ *     manifest whose architecture the index does not state has its own digest as its key.
+ * @param byDockerLogin whether the image could only be read with the user's Docker login
  */
 record ImageRecord(
     String digest,
@@ -26,7 +28,10 @@ record ImageRecord(
   private static final int TEXT_CHARS = 48;
   private static final int UNREAD_CHARS = 256;
 
-  /** The keys of those unread manifests that may be for one of these architectures. */
+  /**
+   * Returns the keys of the {@link #unread} manifests that are, or may be, for one of these
+   * architectures.
+   */
   List<String> missing(Set<String> architectures) {
     return unread.keySet().stream()
         .filter(key -> architectures.contains(key) || key.equals(unread.get(key)))
@@ -34,8 +39,9 @@ record ImageRecord(
   }
 
   /**
-   * Notes every architecture that has been read or listed so far. A mirror may lack a platform that
-   * its index lists, while the registry from which a node pulls has it.
+   * Returns a record whose config names every architecture that has been read or is listed in an
+   * index. A listed architecture counts even if its manifest turns out to be missing, because a
+   * mirror may lack a platform that the nodes' own registry has.
    */
   ImageRecord withListedArchitectures() {
     Set<String> names = new HashSet<>(config.architectures());
@@ -54,7 +60,10 @@ record ImageRecord(
         && Collections.disjoint(config.architectures(), architectures);
   }
 
-  /** A runtime may name an image by its index or by one platform, so this compares platforms. */
+  /**
+   * Returns whether {@code other} is the same image, or one of this image's platforms. A container
+   * runtime may report either the digest of the index or that of one platform's manifest.
+   */
   boolean includes(ImageRecord other) {
     return digest.equals(other.digest) || configDigests.containsAll(other.configDigests);
   }
@@ -63,7 +72,7 @@ record ImageRecord(
     return new ImageRecord(digest, config, configDigests, unread, true);
   }
 
-  /** Its weight in the cache. */
+  /** Estimates the record's size in characters, which is its weight in the cache. */
   int chars() {
     Stream<String> variables =
         config.envByArchitecture().values().stream()

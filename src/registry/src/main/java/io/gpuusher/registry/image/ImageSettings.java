@@ -9,13 +9,16 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The registry side of the {@code images} settings.
+ * The {@code images} settings that say which registries are read, and how.
  *
- * @param registries whose images are looked up: {@code host[:port]}, or {@code http://host[:port]}
- * @param mirrors for a listed registry, the place that is asked instead, with an optional path
- * @param credentialsFile a Docker {@code config.json}
- * @param serviceHasLogin true also when the file is named and is not on this machine
- * @param inspect the service reads the binaries of those images too
+ * @param registries the registries whose images are looked up, each as {@code host[:port]} or
+ *     {@code http://host[:port]}
+ * @param mirrors for a listed registry, the address that is contacted instead, with an optional
+ *     path
+ * @param credentialsFile a Docker {@code config.json} with the service's logins
+ * @param serviceHasLogin whether the service has a credentials file, even if that file is not on
+ *     the machine where a command runs
+ * @param inspect whether the service also reads the images' layers to find their CUDA kernels
  */
 public record ImageSettings(
     List<String> registries,
@@ -41,7 +44,10 @@ public record ImageSettings(
     return new ImageSettings(registries, Map.of(), Optional.empty());
   }
 
-  /** Every mistake, each starting with its key. Reads the credentials file. */
+  /**
+   * Returns every mistake in these settings, each starting with its key. This method reads the
+   * credentials file.
+   */
   public List<String> problems() {
     var problems = new ArrayList<>(new Registries(this).problems());
     try {

@@ -5,9 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Base64;
 import java.util.Optional;
 
-/** A user and a password, or an identity token. */
+/**
+ * A registry login: a user and a password, or an identity token. This is not a record, so that
+ * {@code toString} cannot leak the secret.
+ */
 final class Login {
-  /** In a credential helper's answer, this user marks the secret as an identity token. */
+  /** The user name with which a credential helper marks its secret as an identity token. */
   static final String TOKEN_USER = "<token>";
 
   private final String user;
@@ -18,7 +21,10 @@ final class Login {
     this.secret = secret;
   }
 
-  /** The {@code Authorization} header. */
+  /**
+   * Returns the {@code Authorization} header for basic authentication, or empty for an identity
+   * token.
+   */
   Optional<String> basic() {
     return identityToken().isPresent()
         ? Optional.empty()
@@ -26,7 +32,7 @@ final class Login {
             "Basic " + Base64.getEncoder().encodeToString((user + ":" + secret).getBytes(UTF_8)));
   }
 
-  /** An OAuth refresh token, such as {@code az acr login} stores. */
+  /** Returns the secret if it is an OAuth refresh token, such as {@code az acr login} stores. */
   Optional<String> identityToken() {
     return user.equals(TOKEN_USER) ? Optional.of(secret) : Optional.empty();
   }

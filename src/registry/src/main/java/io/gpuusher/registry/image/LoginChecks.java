@@ -1,6 +1,5 @@
 package io.gpuusher.registry.image;
 
-import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
@@ -36,15 +35,14 @@ public final class LoginChecks implements AutoCloseable {
   private final Set<String> failing = ConcurrentHashMap.newKeySet();
   private long timer = -1;
 
-  /** For settings that name a credentials file. */
+  /** Creates the checks. The settings must name a credentials file. */
   LoginChecks(Vertx vertx, ImageSettings settings, MeterRegistry meters) {
     this.vertx = vertx;
     file = settings.credentialsFile().orElseThrow();
     logins = settings.logins();
     var registries = new Registries(settings);
     endpoints = registries.endpoints();
-    http =
-        settings.network().open(vertx, new AddressGuard(registries.origins(), "images.registries"));
+    http = settings.network().open(vertx, registries.guard());
     for (String name : endpoints.stream().map(RegistryAddress::name).distinct().toList()) {
       Gauge.builder("usher.registry.login.failing", () -> failing.contains(name) ? 1 : 0)
           .description("Whether the registry refused the service's login at the last check")
@@ -53,7 +51,7 @@ public final class LoginChecks implements AutoCloseable {
     }
   }
 
-  /** Does nothing without {@code images.credentialsFile}. */
+  /** Starts the periodic checks, unless {@code images.credentialsFile} is unset. */
   public static AutoCloseable start(Vertx vertx, ImageSettings settings, MeterRegistry meters) {
     if (settings.credentialsFile().isEmpty()) {
       return () -> {};
@@ -63,7 +61,7 @@ public final class LoginChecks implements AutoCloseable {
     return checks;
   }
 
-  /** Never fails. */
+  /** Checks every registry once and records the results. The returned future never fails. */
   Future<?> checkAll() {
     return Future.join(
             endpoints.stream()
@@ -83,7 +81,10 @@ public final class LoginChecks implements AutoCloseable {
         .checkLogin();
   }
 
-  /** A registry can have one login for all its repositories, and others for some. */
+  /**
+   * Returns the repository prefixes that have their own login at this registry. The empty prefix
+   * stands for the login of the whole registry.
+   */
   private List<String> pathsWithLogin(String registry) {
     List<String> paths =
         Credentials.readForService(file).entries().stream()
@@ -97,7 +98,10 @@ public final class LoginChecks implements AutoCloseable {
     return paths;
   }
 
-  /** A registry that is down says nothing about the login, so the last finding stands. */
+  /**
+   * Records the result of a check. A registry that is down says nothing about the login, so the
+   * previous result stays.
+   */
   private void record(String registry, AsyncResult<?> result) {
     if (result.succeeded()) {
       failing.remove(registry);

@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Decodes what a registry sends, in the OCI and Docker formats. */
+/**
+ * Decodes a registry's replies for {@link ImageReader} and {@link Repository}. Pod authors control
+ * these documents, so only the needed fields are parsed, and their sizes are bounded.
+ */
 final class OciDocuments {
   static final int MAX_PLATFORMS = 16;
   private static final int MAX_VARIABLE_CHARS = 32 << 10;
@@ -37,52 +40,41 @@ final class OciDocuments {
               "config",
               Fields.of("Env", "Entrypoint", "Cmd").and("Labels", Fields.of(KernelLabel.KEY)));
 
-  /**
-   * Either an image, with the digest of its config, or an index of other manifests.
-   *
-   * @param children digests by architecture, or by themselves where the index names none
-   */
-  record Manifest(Optional<String> config, Map<String, String> children) {}
-
   private OciDocuments() {}
 
-  static Manifest manifest(Buffer content) {
-    JsonNode root = json(content, MANIFEST, "manifest");
-    if (root.path("manifests").isArray()) {
-      return new Manifest(Optional.empty(), linuxManifests(root.path("manifests")));
-    }
-    if (!root.path("config").isObject()) {
-      throw LookupFailure.unreadable("the manifest is not an OCI or Docker schema 2 image");
-    }
-    String config = Digests.require(root.at("/config/digest").asString(""));
-    return new Manifest(Optional.of(config), Map.of());
+  /** Decodes a manifest without its layers and annotations, which a look-up does not need. */
+  static OciManifest manifest(Buffer content) {
+    return OciManifest.decode(json(content, MANIFEST, "manifest"));
   }
 
-  /** The first of each architecture. Attestations are listed with the system "unknown". */
-  private static Map<String, String> linuxManifests(JsonNode entries) {
-    var byArchitecture = new LinkedHashMap<String, String>();
-    for (JsonNode entry : entries) {
-      JsonNode platform = entry.path("platform");
-      if (byArchitecture.size() < MAX_PLATFORMS && (!platform.isObject() || isLinux(platform))) {
-        String digest = Digests.require(entry.path("digest").asString(""));
-        String architecture = platform.path("architecture").asString("");
-        byArchitecture.putIfAbsent(
-            ARCHITECTURE.matcher(architecture).matches() ? architecture : digest, digest);
+  /**
+   * Returns the digests of an index's manifests in the form of {@link ImageRecord#unread}. Only the
+   * first manifest of each architecture is kept, which is the one that a runtime would pull.
+   */
+  static Map<String, String> byArchitecture(OciManifest.Index index) {
+    var digests = new LinkedHashMap<String, String>();
+    for (OciManifest.Entry entry : index.entries()) {
+      if (digests.size() < MAX_PLATFORMS) {
+        boolean stated = ARCHITECTURE.matcher(entry.architecture()).matches();
+        digests.putIfAbsent(stated ? entry.architecture() : entry.digest(), entry.digest());
       }
     }
-    return byArchitecture;
+    return digests;
   }
 
-  /** Empty for another system's image, and for an artifact that is no image. */
+  /**
+   * Decodes an image config. The result is empty for an image that is not for Linux, and for an
+   * artifact that is not an image.
+   */
   static Optional<ImageConfig> platform(Buffer config) {
     JsonNode root = json(config, CONFIG, "config");
     String architecture = root.path("architecture").asString("");
-    if (!isLinux(root) || !ARCHITECTURE.matcher(architecture).matches()) {
+    if (!OciManifest.isLinux(root) || !ARCHITECTURE.matcher(architecture).matches()) {
       return Optional.empty();
     }
     List<String> entrypoint = words(root.at("/config/Entrypoint"));
     List<String> cmd = words(root.at("/config/Cmd"));
-    // Half a command would be misread, so a long one is left out whole.
+    // A truncated command could be misread, so a command that is too long is dropped entirely.
     boolean fits =
         Stream.concat(entrypoint.stream(), cmd.stream()).mapToInt(word -> word.length() + 1).sum()
             <= MAX_COMMAND_CHARS;
@@ -132,11 +124,7 @@ final class OciDocuments {
             () -> new LookupFailure(LookupOutcome.DENIED, "the token service gave no token"));
   }
 
-  private static boolean isLinux(JsonNode platform) {
-    return platform.path("os").asString("").equals("linux");
-  }
-
-  /** The parser's message is dropped, since it may quote a token. */
+  /** Parses JSON. The parser's own error message is dropped, because it may quote a token. */
   private static JsonNode json(Buffer content, Fields fields, String what) {
     try {
       return Json.read(content.getBytes(), fields).node();

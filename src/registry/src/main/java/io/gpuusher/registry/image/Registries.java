@@ -3,6 +3,7 @@ package io.gpuusher.registry.image;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.registry.lookup.AddressGuard;
 import io.gpuusher.registry.lookup.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,7 +15,11 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Says where an image is looked up, if anywhere. */
+/**
+ * Maps an image to the address where it is looked up: its registry, a mirror, or nowhere if the
+ * registry is not listed. Pod authors choose image names, so only the listed registries are ever
+ * contacted directly.
+ */
 public final class Registries {
   private final ImageSettings settings;
   private final Set<String> listed;
@@ -22,12 +27,15 @@ public final class Registries {
   private final Set<Origin> origins = new HashSet<>();
   private final List<String> problems = new ArrayList<>();
 
-  /** As the service has them. */
+  /** Creates the service's mapping, which has only the registries of the settings. */
   public Registries(ImageSettings settings) {
     this(settings, List.of());
   }
 
-  /** An empty {@code images.registries} turns off those of the user's Docker login too. */
+  /**
+   * Creates a command's mapping, which adds the registries that the user is {@code loggedIn} to. An
+   * empty {@code images.registries} turns off all look-ups, including those.
+   */
   Registries(ImageSettings settings, List<String> loggedIn) {
     this.settings = settings;
     settings.registries().forEach(this::list);
@@ -73,7 +81,10 @@ public final class Registries {
     return Optional.ofNullable(byName.get(RegistryAddress.nameOf(image.registry())));
   }
 
-  /** As {@link ImageLookups#missingSettings}. */
+  /**
+   * Returns the chart values that the service would need to read the image, if any are missing.
+   * {@code needsLogin} says that the image is known to be private.
+   */
   public Optional<String> missingSettings(ImageRef image, boolean needsLogin) {
     String name = RegistryAddress.nameOf(image.registry());
     Optional<String> secret =
@@ -91,14 +102,19 @@ public final class Registries {
             + secret.map(value -> " and, if it is private, " + value).orElse(""));
   }
 
-  /** The places that are asked: each listed registry, or its mirror. */
+  /** Returns the addresses that are contacted: each listed registry, or its mirror. */
   List<RegistryAddress> endpoints() {
     return byName.values().stream().distinct().toList();
   }
 
-  /** Every registry and mirror that may be asked. */
+  /** Returns the origin of every registry and mirror, for the {@code AddressGuard} to allow. */
   Set<Origin> origins() {
     return Set.copyOf(origins);
+  }
+
+  /** Returns a guard that allows these registries and mirrors, and otherwise only public HTTPS. */
+  AddressGuard guard() {
+    return new AddressGuard(origins(), "images.registries");
   }
 
   List<String> problems() {

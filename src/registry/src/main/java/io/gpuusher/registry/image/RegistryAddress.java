@@ -10,10 +10,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A registry or a mirror, as the settings spell it.
+ * The address of a registry or a mirror, parsed from the settings or a Docker login.
  *
- * @param name host and port, as image names have them
- * @param path what a mirror puts before each repository; empty for none
+ * @param name the host and port as they appear in image names
+ * @param path the prefix that a mirror puts before each repository; empty for none
  * @param mayUseTls whether HTTPS is tried when plain HTTP fails
  */
 record RegistryAddress(String name, Origin origin, String path, boolean mayUseTls) {
@@ -36,13 +36,17 @@ record RegistryAddress(String name, Origin origin, String path, boolean mayUseTl
 
   private static RegistryAddress at(Origin origin, URI uri) {
     String name = nameOf(uri.getAuthority());
-    // Docker writes the API's root after the host, and so do containerd's mirror settings.
+    // Docker's config and containerd's mirror settings put the API root (/v1 or /v2) after the
+    // host. That is not part of a repository's path.
     String path = uri.getRawPath().replaceFirst("^/v[12](?=/|$)", "").replaceAll("^/+|/+$", "");
     boolean hub = name.equals(ImageRef.DOCKER_HUB);
     return new RegistryAddress(name, hub ? new Origin(true, HUB_API, 443) : origin, path, false);
   }
 
-  /** One that a Docker login names. Docker demands TLS of all but those on loopback. */
+  /**
+   * Returns the address of a registry that only a Docker login names. As in Docker, HTTPS is
+   * required except on loopback. There, plain HTTP is tried first and HTTPS second.
+   */
   static Optional<RegistryAddress> loggedIn(String name) {
     return parse(name)
         .map(
@@ -53,7 +57,10 @@ record RegistryAddress(String name, Origin origin, String path, boolean mayUseTl
                     : secure);
   }
 
-  /** Docker Hub has three. */
+  /**
+   * Returns the canonical name of a registry. Docker Hub has three names, which all become {@code
+   * docker.io}.
+   */
   static String nameOf(String authority) {
     String name = authority.toLowerCase(Locale.ROOT);
     return HUB_NAMES.contains(name) ? ImageRef.DOCKER_HUB : name;
@@ -63,7 +70,7 @@ record RegistryAddress(String name, Origin origin, String path, boolean mayUseTl
     return parse(name).orElseThrow();
   }
 
-  /** The repository's name at this endpoint. */
+  /** Returns the name of the image's repository at this address, including a mirror's prefix. */
   String repository(ImageRef image) {
     return path.isEmpty() ? image.repository() : path + "/" + image.repository();
   }

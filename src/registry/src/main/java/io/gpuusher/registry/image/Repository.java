@@ -1,5 +1,6 @@
 package io.gpuusher.registry.image;
 
+import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.registry.lookup.Download;
 import io.gpuusher.registry.lookup.GuardedHttp;
 import io.gpuusher.registry.lookup.GuardedHttp.Request;
@@ -19,8 +20,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * One look-up's conversation with a repository, and with those that it redirects to. Each is sent
- * only its own login, and only once it has asked.
+ * A client for one repository of a registry, by the OCI distribution API. An instance serves one
+ * look-up or pull, and keeps its tokens for that long.
+ *
+ * <p>A registry may redirect to another registry. Each registry is sent only its own login, and
+ * only after it has answered 401.
  */
 final class Repository {
   private static final String MANIFEST_TYPES =
@@ -34,7 +38,7 @@ final class Repository {
       Pattern.compile("/v2/([\\w./-]{1,512})/(?:manifests|blobs)/[^/]+");
   private static final int MAX_LOGINS = 3;
 
-  /** What one token opens. */
+  /** The repository that one token or login is valid for. */
   private record Scope(Origin origin, String registry, String repository) {}
 
   private final Vertx vertx;
@@ -54,23 +58,45 @@ final class Repository {
     return ask(HttpMethod.GET, "manifests/" + reference, MANIFEST_TYPES).map(this::body);
   }
 
+  /** Fetches what the image's name points to, and verifies it if the name has a digest. */
+  Future<Buffer> manifestOf(ImageRef image) {
+    return manifest(image.reference())
+        .map(
+            content ->
+                image.digest().isEmpty()
+                    ? content
+                    : Digests.verify(Digests.require(image.digest()), content));
+  }
+
+  boolean usesDockerLogin() {
+    return logins instanceof DockerLogin;
+  }
+
   Future<Buffer> blob(String digest) {
     return ask(HttpMethod.GET, "blobs/" + digest, "*/*").map(this::body);
   }
 
-  /** Completes once the blob starts to arrive. */
+  /**
+   * Streams a blob into {@code body}. The future completes as soon as the blob starts to arrive.
+   */
   Future<?> download(String digest, Download body) {
     return ask(request(HttpMethod.GET, "blobs/" + digest, "*/*").into(body), new HashSet<>())
         .map(reply -> reply.require("layer", logins.advice()));
   }
 
-  /** What a tag points to, if the registry says. Docker Hub does not count this as a pull. */
+  /**
+   * Returns the digest that a tag points to, if the registry reports it. This is a HEAD request,
+   * which Docker Hub does not count against its pull limit.
+   */
   Future<Optional<String>> digestOf(String tag) {
     return ask(HttpMethod.HEAD, "manifests/" + tag, MANIFEST_TYPES)
         .map(reply -> reply.header("Docker-Content-Digest").filter(any -> reply.status() == 200));
   }
 
-  /** Tries the login as {@code docker login} does. The repository's name must be empty. */
+  /**
+   * Tests the login as {@code docker login} does. The instance must have been created with an empty
+   * repository name.
+   */
   Future<?> checkLogin() {
     return ask(request(HttpMethod.GET, URI.create(own.origin() + "/v2/"), "*/*"), new HashSet<>())
         .map(this::body);
@@ -104,7 +130,10 @@ final class Repository {
                     .orElseGet(() -> Future.succeededFuture(reply)));
   }
 
-  /** Empty for a store of blobs, which has no say in logins. */
+  /**
+   * Returns the scope that a URL belongs to. The result is empty for a blob store or CDN that the
+   * registry redirected to, which must never receive a login.
+   */
   private Optional<Scope> scopeOf(URI uri) {
     Origin origin = Origin.of(uri).orElseThrow();
     Matcher api = API_PATH.matcher(uri.getRawPath());

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 record ServiceLogins(Path file, String helperPrefix) implements Logins {
   private record Answer(Optional<Login> login, @Nullable LookupFailure failure) {}
 
-  /** A burst of look-ups shares one run of a helper, whose memory counts against our limit. */
+  /**
+   * A helper's answer is kept for a few seconds, so that a burst of look-ups runs it only once.
+   * Each helper process counts against the container's memory limit.
+   */
   private static final Cache<List<String>, Answer> RECENT =
       Caffeine.newBuilder()
           .executor(Runnable::run)

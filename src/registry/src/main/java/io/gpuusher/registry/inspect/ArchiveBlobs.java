@@ -16,14 +16,18 @@ import java.util.regex.Pattern;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 
 /**
- * An image in a tar file, which may be compressed and so cannot seek. Its manifest usually comes
- * last, so one pass keeps the documents and a second reads the layers.
+ * Reads an image from a tar file. The file may be compressed, so it cannot be read at random, and
+ * its manifest usually comes last. A first pass therefore keeps the JSON documents in memory, and a
+ * second pass reads the layers.
  */
 final class ArchiveBlobs implements LocalBlobs {
   private static final long MAX_KEPT_BYTES = 16 << 20;
   private static final int ENTRY_BYTES = 150;
 
-  /** What an image's archive holds, so that the files of any other are not kept. */
+  /**
+   * The names that occur in an image archive. Other files are not kept, since the tar file may not
+   * be an image at all.
+   */
   private static final Pattern PART =
       Pattern.compile(
           "oci-layout|repositories|(blobs/\\w+/|sha256:)?[0-9a-f]{64,128}.{0,16}|[^/]{1,128}\\.(json|tar.*|tgz)|[^/]{1,128}/layer\\.tar");
@@ -32,7 +36,10 @@ final class ArchiveBlobs implements LocalBlobs {
   private final Map<String, byte[]> documents = new HashMap<>();
   private final Map<String, Long> sizes = new HashMap<>();
 
-  /** Docker writes a layer that an image has twice as a link. */
+  /**
+   * The targets of links, by name. {@code docker save} writes a repeated layer as a link to its
+   * first copy.
+   */
   private final Map<String, String> links = new HashMap<>();
 
   private long keptBytes;

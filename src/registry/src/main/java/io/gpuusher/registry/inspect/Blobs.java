@@ -5,20 +5,23 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.function.BiConsumer;
 
-/** Where an image's parts are: a registry, a folder or an archive. A name is a digest or a path. */
+/**
+ * Gives {@link Inspector} the manifests, configs and layers of an image in a registry, a folder or
+ * an archive. A blob's name is its digest in a registry, and its path elsewhere.
+ */
 interface Blobs {
-  /** A config or another small document. */
+  /** Returns the whole of a config or another small JSON document. */
   byte[] document(String name) throws IOException;
 
   default byte[] manifest(String name) throws IOException {
     return document(name);
   }
 
-  /** The name of the blob with this digest. */
+  /** Returns the name of the blob with this digest. */
   default String nameOf(String digest) {
     return "blobs/" + digest.replace(':', '/');
   }
 
-  /** Passes each of the layers on, in the order that is quickest. */
+  /** Passes the content of each layer to {@code reader}, in whatever order is quickest to read. */
   void read(List<Layer> layers, BiConsumer<Layer, InputStream> reader) throws IOException;
 }

@@ -37,15 +37,21 @@ final class FatbinScanner {
   private static final long EXACT_TARGET = 0x10_0000;
   private static final long FAMILY_TARGET = 0x20_0000;
 
-  /** PTX ISA 7 came with CUDA 11, and the majors have moved together since. */
+  /**
+   * PTX ISA 7 came with CUDA 11, and each later major version of CUDA has raised the ISA's major
+   * version by one.
+   */
   private static final int FIRST_ALIGNED_ISA = 7;
 
   private static final int ISA_TO_CUDA = 4;
 
-  /** The bytes of "libcudar". */
+  /** The first eight bytes of "libcudart", as a little-endian word. */
   private static final long RUNTIME = 0x7261_6475_6362_696CL;
 
-  /** A wheel's copy has a hash in its name. */
+  /**
+   * The CUDA runtime's file name with its major version. A copy that is bundled in a Python wheel
+   * has a hash in its name.
+   */
   private static final Pattern RUNTIME_NAME =
       Pattern.compile("libcudart(?:[-.][0-9a-f]{8})?\\.so\\.([1-9]\\d?)(?!\\d)");
 
@@ -62,7 +68,10 @@ final class FatbinScanner {
     this.window = window;
   }
 
-  /** Passes over what is no program or shared library, such as weights and static libraries. */
+  /**
+   * Scans the file only if it is a program, a shared library or a bare fat binary. Other files,
+   * such as model weights and static libraries, are skipped after their first bytes.
+   */
   static Optional<Binary> scanIfBinary(String path, InputStream in, Window window)
       throws IOException {
     window.open(in);
@@ -72,7 +81,7 @@ final class FatbinScanner {
     return binary ? new FatbinScanner(window).scan(path) : Optional.empty();
   }
 
-  /** Empty for a file without kernels. */
+  /** Scans a file of any type. The result is empty if the file has no kernels. */
   static Optional<Binary> scan(String path, InputStream in) throws IOException {
     var window = new Window();
     window.open(in);
@@ -97,7 +106,10 @@ final class FatbinScanner {
     return containers == 0 ? Optional.empty() : found(path, "");
   }
 
-  /** Where the section table of a 64-bit ELF file ends; zero for any other file. */
+  /**
+   * Returns the offset at which the section table of a 64-bit ELF file ends, which reveals a
+   * truncated file. Returns zero for any other file.
+   */
   private long lengthByElfHeader() throws IOException {
     boolean elf64 =
         window.has(ELF_HEADER)
@@ -115,7 +127,10 @@ final class FatbinScanner {
     window.skip(Long.BYTES);
   }
 
-  /** nvcc leaves empty containers, and code that reads containers holds their first bytes too. */
+  /**
+   * Returns whether a container with entries starts here. The magic number alone is not enough:
+   * nvcc emits empty containers, and code that parses containers has the number as a constant.
+   */
   private boolean startsContainer() throws IOException {
     return window.has(CONTAINER_HEADER + Long.BYTES)
         && window.i64(8) != 0
@@ -168,7 +183,10 @@ final class FatbinScanner {
     }
   }
 
-  /** A runtime that is linked statically leaves no name, and then only PTX tells. */
+  /**
+   * Builds the result. The CUDA major version comes from the name of the runtime library. A
+   * statically linked runtime leaves no name, and then the version of the PTX is used.
+   */
   private Optional<Binary> found(String path, String damage) {
     Integer major = runtimeMajors.isEmpty() ? ptxMajors.pollLast() : runtimeMajors.first();
     return Optional.of(new Binary(new Library(path, containers, targets, major), damage));

@@ -14,22 +14,28 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The binaries and the symbolic links of a file system, as layer after layer changes it. */
+/**
+ * A model of a file system that holds only CUDA binaries and symbolic links. {@link Inspector}
+ * applies an image's layers to it in order, to find the libraries that a container would really
+ * see.
+ */
 final class FileTree {
-  /** As in Linux. */
+  /** Linux gives up after the same number of links. */
   private static final int MAX_LINKS_FOLLOWED = 40;
 
   private static final long MAX_BYTES = 32 << 20;
   private static final long NODE_BYTES = 130;
 
-  /** A link with its target, or a binary. */
+  /** Either a symbolic link with its {@code target}, or a {@code binary}. */
   private record Node(String target, @Nullable Binary binary) {
     long bytes(String path) {
       return NODE_BYTES + path.length() + (binary == null ? target.length() : binary.bytes());
     }
   }
 
-  /** By path from the root, which has no link before its last name. */
+  /**
+   * The nodes by their path from the root. Links in the path's directories are already resolved.
+   */
   private final TreeMap<String, Node> nodes = new TreeMap<>();
 
   private long bytes;
@@ -56,12 +62,18 @@ final class FileTree {
     }
   }
 
-  /** A folder replaces a file or link, and merges with a folder. */
+  /**
+   * Adds a directory, which replaces a file or link at that path and merges with an existing
+   * directory.
+   */
   void addFolder(String path) {
     forget(resolve(path, false));
   }
 
-  /** Also for a file without kernels, which hides what was there. */
+  /**
+   * Removes a path and everything under it. This applies to a whiteout, and also to a file without
+   * kernels that replaces a library of a lower layer.
+   */
   void remove(String path) {
     String real = resolve(path, false);
     forget(real);
@@ -72,13 +84,17 @@ final class FileTree {
     clear(resolve(folder, true));
   }
 
-  /** Throws {@link BadInput} for a damaged one that may matter, and for a library's link loop. */
+  /**
+   * Returns the libraries that have kernels. Throws {@link BadInput} if a library that could affect
+   * the result is damaged, or if a library's links form a loop.
+   */
   List<Library> libraries() {
     Map<String, Binary> binaries = new TreeMap<>();
     nodes.forEach(
         (path, node) ->
             Optional.ofNullable(node.binary()).ifPresent(it -> binaries.put(path, it.at(path))));
-    // A file whose own name says nothing goes by that of a link to it.
+    // A library's role comes from its name. If that name is not recognised, the name of a link to
+    // the file is used instead.
     nodes.forEach(
         (path, node) -> {
           if (node.binary() == null && isLibraryName(path)) {
@@ -117,13 +133,16 @@ final class FileTree {
   }
 
   private void clear(String real) {
-    // '0' follows '/'.
+    // '0' is the character after '/', so this range holds exactly the paths under the directory.
     Map<String, Node> below = real.isEmpty() ? nodes : nodes.subMap(real + "/", real + "0");
     below.forEach((path, node) -> bytes -= node.bytes(path));
     below.clear();
   }
 
-  /** As the kernel would inside the image: nothing leads out of the root. */
+  /**
+   * Resolves links and {@code ..} as the kernel would inside a container, where no path leads out
+   * of the root.
+   */
   private String resolve(String path, boolean followLast) {
     Deque<String> names = new ArrayDeque<>(namesOf(path));
     String real = "";

@@ -10,7 +10,9 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 
-/** An image in a folder. */
+/**
+ * Reads an image from an OCI layout, or from an unpacked {@code docker save} archive, in a folder.
+ */
 record FolderBlobs(Path root) implements LocalBlobs {
   @Override
   public OptionalLong size(String name) throws IOException {

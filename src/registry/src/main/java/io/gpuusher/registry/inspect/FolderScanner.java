@@ -10,7 +10,8 @@ import java.util.function.DoubleConsumer;
 import java.util.stream.Stream;
 
 /**
- * Reads a folder, which may be an image's root or an environment with links that lead out of it.
+ * Scans a plain folder for CUDA binaries. The folder may be an unpacked root file system, or a
+ * Python environment whose links lead to libraries outside it.
  */
 final class FolderScanner {
   private final Path root;
@@ -56,7 +57,11 @@ final class FolderScanner {
     }
   }
 
-  /** In an image's root, an absolute link means the file inside. */
+  /**
+   * Returns whether a link leads to a library outside the folder, which is then scanned too. An
+   * absolute target that also exists under the folder does not count, because the folder is
+   * probably a root file system.
+   */
   private boolean leadsToLibraryOutside(Path link) throws IOException {
     Path target = Files.readSymbolicLink(link);
     return FileTree.isLibraryName(link.toString())

@@ -1,13 +1,14 @@
 package io.gpuusher.registry.inspect;
 
 /**
- * One platform of an image.
+ * Identifies the platform of an image that was inspected.
  *
- * @param name that it goes by; empty when it has none
- * @param topLayer the digest of its last layer, unpacked; empty for none
- * @param cudaVersion its variable {@code CUDA_VERSION}; empty for none
+ * @param name the image's name; empty if it has none
+ * @param topLayer the digest of the last layer's uncompressed content (its diff ID); empty if there
+ *     are no layers
+ * @param cudaVersion the value of the variable {@code CUDA_VERSION}; empty if it is not set
  */
 public record Image(String name, String architecture, String topLayer, String cudaVersion) {
-  /** For files that are in no image. */
+  /** The value for inspected files that are not part of an image. */
   public static final Image NONE = new Image("", "", "", "");
 }

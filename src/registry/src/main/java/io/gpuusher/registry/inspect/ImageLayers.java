@@ -6,6 +6,7 @@ import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.registry.image.Digests;
+import io.gpuusher.registry.image.OciManifest;
 import io.gpuusher.registry.inspect.ImageSelector.Candidate;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,11 +16,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** An image's layers, lowest first, as its manifests list them. */
+/**
+ * The layers of one platform of an image, lowest first. The factory methods follow an index, or the
+ * manifest of a {@code docker save} archive, to the platform that an {@link ImageSelector} picks.
+ */
 record ImageLayers(Image image, List<Layer> layers) {
-  private static final int MAX_INDEX_DEPTH = 4;
+  /** An OCI layout wraps its images in one more index, {@code index.json}. */
+  private static final int MAX_INDEX_DEPTH = OciManifest.MAX_INDEX_DEPTH + 1;
 
-  /** Runtimes stop at about 128. */
+  /** A generous bound, since container runtimes stop at about 128 layers. */
   private static final int MAX_LAYERS = 1024;
 
   private static final int MAX_SAVED_IMAGES = 256;
@@ -33,62 +38,50 @@ record ImageLayers(Image image, List<Layer> layers) {
         : of(blobs, blobs.document(LocalBlobs.INDEX), "", choice);
   }
 
-  /** {@code root} is a manifest or an index. */
+  /**
+   * Finds the layers from {@code root}, which is a manifest or an index. If {@code givenName} is
+   * empty, the name is taken from the index's annotations.
+   */
   static ImageLayers of(Blobs blobs, byte[] root, String givenName, ImageSelector choice)
       throws IOException {
-    JsonNode manifest = json(root, Fields.ALL, "the manifest");
+    OciManifest manifest = manifest(root);
     String name = givenName;
-    for (int depth = 0; manifest.path("manifests").isArray(); depth++) {
+    for (int depth = 0; manifest instanceof OciManifest.Index index; depth++) {
       if (depth == MAX_INDEX_DEPTH) {
         throw new BadInput("its indexes nest more than " + MAX_INDEX_DEPTH + " deep");
       }
-      List<Candidate<String>> entries = entries(manifest, depth == 0 && givenName.isEmpty());
+      List<Candidate<String>> entries = candidates(index, depth == 0 && givenName.isEmpty());
       String digest = (depth == 0 ? choice : choice.withoutTag()).among(entries);
       name = name.isEmpty() ? fullName(entries, digest) : name;
-      manifest =
-          json(
-              Digests.verify(digest, blobs.manifest(blobs.nameOf(digest))),
-              Fields.ALL,
-              "the manifest");
+      manifest = manifest(Digests.verify(digest, blobs.manifest(blobs.nameOf(digest))));
     }
-    if (!manifest.path("layers").isArray()) {
-      throw new BadInput("the manifest is not an OCI or Docker schema 2 image");
-    }
-    String digest = digestOf(manifest.path("config"));
+    var platform = (OciManifest.Platform) manifest;
+    String digest = platform.configDigest();
     JsonNode config =
         json(Digests.verify(digest, blobs.document(blobs.nameOf(digest))), CONFIG, "the config");
+    // This throws if the config is for another platform, which an index need not have stated.
     choice.withoutTag().among(candidate(config, config, List.of()).toList());
     List<Layer> layers =
-        manifest
-            .path("layers")
-            .valueStream()
-            .map(
-                it ->
-                    new Layer(
-                        blobs.nameOf(digestOf(it)), digestOf(it), false, it.path("size").asLong(0)))
+        platform.layers().stream()
+            .map(it -> new Layer(blobs.nameOf(it.digest()), it.digest(), false, it.size()))
             .toList();
     return of(name, config, layers);
   }
 
-  private static List<Candidate<String>> entries(JsonNode index, boolean named) {
-    return index
-        .path("manifests")
-        .valueStream()
-        .flatMap(
-            entry -> {
-              List<String> names =
-                  Stream.of("io.containerd.image.name", "org.opencontainers.image.ref.name")
-                      .map(key -> entry.path("annotations").path(key).asString(""))
-                      .filter(name -> named && !name.isEmpty())
-                      .toList();
-              return entry.has("platform")
-                  ? candidate(digestOf(entry), entry.path("platform"), names)
-                  : Stream.of(new Candidate<>(digestOf(entry), "", names));
-            })
+  private static OciManifest manifest(byte[] content) {
+    return OciManifest.decode(json(content, Fields.ALL, "the manifest"));
+  }
+
+  private static List<Candidate<String>> candidates(OciManifest.Index index, boolean named) {
+    return index.entries().stream()
+        .map(it -> new Candidate<>(it.digest(), it.architecture(), named ? it.names() : List.of()))
         .toList();
   }
 
-  /** A layout may give a bare tag, which names no image. */
+  /**
+   * Returns the chosen image's full name, or empty text. An OCI layout may give only a tag, which
+   * is not a usable name.
+   */
   private static <T> String fullName(List<Candidate<T>> all, T chosen) {
     return all.stream()
         .filter(it -> it.value().equals(chosen))
@@ -151,16 +144,11 @@ record ImageLayers(Image image, List<Layer> layers) {
         layers);
   }
 
-  /** None for another system's image, as which attestations are listed too. */
-  private static <T> Stream<Candidate<T>> candidate(
-      T value, JsonNode platform, List<String> names) {
-    return platform.path("os").asString("").equals("linux")
-        ? Stream.of(new Candidate<>(value, platform.path("architecture").asString(""), names))
+  /** Returns a candidate for an image config, unless the config is not for Linux. */
+  private static <T> Stream<Candidate<T>> candidate(T value, JsonNode config, List<String> names) {
+    return OciManifest.isLinux(config)
+        ? Stream.of(new Candidate<>(value, config.path("architecture").asString(""), names))
         : Stream.empty();
-  }
-
-  private static String digestOf(JsonNode descriptor) {
-    return Digests.require(descriptor.path("digest").asString(""));
   }
 
   private static List<String> texts(JsonNode array) {

@@ -8,13 +8,17 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Which image is meant, where there are several.
+ * Picks one image from an index or an archive that holds several, by the options {@code --arch} and
+ * {@code --tag}.
  *
- * @param architecture as {@code kubernetes.io/arch} spells it; empty for amd64, or the only one
- * @param tag of an image in a layout or an archive; empty for the only one
+ * @param architecture the CPU architecture as in {@code kubernetes.io/arch}; empty for amd64, or
+ *     for the only image
+ * @param tag the name or tag of an image in a layout or an archive; empty if there is only one
  */
 public record ImageSelector(String architecture, String tag) {
-  /** {@code architecture} is empty where it is not known yet. */
+  /**
+   * An image that could be picked. {@code architecture} is empty if the index does not state it.
+   */
   record Candidate<T>(T value, String architecture, List<String> names) {}
 
   <T> T among(List<Candidate<T>> all) {
@@ -36,7 +40,8 @@ public record ImageSelector(String architecture, String tag) {
           "it holds no image for %s; --arch takes %s"
               .formatted(wanted, some(named.stream().map(Candidate::architecture))));
     }
-    // Those without a name of their own are variants of one image, and a runtime takes the first.
+    // Candidates with the same names are variants of one image, and a container runtime takes the
+    // first. Different images need --tag.
     if (fitting.stream().map(Candidate::names).distinct().count() > 1
         && fitting.stream().map(Candidate::value).distinct().count() > 1) {
       throw new BadInput("it holds several images" + listing(fitting));

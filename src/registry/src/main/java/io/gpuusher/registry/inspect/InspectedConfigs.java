@@ -11,7 +11,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.DoubleConsumer;
 import java.util.function.Function;
 
-/** Image configs, with what an inspection found in place of their label. */
+/**
+ * Supplies image configs to a command that inspects images itself. The kernels that an inspection
+ * found replace those of the image's label.
+ */
 public final class InspectedConfigs implements ImageConfigs {
   private final ImageConfigs configs;
   private final Inspector inspector = new Inspector(Inspector.MAX_LAYER_GIB);
@@ -21,7 +24,10 @@ public final class InspectedConfigs implements ImageConfigs {
     this.configs = configs;
   }
 
-  /** Reads each platform whose config is known. Throws {@link BadInput}. */
+  /**
+   * Inspects each platform of the image whose config has been looked up. Throws {@link BadInput} if
+   * a platform cannot be read.
+   */
   public void inspect(
       ImageRef image, Function<ImageRef, ImagePull> pulls, DoubleConsumer progress) {
     Optional<ImageConfig> known = configs.known(image);

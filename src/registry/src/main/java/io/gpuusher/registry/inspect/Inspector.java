@@ -27,16 +27,24 @@ import java.util.function.DoubleConsumer;
 import org.apache.commons.io.input.ProxyInputStream;
 
 /**
- * Inspects images and files, one at a time, and remembers layers by their digest. It gives a result
- * only for what it has read whole, and otherwise throws {@link BadInput}.
+ * Finds the CUDA kernels in an image, an archive, a folder or a file, for {@code usher inspect} and
+ * the inspection controller. An instance inspects one thing at a time, and caches layers by digest.
+ * It throws {@link BadInput} unless it could read everything, because a partial result could refuse
+ * the wrong nodes.
  */
 public final class Inspector {
   public static final int MAX_LAYER_GIB = 64;
 
-  /** Zip, bzip2 and xz, which would seem to hold no kernels. */
+  /**
+   * The magic numbers of zip, bzip2 and xz. These formats are refused, because scanning their
+   * compressed bytes would wrongly find no kernels.
+   */
   private static final List<String> OTHER_ARCHIVES = List.of("504b0304", "425a68", "fd377a58");
 
-  /** {@code layersRead} leaves out those that were known from an earlier image. */
+  /**
+   * The result of an inspection. {@code layersRead} does not count layers that were cached from an
+   * earlier image.
+   */
   public record Result(Image image, Inspection inspection, int layers, int layersRead) {}
 
   private final long maxLayerBytes;
@@ -51,17 +59,20 @@ public final class Inspector {
     this.maxLayerBytes = (long) maxLayerGiB << 30;
   }
 
-  /** {@code progress} is told the share that has been read. */
+  /**
+   * Inspects an image in a registry. {@code progress} receives the fraction of the bytes that have
+   * been read.
+   */
   public Result inspect(ImagePull pull, ImageSelector choice, DoubleConsumer progress) {
     var blobs = new RegistryBlobs(pull);
     String name = pull.image().toString();
-    return blaming(
+    return withNameInErrors(
         name,
         () -> read(ImageLayers.of(blobs, pull.root(), name, choice.withoutTag()), blobs, progress));
   }
 
   public Result inspect(Path path, ImageSelector choice, DoubleConsumer progress) {
-    return blaming(
+    return withNameInErrors(
         path.toString(),
         () ->
             Files.isDirectory(path)
@@ -146,7 +157,7 @@ public final class Inspector {
     Result run() throws IOException;
   }
 
-  private static Result blaming(String name, Job job) {
+  private static Result withNameInErrors(String name, Job job) {
     String prefix = Text.plain(name, 300) + ": ";
     try {
       return job.run();
@@ -165,7 +176,7 @@ public final class Inspector {
         : LayerScanner.explain(e);
   }
 
-  /** Turns the bytes that pass into a share of the whole. */
+  /** Counts the bytes that are read from streams, and reports them as a fraction of the total. */
   private static final class Meter {
     private final long total;
     private final DoubleConsumer progress;

@@ -3,8 +3,9 @@ package io.gpuusher.registry.inspect;
 /**
  * One layer of an image.
  *
- * @param name where its image keeps it
- * @param digest of the stored bytes, or else of the unpacked ones; empty for a bare tar file
- * @param size of the stored bytes
+ * @param name the name under which {@link Blobs} finds the layer
+ * @param digest the digest of the stored bytes, or of the uncompressed bytes if {@code
+ *     digestOfUnpacked}; empty for a plain tar file
+ * @param size the number of stored bytes
  */
 record Layer(String name, String digest, boolean digestOfUnpacked, long size) {}

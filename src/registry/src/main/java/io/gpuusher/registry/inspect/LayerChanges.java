@@ -15,8 +15,9 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 
 /**
- * What one layer does to the files under it, kept so that the layer is read only once. Any file can
- * hide a library, so every name is kept, deflated.
+ * The changes that one layer makes to the file system, cached so that a layer shared by several
+ * images is read only once. Any file can replace a library of a lower layer, so every path is kept,
+ * in compressed form.
  */
 final class LayerChanges {
   static final int MAX_BYTES = 24 << 20;
@@ -53,7 +54,10 @@ final class LayerChanges {
     return new BadInput("its files are too many: their names, compressed, pass 24 MiB");
   }
 
-  /** Whiteouts go first, since they hide only what lower layers hold. */
+  /**
+   * Applies the layer. Whiteouts are applied first, because they hide only the files of lower
+   * layers.
+   */
   void applyTo(FileTree tree) throws IOException {
     apply(tree, true);
     apply(tree, false);

@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.io.input.CloseShieldInputStream;
 
-/** Reads one layer whole, and checks it against its digest. */
+/** Reads a whole layer into {@link LayerChanges}, and verifies the layer's digest. */
 final class LayerScanner {
   private static final String WHITEOUT = ".wh.";
   private static final String OPAQUE = ".wh..wh..opq";
@@ -25,7 +25,10 @@ final class LayerScanner {
 
   private LayerScanner() {}
 
-  /** Leaves {@code stored} open. Throws {@link BadInput}, which names the layer. */
+  /**
+   * Scans a layer, and leaves {@code stored} open. Throws {@link BadInput}, which names the layer,
+   * if it is damaged or unpacks to more than {@code maxBytes}.
+   */
   static LayerChanges scan(Layer layer, InputStream stored, long maxBytes) {
     String name = layer.digest().isEmpty() ? "" : "layer " + layer.digest() + ": ";
     try {

@@ -8,20 +8,26 @@ import io.gpuusher.registry.lookup.GuardedHttp;
 import java.io.IOException;
 import java.util.OptionalLong;
 
-/** An OCI layout, or what {@code docker save} writes. */
+/** An image on the local disk, as an OCI layout or in the format of {@code docker save}. */
 interface LocalBlobs extends Blobs {
   String DOCKER_MANIFEST = "manifest.json";
   String INDEX = "index.json";
 
-  /** Empty when there is no such file. */
+  /** Returns the size of a file, or empty if there is no such file. */
   OptionalLong size(String name) throws IOException;
 
-  /** True also for one whose manifest was lost, which would else seem to hold no kernels. */
+  /**
+   * Returns whether the files are an image. This is true even if the manifest is missing or empty,
+   * so that a damaged image gives an error and is not scanned as plain files without kernels.
+   */
   default boolean holdsImage() throws IOException {
     return size("oci-layout").isPresent() || isDockerArchive();
   }
 
-  /** The manifest's name is common among other files too. */
+  /**
+   * Returns whether the files come from {@code docker save}. Many other things have a {@code
+   * manifest.json}, so the name alone is not enough.
+   */
   default boolean isDockerArchive() throws IOException {
     long size = size(DOCKER_MANIFEST).orElse(Long.MAX_VALUE);
     return size <= GuardedHttp.MAX_BODY_BYTES

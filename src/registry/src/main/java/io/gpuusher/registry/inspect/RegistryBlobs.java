@@ -6,7 +6,7 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.function.BiConsumer;
 
-/** An image in its registry. */
+/** Reads an image from its registry. */
 record RegistryBlobs(ImagePull pull) implements Blobs {
   @Override
   public byte[] document(String name) {

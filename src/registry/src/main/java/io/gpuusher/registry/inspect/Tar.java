@@ -17,25 +17,33 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a tar stream, plain or in gzip or zstd, in bounded memory. */
+/**
+ * Reads a tar stream in bounded memory. The stream may be plain, or compressed with gzip or zstd.
+ */
 final class Tar {
   private static final int BLOCK = 512;
   private static final int BUFFER = 64 << 10;
 
-  /** The library holds an entry's long name and attributes in memory, whatever their size. */
+  /**
+   * Bounds an entry's long name and attributes, which Commons Compress would hold in memory
+   * whatever their size.
+   */
   private static final int MAX_HEADER_BYTES = 256 << 10;
 
   /** Linux's PATH_MAX. */
   private static final int MAX_PATH = 4096;
 
-  /** {@code content} is not to be closed, and need not be read. */
+  /** Receives each entry. The visitor need not read {@code content}, and must not close it. */
   interface Visitor {
     void visit(TarArchiveEntry entry, InputStream content) throws IOException;
   }
 
   private Tar() {}
 
-  /** By its first bytes, since a {@code docker save} archive gives no media types. */
+  /**
+   * Decompresses the stream if needed. The format is detected from the first bytes, because a
+   * {@code docker save} archive states no media types.
+   */
   static InputStream decompress(InputStream raw) throws IOException {
     var in = new BufferedInputStream(raw, BUFFER);
     byte[] start = peek(in);
@@ -48,7 +56,7 @@ final class Tar {
     return ZstdUtils.matches(start, start.length) ? new ZstdCompressorInputStream(in) : in;
   }
 
-  /** Whether the stream, which must support marks, starts as a tar stream does. */
+  /** Returns whether the stream starts with a tar header. The stream must support {@code mark}. */
   static boolean starts(InputStream in) throws IOException {
     byte[] start = peek(in);
     return TarArchiveInputStream.matches(start, start.length);
@@ -61,7 +69,10 @@ final class Tar {
     return start;
   }
 
-  /** Reads {@code unpacked} to its end, and leaves it open. */
+  /**
+   * Visits every entry, reads {@code unpacked} to its end so that the caller can verify a digest,
+   * and leaves it open.
+   */
   static void read(InputStream unpacked, long maxBytes, Visitor visitor) throws IOException {
     var counted = new Counted(new BufferedInputStream(unpacked, BUFFER), maxBytes);
     var tar = new TarArchiveInputStream(counted, UTF_8.name());
@@ -71,7 +82,8 @@ final class Tar {
       if (Math.max(entry.getName().length(), entry.getLinkName().length()) > MAX_PATH) {
         throw new BadInput("a path in it is longer than " + MAX_PATH + " characters");
       }
-      // By what it declares, so that the refusal is quick, and a sparse file counts in full.
+      // The declared size is checked before the content is read. That refuses a huge file at once,
+      // and counts a sparse file at its full size.
       if (entry.getRealSize() > maxBytes - declared) {
         throw tooLarge(maxBytes);
       }
@@ -88,7 +100,8 @@ final class Tar {
     counted.headerEnd = before + MAX_HEADER_BYTES;
     TarArchiveEntry entry = tar.getNextEntry();
     counted.headerEnd = Long.MAX_VALUE;
-    // The library takes a stream that stops within a header for one that has ended.
+    // Commons Compress treats a stream that is cut off within a header as a normal end of the
+    // archive.
     if (entry == null && counted.bytes % BLOCK != 0) {
       throw new EOFException();
     }

@@ -7,7 +7,10 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Looks a little ahead in a stream of little-endian bytes. One serves many files in turn. */
+/**
+ * A sliding buffer with which {@link FatbinScanner} looks ahead in a stream and reads little-endian
+ * numbers. One instance is reused for many files, to avoid a large allocation for each.
+ */
 final class Window {
   private final byte[] bytes = new byte[256 << 10];
   private final ByteBuffer view = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
@@ -27,7 +30,10 @@ final class Window {
     return position;
   }
 
-  /** Whether that many bytes are left, which can then be read by their offset. */
+  /**
+   * Buffers {@code count} bytes so that they can be read by offset. Returns false if the stream
+   * ends first.
+   */
   boolean has(int count) throws IOException {
     if (end - start >= count) {
       return true;
@@ -35,7 +41,7 @@ final class Window {
     System.arraycopy(bytes, start, bytes, 0, end - start);
     end -= start;
     start = 0;
-    // The first look is short, since most files are dropped after it.
+    // The first read of a file is short, because most files are skipped after their magic number.
     int limit = position == 0 ? count : bytes.length;
     while (end < count) {
       int read = in.read(bytes, end, limit - end);
@@ -47,7 +53,7 @@ final class Window {
     return true;
   }
 
-  /** False if the stream ends first. */
+  /** Skips {@code count} bytes. Returns false if the stream ends first. */
   boolean skip(long count) throws IOException {
     for (long left = count; left > 0; ) {
       if (!has(1)) {
@@ -61,7 +67,10 @@ final class Window {
     return true;
   }
 
-  /** Moves to where either of two 8-byte words starts, or else to the end. */
+  /**
+   * Moves to the next occurrence of either 8-byte word. Returns false, at the end of the stream, if
+   * there is none.
+   */
   boolean find(long one, long other) throws IOException {
     while (has(Long.BYTES)) {
       int last = end - Long.BYTES;
@@ -95,7 +104,10 @@ final class Window {
     return view.getLong(start + offset);
   }
 
-  /** The next bytes as text, fewer near the end. */
+  /**
+   * Returns the next {@code count} bytes as text, or fewer at the end of the stream, without
+   * moving.
+   */
   String text(int count) throws IOException {
     int length = has(count) ? count : end - start;
     return new String(bytes, start, length, ISO_8859_1);

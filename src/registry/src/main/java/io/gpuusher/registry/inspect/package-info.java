@@ -1,4 +1,8 @@
-/** Finds the CUDA kernels in files, folders and the layers of images. */
+/**
+ * Finds out which GPU architectures an image's CUDA kernels were compiled for, by scanning the
+ * binaries in its layers. Plain files and folders can be scanned too. Start at {@link
+ * io.gpuusher.registry.inspect.Inspector}.
+ */
 @NullMarked
 package io.gpuusher.registry.inspect;
 

@@ -6,13 +6,17 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides where a registry may send us with a token realm or a redirect. Pod authors choose the
- * image, so without this they could have the service call into the cluster's own network.
+ * Protects against server-side request forgery, by deciding which addresses a token realm or a
+ * redirect may lead to. Pod authors choose the image, so without the guard they could make the
+ * service call into the cluster's own network.
  *
- * @param setting the one that lists the origins
+ * @param listed the configured origins, which may be private or use plain HTTP
+ * @param setting the name of the setting that lists them, for error messages
  */
 public record AddressGuard(Set<Origin> listed, String setting) {
-  /** What can be refused before the name is resolved. */
+  /**
+   * Returns why the target is refused, as far as that can be decided before its name is resolved.
+   */
   Optional<String> refusal(Origin target) {
     if (target.secure() || listed.contains(target)) {
       return Optional.empty();
@@ -21,8 +25,9 @@ public record AddressGuard(Set<Origin> listed, String setting) {
   }
 
   /**
-   * Without a proxy, the caller must connect to one of {@code addresses}, and not resolve the name
-   * again.
+   * Returns why the target is refused, given the addresses that its name resolves to. Unless a
+   * proxy is used, the caller must connect to one of these {@code addresses}, because a second DNS
+   * query could give a different answer.
    */
   Optional<String> refusal(Origin target, List<InetAddress> addresses) {
     if (listsHostOf(target) || addresses.stream().allMatch(PublicAddresses::contains)) {

@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.function.ToIntFunction;
 
 /**
- * What look-ups have found, within a bound. Failures are kept apart, so that a stream of bad names
- * cannot push out good answers. Thread-safe.
+ * The bounded cache in which {@link Lookups} stores its results. Failures have a cache of their
+ * own, so that a stream of bad names cannot evict good answers. This class is thread-safe.
  */
 public final class AnswerStore<K, V> {
   public static final Duration FAILURE_LIFE = Duration.ofMinutes(1);
@@ -39,25 +39,31 @@ public final class AnswerStore<K, V> {
     return Optional.ofNullable(answers.getIfPresent(key)).map(Dated::value);
   }
 
-  /** The answer, if the server gave or confirmed it after that time. */
+  /** Returns the answer only if the server gave or confirmed it after {@code time}. */
   public Optional<V> answerAfter(K key, Instant time) {
     return Optional.ofNullable(answers.getIfPresent(key))
         .filter(it -> it.at().isAfter(time))
         .map(Dated::value);
   }
 
-  /** Why there is no answer. Empty when there is one, and before a look-up has ended. */
+  /**
+   * Returns why there is no answer. The result is empty if there is an answer, or if no look-up has
+   * ended yet.
+   */
   public Optional<String> failure(K key) {
     return lastFailure(key).filter(reason -> answer(key).isEmpty());
   }
 
-  /** Whether the query has been neither answered nor tried. */
+  /** Returns whether the query has neither a sufficient answer nor a recorded failure. */
   boolean isNew(Query<K, V> query) {
     return answer(query.key()).filter(query.isMetBy()).isEmpty()
         && lastFailure(query.key()).isEmpty();
   }
 
-  /** Whether it is time to ask the server. */
+  /**
+   * Returns whether the server should be asked, because there is no fresh and sufficient answer and
+   * no recent failure.
+   */
   boolean isDue(Query<K, V> query, Instant now) {
     Dated<V> answer = answers.getIfPresent(query.key());
     if (answer != null
@@ -74,7 +80,10 @@ public final class AnswerStore<K, V> {
     failures.invalidate(key);
   }
 
-  /** An earlier answer stays: it says more than the name does. */
+  /**
+   * Records a failure. An earlier answer is kept, because a stale answer is better than a guess
+   * from the image's or model's name.
+   */
   void keepFailure(K key, String reason, Instant now) {
     failures.put(key, new Dated<>(reason, now));
   }

@@ -13,13 +13,17 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A body of any size, for a thread that may block. The server is read only as fast as this is. */
+/**
+ * Presents a Vert.x response of any size, such as an image layer, as a blocking stream. The
+ * reader's pace limits how much is fetched from the server, so memory stays bounded. Never read
+ * this stream on an event loop.
+ */
 public final class Download extends InputStream {
   private static final int CHUNKS_AHEAD = 256;
   private static final int CHUNKS_A_FETCH = 64;
   private static final long SILENCE_SECONDS = 60;
 
-  /** Ends the queue. */
+  /** The last item of the queue, after the body has ended or failed. */
   private static final byte[] END = new byte[0];
 
   private final BlockingQueue<byte[]> chunks = new LinkedBlockingQueue<>();
@@ -29,7 +33,10 @@ public final class Download extends InputStream {
   private boolean ended;
   private long taken;
 
-  /** On the event loop, as soon as the headers are there. */
+  /**
+   * Attaches the response. This must be called on the event loop as soon as the headers have
+   * arrived, or the first chunks would be lost.
+   */
   void receive(HttpClientResponse from) {
     response = from;
     from.pause()
@@ -53,7 +60,7 @@ public final class Download extends InputStream {
     return length == 0 ? 0 : hasMore() ? chunk.read(into, offset, length) : -1;
   }
 
-  @SuppressWarnings({"ArrayEquals", "ReferenceEquality"}) // END is told by its identity.
+  @SuppressWarnings({"ArrayEquals", "ReferenceEquality"}) // END is compared by identity.
   private boolean hasMore() throws IOException {
     while (chunk.available() == 0 && !ended) {
       byte[] next = take();

@@ -23,28 +23,37 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** HTTP that is bounded in time and size, and connects only to addresses that the guard passed. */
+/**
+ * The HTTP client for registries and the model hub. It bounds the time and size of each reply, and
+ * follows redirects itself so that the {@link AddressGuard} checks every hop.
+ */
 public final class GuardedHttp implements AutoCloseable {
-  /** The distribution specification's limit for a manifest; configs are far smaller. */
+  /** The OCI distribution specification's limit for a manifest. Configs are far smaller. */
   public static final int MAX_BODY_BYTES = 4 << 20;
 
-  /** Real manifests and configs are smaller, so large replies cannot crowd them out. */
+  /**
+   * The first bytes of each reply do not count against the shared budget. Real manifests and
+   * configs are smaller than this, so huge replies from one registry cannot make other look-ups
+   * fail.
+   */
   private static final int UNCOUNTED_BYTES = 128 << 10;
 
   private static final int MAX_REDIRECTS = 5;
   private static final long CONNECT_MILLIS = 5_000;
 
-  /** May block. */
+  /** Resolves a host name, and may block. Tests replace it. */
   interface Resolver {
     InetAddress[] addressesOf(String host) throws UnknownHostException;
   }
 
   /**
-   * One request, which is sent again after each redirect.
+   * A request, which is sent again to each address that it is redirected to.
    *
-   * @param authorization the header for the address itself, and for each that it redirects to
-   * @param form the body of a POST, which follows no redirect; else empty
-   * @param download takes the body of a success, which then has no limit; null for none
+   * @param authorization gives the {@code Authorization} header for the first address and for each
+   *     redirect
+   * @param form the body of a POST, which never follows a redirect; empty for other methods
+   * @param download receives the body of a 200 response as a stream with no size limit; null to
+   *     buffer the body
    */
   public record Request(
       HttpMethod method,
@@ -66,7 +75,7 @@ public final class GuardedHttp implements AutoCloseable {
       return new Request(method, uri, accept, authorization, form, body);
     }
 
-    /** A GET whose header goes to no other origin. */
+    /** Returns a GET for JSON. The authorization is not sent on a redirect to another origin. */
     public static Request json(URI uri, Optional<String> authorization) {
       return new Request(
           HttpMethod.GET,
@@ -89,7 +98,8 @@ public final class GuardedHttp implements AutoCloseable {
   private final HttpClient client;
 
   /**
-   * For the replies that are arriving. Each takes three times its size: it grows, and is copied.
+   * The bytes that all replies in progress may still buffer. A reply takes about three times its
+   * size on the heap, because its buffer grows by doubling and is then copied.
    */
   private final AtomicLong budgetBytes = new AtomicLong(Runtime.getRuntime().maxMemory() / 16 / 3);
 
@@ -105,7 +115,7 @@ public final class GuardedHttp implements AutoCloseable {
     this.proxy = proxy;
     this.resolver = resolver;
     this.timeout = timeout;
-    // Signed addresses in a Location header outgrow the default.
+    // A signed URL in a Location header can exceed the default header size.
     this.client = vertx.createHttpClient(options.setMaxHeaderSize(32 << 10).setForceSni(true));
   }
 
@@ -167,7 +177,11 @@ public final class GuardedHttp implements AutoCloseable {
         .compose(yes -> client.request(options(request, target).setProxyOptions(via.get())));
   }
 
-  /** Behind a proxy, outside names often do not resolve here. Those are left to its rules. */
+  /**
+   * Checks a target that will be reached through the proxy. Behind a proxy, external names often do
+   * not resolve locally. Such a name is allowed if it has a dot, and the proxy's own rules then
+   * apply.
+   */
   private Future<?> mayProxy(Origin target) {
     return guard.listsHostOf(target)
         ? Future.succeededFuture()
@@ -190,10 +204,14 @@ public final class GuardedHttp implements AutoCloseable {
                     .orElseGet(() -> Future.succeededFuture(addresses)));
   }
 
-  /** The socket goes to the address itself; the name serves only for Host and the certificate. */
+  /**
+   * Connects to the checked addresses in turn. The host name is used only for the Host header and
+   * for TLS.
+   */
   private Future<HttpClientRequest> connect(
       Request request, Origin target, List<InetAddress> addresses) {
-    // As a literal: Vert.x resolves the name again even when it is given a resolved socket address.
+    // The address is passed as an IP literal, because Vert.x resolves the name again even when it
+    // is given a resolved socket address.
     var server = SocketAddress.inetSocketAddress(target.port(), addresses.get(0).getHostAddress());
     Future<HttpClientRequest> first = client.request(options(request, target).setServer(server));
     return addresses.size() == 1

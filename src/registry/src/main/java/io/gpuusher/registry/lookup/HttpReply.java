@@ -10,15 +10,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A server's answer.
+ * A response that {@link GuardedHttp} has received.
  *
- * @param uri the last of any redirects
+ * @param uri the address that answered, after any redirects
  */
 public record HttpReply(Origin from, URI uri, int status, MultiMap headers, Buffer body) {
   private static final Duration USUAL_PAUSE = Duration.ofSeconds(60);
   private static final long LONGEST_PAUSE_SECONDS = 600;
 
-  /** In Hugging Face's {@code RateLimit: "api";r=0;t=120}, the seconds until the quota is new. */
+  /**
+   * Finds the seconds until the quota resets in Hugging Face's header {@code RateLimit:
+   * "api";r=0;t=120}.
+   */
   private static final Pattern RESET = Pattern.compile(";\\s*t=(\\d{1,9})\\b");
 
   public Optional<String> header(String name) {
@@ -30,8 +33,12 @@ public record HttpReply(Origin from, URI uri, int status, MultiMap headers, Buff
   }
 
   /**
-   * This reply if it is a success; otherwise throws what it means. Registries and hubs answer 401
-   * both for what is private and for what is missing.
+   * Returns this reply if its status is 200, and otherwise throws the matching {@link
+   * LookupFailure}. Registries and hubs answer 401 both for private and for missing things, so that
+   * message names both causes.
+   *
+   * @param noun what was requested, such as "image"
+   * @param login the credentials that the message suggests
    */
   public HttpReply require(String noun, String login) {
     String answer = from.authority() + " answered " + status;

@@ -8,7 +8,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 
-/** Why a look-up gave nothing. The message holds no secret and no signed address. */
+/**
+ * The reason why a look-up failed. The message is logged and shown to pod authors, so it must hold
+ * no secret and no signed URL.
+ */
 public final class LookupFailure extends RuntimeException {
   private final LookupOutcome outcome;
   private final Duration retryAfter;
@@ -31,7 +34,10 @@ public final class LookupFailure extends RuntimeException {
     return new LookupFailure(LookupOutcome.UNREADABLE, message);
   }
 
-  /** Anything else that goes wrong in an exchange is the network's doing. */
+  /**
+   * Returns the cause if it is already a look-up failure. Any other exception of an HTTP exchange
+   * becomes {@code UNREACHABLE}.
+   */
   static LookupFailure of(Throwable cause, String host) {
     if (cause instanceof LookupFailure failure) {
       return failure;
@@ -59,7 +65,7 @@ public final class LookupFailure extends RuntimeException {
     return outcome;
   }
 
-  /** How long the server asked to be left alone. */
+  /** Returns how long a rate-limiting server asked its client to wait. */
   Duration retryAfter() {
     return retryAfter;
   }

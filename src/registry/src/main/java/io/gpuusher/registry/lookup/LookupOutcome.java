@@ -2,7 +2,7 @@ package io.gpuusher.registry.lookup;
 
 import java.util.Locale;
 
-/** How a look-up ended: the values of the metric's tag. */
+/** How a look-up ended. These are the values of the {@code outcome} tag on the look-up metrics. */
 public enum LookupOutcome {
   READ,
   UNCHANGED,

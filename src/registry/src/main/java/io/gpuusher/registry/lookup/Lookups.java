@@ -24,15 +24,26 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the look-ups that are due, one for each key, and stores what they find. Thread-safe. */
+/**
+ * Runs the look-ups of the image cache or the model cache, and stores their results in an {@link
+ * AnswerStore}. At most one look-up runs for a key, and each server has its own {@link
+ * RateLimiter}. This class is thread-safe.
+ */
 public final class Lookups<K, V> {
-  /** Leaves the caller time to answer within two seconds. */
+  /**
+   * How long admission waits for a first look-up. This leaves the webhook time to answer within two
+   * seconds.
+   */
   public static final Duration PATIENCE = Duration.ofMillis(1800);
 
   private static final long LOOKUP_TIMEOUT_SECONDS = 30;
   private static final Logger LOG = LoggerFactory.getLogger(Lookups.class);
 
-  /** A look-up under way. All callers share one patience, so a silent server costs it once. */
+  /**
+   * A look-up in progress. {@code worthWaiting} completes with {@code finished}, or earlier at the
+   * deadline. All callers share that deadline, so a silent server delays only the pods that arrive
+   * before it.
+   */
   private record Lookup(CompletableFuture<Void> finished, CompletableFuture<Void> worthWaiting) {}
 
   private final Vertx vertx;
@@ -45,7 +56,10 @@ public final class Lookups<K, V> {
   private final Map<K, Lookup> running = new HashMap<>();
   private final Map<String, RateLimiter> limiters = new HashMap<>();
 
-  /** {@code subject} is {@code Image} or {@code Model}, and names the metrics and the log lines. */
+  /**
+   * Creates the runner. {@code subject} is {@code Image} or {@code Model}, and appears in metric
+   * names and log lines.
+   */
   public Lookups(
       Vertx vertx,
       String subject,
@@ -73,14 +87,18 @@ public final class Lookups<K, V> {
   }
 
   /**
-   * Never blocks and never fails. The result is complete already when there is nothing to wait for,
-   * and otherwise within {@link #PATIENCE}, on any thread.
+   * Starts the look-ups that are due, without blocking. The future completes within {@link
+   * #PATIENCE}, on any thread, and never fails. It waits only for first look-ups: refreshes and
+   * retries run in the background.
    */
   public CompletableFuture<Void> start(List<Query<K, V>> queries) {
     return all(queries, Lookup::worthWaiting);
   }
 
-  /** As {@link #start}, but completes only when the look-ups have ended: for commands. */
+  /**
+   * Starts the look-ups that are due, like {@link #start}, but completes only when all have ended.
+   * Commands and the inspection controller use this.
+   */
   public CompletableFuture<Void> finish(List<Query<K, V>> queries) {
     return all(queries, Lookup::finished);
   }

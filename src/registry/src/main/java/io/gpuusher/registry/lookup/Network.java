@@ -25,16 +25,17 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 
 /**
- * How look-ups leave the process.
+ * The proxy and the trusted certificates with which look-ups connect to registries and the model
+ * hub.
  *
- * @param caFile authorities that are trusted beside the JVM's own
+ * @param caFile a PEM file of certificate authorities that are trusted in addition to the JVM's
  */
 public record Network(Proxy proxy, Optional<Path> caFile) {
   public static final Network DIRECT = new Network(Proxy.NONE, Optional.empty());
 
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 
-  /** Throws {@link BadInput} for a file that holds no certificate. */
+  /** Opens an HTTP client. Throws {@link BadInput} if {@link #caFile} holds no certificate. */
   public GuardedHttp open(Vertx vertx, AddressGuard guard) {
     var options = new HttpClientOptions();
     caFile.map(Network::trust).ifPresent(options::setTrustOptions);
@@ -42,7 +43,7 @@ public record Network(Proxy proxy, Optional<Path> caFile) {
         vertx, guard, proxy, InetAddress::getAllByName, options, REQUEST_TIMEOUT);
   }
 
-  /** Throws {@link BadInput}. */
+  /** Throws {@link BadInput} if {@link #caFile} cannot be read or holds no certificate. */
   public void check() {
     caFile.ifPresent(Network::trust);
   }

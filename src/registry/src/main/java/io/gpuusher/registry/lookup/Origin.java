@@ -4,9 +4,12 @@ import java.net.URI;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A scheme, host and port. An IPv6 host keeps its brackets. */
+/** The scheme, host and port of a URL. An IPv6 host keeps its brackets. */
 public record Origin(boolean secure, String host, int port) {
-  /** Empty unless the address is HTTP or HTTPS, names a host and carries no user. */
+  /**
+   * Returns the URL's origin, or empty unless the URL is HTTP or HTTPS, has a valid host and port,
+   * and has no user information.
+   */
   public static Optional<Origin> of(URI uri) {
     boolean secure = "https".equalsIgnoreCase(uri.getScheme());
     boolean web = secure || "http".equalsIgnoreCase(uri.getScheme());

@@ -17,7 +17,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What {@code HTTPS_PROXY} and {@code NO_PROXY} ask for. No message quotes a password. */
+/**
+ * Decides from {@code HTTPS_PROXY} and {@code NO_PROXY} which look-ups go through a proxy. The
+ * proxy's URL can hold a password, so no error message quotes it.
+ */
 public final class Proxy {
   public static final Proxy NONE = of(Map.of());
 
@@ -50,7 +53,10 @@ public final class Proxy {
     return LOOPBACK.stream().anyMatch(entry -> covers(entry, target));
   }
 
-  /** Empty for a direct connection. Throws {@link LookupFailure} for a malformed variable. */
+  /**
+   * Returns the proxy for a target, or empty for a direct connection. Throws {@link LookupFailure}
+   * if {@code HTTPS_PROXY} is malformed.
+   */
   Optional<ProxyOptions> to(Origin target) {
     boolean direct =
         address.isEmpty()
@@ -91,7 +97,10 @@ public final class Proxy {
     return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
   }
 
-  /** A domain covers its subdomains, and a block the addresses that are written as such. */
+  /**
+   * Returns whether an entry of {@code NO_PROXY} matches the target. A domain also matches its
+   * subdomains. A CIDR block matches only hosts that are written as IP addresses.
+   */
   private static boolean covers(String entry, Origin target) {
     String host = target.host().replaceAll("[\\[\\]]", "");
     Matcher block = BLOCK.matcher(entry);

@@ -7,11 +7,16 @@ import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.List;
 
-/** The addresses outside IANA's special-purpose registries. */
+/**
+ * Tells {@link AddressGuard} whether an IP address is public, which means outside IANA's
+ * special-purpose address registries.
+ */
 final class PublicAddresses {
   private static final Block GLOBAL_UNICAST = Block.of("2000::", 3);
 
-  /** These carry an IPv4 address in their last four bytes: mapped, and NAT64. */
+  /**
+   * IPv4-mapped and NAT64 addresses, which are judged by the IPv4 address in their last four bytes.
+   */
   private static final List<Block> WRAPPED =
       List.of(
           new Block(new byte[] {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1, 0, 0, 0, 0}, 96),

@@ -7,12 +7,12 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * Something to look up.
+ * Describes one look-up for {@link Lookups} to run.
  *
- * @param server the name of the one that is asked; each has its own rate limit
- * @param life how long an answer holds
- * @param isMetBy whether an answer has all that this query wants
- * @param send given the earlier answer
+ * @param server the name of the server that is asked, which selects the rate limit
+ * @param life how long an answer stays fresh
+ * @param isMetBy tests whether a cached answer has everything that this query needs
+ * @param send performs the look-up, given the previous answer if there is one
  */
 public record Query<K, V>(
     K key,
@@ -20,6 +20,6 @@ public record Query<K, V>(
     Duration life,
     Predicate<V> isMetBy,
     Function<Optional<V>, Future<V>> send) {
-  /** The life of an answer about a digest or a commit. */
+  /** The life of an answer about a digest or a commit, whose content never changes. */
   public static final Duration FOREVER = Duration.ofDays(36_500);
 }

@@ -4,7 +4,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
-/** Spaces the look-ups at one server: a burst, then a steady rate, then none. Not thread-safe. */
+/**
+ * Limits the rate of look-ups at one server. A burst starts at once, later look-ups are queued at a
+ * steady rate, and a look-up that would wait over a minute is refused. This class is not
+ * thread-safe.
+ */
 public final class RateLimiter {
   static final Duration LONGEST_QUEUE = Duration.ofSeconds(60);
 
@@ -17,7 +21,10 @@ public final class RateLimiter {
     this.interval = interval;
   }
 
-  /** How long the next look-up must wait; empty when too many wait already. */
+  /**
+   * Reserves a turn and returns how long the look-up must wait for it, or empty if the queue is too
+   * long.
+   */
   Optional<Duration> reserve(Instant now) {
     notBefore(now.minus(interval.multipliedBy(burst - 1)));
     Duration delay = nextTurn.isAfter(now) ? Duration.between(now, nextTurn) : Duration.ZERO;

@@ -1,4 +1,7 @@
-/** What look-ups at registries and at the model hub share: HTTP, rate limits and the cache. */
+/**
+ * The parts that image look-ups and model look-ups share: an HTTP client that refuses private
+ * addresses, rate limits for each server, and a bounded cache of answers.
+ */
 @NullMarked
 package io.gpuusher.registry.lookup;
 

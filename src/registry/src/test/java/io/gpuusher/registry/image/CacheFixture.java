@@ -42,8 +42,7 @@ abstract class CacheFixture {
 
   /** As the webhook asks, with no GPU node. */
   CompletableFuture<Void> admit(ImageRef image) {
-    return cache.lookUp(
-        Fixtures.pod("p").image(image.toString()).build(), Fixtures.fleet(List.of()));
+    return cache.lookUp(List.of(image), new GpuArchitectures().ofAnyPod(Fixtures.fleet(List.of())));
   }
 
   String failureOf(ImageRef image) {

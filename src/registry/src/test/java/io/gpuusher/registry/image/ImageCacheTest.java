@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
+import io.gpuusher.core.workload.image.InspectedImages;
+import io.gpuusher.core.workload.image.KernelLabel;
 import io.gpuusher.registry.lookup.AnswerStore;
 import io.gpuusher.registry.lookup.LookupOutcome;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -128,5 +132,22 @@ class ImageCacheTest extends CacheFixture {
     assertThat(cache.whyUnknown(ImageRef.parse("python:3").orElseThrow()))
         .isEqualTo("its registry is not in images.registries");
     assertThat(cache(ImageSettings.of(List.of())).whyUnknown(app)).isEqualTo("look-ups are off");
+  }
+
+  @Test
+  void showsAStoredInspectionWithoutAnotherLookUp() {
+    var stored = new AtomicReference<>(InspectedImages.NONE);
+    cache.useStoredInspections(stored::get);
+    Set<String> amd64 = Set.of("amd64");
+    assertThat(read(app)).contains(CUDA_12_4);
+    assertThat(cache.uninspected(app, amd64)).hasSize(1);
+
+    Optional<KernelLabel> kernels = KernelLabel.parse("sm_80,compute_90;cuda=12");
+    stored.set(InspectedImages.NONE.with(digest, "amd64", kernels));
+
+    assertThat(cache.known(app).orElseThrow())
+        .isEqualTo(CUDA_12_4.withKernels("amd64", kernels))
+        .isNotEqualTo(CUDA_12_4);
+    assertThat(cache.uninspected(app, amd64)).isEmpty();
   }
 }

@@ -11,7 +11,7 @@ import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ArchitecturesTest {
+class GpuArchitecturesTest {
   private static final String LABEL = "kubernetes.io/arch";
 
   @ParameterizedTest(name = "GPU nodes [{0}], pod pinned to [{1}]")
@@ -42,9 +42,8 @@ class ArchitecturesTest {
             false);
 
     assertThat(
-            Architectures.NONE
-                .in(Fixtures.fleet(nodes))
-                .of(Fixtures.pod("p").constraints(constraints).build()))
+            new GpuArchitectures()
+                .of(Fixtures.pod("p").constraints(constraints).build(), Fixtures.fleet(nodes)))
         .containsExactlyInAnyOrder(expected.split(" ", -1));
   }
 }
