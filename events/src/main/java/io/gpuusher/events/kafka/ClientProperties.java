@@ -114,6 +114,7 @@ final class ClientProperties {
   Map<String, Object> forProducer() {
     Map<String, Object> properties = common();
     properties.putIfAbsent("max.block.ms", requestTimeout().toMillis());
+    // Azure Event Hubs refuses a request above 1,046,528 bytes.
     properties.putIfAbsent("max.request.size", 1_000_000);
     properties.putIfAbsent("linger.ms", 2);
     properties.putIfAbsent("batch.size", 65_536);

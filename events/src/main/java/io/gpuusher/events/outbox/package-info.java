@@ -20,7 +20,7 @@
  *       {@link DeliveryProof}. In doubt it stays, since consumers drop duplicates by ID. (The
  *       sender also drops an estimate that the checkpoint makes doubtful, and a record that Kafka
  *       refuses.)
- *   <li>A checkpoint never passes a row that still waits in the publisher's outbox.
+ *   <li>The publisher never advances the checkpoint past a row that still waits in its outbox.
  *   <li>Events with the same key, such as those of one pod, reach Kafka in order.
  *   <li>No loss is silent: what cannot be recorded or sent becomes a {@code stream.gap} event. But
  *       a replica publishes its own gap only after offering the Lease to one that watched

@@ -1,5 +1,6 @@
 package io.gpuusher.events.lease;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
@@ -8,6 +9,9 @@ import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
 import io.gpuusher.events.outbox.Checkpoint;
 import io.gpuusher.events.outbox.UnwatchedSpan;
 import io.gpuusher.events.outbox.WatchMark;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -18,13 +22,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class LeaseCodecTest {
-  /** As the first release wrote it. Replicas of two releases meet in every upgrade. */
-  private static final String FORMAT_1 =
-      """
-      {"format":1,"lease":"uid-1","mark":{"pods":420,"nodes":17,"podsDigest":"ffffffffffffffff",\
-      "nodesDigest":"2a","watchedUntil":"2026-03-01T12:00:00Z"},"blind":[[100,150,200]],\
-      "offer":"2026-03-01T12:00:05Z","wantedBy":"usher-1_b"}""";
-
+  private static final String FORMAT_1 = writtenBy("0.1.0");
   private static final Instant NOON = Instant.parse("2026-03-01T12:00:00Z");
   private static final LeaseState STATE =
       new LeaseState(
@@ -43,6 +41,25 @@ class LeaseCodecTest {
         .containsEntry(LeaseCodec.ANNOTATION, FORMAT_1);
   }
 
+  @Test
+  void readsAndWritesTheTopicIdThatRelease020Added() {
+    String annotation = writtenBy("0.2.0");
+
+    LeaseState state = LeaseCodec.decode(lease("uid-1", annotation));
+
+    assertThat(state)
+        .isEqualTo(
+            new LeaseState(
+                STATE.version(),
+                STATE.holder(),
+                STATE.duration(),
+                STATE.checkpoint().inTopic("topic-1"),
+                STATE.offer(),
+                STATE.wantedBy()));
+    assertThat(LeaseCodec.encode(state, lease("uid-1", "{}"), NOON).getMetadata().getAnnotations())
+        .containsEntry(LeaseCodec.ANNOTATION, annotation);
+  }
+
   static Stream<Arguments> untrusted() {
     return Stream.of(
         argumentSet("restored from a backup", "uid-2", FORMAT_1),
@@ -59,6 +76,16 @@ class LeaseCodecTest {
     assertThat(LeaseCodec.decode(lease(uid, annotation)))
         .isEqualTo(
             new LeaseState("7", "usher-0_a", Duration.ofSeconds(10), Checkpoint.NONE, null, ""));
+  }
+
+  /** Returns the annotation that a released jar wrote. Two releases meet in every upgrade. */
+  private static String writtenBy(String release) {
+    try (InputStream in =
+        LeaseCodecTest.class.getResourceAsStream("/released/" + release + "/checkpoint.json")) {
+      return new String(in.readAllBytes(), UTF_8).strip();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static Lease lease(String uid, String annotation) {

@@ -39,7 +39,11 @@ public final class NeedsJson {
   private static final int VERSION = 1;
   private static final int MAX_LENGTH = 48 * 1024;
 
-  /** A replica of the first release drops a whole record for one kind that it does not know. */
+  /**
+   * The kinds that the documented format keeps in {@code needs}. Every other kind goes into {@code
+   * moreNeeds}, where a reader skips what it does not know. Never add to this set: during a rolling
+   * upgrade, an older replica discards a whole record for one unknown kind in {@code needs}.
+   */
   private static final Set<NeedKind> FIRST_KINDS =
       EnumSet.of(
           NeedKind.FEATURES,
