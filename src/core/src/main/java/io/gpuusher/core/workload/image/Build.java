@@ -82,7 +82,10 @@ public record Build(
     }
     boolean unnumbered = all.stream().allMatch(row -> row.versions().first() == null);
     if (all.isEmpty() || (version == null && cuda == null && !unnumbered && all.size() > 1)) {
-      return Optional.empty();
+      return all.stream()
+          .filter(row -> row.traits().contains("any-tag"))
+          .findFirst()
+          .map(row -> of(name, List.of(row), null).inDoubt());
     }
     if (rows.isEmpty()) {
       if (all.stream().allMatch(row -> row.versions().endsBefore(version))) {
