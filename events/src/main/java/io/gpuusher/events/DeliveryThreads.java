@@ -15,15 +15,21 @@ import java.time.Instant;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
-/** The two threads that get the outbox to Kafka: one sends, and one tends the Lease. */
+/**
+ * Runs the two threads that deliver the outbox to Kafka. One steps the {@link Sender}, and the
+ * other steps the {@link Publisher}, so that a slow broker never delays a renewal of the Lease.
+ */
 final class DeliveryThreads {
   private static final Duration IDLE = Duration.ofMillis(50);
   private static final Duration DRAIN = Duration.ofSeconds(2);
 
-  /** Events that come close together share their requests, and the deletion after them. */
+  /**
+   * The pause after a small batch, which lets the next events share their Kafka requests and their
+   * deletion from the outbox.
+   */
   private static final Duration GATHER = Duration.ofMillis(200);
 
-  /** Lease times must not follow a wall clock that is being set. */
+  /** A monotonic clock for the Lease, because a wall clock can jump when it is set. */
   private static final InstantSource STEADY = () -> Instant.EPOCH.plusNanos(System.nanoTime());
 
   private final EventSettings settings;
@@ -65,7 +71,10 @@ final class DeliveryThreads {
     return outbox;
   }
 
-  /** Once the outbox is open and knows what it has missed. */
+  /**
+   * Starts both threads. Call this only after the journal has recorded its first lists, so that the
+   * outbox already holds the gap for the time in which this replica was down.
+   */
   void start() {
     sending.start();
     leasing.start();

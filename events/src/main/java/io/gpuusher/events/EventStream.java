@@ -22,21 +22,22 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The event stream of one replica. Add {@link #listener} to the watch, then {@link #start}. All
- * work, opening the store included, is on threads of its own.
+ * The entry point of this module, which wires up the event stream of one replica. Add {@link
+ * #listener} to the cluster watch, and then call {@link #start}. All work, including the opening of
+ * the outbox, happens on the stream's own threads.
  */
 public final class EventStream implements AutoCloseable {
   private static final int QUEUE = 20_000;
 
-  /** Changes that come close together share one write to the disk. */
+  /** The pause after a small batch, which lets the next changes share one write to the disk. */
   private static final Duration GATHER = Duration.ofMillis(200);
 
   /**
-   * What the stream needs of the service.
+   * What the stream needs from the rest of the service.
    *
-   * @param cluster its name in {@code source}
-   * @param namespace where the Lease lives
-   * @param podWatch the length of each watch of pods
+   * @param cluster the cluster's name, which becomes part of each event's {@code source}
+   * @param namespace the namespace of the Lease
+   * @param podWatch how long each watch request for pods lasts
    */
   public record Services(
       Vertx vertx,
@@ -77,7 +78,10 @@ public final class EventStream implements AutoCloseable {
     recording.start();
   }
 
-  /** Call it after the watch has stopped, and before the client and Vert.x close. */
+  /**
+   * Records and sends what is left, for a few seconds at most. Call this after the watch has
+   * stopped, and before the Kubernetes client and Vert.x are closed.
+   */
   @Override
   public void close() {
     try {
