@@ -56,6 +56,9 @@ final class FakeApiServer implements AutoCloseable {
   final KubernetesClient client;
   volatile Function<Call, Answer> answers = call -> Answer.USUAL;
 
+  /** What each watch sends ten times a second. Lists have the version 10. */
+  volatile String watchEvent = "";
+
   private final Vertx vertx = Vertx.vertx();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
@@ -114,7 +117,11 @@ final class FakeApiServer implements AutoCloseable {
       Matcher timeout = TIMEOUT.matcher(query);
       if (answer.status() == 200 && timeout.find()) {
         exchange.getResponseBody().flush();
-        Thread.sleep(1000 * Long.parseLong(timeout.group(1)));
+        for (int tenth = 0; tenth < 10 * Integer.parseInt(timeout.group(1)); tenth++) {
+          Thread.sleep(100);
+          exchange.getResponseBody().write(watchEvent.getBytes(UTF_8));
+          exchange.getResponseBody().flush();
+        }
       } else if (answer.status() == 200) {
         exchange.getResponseBody().write(page(call, query).getBytes(UTF_8));
       }

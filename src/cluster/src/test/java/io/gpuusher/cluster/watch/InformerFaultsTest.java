@@ -120,6 +120,22 @@ class InformerFaultsTest {
     assertThat(watches.get(1).port()).isEqualTo(reads.get(1).port());
   }
 
+  @Test
+  void aWatchThatEndsWhileOlderChangesStillArriveConfirmsNothing() {
+    String event =
+        """
+        {"type": "MODIFIED", "object": {"metadata": {"name": "a", "uid": "a", "resourceVersion": "%d"}}}
+        """;
+    server.watchEvent = event.formatted(9);
+    informer.start();
+
+    await().atMost(Duration.ofSeconds(30)).until(() -> server.calls(KIND, Verb.WATCH).size() >= 2);
+    assertThat(confirmed).as("only the list").hasSize(1);
+
+    server.watchEvent = event.formatted(11);
+    await().atMost(Duration.ofSeconds(30)).until(() -> confirmed.size() > 1);
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"NEXT_PAGE", "CONSISTENT_READ", "WATCH"})
   void waitsAsLongAsA429AsksAndRepeatsOnlyThatRequest(Verb verb) {
