@@ -112,7 +112,6 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <forkCount>${usher.forks}</forkCount>
           <!-- This order starts the longest classes early, so that no fork runs alone at the end. -->
           <runOrder>reversealphabetical</runOrder>
           <environmentVariables>
@@ -123,6 +122,29 @@
             <usher.classArchive>${class.archive}</usher.classArchive>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <id>default</id>
+            <configuration>
+              <excludedGroups>timed</excludedGroups>
+              <forkCount>${usher.forks}</forkCount>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- These classes check the product's bounds in wall-clock time, which hold only while
+                 the servers get CPU time. So they run after the others, with a core for each. -->
+            <id>timed</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <groups>timed</groups>
+              <forkCount>2</forkCount>
+              <summaryFile>${project.build.directory}/failsafe-reports/timed-summary.xml</summaryFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <!-- The launcher runs the demo and the benchmarks on this class path. -->

@@ -18,12 +18,14 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Usher beside the stock scheduler, on workloads that are known to be hard and on a few generated
  * ones. {@code ./usher bench differential} runs many more.
  */
+@Tag("timed")
 class DifferentialIT {
   private static Differential differential;
 
