@@ -15,9 +15,10 @@ import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 
 /**
- * The pods that filter left without a node. The scheduler retries them on cluster events, often
- * before our watch has shown the same event, and then not again for five minutes. So we look again
- * ourselves, soon at first and then less often.
+ * The pods that filter left without a node. The scheduler retries such a pod on a cluster event,
+ * often before Usher's watch has shown the same event, and then not again for five minutes. So
+ * Usher checks these pods again by itself, soon at first and then less often, and requests a retry
+ * when one would pass.
  */
 public final class UnschedulablePods {
   private static final long FIRST_LOOK_MILLIS = 50;
@@ -32,7 +33,9 @@ public final class UnschedulablePods {
   /** The scheduler calls preempt within this time of filter, if it does so in the same attempt. */
   private static final Duration ONE_ATTEMPT = Duration.ofSeconds(5);
 
-  /** By then the scheduler has retried by itself. */
+  /**
+   * An entry is dropped after this time, because the scheduler has then retried the pod by itself.
+   */
   private static final Duration LIMIT = Duration.ofMinutes(6);
 
   private final Map<String, Entry> entries = new LinkedHashMap<>();
@@ -55,10 +58,10 @@ public final class UnschedulablePods {
   }
 
   /**
-   * Notes that filter has refused every node for the pod.
+   * Records that filter has refused every node for the pod.
    *
    * @param nodes the nodes on which the scheduler found room for the pod
-   * @param reserved filter refused one of them only because Usher is holding that room
+   * @param reserved whether filter refused one of them only because Usher is holding that room
    */
   public void add(TrackedPod pod, List<String> nodes, boolean reserved, long now) {
     entries.remove(pod.uid());
@@ -80,19 +83,20 @@ public final class UnschedulablePods {
     entries.remove(uid);
   }
 
-  /** Whether this replica is still going to ask for the pod's retry when a node opens. */
+  /** Returns whether this replica is still going to request the pod's retry when a node opens. */
   public boolean isWatching(String uid) {
     Entry entry = entries.get(uid);
     return entry != null && entry.dueMillis != RETRY_REQUESTED;
   }
 
   /**
-   * Whether the scheduler wants to evict for a pod that, in this same attempt, had room that Usher
-   * is holding. An earlier attempt does not count: when the scheduler's own filters find no room,
-   * it does not call ours, and a pod that we then kept from evicting could not be woken.
+   * Returns true if the scheduler wants to evict for a pod that, in this same attempt, had room
+   * that Usher is holding. An earlier attempt does not count: when the scheduler's own filters find
+   * no room, it does not call the extender's, and Usher could not trigger the retry of a pod that
+   * it then kept from evicting.
    *
-   * @param candidates the nodes on which the scheduler would evict. It found no room there, so an
-   *     attempt in which it offered one of them to filter is an earlier one.
+   * @param candidates the nodes on which the scheduler would evict. It found no room on them in
+   *     this attempt, so an entry that lists one of them is from an earlier attempt.
    */
   public boolean keepFromEvicting(String uid, Set<String> candidates, long now) {
     Entry entry = entries.get(uid);
@@ -105,7 +109,10 @@ public final class UnschedulablePods {
         && entry.nodes.stream().noneMatch(candidates::contains);
   }
 
-  /** The pods that are worth another try. Each is returned once for each time it was refused. */
+  /**
+   * Returns the pods that would now pass filter on one of their nodes. A pod is returned once for
+   * each time that it was refused.
+   */
   public List<Pod> ready(
       Fleet fleet, long now, BiPredicate<TrackedPod, List<String>> passesAnywhere) {
     entries.values().removeIf(entry -> now - entry.refusedMillis > LIMIT.toMillis());
