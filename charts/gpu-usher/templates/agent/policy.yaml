@@ -30,6 +30,12 @@ spec:
       expression: dyn(oldObject).metadata.?annotations.orValue({})
     - name: after
       expression: dyn(object).metadata.?annotations.orValue({})
+    - name: ourLabels
+      expression: "['gpu-usher.io/health', 'gpu-usher.io/links', 'gpu-usher.io/driver']"
+    - name: labelsBefore
+      expression: dyn(oldObject).metadata.?labels.orValue({})
+    - name: labelsAfter
+      expression: dyn(object).metadata.?labels.orValue({})
   validations:
     - message: the agent may write only its own node and its own Lease, with its pod's token
       reason: Forbidden
@@ -37,12 +43,14 @@ spec:
         variables.node != '' && (variables.isNode
         ? object.metadata.name == variables.node
         : object.spec.?holderIdentity.orValue('') == variables.node && variables.isItsLease)
-    - message: the agent may change only its own annotations
+    - message: the agent may change only its own annotations and labels
       reason: Forbidden
       expression: >-
         !variables.isNode || (
         object.spec == oldObject.spec &&
-        object.metadata.?labels == oldObject.metadata.?labels &&
+        variables.labelsBefore.all(key, key in variables.ourLabels || key in variables.labelsAfter) &&
+        variables.labelsAfter.all(key, key in variables.ourLabels ||
+          key in variables.labelsBefore && variables.labelsBefore[key] == variables.labelsAfter[key]) &&
         object.metadata.?finalizers == oldObject.metadata.?finalizers &&
         dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences &&
         variables.before.all(key, key in variables.ours || key in variables.after) &&

@@ -6,8 +6,12 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.gpuusher.cluster.client.KubernetesClients;
+import io.gpuusher.cluster.decode.NodeDecoder;
+import io.gpuusher.core.node.AgentLabels;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
@@ -21,18 +25,29 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The four requests that the agent sends to the API server. They use plain JSON and ask for
- * metadata only, because fabric8's typed models would take more memory than the rest of the agent.
+ * The four requests that the agent sends to the API server. They use plain JSON, because fabric8's
+ * typed models would take more memory than the rest of the agent.
  */
 final class AgentRequests {
+  private static final String WHOLE = "application/json";
   private static final String AS = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
   private static final int TIMEOUT_SECONDS = 10;
   private static final Fields READ =
       Fields.of("message")
-          .and("metadata", Fields.of("uid", "annotations"))
+          .and("metadata", Fields.of("name", "uid", "labels", "annotations"))
+          .and("status", Fields.of("capacity", "allocatable"))
           .and("items", Fields.of().and("metadata", Fields.of("namespace", "name", "uid")));
 
-  record NodeMetadata(String uid, Map<String, String> annotations) {}
+  /**
+   * The agent's Node, as last read or written.
+   *
+   * @param wantedLabels the {@link AgentLabels} that follow from its annotations and its status
+   */
+  record NodeMetadata(
+      String uid,
+      Map<String, String> annotations,
+      Map<String, String> labels,
+      Map<String, String> wantedLabels) {}
 
   /** The API server answered, and said no. */
   static final class Refused extends IOException {
@@ -57,16 +72,16 @@ final class AgentRequests {
   }
 
   NodeMetadata node() throws IOException, InterruptedException {
-    return metadata(send(request("api/v1/nodes/" + lease.node(), AS)));
+    return metadata(send(request("api/v1/nodes/" + lease.node(), WHOLE)));
   }
 
-  /** Merges the annotations into the Node's. A null value removes an annotation. */
-  NodeMetadata annotate(ObjectNode annotations) throws IOException, InterruptedException {
+  /** Merges entries into the Node's "annotations" or "labels". A null value removes an entry. */
+  NodeMetadata patch(String field, ObjectNode entries) throws IOException, InterruptedException {
     ObjectNode patch = Json.object();
-    patch.putObject("metadata").set("annotations", annotations);
+    patch.putObject("metadata").set(field, entries);
     return metadata(
         send(
-            request("api/v1/nodes/" + lease.node(), AS)
+            request("api/v1/nodes/" + lease.node(), WHOLE)
                 .patch("application/merge-patch+json", patch.toString())));
   }
 
@@ -123,10 +138,12 @@ final class AgentRequests {
   }
 
   private static NodeMetadata metadata(JsonNode node) {
-    var annotations = new HashMap<String, String>();
-    node.at("/metadata/annotations")
-        .forEachEntry((key, value) -> annotations.put(key, value.asString("")));
-    return new NodeMetadata(text(node, "/metadata/uid"), annotations);
+    Field root = Field.root(node);
+    return new NodeMetadata(
+        text(node, "/metadata/uid"),
+        root.get("metadata").get("annotations").textMap(),
+        root.get("metadata").get("labels").textMap(),
+        AgentLabels.of(new NodeDecoder(GpuResources.DEFAULT).decode(root)));
   }
 
   private static String text(JsonNode object, String pointer) {

@@ -1,6 +1,7 @@
 package io.gpuusher.agent;
 
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
@@ -11,8 +12,8 @@ import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Keeps the Node's annotations up to date and renews the agent's Lease. It writes to the Node only
- * when the report has changed. This class is not thread-safe.
+ * Keeps the Node's annotations and labels up to date and renews the agent's Lease. It writes to the
+ * Node only when the report has changed. This class is not thread-safe.
  */
 final class Reporter {
   private final AgentRequests api;
@@ -21,6 +22,8 @@ final class Reporter {
   private final FailureLog kubeletFailures =
       new FailureLog("asking the kubelet", "holders are unknown");
   private final FailureLog podListFailures = new FailureLog("listing pods", "podUid is left out");
+  private final FailureLog labelFailures =
+      new FailureLog("labelling the node", "autoscalers and Kueue see old labels");
   private NodeMetadata node;
   private Set<AssignedDevice> assignedDevices = Set.of();
   private Map<String, String> uidByPod = Map.of();
@@ -49,11 +52,35 @@ final class Reporter {
     }
     ObjectNode changes = changes(hardware);
     if (!changes.isEmpty()) {
-      node = api.annotate(changes);
+      node = api.patch("annotations", changes);
+    }
+    if (renewing || !changes.isEmpty()) {
+      writeLabels();
     }
     if (renewing) {
       api.renewLease(node.uid());
       renewalDueNanos = System.nanoTime() + renewalInterval.toNanos();
+    }
+  }
+
+  /**
+   * The labels have a request of their own. An admission policy that refuses them must not cost the
+   * node its report, by which the extender judges it.
+   */
+  private void writeLabels() throws InterruptedException {
+    ObjectNode changes = Json.object();
+    for (String key : AgentLabels.KEYS) {
+      if (!Objects.equals(node.wantedLabels().get(key), node.labels().get(key))) {
+        changes.put(key, node.wantedLabels().get(key));
+      }
+    }
+    try {
+      if (!changes.isEmpty()) {
+        node = api.patch("labels", changes);
+      }
+      labelFailures.note("");
+    } catch (IOException e) {
+      labelFailures.note(e);
     }
   }
 

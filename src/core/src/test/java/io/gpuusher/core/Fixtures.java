@@ -24,6 +24,7 @@ import io.gpuusher.core.pod.PodSpec;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.workload.command.Launch;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -263,6 +264,7 @@ public final class Fixtures {
     private long cpuMilli = 64_000;
     private long memoryBytes = 512L << 30;
     private long withdrawn;
+    private Instant created;
     private Set<String> handlers = Set.of();
     private List<Device> devices = List.of();
 
@@ -306,6 +308,11 @@ public final class Fixtures {
 
     public NodeBuilder taint(String key, String value, String effect) {
       taints.add(new Taint(key, value, effect));
+      return this;
+    }
+
+    public NodeBuilder created(Instant time) {
+      created = time;
       return this;
     }
 
@@ -360,7 +367,7 @@ public final class Fixtures {
           name,
           "uid-" + name,
           "1",
-          null,
+          created,
           Map.copyOf(labels),
           Map.copyOf(annotations),
           List.copyOf(taints),

@@ -18,6 +18,13 @@ public final class ConstraintsDecoder {
   public static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
   public static final String PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
 
+  /**
+   * Each preferred term that the webhook adds also asks that this label not exist, which holds on
+   * every node. An author's preference turns off packing and nominations. Usher's own terms only
+   * repeat how the extender ranks nodes, so they are marked and do not count as preferences.
+   */
+  public static final String ADDED_MARKER = "status.gpu-usher.io/added";
+
   /** Kinds of volume that only some nodes can mount, or of which a node takes a limited number. */
   private static final List<String> ATTACHED_VOLUMES =
       List.of(
@@ -49,7 +56,9 @@ public final class ConstraintsDecoder {
             .map(constraint -> constraint.get("whenUnsatisfiable").text());
     boolean preferences =
         spread.contains("ScheduleAnyway")
-            || has(affinity, PREFERRED, "nodeAffinity", "podAffinity", "podAntiAffinity");
+            || has(affinity, PREFERRED, "podAffinity", "podAntiAffinity")
+            || !affinity.get("nodeAffinity").get(PREFERRED).items().stream()
+                .allMatch(ConstraintsDecoder::isAdded);
     boolean otherPods =
         spread.contains("DoNotSchedule")
             || has(affinity, REQUIRED, "podAffinity", "podAntiAffinity");
@@ -69,6 +78,11 @@ public final class ConstraintsDecoder {
             .filter(Field::isPresent)
             .map(ConstraintsDecoder::labelSelector)
             .toList());
+  }
+
+  private static boolean isAdded(Field preferredTerm) {
+    return preferredTerm.get("preference").get("matchExpressions").items().stream()
+        .anyMatch(expression -> expression.get("key").text().equals(ADDED_MARKER));
   }
 
   private static boolean hasUncountedRequests(Field spec, GpuResources gpus) {

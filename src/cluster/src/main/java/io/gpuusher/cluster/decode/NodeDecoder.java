@@ -39,7 +39,7 @@ public record NodeDecoder(GpuResources resources) {
   private static final Predicate<String> RANDOM_NUMBER =
       Pattern.compile("\\d{13,19}").asMatchPredicate();
   private static final Predicate<String> GPU_KEY =
-      Pattern.compile("^nvidia\\.com/|accelerator$|gpu-name$").asPredicate();
+      Pattern.compile("^nvidia\\.com/|^gpu-usher\\.io/|accelerator$|gpu-name$").asPredicate();
 
   /** Decodes the node. Throws {@link BadInput} if a field of Kubernetes' own is malformed. */
   public NodeObject decode(Field node) {

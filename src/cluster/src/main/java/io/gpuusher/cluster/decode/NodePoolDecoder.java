@@ -26,11 +26,14 @@ public record NodePoolDecoder(Decoders decoders) {
           .and("metadata", Fields.of("name", "uid", "resourceVersion"))
           .and("status", Fields.of("resources"));
 
-  /**
-   * The CPU and memory of a sample node. The catalogue does not know the real amounts, so this is
-   * large enough for any pod.
-   */
+  /** The memory of a sample node, and its CPU where that is unknown. It is enough for any pod. */
   private static final String PLENTY = "1P";
+
+  /** Every node takes some of these, in an amount that the catalogue does not know. */
+  private static final Set<String> TAKEN_BY_ANY_NODE =
+      Set.of("cpu", "memory", "ephemeral-storage", "pods", "nodes");
+
+  private static final String AZURE_SERIES = "karpenter.azure.com/sku-series";
 
   public NodePool decode(Field pool) {
     String name = pool.get("metadata").get("name").text();
@@ -46,15 +49,16 @@ public record NodePoolDecoder(Decoders decoders) {
     Set<String> keys = new HashSet<>(labels.keySet());
     requirements.stream().filter(it -> !it.matches(Map.of())).forEach(it -> keys.add(it.key()));
     Field taints = template.get("spec").get("taints");
-    long gpusLeft = gpusLeft(pool);
+
     return new NodePool(
         name,
+        Map.copyOf(labels),
         Set.copyOf(keys),
         Stream.concat(keys.stream(), taints.items().stream().map(it -> it.get("key").text()))
             .anyMatch(key -> key.contains("gpu")),
         requirements,
         InstanceType.of(provider(template, keys), decoders.catalogue()).stream()
-            .filter(type -> type.gpus() <= gpusLeft && allows(requirements, type))
+            .filter(type -> isWithinLimits(type, pool) && allows(requirements, type))
             .map(type -> node(type, labels, taints))
             .toList());
   }
@@ -75,38 +79,58 @@ public record NodePoolDecoder(Decoders decoders) {
   }
 
   private static boolean allows(List<Requirement> requirements, InstanceType type) {
-    return requirements.stream()
-        .filter(it -> type.labels().containsKey(it.key()) || it.key().endsWith("gpu-name"))
-        .allMatch(it -> it.matches(type.labels()));
+    return requirements.stream().allMatch(it -> allows(it, type));
+  }
+
+  private static boolean allows(Requirement requirement, InstanceType type) {
+    String key = requirement.key();
+    if (key.equals(AZURE_SERIES) && requirement.operator().equals("In")) {
+      // A series begins with the capital letters of its sizes, as NCads_v4 and NC24ads_A100_v4 do.
+      String letters =
+          type.labels().getOrDefault(InstanceType.LABEL, "").replaceAll("^Standard_|\\d.*", "");
+      return requirement.values().stream().anyMatch(series -> series.startsWith(letters));
+    }
+    boolean known = type.labels().containsKey(key) || key.endsWith("gpu-name");
+    return !known || requirement.matches(type.labels());
   }
 
   /**
-   * Returns the API group of the pool's node class, which identifies the cloud. If a hand-written
-   * pool has no {@code nodeClassRef}, the cloud is guessed from its label keys.
+   * Returns the API group that identifies the pool's cloud. That is the group of its node class. If
+   * Usher does not know that group, or a hand-written pool has none, the label keys decide.
    */
   private static String provider(Field template, Set<String> keys) {
     String group = template.get("spec").get("nodeClassRef").get("group").text();
-    return !group.isEmpty()
-        ? group
-        : Stream.of("karpenter.azure.com", "eks.amazonaws.com")
-            .filter(domain -> keys.stream().anyMatch(key -> key.startsWith(domain)))
-            .findFirst()
-            .orElse("karpenter.k8s.aws");
+    if (InstanceType.PROVIDERS.contains(group)) {
+      return group;
+    }
+    return InstanceType.PROVIDERS.stream()
+        .filter(domain -> keys.stream().anyMatch(key -> key.startsWith(domain)))
+        .findFirst()
+        .orElse(group.isEmpty() ? "karpenter.k8s.aws" : group);
   }
 
   /**
-   * Returns how many more GPUs the pool may add. That is zero if the pool has a fixed number of
-   * replicas, or has reached any of its limits.
+   * Returns whether the pool may add one more node of this type. As in Karpenter, a limit rules out
+   * only the types that would exceed it, and a pool with a fixed number of replicas adds none.
    */
-  private static long gpusLeft(Field pool) {
+  private static boolean isWithinLimits(InstanceType type, Field pool) {
     Field limits = pool.get("spec").get("limits");
     Field used = pool.get("status").get("resources");
-    if (pool.get("spec").get("replicas").isPresent()
-        || limits.keys().stream().anyMatch(it -> used.get(it).units() >= limits.get(it).units())) {
-      return 0;
+    return !pool.get("spec").get("replicas").isPresent()
+        && limits.keys().stream()
+            .allMatch(
+                name ->
+                    leastTaken(type, name) <= limits.get(name).units() - used.get(name).units());
+  }
+
+  private static long leastTaken(InstanceType type, String resource) {
+    if (resource.equals(GpuResources.WHOLE)) {
+      return type.gpus();
     }
-    Field gpus = limits.get(GpuResources.WHOLE);
-    return gpus.isPresent() ? gpus.units() - used.get(GpuResources.WHOLE).units() : Long.MAX_VALUE;
+    if (resource.equals("cpu") && type.cpus() > 0) {
+      return type.cpus();
+    }
+    return TAKEN_BY_ANY_NODE.contains(resource) ? 1 : 0;
   }
 
   private Node node(InstanceType type, Map<String, String> poolLabels, Field taints) {
@@ -118,7 +142,7 @@ public record NodePoolDecoder(Decoders decoders) {
       node.putObject("spec").set("taints", taints.node());
     }
     node.withObject("/status/allocatable")
-        .put("cpu", PLENTY)
+        .put("cpu", type.cpus() == 0 ? PLENTY : String.valueOf(type.cpus()))
         .put("memory", PLENTY)
         .put(GpuResources.WHOLE, type.gpus());
     return decoders.node(Field.root(node));

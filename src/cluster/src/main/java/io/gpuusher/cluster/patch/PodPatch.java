@@ -165,7 +165,10 @@ public final class PodPatch {
     ObjectNode term = Json.object().put("weight", preference.weight());
     term.putObject("preference")
         .putArray("matchExpressions")
-        .addAll(preference.expressions().stream().map(PodPatch::expression).toList());
+        .addAll(preference.expressions().stream().map(PodPatch::expression).toList())
+        .add(
+            expression(
+                new Requirement(ConstraintsDecoder.ADDED_MARKER, "DoesNotExist", List.of())));
     return term;
   }
 

@@ -42,6 +42,17 @@ class NodePoolDecoderTest {
           {key: AWS/gpu-count, operator: Exists}                |                                  | 1 | features: bf16      | tolerations: []                              | false
           {key: karpenter.azure.com/sku-gpu-name, operator: In, values: [A100]} |                  | 4 | features: bf16      |                                              | true
           {key: karpenter.azure.com/sku-family, operator: In, values: [D]} |                       | 1 | features: bf16      |                                              | false
+          {key: AWS/gpu-memory, operator: In, values: ["81920"]} |                                 | 8 | features: fp8       |                                              | true
+          {key: AWS/gpu-memory, operator: In, values: ["23034"]} |                                 | 1 | features: bf16      |                                              | false
+          {key: AWS/family, operator: In, values: [g5]}         |                                  | 1 | features: bf16      | nodeSelector: {AWS/gpu-memory: "22888"}      | true
+          {key: AWS/family, operator: In, values: [g5]}         | limits: {aws.amazon.com/neuron: 0} | 1 | features: bf16    |                                              | true
+          {key: AWS/family, operator: In, values: [g5]}         | limits: {memory: 0}              | 1 | features: bf16      |                                              | false
+          {key: AWS/family, operator: In, values: [p4d]}        | limits: {cpu: 95}                | 1 | features: bf16      |                                              | false
+          {key: AWS/family, operator: In, values: [p4d]}        | limits: {cpu: 96}                | 1 | features: bf16      |                                              | true
+          {key: AWS/family, operator: In, values: [g6f, gr6f]}  |                                  | 1 | features: bf16      |                                              | false
+          {key: AWS/cpu, operator: In, values: ["2"]}           |                                  | 1 | features: bf16      |                                              | false
+          {key: karpenter.azure.com/sku-series, operator: In, values: [Ds_v5]} |                   | 1 | features: bf16      |                                              | false
+          {key: karpenter.azure.com/sku-series, operator: In, values: [NCads_v4]} |                | 1 | features: bf16      |                                              | true
           """)
   void aPoolCountsIfItMayAddANodeThatFits(
       String requirement, String limits, int gpus, String need, String spec, boolean counts) {

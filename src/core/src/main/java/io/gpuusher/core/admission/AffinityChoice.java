@@ -2,12 +2,14 @@ package io.gpuusher.core.admission;
 
 import io.gpuusher.core.admission.affinity.AffinityPlan;
 import io.gpuusher.core.admission.affinity.AffinityPlanner;
+import io.gpuusher.core.admission.affinity.Autoscaler;
 import io.gpuusher.core.admission.affinity.TermChanges;
 import io.gpuusher.core.filter.NodeFilter;
-import io.gpuusher.core.filter.PodRequirements;
+import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,44 +33,42 @@ record AffinityChoice(Routing routing, AffinityPlanner planner, Fleet fleet, Nod
         routing
             .extenderSchedulers()
             .contains(routedTo.isEmpty() ? pod.spec().scheduler() : routedTo);
-    List<String> warnings = new ArrayList<>();
-    AffinityPlan plan = planner.plan(needs, pod, fleet, false);
-    if (!hasExtender) {
-      var unfit = new UnfitNodes(mutation.admitted(pod, fleet), plan, fleet, filter);
-      if (planner.mayAddTo(pod, fleet)) {
-        plan = plan.and(unfit.exclude());
-      }
-      warnings.addAll(unfit.unpromised());
+    Autoscaler autoscaler = planner.autoscaler(fleet);
+    AffinityPlan forTemplate = planner.plan(needs, pod, fleet, false);
+    var unfit =
+        new UnfitNodes(
+            mutation.admitted(pod, fleet), forTemplate, fleet, filter, hasExtender, autoscaler);
+    if (!planner.mayAddTo(pod, fleet)) {
+      return new Result(AffinityChanges.NONE, hasExtender ? List.of() : unfit.unpromised());
     }
+    List<Requirement> hardware = unfit.excludeHardware();
+    List<Requirement> names =
+        autoscaler == Autoscaler.KARPENTER ? List.of() : unfit.excludeByName();
+    forTemplate = planner.complete(forTemplate.and(hardware).and(names), fleet, hasExtender);
+    // In a cluster that does not grow, only Kueue could use the names. Otherwise the extender's
+    // refusal is better: it tells the pod's author more, and ends if the node is changed.
+    boolean queued =
+        pod.labels().keySet().stream().anyMatch(key -> key.startsWith("kueue.x-k8s.io/"));
+    AffinityPlan forPod =
+        hasExtender && autoscaler == Autoscaler.NONE && !queued
+            ? planner.complete(planner.plan(needs, pod, fleet, true).and(hardware), fleet, true)
+            : forTemplate;
+
+    List<String> warnings = new ArrayList<>(hasExtender ? List.of() : unfit.unpromised());
     List<SelectorTerm> own = pod.spec().constraints().terms();
-    Optional<TermChanges> inTemplate = plan.into(own);
-    Optional<TermChanges> required =
-        hasExtender ? planner.plan(needs, pod, fleet, true).into(own) : inTemplate;
-    if (required.isEmpty()) {
+    Optional<TermChanges> changes = forPod.into(own);
+    if (changes.isEmpty()) {
       warnings.add(
           "added no node affinity: the pod has more than "
               + AffinityPlan.MAX_TERMS
               + " terms of its own");
     }
-    return new Result(
-        new AffinityChanges(
-            required.orElse(TermChanges.NONE),
-            inTemplate.orElse(TermChanges.NONE),
-            preferences(pod, mutation, hasExtender)),
-        warnings);
-  }
-
-  private List<Mutation.Preference> preferences(Pod pod, Mutation mutation, boolean hasExtender) {
-    if (!planner.mayAddTo(pod, fleet)) {
-      return List.of();
-    }
-    List<Mutation.Preference> preferences =
-        new ArrayList<>(LessonPreference.of(mutation.infoOf(pod, fleet), fleet, hasExtender));
-    if (!hasExtender) {
-      preferences.addAll(
-          DoubtedNodes.preferences(
-              new PodRequirements(mutation.needs(), pod.demand(), ""), fleet, filter));
-    }
-    return List.copyOf(preferences);
+    TermChanges required = changes.orElse(TermChanges.NONE);
+    TermChanges inTemplate = forTemplate.into(own).orElse(TermChanges.NONE);
+    PodInfo admitted =
+        mutation.with(new AffinityChanges(required, inTemplate, List.of())).infoOf(pod, fleet);
+    List<Mutation.Preference> preferred =
+        new PreferredTerms(admitted, planner, fleet, filter).choose(hasExtender);
+    return new Result(new AffinityChanges(required, inTemplate, preferred), warnings);
   }
 }

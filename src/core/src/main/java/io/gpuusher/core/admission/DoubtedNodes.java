@@ -5,6 +5,7 @@ import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.DiscoveryLabels;
+import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.verdict.Effect;
@@ -25,7 +26,8 @@ final class DoubtedNodes {
       List.of(
           "nvidia.com/gpu.product",
           DiscoveryLabels.DRIVER_BRANCH,
-          "node.kubernetes.io/instance-type");
+          InstanceType.LABEL,
+          UnfitNodes.HOSTNAME);
   private static final List<Effect> LEVELS =
       List.of(Effect.LOW_DOUBT, Effect.MEDIUM_DOUBT, Effect.HIGH_DOUBT);
   private static final int WEIGHT = 30;
@@ -37,19 +39,21 @@ final class DoubtedNodes {
    * the more it is doubted.
    */
   static List<Mutation.Preference> preferences(
-      PodRequirements ask, Fleet fleet, NodeFilter filter) {
+      PodRequirements ask, Fleet fleet, NodeFilter filter, Predicate<String> usableKey) {
     List<Node> open =
         fleet
             .gpuNodes()
             .map(NodeState::node)
             .filter(node -> filter.checkFacts(ask, node.facts()).fitsNow())
             .toList();
-    boolean named = UnfitNodes.mayNameNodes(fleet);
+
     return LEVELS.stream()
         .map(
             level ->
                 avoiding(
-                    open, named, node -> !filter.checkFacts(ask, node.facts()).isMilderThan(level)))
+                    open,
+                    usableKey,
+                    node -> !filter.checkFacts(ask, node.facts()).isMilderThan(level)))
         .filter(terms -> !terms.isEmpty())
         .distinct()
         .map(terms -> new Mutation.Preference(WEIGHT, terms))
@@ -60,17 +64,17 @@ final class DoubtedNodes {
    * Returns {@code NotIn} requirements that exclude the doubted nodes by label values that no other
    * node has. The result is empty if every node is doubted.
    *
-   * @param named whether the requirements may name hosts, which Karpenter does not allow
+   * @param usableKey whether the requirements may name a label
    */
-  static List<Requirement> avoiding(List<Node> nodes, boolean named, Predicate<Node> doubted) {
+  static List<Requirement> avoiding(
+      List<Node> nodes, Predicate<String> usableKey, Predicate<Node> doubted) {
     List<Node> left =
         nodes.stream().filter(doubted).collect(Collectors.toCollection(ArrayList::new));
     List<Requirement> terms = new ArrayList<>();
     if (left.size() == nodes.size()) {
       return terms;
     }
-    for (String key :
-        Stream.concat(KEYS.stream(), Stream.of(UnfitNodes.HOSTNAME).filter(it -> named)).toList()) {
+    for (String key : KEYS.stream().filter(usableKey).toList()) {
       Set<String> values =
           left.stream()
               .flatMap(node -> Stream.ofNullable(node.labels().get(key)))

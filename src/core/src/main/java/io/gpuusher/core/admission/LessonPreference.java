@@ -9,6 +9,7 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Requirement;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -17,16 +18,12 @@ import java.util.stream.Stream;
  * term cannot strand the pod when the lesson ends or the other nodes go away.
  */
 final class LessonPreference {
-  private static final int WEIGHT = 100;
-
   private LessonPreference() {}
 
-  /** Returns one term that avoids the nodes that lessons cover, or none if no lesson applies. */
-  static List<Mutation.Preference> of(PodInfo pod, Fleet fleet, boolean hasExtender) {
-    boolean karpenter = !UnfitNodes.mayNameNodes(fleet);
-    boolean anyLesson =
-        !pod.ask().lessons().own().isEmpty() || !fleet.cluster().lessons().closingToAll().isEmpty();
-    if (!anyLesson || (hasExtender && !karpenter)) {
+  /** Returns the requirements that avoid the nodes that lessons cover. */
+  static List<Requirement> of(
+      PodInfo pod, Fleet fleet, boolean karpenter, Predicate<String> usableKey) {
+    if (pod.ask().lessons().own().isEmpty() && fleet.cluster().lessons().closingToAll().isEmpty()) {
       return List.of();
     }
     List<Node> nodes =
@@ -35,16 +32,14 @@ final class LessonPreference {
                 fleet.cluster().pools().values().stream().flatMap(pool -> pool.nodes().stream()))
             .toList();
     var covered = new IdentityHashMap<GpuFacts, Boolean>();
-    List<Requirement> terms =
-        DoubtedNodes.avoiding(
-            nodes,
-            !karpenter,
-            node ->
-                covered.computeIfAbsent(
-                    node.facts(),
-                    facts ->
-                        FailureRule.against(pod.ask(), facts).stream()
-                            .anyMatch(it -> !karpenter || !it.place().isNode())));
-    return terms.isEmpty() ? List.of() : List.of(new Mutation.Preference(WEIGHT, terms));
+    return DoubtedNodes.avoiding(
+        nodes,
+        usableKey,
+        node ->
+            covered.computeIfAbsent(
+                node.facts(),
+                facts ->
+                    FailureRule.against(pod.ask(), facts).stream()
+                        .anyMatch(it -> !karpenter || !it.place().isNode())));
   }
 }

@@ -1,142 +1,148 @@
 package io.gpuusher.core.admission;
 
 import io.gpuusher.core.admission.affinity.AffinityPlan;
+import io.gpuusher.core.admission.affinity.Autoscaler;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.FailureRule;
-import io.gpuusher.core.filter.LinkForecasts;
+import io.gpuusher.core.filter.LastingVerdicts;
 import io.gpuusher.core.filter.NodeFilter;
-import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.fleet.NodePool;
+import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
-import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
-import io.gpuusher.core.node.Resources;
+import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Stands in for the extender when a pod's scheduler does not call it. It finds the nodes that the
- * planned affinity allows although they can never meet the pod's needs, and excludes them by label
- * or by name.
+ * Finds today's nodes that can never meet a pod's needs, although their labels pass the planned
+ * affinity. Only the agent, an annotation, a rule or a lesson shows that such a node is unfit.
+ *
+ * <p>A node is excluded by its product or instance type only if every node with that label would be
+ * refused, including one that joins later. Otherwise it is excluded by name.
  */
 final class UnfitNodes {
-  /**
-   * The most values that one exclusion lists. Further nodes stay open, so that the pod stays small.
-   */
+  /** Further nodes are left open, so that the pod stays small. */
   static final int MAX_NAMES = 64;
 
+  /** Behind the extender, names only help an autoscaler, so fewer are worth their bytes. */
+  private static final int MAX_NAMES_WITH_EXTENDER = 8;
+
   static final String HOSTNAME = "kubernetes.io/hostname";
-  private static final List<String> HARDWARE_LABELS =
-      List.of("nvidia.com/gpu.product", "node.kubernetes.io/instance-type");
+  private static final String PRODUCT = "nvidia.com/gpu.product";
 
-  /**
-   * These refusals may end while the pod waits. A pod's affinity cannot be changed, so they must
-   * not go into it.
-   */
-  private static final Set<ReasonCode> TRANSIENT_REASONS =
-      Set.of(
-          ReasonCode.FACT_UNKNOWN,
-          ReasonCode.GPU_UNHEALTHY,
-          ReasonCode.DRIVER_UPGRADING,
-          ReasonCode.GPU_RUNTIME_BROKEN);
-
-  /** These refusals are about one node, and say nothing of other nodes with the same hardware. */
-  private static final Set<ReasonCode> NOT_OF_HARDWARE =
+  /** An operator can end these refusals without replacing the node. */
+  private static final Set<ReasonCode> MENDABLE =
       Set.of(
           ReasonCode.DRIVER_TOO_OLD,
           ReasonCode.RUNTIME_HANDLER_MISSING,
+          ReasonCode.SHARED_GPU,
           ReasonCode.FAILED_HERE_BEFORE);
 
   private final TrackedPod pod;
   private final Fleet fleet;
-  private final Map<String, Boolean> lacksNvLink = new HashMap<>();
-  private final List<Requirement> exclusions = new ArrayList<>();
-  private final List<NodeState> unfit = new ArrayList<>();
-  private final List<Node> mayFit = new ArrayList<>();
+  private final NodeFilter filter;
+  private final boolean hasExtender;
+  private final LastingVerdicts verdicts;
+  private final Set<ReasonCode> leftToExtender;
 
-  /** The nodes that the extender would refuse and the affinity does not, with the first reason. */
-  private final IdentityHashMap<NodeState, Reason> open = new IdentityHashMap<>();
+  /** The nodes that the extender would refuse and the affinity allows, with the first reason. */
+  private final IdentityHashMap<Node, Reason> open = new IdentityHashMap<>();
 
-  UnfitNodes(TrackedPod pod, AffinityPlan plan, Fleet fleet, NodeFilter filter) {
+  /** Those of the open nodes whose refusal lasts, in order of name. */
+  private final List<Node> unfit = new ArrayList<>();
+
+  UnfitNodes(
+      TrackedPod pod,
+      AffinityPlan plan,
+      Fleet fleet,
+      NodeFilter filter,
+      boolean hasExtender,
+      Autoscaler autoscaler) {
     this.pod = pod;
     this.fleet = fleet;
-    PodInfo taught = PodInfo.of(fleet, pod);
-    PodInfo info = taught.with(taught.ask().lessons().withoutNodeFaults());
-    var links = new LinkForecasts();
-    for (NodeState state : fleet.gpuNodes().toList()) {
-      Node node = state.node();
-      List<Reason> refusals =
-          filter
-              .checkGpus(
-                  info,
-                  node.facts(),
-                  info.promise() == null ? null : links.occupancy(NodeState.empty(node)))
-              .objections();
-      List<ReasonCode> lasting =
-          refusals.stream()
-              .map(Reason::code)
-              .filter(code -> !TRANSIENT_REASONS.contains(code))
-              .toList();
-      boolean noConnector = !refusals.isEmpty() && hasNoConnector(node);
+    this.filter = filter;
+    this.hasExtender = hasExtender;
+    this.verdicts = new LastingVerdicts(pod, fleet, filter);
+    // Required affinity outlives a refusal that is mended. The extender does not, so it alone
+    // handles those unless an autoscaler has to know. Karpenter sees lessons as a preferred term.
+    this.leftToExtender =
+        switch (hasExtender ? autoscaler : Autoscaler.OTHER) {
+          case NONE -> MENDABLE;
+          case KARPENTER -> Set.of(ReasonCode.FAILED_HERE_BEFORE);
+          case OTHER -> Set.of();
+        };
+    if (verdicts.pod().promise() != null
+        || fleet.profiles().stream().anyMatch(it -> isRefusedAndAllowed(it, plan))) {
+      fleet.gpuNodes().forEach(state -> examine(state.node(), plan));
+    }
+  }
 
-      boolean hardwareFailed =
-          lasting.contains(ReasonCode.FAILED_HERE_BEFORE)
-              && FailureRule.against(info.ask(), node.facts()).stream()
-                  .anyMatch(it -> it.refuses() && it.place().isHardware());
-      if (!noConnector && !hardwareFailed && NOT_OF_HARDWARE.containsAll(lasting)) {
-        mayFit.add(node);
-      }
-      if (!refusals.isEmpty()
-          && plan.allows(node.labels())
-          && node.admits(pod.pod().spec().constraints())
-          && node.allocatable().holds(Resources.of(pod.pod().spec()))) {
-        open.put(state, refusals.get(0));
-        if (noConnector || !lasting.isEmpty()) {
-          unfit.add(state);
-        }
+  /** Spares most pods a look at every node, since a cluster has few kinds of node. */
+  private boolean isRefusedAndAllowed(NodeProfile kind, AffinityPlan plan) {
+    return !filter.checkFacts(verdicts.pod().ask(), kind.facts()).fitsNow()
+        && plan.allows(kind.labels());
+  }
+
+  private void examine(Node node, AffinityPlan plan) {
+    List<Reason> refusals = verdicts.whenEmpty(node).objections();
+    if (!refusals.isEmpty()
+        && plan.allows(node.labels())
+        && node.admits(pod.pod().spec().constraints())
+        && node.allocatable().holds(verdicts.pod().amounts())) {
+      open.put(node, refusals.get(0));
+      if (!leftToExtender.containsAll(verdicts.refusals(node))) {
+        unfit.add(node);
       }
     }
   }
 
-  /**
-   * Returns the requirements that exclude the unfit nodes, and removes those nodes from {@link
-   * #open}. Call it at most once.
-   */
-  List<Requirement> exclude() {
-    HARDWARE_LABELS.forEach(key -> exclude(key, unfit, mayFit.stream()));
-    if (mayNameNodes(fleet)) {
-      excludeByName(unfit.stream().filter(open::containsKey).limit(MAX_NAMES).toList());
+  /** Returns the requirements that exclude whole products and instance types. Call it first. */
+  List<Requirement> excludeHardware() {
+    List<Requirement> exclusions = new ArrayList<>();
+    for (String key : List.of(PRODUCT, InstanceType.LABEL)) {
+      List<Node> nodes = unfit.stream().filter(node -> labelProvesUnfit(key, node)).toList();
+      exclusion(key, nodes, node -> verdicts.refusals(node).isEmpty()).ifPresent(exclusions::add);
+    }
+    exclusions.forEach(this::close);
+    return exclusions;
+  }
+
+  /** Returns the requirements that exclude the remaining unfit nodes one by one. */
+  List<Requirement> excludeByName() {
+    int room = (hasExtender ? MAX_NAMES_WITH_EXTENDER : MAX_NAMES) - namedAlready();
+    List<Node> nodes = unfit.stream().filter(open::containsKey).limit(Math.max(0, room)).toList();
+    Set<String> names = nodes.stream().map(Node::name).collect(Collectors.toSet());
+    List<Requirement> exclusions = new ArrayList<>();
+    // A field selector takes only one name, so the label is used for the nodes that have it.
+    exclusion(HOSTNAME, nodes, node -> !names.contains(node.name())).ifPresent(exclusions::add);
+    exclusions.forEach(this::close);
+    for (Node node : nodes) {
+      if (open.remove(node) != null) {
+        exclusions.add(Requirement.notIn(Requirement.NODE_NAME, List.of(node.name())));
+      }
     }
     return exclusions;
   }
 
-  /**
-   * Returns whether an affinity may name single nodes. It may not under Karpenter, which adds no
-   * node for a pod whose affinity does so.
-   */
-  static boolean mayNameNodes(Fleet fleet) {
-    return fleet.cluster().pools().isEmpty()
-        && fleet.nodes().stream().noneMatch(it -> it.node().labels().containsKey(NodePool.LABEL));
-  }
-
-  /**
-   * Returns warnings about the needs that stay unenforced, because only the extender could have
-   * enforced them.
-   */
+  /** Returns warnings about what the pod loses because its scheduler does not call the extender. */
   List<String> unpromised() {
     String lead =
         "the scheduler "
@@ -153,43 +159,76 @@ final class UnfitNodes {
     return Stream.concat(links, nodes).toList();
   }
 
-  private boolean hasNoConnector(Node node) {
-    String model = node.facts().model();
-    return model != null
-        && node.topology() == null
-        && PodInfo.promiseOf(pod) == Interconnect.NVLINK
-        && lacksNvLink.computeIfAbsent(model, fleet.catalogue()::lacksNvLink);
+  /** The API server may call the webhook again, and the limit holds for all calls together. */
+  private int namedAlready() {
+    return pod.pod().spec().constraints().terms().stream()
+        .mapToInt(
+            term ->
+                Stream.concat(term.expressions().stream(), term.fields().stream())
+                    .filter(
+                        it ->
+                            it.operator().equals("NotIn")
+                                && (it.isField() || it.key().equals(HOSTNAME)))
+                    .mapToInt(it -> it.values().size())
+                    .sum())
+        .max()
+        .orElse(0);
   }
 
-  /** Excludes the values of a label that the unfit nodes have and the spared ones do not. */
-  private void exclude(String key, List<NodeState> nodes, Stream<Node> spared) {
+  private boolean labelProvesUnfit(String key, Node node) {
+    // On GKE, for example, one machine type comes with several models of GPU.
+    if (key.equals(InstanceType.LABEL)
+        && !fleet.catalogue().knowsInstanceType(node.labels().getOrDefault(key, ""))) {
+      return false;
+    }
+    GpuFacts facts = node.facts();
+    Set<ReasonCode> refusals = verdicts.refusals(node);
+    if (facts.partial()
+        || facts.capabilities().size() > 1
+        || facts.sharingOf(GpuResources.WHOLE) != Sharing.NONE) {
+      return verdicts.lacksConnector(node);
+    }
+    // An instance type fixes the links, while two servers with one product may be wired
+    // differently.
+    if (verdicts.lacksConnector(node)
+        || (key.equals(InstanceType.LABEL)
+            && refusals.contains(ReasonCode.INTERCONNECT_TOO_WEAK))) {
+      return true;
+    }
+    PodRequirements ask = verdicts.pod().ask();
+    if (refusals.contains(ReasonCode.FAILED_HERE_BEFORE)
+        && !leftToExtender.contains(ReasonCode.FAILED_HERE_BEFORE)
+        && FailureRule.against(ask, facts).stream()
+            .anyMatch(it -> it.refuses() && it.place().isHardware())) {
+      return true;
+    }
+    // A pod that has run well on a model is accepted there with the same driver.
+    return ask.needs().ranWellOn().stream().noneMatch(it -> it.startsWith(facts.soleModel() + "@"))
+        && refusals.stream()
+            .anyMatch(it -> !MENDABLE.contains(it) && !it.equals(ReasonCode.INTERCONNECT_TOO_WEAK));
+  }
+
+  /** Excludes the values that these nodes have for a label, unless a spared node has them too. */
+  private Optional<Requirement> exclusion(String key, List<Node> nodes, Predicate<Node> spared) {
     Set<String> values =
         nodes.stream()
-            .filter(open::containsKey)
-            .flatMap(it -> Stream.ofNullable(it.node().labels().get(key)))
+            .flatMap(node -> Stream.ofNullable(node.labels().get(key)))
+            .filter(value -> !value.isEmpty())
             .collect(Collectors.toCollection(TreeSet::new));
-    spared.forEach(node -> values.remove(node.labels().getOrDefault(key, "")));
     if (!values.isEmpty()) {
-      Requirement exclusion = Requirement.notIn(key, values.stream().limit(MAX_NAMES).toList());
-      exclusions.add(exclusion);
-      open.keySet().removeIf(state -> !exclusion.matches(state.node().labels()));
-    }
-  }
-
-  /**
-   * Excludes nodes by their hostname label where that is unique, and otherwise by {@code
-   * metadata.name}. The label comes first because a field requirement takes only one name.
-   */
-  private void excludeByName(List<NodeState> nodes) {
-    Set<String> names = nodes.stream().map(NodeState::name).collect(Collectors.toSet());
-    exclude(
-        HOSTNAME,
-        nodes,
-        fleet.gpuNodes().map(NodeState::node).filter(node -> !names.contains(node.name())));
-    for (NodeState state : nodes) {
-      if (open.remove(state) != null) {
-        exclusions.add(Requirement.notIn(Requirement.NODE_NAME, List.of(state.name())));
+      for (NodeState state : fleet.nodes()) {
+        String value = state.node().labels().getOrDefault(key, "");
+        if (values.contains(value) && state.node().isGpuNode() && spared.test(state.node())) {
+          values.remove(value);
+        }
       }
     }
+    return values.isEmpty()
+        ? Optional.empty()
+        : Optional.of(Requirement.notIn(key, values.stream().limit(MAX_NAMES).toList()));
+  }
+
+  private void close(Requirement exclusion) {
+    open.keySet().removeIf(node -> !exclusion.matches(node.labels()));
   }
 }

@@ -65,7 +65,7 @@ public final class WorkloadWarnings {
             .flatMap(
                 fix ->
                     diagnosis.refusals().stream()
-                        .filter(it -> it.reason().fix().equals(fix))
+                        .filter(it -> fix.startsWith(it.reason().fix()))
                         .findFirst());
     List<String> warnings = new ArrayList<>(decision.warnings());
     if (replicas.fitting() > 0) {

@@ -22,8 +22,9 @@ import java.util.stream.Stream;
  * @param groups the nodes grouped by verdict. Those nearest to fitting come first, and among equals
  *     the largest group.
  * @param pools the pools from which Karpenter would add a node; empty if some node fits now
+ * @param obstacle what keeps an autoscaler from adding a node; empty if nothing is known to
  */
-public record Diagnosis(List<Group> groups, List<String> pools) {
+public record Diagnosis(List<Group> groups, List<String> pools, String obstacle) {
   /** A number of nodes that have the same decisive reasons. Nodes that fit have none. */
   public record Group(Verdict verdict, int nodes) {}
 
@@ -55,7 +56,8 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
         all.stream().filter(it -> it.verdict().distance().compareTo(limit) < 0).toList(),
         all.stream().anyMatch(it -> it.verdict().fitsNow())
             ? List.of()
-            : PoolGrowth.poolsFor(tracked, fleet, filter));
+            : PoolGrowth.poolsFor(tracked, fleet, filter),
+        PoolGrowth.obstacle(tracked, fleet, filter).orElse(""));
   }
 
   public static Diagnosis of(Stream<Verdict> verdicts) {
@@ -72,7 +74,8 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
                     .thenComparingInt(it -> it.verdict().reasons().size())
                     .thenComparingInt(it -> -it.nodes()))
             .toList(),
-        List.of());
+        List.of(),
+        "");
   }
 
   public int nodes(Predicate<Verdict> which) {
@@ -115,6 +118,6 @@ public record Diagnosis(List<Group> groups, List<String> pools) {
                     .min(
                         Comparator.comparing(
                             reason -> reason.code().equals(ReasonCode.DRIVER_TOO_OLD))))
-        .map(Reason::fix);
+        .map(reason -> obstacle.isEmpty() ? reason.fix() : reason.fix() + "; " + obstacle);
   }
 }

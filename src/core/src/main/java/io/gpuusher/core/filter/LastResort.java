@@ -73,11 +73,15 @@ final class LastResort {
   /**
    * Returns whether Karpenter will add a node for the pod. Karpenter adds none while it believes
    * that a refused node has room. It learns of a refusal only from the pod's affinity, which names
-   * no single node for a lesson, and which was fixed when the pod was created.
+   * neither a single node nor a driver that the pools do not declare, and which was fixed when the
+   * pod was created.
    */
   private static boolean poolWillGrow(
       PodInfo strict, List<Lesson> refusing, Fleet fleet, NodeFilter filter) {
     Instant created = strict.pod().status().created();
+    boolean driversDeclared =
+        fleet.cluster().pools().values().stream()
+            .allMatch(pool -> pool.nodes().isEmpty() || pool.declaresDriver());
     PodInfo lenient = strict.with(strict.ask().lessons().asDoubts());
     for (Lesson lesson : refusing) {
       boolean hidden =
@@ -86,7 +90,8 @@ final class LastResort {
                   .node(lesson.place().node())
                   .filter(node -> filter.fitsWhenEmpty(lenient, node, fleet))
                   .isPresent()
-              : created != null && created.isBefore(lesson.witness().time());
+              : (created != null && created.isBefore(lesson.witness().time()))
+                  || (lesson.place().branch() != 0 && !driversDeclared);
       if (hidden) {
         return false;
       }

@@ -2,6 +2,7 @@ package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
@@ -160,9 +161,19 @@ final class NodeSelection {
             mismatch(
                 Distance.UNFIT,
                 added.describe() + " (node affinity, as admission left it)",
-                added.operator().equals("NotIn")
-                    ? "if GPU Usher added that, create the pod again, so that its affinity is planned for today's nodes"
-                    : "run GPU Feature Discovery on the node, or set unlabelledNodes: allow"));
+                fixFor(added)));
+  }
+
+  /** Returns the advice for a node that the rules accept and Usher's own affinity excludes. */
+  private static String fixFor(Requirement added) {
+    if (AgentLabels.KEYS.contains(added.key())) {
+      return "the label is out of date: start the node's agent, or run kubectl label node NODE "
+          + added.key()
+          + "-";
+    }
+    return added.operator().equals("NotIn")
+        ? "if GPU Usher added that, create the pod again, so that its affinity is planned for today's nodes"
+        : "run GPU Feature Discovery on the node, or set unlabelledNodes: allow";
   }
 
   private static Reason mismatch(Distance distance, String required, String fix) {

@@ -1,12 +1,23 @@
 package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodePool;
+import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Text;
+import io.gpuusher.core.verdict.Effect;
+import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.verdict.ReasonCode;
 import java.util.List;
+import java.util.Optional;
 
-/** Finds the pools from which Karpenter would add a node for a pod. */
+/**
+ * Predicts whether an autoscaler will add a node for a pod, by the autoscaler's own rule.
+ *
+ * <p>An autoscaler never calls the extender. It adds no node while some node has room for the pod
+ * and passes its affinity and tolerations, even if the extender refuses that node.
+ */
 public final class PoolGrowth {
   private PoolGrowth() {}
 
@@ -16,7 +27,56 @@ public final class PoolGrowth {
         + Text.plain(Phrases.some(pools, 3), 200);
   }
 
+  /** Returns the pools from which Karpenter would add a node that fits the pod. */
   public static List<String> poolsFor(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
-    return filter.poolsFor(PodInfo.of(fleet, tracked), fleet);
+    PodInfo pod = PodInfo.of(fleet, tracked);
+    List<String> pools = filter.poolsFor(pod, fleet);
+    return pools.isEmpty() || nodeCountedOn(pod, fleet, filter).isPresent() ? List.of() : pools;
+  }
+
+  /**
+   * Says which refused node keeps an autoscaler from adding another, if no node fits the pod now.
+   */
+  public static Optional<String> obstacle(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
+    PodInfo pod = PodInfo.of(fleet, tracked);
+    return nodeCountedOn(pod, fleet, filter)
+        .filter(node -> fleet.gpuNodes().noneMatch(it -> canTakeNow(pod, it, fleet, filter)))
+        .map(
+            node ->
+                "an autoscaler adds no node while it expects the pod on "
+                    + Text.plain(node.name(), 100)
+                    + ", which has room and which only GPU Usher refuses");
+  }
+
+  private static boolean canTakeNow(PodInfo pod, NodeState state, Fleet fleet, NodeFilter filter) {
+    return filter.check(pod, state, fleet).objections().stream()
+        .allMatch(it -> it.code().equals(ReasonCode.SCHEDULER_WAITS));
+  }
+
+  private static Optional<NodeState> nodeCountedOn(PodInfo pod, Fleet fleet, NodeFilter filter) {
+    if (pod.pod().isBound() || pod.pod().demand().isAllClaimed()) {
+      return Optional.empty();
+    }
+    boolean karpenter = !fleet.cluster().pools().isEmpty();
+    return fleet
+        .gpuNodes()
+        .filter(state -> karpenter || NodePool.nameLabelOf(state.node()).isPresent())
+        .filter(state -> state.free().holds(pod.amounts()))
+        .filter(state -> state.node().admits(pod.pod().spec().constraints()))
+        .filter(
+            state ->
+                filter.check(pod, state, fleet).reasons().stream()
+                    .anyMatch(reason -> isHiddenRefusal(reason, karpenter)))
+        .findFirst();
+  }
+
+  /**
+   * Karpenter sees a lesson in the pod's preferred affinity. Where it cannot, {@link LastResort}
+   * turns the lesson's refusal into a doubt.
+   */
+  private static boolean isHiddenRefusal(Reason reason, boolean karpenter) {
+    return reason.effect().compareTo(Effect.WAITS) >= 0
+        && ReasonCode.OF_THE_EXTENDER.contains(reason.code())
+        && !(karpenter && reason.code().equals(ReasonCode.FAILED_HERE_BEFORE));
   }
 }

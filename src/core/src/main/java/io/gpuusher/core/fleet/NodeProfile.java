@@ -1,5 +1,7 @@
 package io.gpuusher.core.fleet;
 
+import io.gpuusher.core.gpu.topology.Topology;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
@@ -12,8 +14,11 @@ import java.util.Set;
 /**
  * A kind of GPU node: its facts, and the GPU labels that Usher's node affinity may name. The
  * webhook plans affinity over these kinds, of which even a large cluster has few.
+ *
+ * @param links the value of {@link AgentLabels#LINKS} that is true of the node, whatever the label
+ *     says; empty if its topology is unknown
  */
-public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
+public record NodeProfile(GpuFacts facts, Map<String, String> labels, String links) {
   private static final Set<String> KEYS =
       Set.of(
           DiscoveryLabels.CAPABILITY_MAJOR,
@@ -22,14 +27,20 @@ public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
           DiscoveryLabels.OLD_DRIVER_BRANCH,
           Node.ARCHITECTURE_LABEL);
 
-  /** The keys by which the webhook excludes unfit nodes when no extender will see the pod. */
+  /** The further keys by which the webhook excludes particular nodes and pools. */
   private static final Set<String> NAMING_KEYS =
-      Set.of("nvidia.com/gpu.product", "kubernetes.io/hostname", Requirement.NODE_NAME);
+      Set.of(
+          "nvidia.com/gpu.product",
+          "kubernetes.io/hostname",
+          Requirement.NODE_NAME,
+          NodePool.LABEL);
 
   public static NodeProfile of(Node node, Catalogue catalogue) {
     Map<String, String> labels = new HashMap<>(node.labels());
     labels.keySet().removeIf(key -> !isGpuLabel(key, catalogue));
-    return new NodeProfile(node.facts(), Map.copyOf(labels));
+    Topology topology = node.topology();
+    return new NodeProfile(
+        node.facts(), Map.copyOf(labels), topology == null ? "" : AgentLabels.linksOf(topology));
   }
 
   /**
@@ -47,6 +58,7 @@ public record NodeProfile(GpuFacts facts, Map<String, String> labels) {
 
   public static boolean isGpuLabel(String key, Catalogue catalogue) {
     return KEYS.contains(key)
+        || AgentLabels.KEYS.contains(key)
         || catalogue.labelKeys().contains(key)
         || (key.startsWith("nvidia.com/")
             && (key.endsWith(DiscoveryLabels.MEMORY_SUFFIX)

@@ -117,6 +117,28 @@ public record GpuFacts(
         Slices.NONE);
   }
 
+  /** Returns the facts of a healthy node with whole cards of this model and this driver. */
+  public static GpuFacts of(GpuModel model, Version driver) {
+    return new GpuFacts(
+        model.name(),
+        List.of(model.capability()),
+        MemoryRange.exactly(model.memoryMiB()),
+        driver,
+        DriverBranches.cudaOf(driver).orElse(null),
+        model.consumer(),
+        false,
+        Map.of(),
+        Map.of(),
+        SharedCards.NONE,
+        "",
+        "",
+        0,
+        Set.of(),
+        List.of(),
+        "",
+        Slices.NONE);
+  }
+
   public Optional<MemoryRange> memoryOf(String resource) {
     if (!GpuResources.isMig(resource)) {
       return Optional.ofNullable(memory);

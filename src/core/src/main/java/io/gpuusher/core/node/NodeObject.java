@@ -70,6 +70,23 @@ public record NodeObject(
             : bootId);
   }
 
+  /**
+   * Returns why the node must take no new GPU pods, or an empty string. A faulty GPU counts only if
+   * a new pod could get it, so not while a pod holds it or after the device plugin has withdrawn
+   * it. A lost GPU always counts.
+   */
+  String fault() {
+    if (devices.stream().anyMatch(Device::lost)) {
+      return "a GPU that does not answer";
+    }
+    long unitsOfACard =
+        Math.max(1, (allocatable.totalGpus() + withdrawn) / Math.max(1, devices.size()));
+    List<Device> faulty = devices.stream().filter(device -> !device.healthy()).toList();
+    return faulty.stream().anyMatch(Device::isFree) && faulty.size() > withdrawn / unitsOfACard
+        ? "a free GPU that is faulty"
+        : "";
+  }
+
   public NodeObject withAllocatable(Resources changed) {
     return with(changed, devices, reportedBootId);
   }

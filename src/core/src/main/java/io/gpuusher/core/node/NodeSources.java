@@ -132,7 +132,7 @@ final class NodeSources {
         discovery.sliceMemory(),
         sharing(),
         sharedCards(),
-        unhealthy(),
+        node.fault(),
         discovery.upgrade(),
         node.withdrawn() + slices.tainted(),
         node.runtimeHandlers(),
@@ -220,27 +220,6 @@ final class NodeSources {
     }
     boolean replicated = sharing().getOrDefault(GpuResources.WHOLE, Sharing.NONE).isReplicated();
     return replicated ? node.allocatable().gpus(GpuResources.WHOLE) : 0;
-  }
-
-  /**
-   * Returns why the node must take no new GPU pods, or an empty string. A faulty GPU counts only if
-   * a new pod could get it, so not while a pod holds it or after the device plugin has withdrawn
-   * it. A lost GPU always counts.
-   */
-  private String unhealthy() {
-    if (node.devices().stream().anyMatch(Device::lost)) {
-      return "a GPU that does not answer";
-    }
-    long unitsOfACard =
-        Math.max(
-            1,
-            (node.allocatable().totalGpus() + node.withdrawn())
-                / Math.max(1, node.devices().size()));
-    List<Device> faulty = node.devices().stream().filter(device -> !device.healthy()).toList();
-    return faulty.stream().anyMatch(Device::isFree)
-            && faulty.size() > node.withdrawn() / unitsOfACard
-        ? "a free GPU that is faulty"
-        : "";
   }
 
   /**

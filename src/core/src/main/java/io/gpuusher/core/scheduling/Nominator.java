@@ -56,6 +56,7 @@ final class Nominator {
           BY_PRIORITY.thenComparing(AssumedPods.BY_VERSION).thenComparing(BY_PRIORITY_AND_AGE));
 
   private final SchedulerCache cache;
+  private final StartingNodes starting;
   private final SelectedNodes selectedNodes = new SelectedNodes();
 
   /** When each pod was nominated, by UID and in order, until the scheduler has tried the pod. */
@@ -64,7 +65,8 @@ final class Nominator {
   /** The last look at the queue ended at a pod that the scheduler has to search for. */
   private boolean stopped;
 
-  Nominator(SchedulerCache cache) {
+  Nominator(SchedulerCache cache, StartingNodes starting) {
+    this.starting = starting;
     this.cache = cache;
   }
 
@@ -208,7 +210,8 @@ final class Nominator {
       NodeInfo nodeInfo = cache.nodeInfos()[at];
       if (cycle.hasRoom(nodeInfo)
           && nodeInfo.state().node().facts().slices().canServe(request.pod().demand())
-          && cycle.rejection(nodeInfo) == null) {
+          && cycle.rejection(nodeInfo) == null
+          && !starting.holdsBack(request, nodeInfo, now)) {
         passed.add(nodeInfo);
       }
     }

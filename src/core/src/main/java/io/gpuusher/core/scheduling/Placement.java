@@ -43,13 +43,14 @@ public final class Placement {
   private final Nominator nominator;
   private final WaitBudget budget;
   private final Arrivals arrivals = new Arrivals();
+  private final StartingNodes starting = new StartingNodes();
   private final Leftovers leftovers = new Leftovers();
 
   public Placement(PlacementSettings settings, InstantSource clock) {
     this.settings = settings;
     this.clock = clock;
     this.cache = new SchedulerCache(settings.groupLevels());
-    this.nominator = new Nominator(cache);
+    this.nominator = new Nominator(cache, starting);
     this.budget = new WaitBudget(cache.assumed);
   }
 
@@ -99,6 +100,7 @@ public final class Placement {
 
     // 2. Refuse the nodes that do not suit the pod, are reserved, or have just been filled.
     CycleState cycle = cache.cycle(fleet, request, now);
+    starting.update(fleet, now);
     var guard = new Guard(cache, fleet, request, cycle, now);
     Set<String> awaited = nodesToYield(request);
     List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
@@ -110,6 +112,8 @@ public final class Placement {
         rejection = Rejection.TAKEN;
       } else if (rejection == null && hasNeeds && candidates.isUnseen(place)) {
         rejection = UNSEEN;
+      } else if (rejection == null && starting.holdsBack(request, nodeInfos.get(place), now)) {
+        rejection = StartingNodes.AWAITS_LABELS;
       } else if (rejection == null
           && !awaited.isEmpty()
           && awaited.contains(nodeInfos.get(place).name())) {
@@ -232,6 +236,7 @@ public final class Placement {
     long now = clock.millis();
     cache.update(fleet, now);
     cache.others.update(fleet, now);
+    starting.update(fleet, now);
     arrivals.update(fleet, now);
     List<Pod> ready =
         new ArrayList<>(leftovers.refusedElsewhere(fleet, cache.unschedulable::isWatching, now));
@@ -240,11 +245,15 @@ public final class Placement {
             fleet,
             now,
             (pod, nodes) -> {
-              CycleState cycle = cache.cycle(fleet, PodInfo.of(fleet, pod), now);
+              PodInfo request = PodInfo.of(fleet, pod);
+              CycleState cycle = cache.cycle(fleet, request, now);
               return nodes.stream()
                   .mapToInt(fleet::indexOf)
+                  .filter(index -> index >= 0)
+                  .mapToObj(index -> cache.nodeInfos()[index])
                   .anyMatch(
-                      index -> index >= 0 && cycle.rejection(cache.nodeInfos()[index]) == null);
+                      node ->
+                          cycle.rejection(node) == null && !starting.holdsBack(request, node, now));
             }));
     return ready;
   }

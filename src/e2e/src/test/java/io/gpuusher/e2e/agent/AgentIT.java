@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.agent.FakeKubelet;
 import io.gpuusher.agent.FakeNvidiaSmi;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
@@ -129,6 +130,13 @@ class AgentIT {
         () -> stage.usher().metric("usher_nodes", "state=\"" + state + "\"") == 1);
   }
 
+  private static void awaitLabel(String key, String value) {
+    Wait.until(
+        key + " is " + value,
+        () -> stage.api().get(NODE).at("/metadata/labels").path(key).asString("").equals(value));
+    stage.settleNodes();
+  }
+
   private static void awaitInConsole(String view, String... parts) {
     await()
         .atMost(Duration.ofSeconds(15))
@@ -146,7 +154,10 @@ class AgentIT {
   void suppliesFactsLinksAndHoldersAndWritesOnlyChanges() {
     awaitState("ready");
     assertThat(annotation(NodeObject.TOPOLOGY_ANNOTATION)).isEqualTo(FakeNvidiaSmi.MATRIX);
-    assertThat(refusalOf(PodJson.of("new", 1).needs("min-cuda", "13.0"))).contains("DriverTooOld");
+    awaitLabel(AgentLabels.HEALTH, "ok");
+    awaitLabel(AgentLabels.LINKS, "nvlink");
+    awaitLabel(AgentLabels.DRIVER, "570");
+    assertThat(refusalOf(PodJson.of("new", 1).needs("min-cuda", "13.0"))).contains("node affinity");
     PodJson pair = PodJson.of("pair", 2).needs("features", "fp8").needs("interconnect", "nvlink");
     assertThat(stage.place(pair)).isEqualTo("lab");
 
@@ -190,7 +201,13 @@ class AgentIT {
   void aBadFreeGpuClosesTheNodeUntilItRecovers() {
     smi.list(row(0, "0"), row(1, "3"));
     awaitState("unhealthy");
-    assertThat(refusalOf(PodJson.of("train", 1)))
+    awaitLabel(AgentLabels.HEALTH, AgentLabels.FAULTY);
+    assertThat(refusalOf(PodJson.of("train", 1))).contains("node affinity");
+    assertThat(
+            refusalOf(
+                PodJson.of("bare", 1)
+                    .label(Stage.BYPASS_LABEL, "true")
+                    .spec("tolerations: [{operator: Exists}]")))
         .contains("GpuUnhealthy", "a free GPU that is faulty");
     assertThat(devices().findValuesAsString("problem")).containsExactly("uncorrectable ECC errors");
 
@@ -239,7 +256,7 @@ class AgentIT {
 
     agent.kill();
     Wait.until("the agent is dead", () -> stage.usher().metric("usher_agents_dead") == 1);
-    assertThat(refusalOf(PodJson.of("train", 1))).contains("GpuUnhealthy");
+    assertThat(stage.place(PodJson.of("train", 1))).isEmpty();
 
     // This machine cannot reboot, so the report is made one of an earlier boot.
     ObjectNode rebooted = Json.object();
@@ -249,6 +266,7 @@ class AgentIT {
             NodeObject.DEVICES_ANNOTATION, devices().toString().replace(bootId, "an-earlier-boot"));
     stage.api().patch(NODE, rebooted.toString());
     awaitState("unknown");
+    assertThat(stage.place(PodJson.of("later", 1))).as("the label is stale").isEqualTo("lab");
     launch();
     assertThat(devices().findValuesAsString("healthy")).containsExactly("true");
     awaitState("ready");

@@ -20,16 +20,6 @@ import java.util.stream.Stream;
  * too old for the pod.
  */
 final class NodePools {
-  private static final List<String> POOL_LABELS =
-      List.of(
-          NodePool.LABEL,
-          "karpenter.sh/provisioner-name",
-          "cloud.google.com/gke-nodepool",
-          "eks.amazonaws.com/nodegroup",
-          "alpha.eksctl.io/nodegroup-name",
-          "kubernetes.azure.com/agentpool",
-          "kops.k8s.io/instancegroup");
-
   private record Pool(String label, String name) {}
 
   private NodePools() {}
@@ -58,9 +48,7 @@ final class NodePools {
           }
         });
     for (Node node : gpuNodes) {
-      POOL_LABELS.stream()
-          .filter(node.labels()::containsKey)
-          .findFirst()
+      NodePool.nameLabelOf(node)
           .map(label -> new Pool(label, node.labels().getOrDefault(label, "")))
           .ifPresent(pool -> pools.computeIfAbsent(pool, key -> new ArrayList<>()).add(node));
     }
@@ -79,7 +67,7 @@ final class NodePools {
   private static boolean declares(Pool pool, Map<String, NodePool> karpenter, List<Node> nodes) {
     NodePool template = pool.label().equals(NodePool.LABEL) ? karpenter.get(pool.name()) : null;
     return template != null
-        ? namesDriver(template.labelKeys())
+        ? template.declaresDriver()
         : nodes.stream().allMatch(NodePools::namesDriver);
   }
 

@@ -91,6 +91,7 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
       warnings.add("the API server will reject the pod: " + room.obstacle());
     }
     warnings.addAll(Cautions.of(pod, fleet));
+    PoolGrowth.obstacle(mutated, fleet, new NodeFilter()).ifPresent(warnings::add);
     return new Report(
         question.kind(),
         question.place(),
@@ -123,6 +124,7 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
     List<String> warnings = new ArrayList<>(resolution.errors());
     warnings.addAll(resolution.warnings());
     warnings.addAll(Cautions.ofExisting(tracked, fleet, now));
+    PoolGrowth.obstacle(tracked, fleet, new NodeFilter()).ifPresent(warnings::add);
     Mutation missed =
         !tracked.mutated()
                 && admission.decide(unbound(pod), fleet) instanceof Decision.Admitted admitted

@@ -36,6 +36,13 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
     return new AffinityPlan(alternatives.stream().map(extend).toList(), extend.apply(coarse));
   }
 
+  /** Returns the plan that a node meets if it meets this plan or the other. */
+  AffinityPlan or(AffinityPlan other) {
+    return new AffinityPlan(
+        Stream.concat(alternatives.stream(), other.alternatives.stream()).toList(),
+        coarse.stream().filter(other.coarse::contains).toList());
+  }
+
   /**
    * Drops the {@code NotIn} values that the predicate, which takes a label's key and value,
    * rejects. A node that has none of the dropped values matches as before.
@@ -54,6 +61,13 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
     }
     List<String> kept = ours.values().stream().filter(it -> label.test(ours.key(), it)).toList();
     return kept.isEmpty() ? Stream.empty() : Stream.of(Requirement.notIn(ours.key(), kept));
+  }
+
+  /** Drops the {@code Exists} requirements of {@code unlabelledNodes: refuse}. */
+  AffinityPlan withoutDemandedLabels() {
+    UnaryOperator<List<Requirement>> drop =
+        ours -> ours.stream().filter(it -> !it.values().isEmpty()).toList();
+    return new AffinityPlan(alternatives.stream().map(drop).toList(), drop.apply(coarse));
   }
 
   /** Estimates how many bytes the plan adds to a pod's JSON. */

@@ -12,11 +12,11 @@ import io.gpuusher.core.pod.GpuDemand;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.core.verdict.Effect;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,9 +28,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AffinityPlanner {
   private static final int REMEMBERED_PLANS = 256;
-  private static final int SMALL_BYTES = 1200;
   private static final String COMPUTE_CLASS = "cloud.google.com/compute-class";
-  private static final String DEFAULT_COMPUTE_CLASS = "cloud.google.com/default-compute-class";
+  private static final List<String> DEFAULT_COMPUTE_CLASS =
+      List.of(
+          "cloud.google.com/default-compute-class",
+          "cloud.google.com/default-compute-class-non-daemonset");
 
   /**
    * Three plans for the same needs, each shorter than the one before.
@@ -39,11 +41,20 @@ public final class AffinityPlanner {
    * @param thisCluster leaves out the labels that no node of this cluster can have, such as those
    *     of other clouds
    * @param today also leaves out the values that no current node has
+   * @param doubted what a node must meet, beside the plan, not to be highly doubted
    */
-  private record Plans(AffinityPlan anyCluster, AffinityPlan thisCluster, AffinityPlan today) {}
+  private record Plans(
+      AffinityPlan anyCluster,
+      AffinityPlan thisCluster,
+      AffinityPlan today,
+      List<Requirement> doubted) {}
 
   /** The plans that have been computed for one state of the cluster's nodes. */
-  private record Known(Fleet fleet, CloudProfile platform, Map<PodRequirements, Plans> plans) {}
+  private record Known(
+      Fleet fleet,
+      CloudProfile platform,
+      KarpenterPools pools,
+      Map<PodRequirements, Plans> plans) {}
 
   private final Catalogue catalogue;
   private final AffinityMode mode;
@@ -96,11 +107,40 @@ public final class AffinityPlanner {
         : plans.thisCluster();
   }
 
+  /** Returns what may add nodes. {@code affinity: always} says that something does. */
+  public Autoscaler autoscaler(Fleet fleet) {
+    Autoscaler seen = knownOf(fleet).platform().autoscaler();
+    return mode == AffinityMode.ALWAYS && seen == Autoscaler.NONE ? Autoscaler.OTHER : seen;
+  }
+
+  /**
+   * Adds the health of nodes to a plan, and makes the result safe for the cluster's autoscaler. No
+   * exclusion by a label that comes after a node's boot may be added afterwards.
+   */
+  public AffinityPlan complete(AffinityPlan plan, Fleet fleet, boolean hasExtender) {
+    return HealthTerms.addTo(
+        knownOf(fleet).pools().guard(plan, hasExtender), autoscaler(fleet), fleet);
+  }
+
+  /** Returns the expressions of a preferred term that avoids the highly doubted kinds of node. */
+  public List<Requirement> avoidingDoubts(Needs needs, GpuDemand demand, Fleet fleet) {
+    return plans(needs, demand, fleet).doubted();
+  }
+
+  /**
+   * Returns whether a preferred term may name this label. Karpenter tries that term as if it were
+   * required, so {@link KarpenterPools} applies to it too.
+   */
+  public boolean mayPrefer(String key, Fleet fleet) {
+    return !knownOf(fleet).pools().maySurprise(key);
+  }
+
   /** Google advises against any other hard selector beside a compute class. */
   private static boolean selectsComputeClass(Pod pod, Fleet fleet) {
     NodeConstraints own = pod.spec().constraints();
     return own.selector().containsKey(COMPUTE_CLASS)
-        || fleet.cluster().labelsOf(pod.namespace()).containsKey(DEFAULT_COMPUTE_CLASS)
+        || DEFAULT_COMPUTE_CLASS.stream()
+            .anyMatch(fleet.cluster().labelsOf(pod.namespace())::containsKey)
         || own.terms().stream()
             .flatMap(term -> term.expressions().stream())
             .anyMatch(it -> it.key().equals(COMPUTE_CLASS) && it.operator().equals("In"));
@@ -121,7 +161,10 @@ public final class AffinityPlanner {
             && last.fleet().profiles().equals(fleet.profiles());
     var next =
         new Known(
-            fleet, platform, last != null && plansHold ? last.plans() : new ConcurrentHashMap<>());
+            fleet,
+            platform,
+            new KarpenterPools(fleet),
+            last != null && plansHold ? last.plans() : new ConcurrentHashMap<>());
     known = next;
     return next;
   }
@@ -139,7 +182,7 @@ public final class AffinityPlanner {
   }
 
   private Plans plans(PodRequirements ask, Set<NodeProfile> seen, CloudProfile platform) {
-    UnfitLabels labels = new UnfitLabels(ask, catalogue, seen);
+    UnfitLabels labels = new UnfitLabels(ask, catalogue, seen, Effect.UNENFORCED);
     List<Requirement> exclusions = labels.exclusions();
     AffinityPlan byCapability = CapabilityTerms.plan(labels::unfit);
     Set<String> unfitMajors =
@@ -150,21 +193,37 @@ public final class AffinityPlanner {
     Predicate<Capability> unfitToday =
         it -> unfitMajors.contains(String.valueOf(it.major())) && labels.unfit(it);
     AffinityPlan whole = withDemandedLabels(byCapability.and(exclusions), ask);
-    BiPredicate<String, String> onANode =
-        (key, value) -> seen.stream().anyMatch(it -> value.equals(it.labels().get(key)));
-    AffinityPlan here = whole.restrictedTo(platform::mayHave);
-    if (!platform.mayGrow() && here.bytes() > SMALL_BYTES) {
-      // The list of memory sizes is by far the longest, so only the sizes of today's nodes are
-      // kept.
-      here =
-          here.restrictedTo(
-              onANode.or((key, value) -> !key.endsWith(DiscoveryLabels.MEMORY_SUFFIX)));
-    }
+    var size = new PlanSize(platform, seen, catalogue);
+    AffinityPlan here = size.shorten(whole.restrictedTo(platform::mayHave));
     return new Plans(
         whole,
         here,
         withDemandedLabels(CapabilityTerms.plan(unfitToday).and(exclusions), ask)
-            .restrictedTo(onANode));
+            .restrictedTo(size::isOnANode),
+        size.leavesRoomForDoubts(here) ? doubted(ask, whole, size) : List.of());
+  }
+
+  /**
+   * Finds the values that are highly doubted and not excluded anyway. Only Karpenter reads them for
+   * nodes that do not exist yet, and it must not see labels that come after a node's boot.
+   */
+  private List<Requirement> doubted(PodRequirements ask, AffinityPlan required, PlanSize size) {
+    var labels = new UnfitLabels(ask, catalogue, size.seen(), Effect.HIGH_DOUBT);
+    List<Requirement> term = CapabilityTerms.plan(labels::unfit).and(labels.exclusions()).coarse();
+    CloudProfile platform = size.platform();
+    AffinityPlan avoided =
+        new AffinityPlan(List.of(term), term)
+            .restrictedTo(
+                (key, value) ->
+                    platform.autoscaler() == Autoscaler.KARPENTER
+                        ? !KarpenterPools.isLate(key) && platform.mayHave(key, value)
+                        : size.isOnANode(key, value));
+    return size.withoutImpliedInstanceTypes(avoided)
+        .restrictedTo(
+            (key, value) ->
+                required.coarse().stream()
+                    .noneMatch(it -> it.implies(Requirement.notIn(key, List.of(value)))))
+        .coarse();
   }
 
   private AffinityPlan withDemandedLabels(AffinityPlan plan, PodRequirements ask) {

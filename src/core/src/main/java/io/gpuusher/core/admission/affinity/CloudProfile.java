@@ -3,12 +3,14 @@ package io.gpuusher.core.admission.affinity;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodePool;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.text.DataFile;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -16,8 +18,9 @@ import java.util.stream.Collectors;
 /**
  * Where a cluster runs, as its nodes' labels show, and so which labels its future nodes may carry.
  *
- * @param discoveryKeys the label keys of GPU Feature Discovery that some node or pool has
- * @param mayGrow whether an autoscaler may add a kind of node that the cluster does not have yet
+ * @param discoveryKeys the label keys of GPU Feature Discovery and of the agent that some node or
+ *     pool has
+ * @param autoscaler what may add a kind of node that the cluster does not have yet
  * @param poolsKnown whether the templates of the cluster's node pools have been read
  * @param autopilot whether this is GKE Autopilot, which rejects a pod that selects on a key outside
  *     its own list
@@ -25,7 +28,7 @@ import java.util.stream.Collectors;
 record CloudProfile(
     Set<Cloud> clouds,
     Set<String> discoveryKeys,
-    boolean mayGrow,
+    Autoscaler autoscaler,
     boolean poolsKnown,
     boolean autopilot) {
   private static final String INSTANCE_TYPE = InstanceType.LABEL;
@@ -52,7 +55,12 @@ record CloudProfile(
   static CloudProfile of(Fleet fleet) {
     Set<String> labels = new HashSet<>();
     for (NodeState state : fleet.nodes()) {
-      state.node().labels().forEach((key, value) -> note(key, value, labels));
+      Map<String, String> own = state.node().labels();
+      // The agent's label for the driver adds nothing on a node that has feature discovery's.
+      boolean discovered = !own.getOrDefault(DiscoveryLabels.DRIVER_BRANCH, "").isEmpty();
+      own.forEach(
+          (key, value) ->
+              note(key, discovered && key.equals(AgentLabels.DRIVER) ? "" : value, labels));
     }
     for (NodePool pool : fleet.cluster().pools().values()) {
       labels.addAll(pool.labelKeys());
@@ -65,28 +73,42 @@ record CloudProfile(
                     (labels.isEmpty() && fleet.nodes().isEmpty())
                         || labels.stream().anyMatch(cloud.signs().asMatchPredicate()))
             .collect(Collectors.toUnmodifiableSet());
-    return new CloudProfile(
-        clouds,
-        labels.stream()
-            .filter(key -> key.startsWith(DISCOVERY))
-            .collect(Collectors.toUnmodifiableSet()),
+    boolean mayGrow =
         !clouds.isEmpty()
             || fleet.profiles().isEmpty()
             || labels.stream()
-                .anyMatch(it -> it.startsWith(INSTANCE_TYPE) || it.startsWith("karpenter.sh/")),
+                .anyMatch(it -> it.startsWith(INSTANCE_TYPE) || it.startsWith("karpenter.sh/"));
+    return new CloudProfile(
+        clouds,
+        labels.stream()
+            .filter(key -> key.startsWith(DISCOVERY) || AgentLabels.KEYS.contains(key))
+            .collect(Collectors.toUnmodifiableSet()),
+        labels.contains(NodePool.LABEL)
+            ? Autoscaler.KARPENTER
+            : mayGrow ? Autoscaler.OTHER : Autoscaler.NONE,
         !fleet.cluster().pools().isEmpty(),
         hasNodeNamed(fleet, "gk3-") && !hasNodeNamed(fleet, "gke-"));
   }
 
+  boolean mayGrow() {
+    return autoscaler != Autoscaler.NONE;
+  }
+
   /** Returns whether a node of this cluster, today's or a later one, may have the label. */
   boolean mayHave(String key, String value) {
+    if (AgentLabels.KEYS.contains(key)) {
+      // While a cluster has no GPU node, nothing shows whether the agent is installed. Once a
+      // node has the agent's labels, the cluster autoscaler expects them of the whole group.
+      return discoveryKeys.contains(key)
+          || (autoscaler == Autoscaler.OTHER && discoveryKeys.isEmpty());
+    }
     if (key.startsWith(DISCOVERY)) {
       // A pool with no nodes shows its driver only in its template, and Usher can read only
       // Karpenter's templates. Elsewhere, the driver label is therefore kept in case a template has
       // it.
       return discoveryKeys.contains(key)
-          || (mayGrow && !poolsKnown && key.equals(DiscoveryLabels.DRIVER_BRANCH))
-          || (mayGrow && isUnknown());
+          || (mayGrow() && !poolsKnown && key.equals(DiscoveryLabels.DRIVER_BRANCH))
+          || (mayGrow() && isUnknown());
     }
     return CLOUDS.stream()
         .filter(cloud -> cloud.labels().matcher(spelled(key, value)).matches())
@@ -97,7 +119,7 @@ record CloudProfile(
    * Returns whether the cloud is unknown, so that a new node may be described only by the labels of
    * GPU Feature Discovery.
    */
-  private boolean isUnknown() {
+  boolean isUnknown() {
     return clouds.isEmpty() || clouds.size() == CLOUDS.size();
   }
 

@@ -1,11 +1,18 @@
 package io.gpuusher.core.admission.affinity;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.gpuusher.core.filter.FailureRule;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
 import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.DriverBranches;
 import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.gpu.topology.Interconnect;
+import io.gpuusher.core.needs.MinInterconnect;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
@@ -15,6 +22,7 @@ import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.workload.image.ImageConfig;
@@ -23,12 +31,16 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the label values that prove a node unfit for a pod. It asks the rules about an imaginary
  * node of which only that one label is known, so the affinity never disagrees with the extender.
  */
 final class UnfitLabels {
+  /** The labels that hold a node's driver branch. */
+  static final List<String> DRIVER_KEYS =
+      List.of(DiscoveryLabels.DRIVER_BRANCH, DiscoveryLabels.OLD_DRIVER_BRANCH, AgentLabels.DRIVER);
 
   private static final Comparator<String> NUMERIC =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
@@ -36,15 +48,62 @@ final class UnfitLabels {
   private final PodRequirements ask;
   private final Catalogue catalogue;
   private final Set<NodeProfile> seen;
+  private final Effect threshold;
+  private final @Nullable Interconnect promise;
   private final List<Reason> onAnyNode;
   private final List<NodeProfile> fit;
 
-  UnfitLabels(PodRequirements ask, Catalogue catalogue, Set<NodeProfile> seen) {
+  /** The GPUs and drivers that suit the pod because it has run well there, present or not. */
+  private final List<StatedFacts> ranWellOn;
+
+  /** With a {@code threshold} of {@code HIGH_DOUBT}, a highly doubted node counts as unfit too. */
+  UnfitLabels(PodRequirements ask, Catalogue catalogue, Set<NodeProfile> seen, Effect threshold) {
+    this.threshold = threshold;
+    this.promise =
+        ask.demand().total() < 2
+            ? null
+            : ask.needs()
+                .interconnect()
+                .map(need -> ((MinInterconnect) need.condition()).interconnect())
+                .orElse(null);
     this.ask = ask;
     this.catalogue = catalogue;
     this.seen = seen;
-    this.onAnyNode = Rules.judge(ask, GpuFacts.UNKNOWN).objections();
-    this.fit = seen.stream().filter(profile -> !unfit(profile.facts().inService())).toList();
+    this.onAnyNode = Rules.judge(ask, GpuFacts.UNKNOWN).reasons();
+    this.fit =
+        seen.stream()
+            .filter(profile -> !unfit(profile.facts().inService()) && !lacksLinks(profile))
+            .toList();
+    this.ranWellOn =
+        ask.needs().ranWellOn().stream()
+            .flatMap(this::factsOf)
+            .filter(it -> !unfit(GpuFacts.of(it)))
+            .toList();
+  }
+
+  /** Reads a {@link GpuFacts#modelAndBranch}. */
+  private Stream<StatedFacts> factsOf(String modelAndBranch) {
+    int at = modelAndBranch.lastIndexOf('@');
+    String model = modelAndBranch.substring(0, Math.max(0, at));
+    Version driver = Version.driver(modelAndBranch.substring(at + 1)).orElse(null);
+    return catalogue.match(model).variants().stream()
+        .map(
+            it ->
+                new StatedFacts(
+                    model, it.capability(), MemoryRange.exactly(it.memoryMiB()), driver, null));
+  }
+
+  private boolean lacksLinks(NodeProfile profile) {
+    if (promise == null) {
+      return false;
+    }
+    return profile.links().isEmpty()
+        ? lacksConnector(requireNonNullElse(profile.facts().model(), ""))
+        : AgentLabels.linksWeakerThan(promise).contains(profile.links());
+  }
+
+  private boolean lacksConnector(String model) {
+    return promise == Interconnect.NVLINK && catalogue.lacksNvLink(model);
   }
 
   /**
@@ -52,7 +111,7 @@ final class UnfitLabels {
    * have run well on a GPU of that capability.
    */
   boolean unfit(Capability capability) {
-    return unfit(GpuFacts.of(new StatedFacts(null, capability, null, null, null)))
+    return provesUnfit(new StatedFacts(null, capability, null, null, null))
         && fit.stream()
             .map(NodeProfile::facts)
             .noneMatch(it -> ask.needs().ranWellOn(it) && it.capabilities().contains(capability));
@@ -64,14 +123,17 @@ final class UnfitLabels {
    */
   List<Requirement> exclusions() {
     List<Requirement> exclusions = new ArrayList<>();
-    for (String key : List.of(DiscoveryLabels.DRIVER_BRANCH, DiscoveryLabels.OLD_DRIVER_BRANCH)) {
-      Stream<String> branches =
-          Stream.of(
-                  DriverBranches.known().stream().map(String::valueOf),
-                  seenValues(DiscoveryLabels.DRIVER_BRANCH),
-                  seenValues(DiscoveryLabels.OLD_DRIVER_BRANCH))
-              .flatMap(values -> values);
-      exclude(key, branches.sorted(NUMERIC).filter(this::unfitBranch), exclusions);
+    List<String> branches =
+        Stream.concat(
+                DriverBranches.known().stream().map(String::valueOf),
+                DRIVER_KEYS.stream().flatMap(this::seenValues))
+            .distinct()
+            .sorted(NUMERIC)
+            .filter(this::unfitBranch)
+            .toList();
+    DRIVER_KEYS.forEach(key -> exclude(key, branches.stream(), exclusions));
+    if (promise != null) {
+      exclude(AgentLabels.LINKS, AgentLabels.linksWeakerThan(promise).stream(), exclusions);
     }
     ask.demand().byResource().keySet().stream()
         .filter(resource -> resource.startsWith("nvidia.com/"))
@@ -87,8 +149,9 @@ final class UnfitLabels {
       exclude(
           key,
           catalogue.factsByLabel().entrySet().stream()
+              .filter(label -> label.getKey().key().equals(key))
               .filter(
-                  label -> label.getKey().key().equals(key) && unfit(GpuFacts.of(label.getValue())))
+                  label -> provesUnfit(label.getValue()) || lacksConnector(label.getKey().model()))
               .map(label -> label.getKey().value()),
           exclusions);
     }
@@ -110,6 +173,9 @@ final class UnfitLabels {
                 value ->
                     MemoryRange.ofLabel(value)
                         .filter(memory -> unfit(GpuFacts.ofUnit(resource, memory, Sharing.NONE)))
+                        .filter(
+                            memory ->
+                                !mayHaveRunWell(new StatedFacts(null, null, memory, null, null)))
                         .isPresent()),
         exclusions);
     if (unfit(GpuFacts.ofUnit(resource, null, Sharing.TIME_SLICING))) {
@@ -118,10 +184,37 @@ final class UnfitLabels {
     }
   }
 
+  /**
+   * A branch is unfit only if it is so with every GPU. An old driver may do on a data centre card,
+   * or on a card for which the image has compiled kernels, and such a node may join later.
+   */
   private boolean unfitBranch(String branch) {
     return Version.driver(branch)
-        .filter(driver -> unfit(GpuFacts.of(new StatedFacts(null, null, null, driver, null))))
+        .filter(driver -> provesUnfit(new StatedFacts(null, null, null, driver, null)))
+        .filter(
+            driver -> catalogue.models().stream().allMatch(it -> unfit(GpuFacts.of(it, driver))))
         .isPresent();
+  }
+
+  private boolean provesUnfit(StatedFacts label) {
+    return unfit(GpuFacts.of(label)) && !mayHaveRunWell(label);
+  }
+
+  /** Returns whether a node with this label could be of a kind on which the pod has run well. */
+  private boolean mayHaveRunWell(StatedFacts label) {
+    return ranWellOn.stream()
+        .anyMatch(
+            good ->
+                (label.capability() == null || label.capability().equals(good.capability()))
+                    && (label.driver() == null || label.driver().equals(good.driver()))
+                    && (label.memory() == null
+                        || overlap(label.memory(), requireNonNull(good.memory()))));
+  }
+
+  /** Sizes within a few percent of each other are one card, with ECC on or off. */
+  private static boolean overlap(MemoryRange one, MemoryRange other) {
+    return !FailureRule.isLarger(one.leastMiB(), other.mostMiB())
+        && !FailureRule.isLarger(other.leastMiB(), one.mostMiB());
   }
 
   /**
@@ -145,9 +238,11 @@ final class UnfitLabels {
   }
 
   private boolean unfit(GpuFacts facts) {
-    return Rules.judge(ask, facts).objections().stream()
+    return Rules.judge(ask, facts).reasons().stream()
         .anyMatch(
-            refusal ->
-                !refusal.code().equals(ReasonCode.FACT_UNKNOWN) && !onAnyNode.contains(refusal));
+            it ->
+                it.effect().compareTo(threshold) >= 0
+                    && !it.code().equals(ReasonCode.FACT_UNKNOWN)
+                    && !onAnyNode.contains(it));
   }
 }

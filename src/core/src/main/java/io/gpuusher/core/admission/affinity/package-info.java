@@ -13,7 +13,9 @@
  *   <li>{@code CapabilityTerms} does the same for the compute capability, which takes two labels
  *       and so may take several terms.
  *   <li>{@code AffinityPlanner} drops the labels that no node of this cluster can have, as {@code
- *       CloudProfile} tells.
+ *       CloudProfile} tells, and {@code PlanSize} shortens a plan that is still long.
+ *   <li>{@code AffinityPlanner.complete} adds {@code HealthTerms}, and lets {@code KarpenterPools}
+ *       split the plan so that Karpenter cannot buy node after node for the pod.
  *   <li>{@code AffinityPlan.into} ANDs the plan into each of the pod's own terms. The result is a
  *       {@code TermChanges}, which the webhook writes as a JSON Patch.
  * </ol>
@@ -23,10 +25,12 @@
  * <ul>
  *   <li>A plan never excludes a node that the rules accept. A pod's affinity cannot be changed, so
  *       a wrong exclusion would last as long as the pod. A plan may allow an unfit node, which the
- *       extender then refuses.
- *   <li>No rule is written here. Every exclusion comes from asking {@code Rules}.
+ *       extender then refuses. This also holds for nodes that join later.
+ *   <li>Every exclusion comes from asking {@code Rules}, except those for links and health, which
+ *       go by the catalogue and by the agent's labels.
  *   <li>A plan uses {@code NotIn}, so a node without labels matches, as the template of an empty
- *       node pool must. Only {@code unlabelledNodes: refuse} adds {@code Exists}.
+ *       node pool must. Only {@code unlabelledNodes: refuse} adds {@code Exists}, and only {@code
+ *       KarpenterPools} adds {@code In}.
  *   <li>The pod's own terms are only ever narrowed, and a second review of the same pod adds
  *       nothing.
  *   <li>A pod gets at most {@code AffinityPlan.MAX_TERMS} terms.

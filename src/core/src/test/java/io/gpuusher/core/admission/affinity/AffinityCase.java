@@ -7,8 +7,10 @@ import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.NodeBuilder;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.filter.Rules;
+import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -174,15 +177,13 @@ public record AffinityCase(
         facts.driver() == null
             ? null
             : Version.driver(String.valueOf(facts.driver().major())).orElseThrow();
-    return Rules.judge(
-            ask,
-            GpuFacts.of(
-                new StatedFacts(
-                    null,
-                    facts.capabilities().stream().findFirst().orElse(null),
-                    null,
-                    branch,
-                    null)))
-        .provenUnfit();
+    Capability capability = facts.capabilities().stream().findFirst().orElse(null);
+    Predicate<GpuFacts> unfit = it -> Rules.judge(ask, it).provenUnfit();
+    // A branch may be excluded only if it would do with no GPU that could join later.
+    return unfit.test(GpuFacts.of(new StatedFacts(null, capability, null, null, null)))
+        || (branch != null
+            && unfit.test(GpuFacts.of(new StatedFacts(null, null, null, branch, null)))
+            && Catalogue.BUILT_IN.models().stream()
+                .allMatch(it -> unfit.test(GpuFacts.of(it, branch))));
   }
 }

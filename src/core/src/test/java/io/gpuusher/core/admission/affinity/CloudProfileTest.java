@@ -10,6 +10,7 @@ import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Needs;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.Node;
@@ -113,7 +114,7 @@ class CloudProfileTest {
     assertThat(plan.allows(Map.of(key, unfit))).isFalse();
     assertThat(plan.allows(Map.of(DiscoveryLabels.DRIVER_BRANCH, "535"))).isFalse();
     assertThat(plan.allows(Map.of())).isTrue();
-    assertThat(keys(plan)).isSubsetOf(key, also, DiscoveryLabels.DRIVER_BRANCH);
+    assertThat(keys(plan)).isSubsetOf(key, also, DiscoveryLabels.DRIVER_BRANCH, AgentLabels.DRIVER);
     assertThat(plan.allows(Map.of(TYPE, "Standard_NC6s_v3")))
         .isEqualTo(!value.startsWith("Standard_"));
   }

@@ -1,0 +1,62 @@
+package io.gpuusher.core.admission.affinity;
+
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.node.AgentLabels;
+import io.gpuusher.core.pod.Requirement;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Excludes the nodes that the agent has labelled as faulty. The label goes when the node is mended,
+ * so the node then opens to the pods that already wait.
+ */
+final class HealthTerms {
+  private static final Requirement NOT_FAULTY =
+      Requirement.notIn(AgentLabels.HEALTH, List.of(AgentLabels.FAULTY));
+  private static final String HOSTNAME = "kubernetes.io/hostname";
+  private static final int MAX_NAMES = 8;
+
+  private HealthTerms() {}
+
+  static AffinityPlan addTo(AffinityPlan plan, Autoscaler autoscaler, Fleet fleet) {
+    // An agent that has died or was removed leaves its label behind, though the fault ends with
+    // the next boot. That node must not be lost to new pods.
+    boolean stale =
+        fleet.profiles().stream()
+            .anyMatch(it -> !NOT_FAULTY.matches(it.labels()) && it.facts().unhealthy().isEmpty());
+    if (stale) {
+      return plan;
+    }
+    if (autoscaler == Autoscaler.OTHER) {
+      return excludingTodaysFaults(plan, fleet);
+    }
+    // Karpenter may have no GPU node yet, and then nothing shows whether the agent is installed.
+    boolean mayBeLabelled =
+        autoscaler == Autoscaler.KARPENTER
+            || fleet.profiles().stream()
+                .anyMatch(it -> it.labels().containsKey(AgentLabels.HEALTH));
+    return mayBeLabelled ? plan.and(List.of(NOT_FAULTY)) : plan;
+  }
+
+  /**
+   * The cluster autoscaler copies the labels of one node to predict a group's next node, and
+   * changes only the host name. If it copied a faulty node, the label alone would keep the whole
+   * group from growing. So a node is excluded only if it has the label and one of today's names.
+   */
+  private static AffinityPlan excludingTodaysFaults(AffinityPlan plan, Fleet fleet) {
+    if (fleet.profiles().stream().allMatch(it -> NOT_FAULTY.matches(it.labels()))) {
+      return plan;
+    }
+    List<String> names =
+        fleet
+            .gpuNodes()
+            .map(state -> state.node().labels())
+            .filter(labels -> !NOT_FAULTY.matches(labels))
+            .flatMap(labels -> Stream.ofNullable(labels.get(HOSTNAME)))
+            .limit(MAX_NAMES)
+            .toList();
+    return names.isEmpty()
+        ? plan
+        : plan.and(List.of(NOT_FAULTY)).or(plan.and(List.of(Requirement.notIn(HOSTNAME, names))));
+  }
+}
