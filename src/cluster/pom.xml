@@ -53,6 +53,20 @@
   <build>
     <plugins>
       <plugin>
+        <!-- Other modules' tests use the mock API server. -->
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- The tests of watches mostly wait, so those that are marked for it run side by side. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

@@ -12,9 +12,9 @@ import io.gpuusher.core.fleet.Lessons;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
@@ -46,7 +46,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
 
   private final NoticePoster poster;
   private final FleetView view;
-  private final Clock clock;
+  private final InstantSource clock;
   private final RepeatingThread thread =
       RepeatingThread.every(
           Duration.ofSeconds(1), "pod-notices", "tell pods why they wait", this::sweep);
@@ -57,7 +57,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
   private Instant nextRenewal;
   private Lessons lessons = Lessons.NONE;
 
-  public PodNotices(KubernetesClient client, FleetView view, Clock clock) {
+  public PodNotices(KubernetesClient client, FleetView view, InstantSource clock) {
     this.poster = new NoticePoster(client);
     this.view = view;
     this.clock = clock;

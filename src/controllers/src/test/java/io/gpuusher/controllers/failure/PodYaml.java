@@ -109,14 +109,16 @@ final class PodYaml {
             exitCode, reason, time.minusSeconds(3), time, Json.MAPPER.writeValueAsString(message));
   }
 
-  Pod read() {
-    String yaml =
-        """
+  String yaml() {
+    return """
         metadata: {namespace: %s, name: %s, uid: uid-%<s%s}
         spec: {nodeName: '%s', containers: [{name: main, image: '%s', resources: {limits: {nvidia.com/gpu: 1}}%s}]%s}
         status: {%s}
         """
-            .formatted(namespace, name, metadata, node, image, container, spec, status);
-    return Decoders.defaults().pods().decode(Documents.parse(yaml).get(0).root());
+        .formatted(namespace, name, metadata, node, image, container, spec, status);
+  }
+
+  Pod read() {
+    return Decoders.defaults().pods().decode(Documents.parse(yaml()).get(0).root());
   }
 }
