@@ -99,17 +99,15 @@
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <artifactSet>
                 <excludes>
-                  <!-- Usher reads these API groups as JSON, or not at all. The client does not start
-                       without the models of extensions and certificates, so those stay. -->
+                  <!-- Usher reads these API groups as JSON, or not at all. The client's own classes
+                       refer to the models of extensions, certificates and node, so those stay. -->
                   <exclude>io.fabric8:kubernetes-model-apiextensions</exclude>
-                  <exclude>io.fabric8:kubernetes-model-autoscaling</exclude>
                   <exclude>io.fabric8:kubernetes-model-discovery</exclude>
                   <exclude>io.fabric8:kubernetes-model-events</exclude>
                   <exclude>io.fabric8:kubernetes-model-flowcontrol</exclude>
                   <exclude>io.fabric8:kubernetes-model-gatewayapi</exclude>
                   <exclude>io.fabric8:kubernetes-model-metrics</exclude>
                   <exclude>io.fabric8:kubernetes-model-networking</exclude>
-                  <exclude>io.fabric8:kubernetes-model-node</exclude>
                   <exclude>io.fabric8:kubernetes-model-rbac</exclude>
                   <exclude>io.fabric8:kubernetes-model-resource</exclude>
                   <exclude>io.fabric8:kubernetes-model-storageclass</exclude>
@@ -157,6 +155,27 @@
                   <artifact>at.yawk.lz4:lz4-java</artifact>
                   <excludes>
                     <exclude>%regex[net/jpountz/util/(?!(linux|darwin|windows)/(amd64|x86_64|aarch64)/).*[.](so|dll|dylib|jnilib)]</exclude>
+                  </excludes>
+                </filter>
+                <!-- Every list request reflects on a class whose methods return autoscaling/v1's Scale. -->
+                <filter>
+                  <artifact>io.fabric8:kubernetes-model-autoscaling</artifact>
+                  <includes>
+                    <include>io/fabric8/kubernetes/api/model/autoscaling/v1/**</include>
+                  </includes>
+                </filter>
+                <!-- The specifications from which Kafka's build generated its protocol classes. -->
+                <filter>
+                  <artifact>org.apache.kafka:kafka-clients</artifact>
+                  <excludes>
+                    <exclude>common/message/**</exclude>
+                  </excludes>
+                </filter>
+                <!-- Phonetic encoders. -->
+                <filter>
+                  <artifact>commons-codec:commons-codec</artifact>
+                  <excludes>
+                    <exclude>org/apache/commons/codec/language/**</exclude>
                   </excludes>
                 </filter>
                 <!-- Pack200, which no image layer uses. -->
