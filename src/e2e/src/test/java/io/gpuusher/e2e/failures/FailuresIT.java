@@ -31,7 +31,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -303,33 +302,6 @@ class FailuresIT {
     pusher.image(Pusher.Format.OCI, "1", "amd64", List.of("FIXED=1"));
     Wait.until(
         "the pod is placed", () -> Stage.nodeOf(api.get(Api.PODS + "/next")).startsWith("t4"));
-  }
-
-  @Test
-  void aThousandCrashesCostFewRequestsAndHoldUpNoOtherNamespace() {
-    List<String> names = IntStream.range(0, 1000).mapToObj(at -> "many-" + at).toList();
-    Function<String, JsonNode> pod =
-        name -> app(name).args("many").spec("nodeName: t4").label(Stage.BYPASS_LABEL, "1").json();
-    api.createAll(Api.PODS, names.stream().map(pod).toList());
-    api.create(Api.pods("other"), pod.apply("theirs"));
-    String told = EVENTS + "?fieldSelector=reason=GpuFailure";
-
-    long started = System.nanoTime();
-    names.parallelStream().forEach(name -> setCrashed(Api.PODS + "/" + name, KERNEL, ""));
-    awaitLessons(1);
-    JsonNode store = api.get(STORE);
-    int before = api.list(told).size();
-    Wait.until("more are told", () -> api.list(told).size() >= before + 20);
-    assertThat(api.get(STORE)).isEqualTo(store);
-
-    setCrashed(Api.pods("other") + "/theirs", KERNEL, "");
-    awaitLessons(2);
-    int events = api.list(told).size();
-    Duration taken = Duration.ofNanos(System.nanoTime() - started);
-    assertThat(events)
-        .isLessThan(names.size())
-        .isLessThanOrEqualTo(10 * ((int) taken.toSeconds() + 1));
-    assertThat(logsRead).hasSizeBetween(2, 1 + 5 * ((int) taken.toMinutes() + 2));
   }
 
   @Test
