@@ -1,15 +1,17 @@
 package io.gpuusher.agent;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
+import io.gpuusher.cluster.client.FailureLog;
+import io.gpuusher.cluster.client.RepeatingThread;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.format.json.BadInput;
 import io.vertx.core.Vertx;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,8 +20,8 @@ import org.slf4j.LoggerFactory;
  * The main loop of {@code usher agent}, which runs on each GPU node and writes the state of its
  * GPUs into the Node's annotations.
  *
- * <p>One thread polls nvidia-smi while the caller's thread talks to the kubelet and the API server.
- * So the agent keeps reporting, and renewing its Lease, while nvidia-smi hangs.
+ * <p>The caller's thread polls nvidia-smi while another talks to the kubelet and the API server. So
+ * the agent keeps reporting, and renewing its Lease, while nvidia-smi hangs.
  */
 public final class Agent {
   /**
@@ -35,8 +37,6 @@ public final class Agent {
   private final AgentLease lease;
   private final AgentRequests api;
   private final KubeletClient kubelet;
-  private final FailureLog apiFailures =
-      new FailureLog("calling the API server", "the Lease may expire");
   private volatile @Nullable Hardware hardware;
 
   public Agent(Vertx vertx, KubernetesClient client, AgentSettings settings, AgentLease lease) {
@@ -52,40 +52,40 @@ public final class Agent {
    *
    * @throws BadInput if the Node does not exist at the start, or the agent may not read it
    */
-  public void run() throws InterruptedException, ExecutionException {
+  public void run() throws InterruptedException {
     NodeMetadata node = findNode();
     LOG.atInfo()
         .addKeyValue("node", lease.node())
         .addKeyValue("lease", lease.name())
         .log("started");
     String earlier = node.annotations().getOrDefault(NodeObject.DEVICES_ANNOTATION, "[]");
-    var polling = new FutureTask<>(() -> poll(new GpuPoller(settings, earlier)));
-    var thread = new Thread(polling, "gpu-poller");
-    thread.setDaemon(true);
-    thread.start();
     var reporter = new Reporter(api, kubelet, node, lease.renewalInterval());
-    try {
-      while (!polling.isDone()) {
-        Thread.sleep(report(reporter).toMillis());
-      }
+    try (RepeatingThread reporting =
+        RepeatingThread.every(
+            REPORT_INTERVAL,
+            RETRY_INTERVAL,
+            "reporter",
+            "report to the API server",
+            () -> reporter.report(requireNonNull(hardware)))) {
+      String cause = poll(new GpuPoller(settings, earlier), reporting);
       LOG.atWarn()
-          .addKeyValue("cause", polling.get())
+          .addKeyValue("cause", cause)
           .log("exiting, so that a new container tries the GPUs");
-    } finally {
-      thread.interrupt();
     }
   }
 
   private NodeMetadata findNode() throws InterruptedException {
+    var failures = new FailureLog("read the node");
     while (true) {
       try {
-        return api.node();
-      } catch (IOException e) {
-        if (e instanceof AgentRequests.Refused refused
-            && Set.of(401, 403, 404).contains(refused.status())) {
+        NodeMetadata node = api.node();
+        failures.succeeded();
+        return node;
+      } catch (KubernetesClientException e) {
+        if (Set.of(401, 403, 404).contains(e.getCode())) {
           throw new BadInput("cannot read the node " + lease.node() + ": " + e.getMessage());
         }
-        apiFailures.note(e);
+        failures.failed(e);
         Thread.sleep(RETRY_INTERVAL.toMillis());
       }
     }
@@ -93,36 +93,29 @@ public final class Agent {
 
   /**
    * Polls nvidia-smi until a failure calls for a new container, and returns that failure. The
-   * result of that last poll is not reported, because the GPUs may well be healthy.
+   * result of that last poll is not reported, because the GPUs may well be healthy. The reporting
+   * thread is started after the first poll.
    */
-  private String poll(GpuPoller poller) throws InterruptedException {
-    var failures = new FailureLog("reading " + settings.nvidiaSmi(), "no GPU is known to work");
+  private String poll(GpuPoller poller, RepeatingThread reporting) throws InterruptedException {
+    var failures = new FailureLog("find a working GPU with " + settings.nvidiaSmi());
     while (true) {
       Hardware polled = poller.poll();
       if (poller.needsRestart()) {
         return poller.failure();
       }
+      boolean first = hardware == null;
       hardware = polled;
-      failures.note(poller.failure());
+      if (first) {
+        reporting.start();
+      } else if (!reporting.isAlive()) {
+        throw new IllegalStateException("the thread that reports to the API server has died");
+      }
+      if (poller.failure().isEmpty()) {
+        failures.succeeded();
+      } else {
+        failures.failed(poller.failure());
+      }
       Thread.sleep(settings.interval().toMillis());
-    }
-  }
-
-  /**
-   * Reports the latest poll, if there has been one, and returns the delay until the next report.
-   */
-  private Duration report(Reporter reporter) throws InterruptedException {
-    Hardware latest = hardware;
-    if (latest == null) {
-      return REPORT_INTERVAL.dividedBy(10);
-    }
-    try {
-      reporter.report(latest);
-      apiFailures.note("");
-      return REPORT_INTERVAL;
-    } catch (IOException e) {
-      apiFailures.note(e);
-      return RETRY_INTERVAL;
     }
   }
 }

@@ -1,6 +1,8 @@
 package io.gpuusher.agent;
 
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.gpuusher.agent.AgentRequests.NodeMetadata;
+import io.gpuusher.cluster.client.FailureLog;
 import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.format.json.Json;
@@ -20,10 +22,10 @@ final class Reporter {
   private final KubeletClient kubelet;
   private final Duration renewalInterval;
   private final FailureLog kubeletFailures =
-      new FailureLog("asking the kubelet", "holders are unknown");
-  private final FailureLog podListFailures = new FailureLog("listing pods", "podUid is left out");
+      new FailureLog("ask the kubelet which pods hold the GPUs");
+  private final FailureLog podListFailures = new FailureLog("list the node's pods for their UIDs");
   private final FailureLog labelFailures =
-      new FailureLog("labelling the node", "autoscalers and Kueue see old labels");
+      new FailureLog("label the node for autoscalers and Kueue");
   private NodeMetadata node;
   private Set<AssignedDevice> assignedDevices = Set.of();
   private Map<String, String> uidByPod = Map.of();
@@ -40,7 +42,7 @@ final class Reporter {
    * Writes any changes to the Node, and renews the Lease if that is due. The renewal comes last,
    * because a fresh Lease must not vouch for a report that could not be written.
    */
-  void report(Hardware hardware) throws IOException, InterruptedException {
+  void report(Hardware hardware) throws InterruptedException {
     boolean renewing = System.nanoTime() - renewalDueNanos >= 0;
     if (renewing) {
       node = api.node();
@@ -67,7 +69,7 @@ final class Reporter {
    * The labels have a request of their own. An admission policy that refuses them must not cost the
    * node its report, by which the extender judges it.
    */
-  private void writeLabels() throws InterruptedException {
+  private void writeLabels() {
     ObjectNode changes = Json.object();
     for (String key : AgentLabels.KEYS) {
       if (!Objects.equals(node.wantedLabels().get(key), node.labels().get(key))) {
@@ -78,9 +80,9 @@ final class Reporter {
       if (!changes.isEmpty()) {
         node = api.patch("labels", changes);
       }
-      labelFailures.note("");
-    } catch (IOException e) {
-      labelFailures.note(e);
+      labelFailures.succeeded();
+    } catch (KubernetesClientException e) {
+      labelFailures.failed(e);
     }
   }
 
@@ -92,20 +94,20 @@ final class Reporter {
     Set<AssignedDevice> before = assignedDevices;
     try {
       assignedDevices = kubelet.assignedDevices();
-      kubeletFailures.note("");
+      kubeletFailures.succeeded();
     } catch (IOException e) {
-      kubeletFailures.note(e);
+      kubeletFailures.failed(e);
     }
     return !assignedDevices.equals(before);
   }
 
-  private void readPodUids() throws InterruptedException {
+  private void readPodUids() {
     try {
       uidByPod = assignedDevices.isEmpty() ? Map.of() : api.podUids();
-      podListFailures.note("");
-    } catch (IOException e) {
+      podListFailures.succeeded();
+    } catch (KubernetesClientException e) {
       uidByPod = Map.of();
-      podListFailures.note(e);
+      podListFailures.failed(e);
     }
   }
 

@@ -182,7 +182,7 @@ class AgentIT {
 
     stage.api().patch(NODE, "metadata: {annotations: {gpu-usher.io/devices: null}}");
     Wait.until("the annotation is restored", () -> devices().size() == 2);
-    assertThat(agent.log()).doesNotContain("fails");
+    assertThat(agent.log()).doesNotContain("fails", "; retrying");
   }
 
   /** A patch that changes nothing would not show in the node's version. */
