@@ -211,7 +211,11 @@ class WebhookTest {
     job.putObject("spec").set("template", yaml(POD));
     String creation = review(job).replace("\"Pod\"", "\"Job\"");
 
-    assertThat(respond(creation).has("patch")).isTrue();
+    assertThat(
+            Json.MAPPER
+                .readTree(respond(creation).path("patch").binaryValue())
+                .findValuesAsString("path"))
+        .contains("/spec/template/spec/tolerations");
     assertThat(respond(creation.replace("\"CREATE\"", "\"UPDATE\",\"oldObject\":" + job)))
         .isEqualTo(yaml("{allowed: true, uid: u1}"));
   }

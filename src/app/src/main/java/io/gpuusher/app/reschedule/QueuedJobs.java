@@ -6,11 +6,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Plans for Kueue's Jobs, the only workloads into whose template the webhook writes affinity. */
+/** Plans for Kueue's Jobs and StatefulSets, into whose templates the webhook writes affinity. */
 final class QueuedJobs {
   private static final String JOBS = "/apis/batch/v1/jobs";
+  private static final String STATEFUL_SETS = "/apis/apps/v1/statefulsets";
   private static final String OF_KUEUE = "labelSelector=kueue.x-k8s.io%2Fqueue-name";
 
   private QueuedJobs() {}
@@ -21,22 +23,29 @@ final class QueuedJobs {
             .flatMap(pod -> pod.controller().stream())
             .map(WaitingPod.Controller::uid)
             .collect(Collectors.toSet());
-    return ApiObjects.list(api, JOBS, OF_KUEUE).stream()
-        .flatMap(job -> step(job, withWaitingPods).stream())
+    return Stream.concat(
+            ApiObjects.list(api, JOBS, OF_KUEUE).stream()
+                .map(job -> step("Job", job, withWaitingPods)),
+            ApiObjects.list(api, STATEFUL_SETS, OF_KUEUE).stream()
+                .map(set -> step("StatefulSet", set, withWaitingPods)))
+        .flatMap(Optional::stream)
         .toList();
   }
 
-  private static Optional<Step> step(JsonNode job, Set<String> withWaitingPods) {
+  private static Optional<Step> step(String kind, JsonNode job, Set<String> withWaitingPods) {
     JsonNode template = job.at("/spec/template");
     Optional<JsonNode> authored = AuthoredAffinity.ofTemplate(job);
     if (authored.isEmpty() || authored.get().equals(template)) {
       return Optional.empty();
     }
     String title =
-        "Job %s/%s"
+        "%s %s/%s"
             .formatted(
-                job.at("/metadata/namespace").asString(), job.at("/metadata/name").asString());
+                kind,
+                job.at("/metadata/namespace").asString(),
+                job.at("/metadata/name").asString());
     // Kubernetes lets a template's affinity change only while the Job is suspended and not started.
+    // Kueue never lets that of a StatefulSet change.
     if (job.at("/spec/suspend").asBoolean(false) && !job.path("status").has("startTime")) {
       return Optional.of(
           new Step(job, title, Action.EDIT, "its template loses the affinity that Usher added"));
@@ -47,7 +56,9 @@ final class QueuedJobs {
                 job,
                 title,
                 Action.LEAVE,
-                "it has started, so its template keeps the affinity that Usher added; create the Job again"))
+                "it has started, so its template keeps the affinity that Usher added; create the "
+                    + kind
+                    + " again"))
         : Optional.empty();
   }
 }

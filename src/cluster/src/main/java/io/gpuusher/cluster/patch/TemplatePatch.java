@@ -44,7 +44,7 @@ public final class TemplatePatch {
           for (JsonNode operation : ofPod) {
             String path = operation.path("path").asString();
             if (path.startsWith("/spec/")) {
-              operations.add(((ObjectNode) operation).put("path", set.template().pointer() + path));
+              operations.add(((ObjectNode) operation).put("path", pathOf(set, workload) + path));
             }
           }
         });
@@ -77,7 +77,14 @@ public final class TemplatePatch {
       storedSets.stream()
           .filter(it -> it.name().equals(set.name()))
           .findFirst()
-          .ifPresent(it -> restore(set.template(), it.template().node(), isOurs, patch));
+          .ifPresent(
+              it ->
+                  restore(
+                      pathOf(set, workload),
+                      set.template().node(),
+                      it.template().node(),
+                      isOurs,
+                      patch));
     }
     if (newRecord.isEmpty() && record.isPresent() && !patch.operations().isEmpty()) {
       // kubectl replace drops the record as well.
@@ -86,13 +93,22 @@ public final class TemplatePatch {
     return patch.operations();
   }
 
+  /** The workload may lie within an AdmissionReview, and a patch's paths start at the workload. */
+  private static String pathOf(PodSet set, Field workload) {
+    return set.template().pointer().toString().substring(workload.pointer().toString().length());
+  }
+
   private static void restore(
-      Field template, JsonNode stored, Predicate<String> isOurs, PatchWriter patch) {
-    if (lostOnlyOurRequirements(template.node(), stored, isOurs)) {
-      patch.replace(template.pointer() + AffinityRecord.TERMS, stored.at(AffinityRecord.TERMS));
+      String path,
+      JsonNode template,
+      JsonNode stored,
+      Predicate<String> isOurs,
+      PatchWriter patch) {
+    if (lostOnlyOurRequirements(template, stored, isOurs)) {
+      patch.replace(path + AffinityRecord.TERMS, stored.at(AffinityRecord.TERMS));
     }
-    if (lostOurTolerations(template.node().at(TOLERATIONS), stored.at(TOLERATIONS), isOurs)) {
-      patch.replace(template.pointer() + TOLERATIONS, stored.at(TOLERATIONS));
+    if (lostOurTolerations(template.at(TOLERATIONS), stored.at(TOLERATIONS), isOurs)) {
+      patch.replace(path + TOLERATIONS, stored.at(TOLERATIONS));
     }
   }
 

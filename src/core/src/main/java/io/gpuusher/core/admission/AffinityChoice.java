@@ -45,6 +45,12 @@ record AffinityChoice(Routing routing, AffinityPlanner planner, Fleet fleet, Nod
     List<Requirement> names =
         autoscaler == Autoscaler.KARPENTER ? List.of() : unfit.excludeByName();
     forTemplate = planner.complete(forTemplate.and(hardware).and(names), fleet, hasExtender);
+    List<String> warnings = new ArrayList<>(hasExtender ? List.of() : unfit.unpromised());
+    Optional<FlavorExclusions> flavors = FlavorExclusions.of(mutation.admitted(pod, fleet), fleet);
+    if (flavors.isPresent()) {
+      forTemplate = flavors.get().addTo(forTemplate);
+      warnings.addAll(flavors.get().warnings(forTemplate));
+    }
     // In a cluster that does not grow, only Kueue could use the names. Otherwise the extender's
     // refusal is better: it tells the pod's author more, and ends if the node is changed.
     boolean queued =
@@ -54,7 +60,6 @@ record AffinityChoice(Routing routing, AffinityPlanner planner, Fleet fleet, Nod
             ? planner.complete(planner.plan(needs, pod, fleet, true).and(hardware), fleet, true)
             : forTemplate;
 
-    List<String> warnings = new ArrayList<>(hasExtender ? List.of() : unfit.unpromised());
     List<SelectorTerm> own = pod.spec().constraints().terms();
     Optional<TermChanges> changes = forPod.into(own);
     if (changes.isEmpty()) {

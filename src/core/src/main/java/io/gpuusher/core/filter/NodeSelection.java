@@ -3,7 +3,6 @@ package io.gpuusher.core.filter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.node.AgentLabels;
-import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
@@ -94,15 +93,15 @@ final class NodeSelection {
     return node.admits(constraints)
         ? List.of()
         : Stream.of(
-                selector(constraints, node).stream(),
-                affinity(constraints.terms(), node, refused, fleet.catalogue()).stream(),
+                selector(pod, node).stream(),
+                affinity(constraints.terms(), node, refused, fleet).stream(),
                 taints(pod, node))
             .flatMap(reasons -> reasons)
             .toList();
   }
 
-  private Optional<Reason> selector(NodeConstraints constraints, Node node) {
-    return constraints.selector().entrySet().stream()
+  private Optional<Reason> selector(Pod pod, Node node) {
+    return pod.spec().constraints().selector().entrySet().stream()
         .filter(wanted -> !wanted.getValue().equals(node.labels().get(wanted.getKey())))
         .min(Map.Entry.comparingByKey())
         .map(
@@ -111,9 +110,21 @@ final class NodeSelection {
                     new ReasonCode("NodeSelectorMismatch", Distance.NOT_SELECTED),
                     "selects " + Text.plain(wanted.getKey() + "=" + wanted.getValue(), 200),
                     node.labels().containsKey(wanted.getKey()) ? "another value" : "no such label",
-                    "change the nodeSelector, or label the node"
-                        + hints.computeIfAbsent(
-                            Map.entry(wanted.getKey(), wanted.getValue()), this::hint)));
+                    selectorFix(pod, Map.entry(wanted.getKey(), wanted.getValue()))));
+  }
+
+  private String selectorFix(Pod pod, Map.Entry<String, String> wanted) {
+    return WrongFlavor.chosenFor(pod, fleet)
+        .filter(flavor -> flavor.nodeLabels().containsKey(wanted.getKey()))
+        .map(
+            flavor ->
+                "Kueue wrote that selector for the flavor "
+                    + Text.plain(flavor.name(), 63)
+                    + ", so only a new workload can go elsewhere")
+        .orElseGet(
+            () ->
+                "change the nodeSelector, or label the node"
+                    + hints.computeIfAbsent(wanted, this::hint));
   }
 
   /** Suggests the most similar label value, if no GPU node has the wanted value. */
@@ -132,11 +143,14 @@ final class NodeSelection {
    * the author's requirements to Usher's.
    */
   private static Optional<Reason> affinity(
-      List<SelectorTerm> terms, Node node, boolean refused, Catalogue catalogue) {
+      List<SelectorTerm> terms, Node node, boolean refused, Fleet fleet) {
     if (terms.isEmpty() || terms.stream().anyMatch(it -> it.matches(node.name(), node.labels()))) {
       return Optional.empty();
     }
-    Predicate<Requirement> own = requirement -> !NodeProfile.mayBeOurs(requirement, catalogue);
+    Predicate<Requirement> own =
+        requirement ->
+            !NodeProfile.mayBeOurs(requirement, fleet.catalogue())
+                && !fleet.cluster().queues().mayExcludeFlavor(requirement);
     List<Requirement> nearest =
         terms.stream()
             .filter(term -> !term.isEmpty())

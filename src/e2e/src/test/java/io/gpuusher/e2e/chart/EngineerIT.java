@@ -3,6 +3,7 @@ package io.gpuusher.e2e.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.e2e.stage.Api;
@@ -20,11 +21,14 @@ import io.gpuusher.sandbox.Tool;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,10 +84,12 @@ class EngineerIT {
   private static Replica replica;
   private static Path engineer;
   private static Path file;
+  private static KueueStandIn kueue;
 
   @BeforeAll
   static void install() {
     release = new Release(new Sandbox());
+    kueue = new KueueStandIn(release.api);
     release.apply(VALUES);
     replica = new Replica(release).launch();
     release.sandbox.start(
@@ -346,6 +352,25 @@ class EngineerIT {
                 .message())
         .contains("does not know that pod")
         .doesNotContain("secret-project");
+  }
+
+  @TestFactory
+  @Order(5)
+  Stream<DynamicTest> besideKueue() {
+    var cases =
+        new KueueCases(
+            release.api,
+            kueue,
+            EngineerIT::apply,
+            arguments -> usher(release.plane.kubeconfig(), arguments));
+    release.api.delete(Api.NAMESPACES + "/ml/resourcequotas/team");
+    cases.addFlavorsAndQueues();
+    return Stream.of(
+        dynamicTest("flavors", cases::kueueIsKeptFromUnfitAndDoubtedFlavors),
+        dynamicTest("topology", cases::topologyAwareSchedulingIsKeptFromRefusedAndDoubtedNodes),
+        dynamicTest(
+            "kinds", cases::everyKindIsPatchedAndCanBeAppliedAgainAfterTheClusterHasChanged),
+        dynamicTest("missed", cases::aJobThatMissedTheWebhookIsReported));
   }
 
   @Test

@@ -33,6 +33,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -79,10 +80,9 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
       Question question, Pod pod, Decision.Admitted admitted, Fleet fleet, NodeScores scores) {
     Mutation mutation = admitted.mutation();
     var mutated = mutation.admitted(pod, fleet);
-    List<Scored> nodes =
-        question.ignoreBusy()
-            ? ReplicaCapacity.ignoringBusy(scores.of(mutated))
-            : scores.of(mutated);
+    QueuedReport queued = QueuedReport.of(mutated, fleet);
+    List<Scored> scored = queued.withinQueue(scores.of(mutated));
+    List<Scored> nodes = question.ignoreBusy() ? ReplicaCapacity.ignoringBusy(scored) : scored;
     ReplicaCapacity room =
         ReplicaCapacity.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
     List<String> warnings = new ArrayList<>(admitted.warnings());
@@ -98,7 +98,8 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
         pod,
         mutation.needs(),
         question.referenced().patch(pod, question.pod(), mutation),
-        MutationText.of(mutation),
+        Stream.concat(MutationText.of(mutation).stream(), queued.excludedFlavors().stream())
+            .toList(),
         warnings,
         admitted.notes(),
         nodes,
