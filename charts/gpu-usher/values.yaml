@@ -99,8 +99,9 @@ scheduler:
   # none: the webhook alone.
   mode: bundled
   # For one call to the extender. A hung extender costs twice this for each pod.
-  # Keep it at 2s or more, since filter may wait 1.5 s for another scheduler's bindings.
-  httpTimeout: 2s
+  # Empty means 5s for the bundled scheduler, and 2s for an external one, whose other pods
+  # would wait too. Keep it 500 ms above config.extender.maxWaitMillis.
+  httpTimeout: ""
   bundled:
     # The schedulerName of routed pods.
     name: gpu-usher

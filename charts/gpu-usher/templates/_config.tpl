@@ -16,6 +16,8 @@
   {{- $_ := mergeOverwrite $config.extender (dict "address" "0.0.0.0" "certFile" "/etc/usher/extender/tls.crt"
         "keyFile" "/etc/usher/extender/tls.key" "clientCaFile" "/etc/usher/extender/ca.crt") -}}
   {{- if not (hasKey $config.extender "alwaysPack") }}{{ $_ := set $config.extender "alwaysPack" true }}{{ end -}}
+  {{- /* Only here does the chart know the timeout that the scheduler really has. */ -}}
+  {{- if not (or .Values.scheduler.httpTimeout (hasKey $config.extender "maxWaitMillis")) }}{{ $_ := set $config.extender "maxWaitMillis" 4000 }}{{ end -}}
   {{- if not (hasKey $config "routePodsWithClaims") }}{{ $_ := set $config "routePodsWithClaims" (include "usher.schedulerAllocatesClaims" . | eq "true") }}{{ end -}}
 {{- else if eq .Values.scheduler.mode "none" -}}
   {{- if not (hasKey $config "extenderSchedulers") }}{{ $_ := set $config "extenderSchedulers" list }}{{ end -}}

@@ -32,7 +32,7 @@ filterVerb: filter
 prioritizeVerb: prioritize
 preemptVerb: preempt
 nodeCacheCapable: true
-httpTimeout: {{ .Values.scheduler.httpTimeout }}
+httpTimeout: {{ .Values.scheduler.httpTimeout | default (eq .Values.scheduler.mode "bundled" | ternary "5s" "2s") }}
 {{- end -}}
 
 {{- define "usher.bundledScheduler" -}}

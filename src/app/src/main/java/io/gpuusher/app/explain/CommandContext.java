@@ -1,5 +1,6 @@
 package io.gpuusher.app.explain;
 
+import io.gpuusher.cluster.client.NoCluster;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -80,7 +81,8 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
     try {
       client = options.config().connect(vertx);
     } catch (BadInput e) {
-      throw new BadInput(e.getMessage() + "; or give --nodes FILE");
+      String advice = "; or give --nodes FILE";
+throw e instanceof NoCluster none ? none.withAdvice(advice) : new BadInput(e.getMessage() + advice);
     }
     return new CommandContext(
         options.config().settings(client, origin), lookUp, note, vertx, client, List.of());

@@ -1,5 +1,6 @@
 package io.gpuusher.app.inspect;
 
+import io.gpuusher.cluster.client.NoCluster;
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Progress;
 import io.gpuusher.app.config.Settings;
@@ -117,7 +118,7 @@ public final class InspectCommand implements Callable<Integer> {
       if (!options.nodeFiles().isEmpty()) {
         throw e;
       }
-      if (!String.valueOf(e.getMessage()).startsWith("no cluster")) {
+      if (!(e instanceof NoCluster)) {
         note("going without a fleet: " + e.getMessage());
       }
       return List.of();

@@ -1,5 +1,6 @@
 package io.gpuusher.app.config;
 
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -38,11 +39,11 @@ class ExtenderConfigTest {
     ExtenderConfig config =
         read(
             "address: 0.0.0.0, certFile: PEM, keyFile: PEM, clientCaFile: PEM, shortlist: 1,"
-                + " alwaysPack: true, groupLevels: [example.com/rack, row], nominationMinNodes: 0");
+                + " alwaysPack: true, groupLevels: [example.com/rack, row], nominationMinNodes: 0," + " maxWaitMillis: 4000");
 
     assertThat(config.tls().clientCaFile()).isEqualTo(folder.resolve("any.pem"));
     assertThat(config.placement())
-        .isEqualTo(new PlacementSettings(1, true, List.of("example.com/rack", "row"), 0));
+        .isEqualTo(new PlacementSettings(1, true, List.of("example.com/rack", "row"), 0, Duration.ofSeconds(4)));
   }
 
   @ParameterizedTest

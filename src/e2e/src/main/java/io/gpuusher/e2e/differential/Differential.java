@@ -233,7 +233,7 @@ public final class Differential implements AutoCloseable {
   }
 
   private static String settings(boolean nominations) {
-    return "{schedulerName: %s, extender: {alwaysPack: true, nominationMinNodes: %d}}"
+    return "{schedulerName: %s, extender: {alwaysPack: true, maxWaitMillis: 4000, nominationMinNodes: %d}}"
         .formatted(USHER, nominations ? 0 : 100_000);
   }
 

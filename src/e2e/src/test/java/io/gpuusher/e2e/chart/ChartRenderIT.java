@@ -184,6 +184,7 @@ class ChartRenderIT {
                 clientCaFile: /etc/usher/extender/ca.crt
                 shortlist: 3
                 alwaysPack: true
+                maxWaitMillis: 4000
                 """));
   }
 

@@ -40,7 +40,8 @@ class TwoSchedulersIT {
 
   @BeforeAll
   static void start() {
-    stage = new Stage(new Sandbox(), "{schedulerName: usher, extender: {alwaysPack: true}}");
+    // These are the settings that the chart gives the bundled scheduler.
+stage = new Stage(new Sandbox(), "{schedulerName: usher, extender: {alwaysPack: true, maxWaitMillis: 4000}}");
     stage.usher().start();
     stage.plane().startScheduler(Schedulers.stock(PodSpec.DEFAULT_SCHEDULER));
     stage

@@ -14,10 +14,6 @@ import java.util.Map;
  * that caused the waits.
  */
 public final class WaitBudget {
-  /**
-   * The longest wait within one call. The chart gives the scheduler a timeout of 2 s for a call.
-   */
-  private static final Duration ONE_CALL = Duration.ofMillis(1_500);
 
   private static final long IN_ALL_MILLIS = 4_000;
 
@@ -28,6 +24,7 @@ public final class WaitBudget {
   private static final long NEW_ATTEMPT_MILLIS = 10_000;
 
   private final AssumedPods assumed;
+private final Duration oneCall;
 
   /** The scheduler's unbound pods at the time of the latest wait, by UID. */
   private Map<String, Entry> delayed = Map.of();
@@ -36,7 +33,8 @@ public final class WaitBudget {
   private long lastWaitMillis;
   private boolean waiting;
 
-  public WaitBudget(AssumedPods assumed) {
+  /** Creates a budget of which a single call of the scheduler may use {@code oneCall}. */
+public WaitBudget(AssumedPods assumed, Duration oneCall) { this.oneCall = oneCall;
     this.assumed = assumed;
   }
 
@@ -52,7 +50,7 @@ public final class WaitBudget {
     } else if (spentMillis > 0 && delayedPodsHaveLeft(uid, queue, now)) {
       spentMillis = 0;
     }
-    waiting = spentMillis < IN_ALL_MILLIS && waited.compareTo(ONE_CALL) < 0;
+    waiting = spentMillis < IN_ALL_MILLIS && waited.compareTo(oneCall) < 0;
     if (waiting) {
       delayed = queue.unbound();
       lastWaitMillis = now;
