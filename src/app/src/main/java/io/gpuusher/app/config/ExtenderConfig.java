@@ -1,12 +1,12 @@
 package io.gpuusher.app.config;
 
-import java.time.Duration;
 import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.http.Endpoint;
 import io.gpuusher.http.TlsFiles;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record ExtenderConfig(
     Endpoint endpoint, @Nullable TlsFiles tls, PlacementSettings placement) {
   private static final int MAX_SHORTLIST = 10_000;
-private static final int MAX_WAIT_MILLIS = 4_000;
+  private static final int MAX_WAIT_MILLIS = 4_000;
 
   public static ExtenderConfig read(Section root) {
     Section extender = root.section("extender");
@@ -47,7 +47,9 @@ private static final int MAX_WAIT_MILLIS = 4_000;
         extender.integer("shortlist", defaults.shortlist(), 0, MAX_SHORTLIST),
         extender.bool("alwaysPack", defaults.alwaysPack()),
         levels,
-        extender.integer(
-            "nominationMinNodes", defaults.nominationMinNodes(), 0, Integer.MAX_VALUE), Duration.ofMillis(extender.integer("maxWaitMillis", (int) defaults.maxWait().toMillis(), 0, MAX_WAIT_MILLIS)));
+        extender.integer("nominationMinNodes", defaults.nominationMinNodes(), 0, Integer.MAX_VALUE),
+        Duration.ofMillis(
+            extender.integer(
+                "maxWaitMillis", (int) defaults.maxWait().toMillis(), 0, MAX_WAIT_MILLIS)));
   }
 }

@@ -1,11 +1,11 @@
 package io.gpuusher.app.explain;
 
-import io.gpuusher.cluster.client.NoCluster;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.app.config.Settings;
+import io.gpuusher.cluster.client.NoCluster;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.inference.NeedsResolver;
@@ -82,7 +82,9 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
       client = options.config().connect(vertx);
     } catch (BadInput e) {
       String advice = "; or give --nodes FILE";
-throw e instanceof NoCluster none ? none.withAdvice(advice) : new BadInput(e.getMessage() + advice);
+      throw e instanceof NoCluster none
+          ? none.withAdvice(advice)
+          : new BadInput(e.getMessage() + advice);
     }
     return new CommandContext(
         options.config().settings(client, origin), lookUp, note, vertx, client, List.of());

@@ -1,11 +1,11 @@
 package io.gpuusher.app.inspect;
 
-import io.gpuusher.cluster.client.NoCluster;
 import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Progress;
 import io.gpuusher.app.config.Settings;
 import io.gpuusher.app.explain.CommandContext;
 import io.gpuusher.app.explain.ReportOptions;
+import io.gpuusher.cluster.client.NoCluster;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.text.Text;

@@ -1,6 +1,5 @@
 package io.gpuusher.app.config;
 
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +9,7 @@ import io.gpuusher.http.Endpoint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -39,11 +39,14 @@ class ExtenderConfigTest {
     ExtenderConfig config =
         read(
             "address: 0.0.0.0, certFile: PEM, keyFile: PEM, clientCaFile: PEM, shortlist: 1,"
-                + " alwaysPack: true, groupLevels: [example.com/rack, row], nominationMinNodes: 0," + " maxWaitMillis: 4000");
+                + " alwaysPack: true, groupLevels: [example.com/rack, row], nominationMinNodes: 0,"
+                + " maxWaitMillis: 4000");
 
     assertThat(config.tls().clientCaFile()).isEqualTo(folder.resolve("any.pem"));
     assertThat(config.placement())
-        .isEqualTo(new PlacementSettings(1, true, List.of("example.com/rack", "row"), 0, Duration.ofSeconds(4)));
+        .isEqualTo(
+            new PlacementSettings(
+                1, true, List.of("example.com/rack", "row"), 0, Duration.ofSeconds(4)));
   }
 
   @ParameterizedTest

@@ -77,7 +77,10 @@ public final class KubernetesClients {
     }
     if (current == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
       String given = System.getenv("KUBECONFIG");
-      throw new NoCluster(given == null ? "no cluster: set KUBECONFIG, or run in a pod with a service account" : "no cluster: KUBECONFIG is "
+      throw new NoCluster(
+          given == null
+              ? "no cluster: set KUBECONFIG, or run in a pod with a service account"
+              : "no cluster: KUBECONFIG is "
                   + given
                   + ", which is missing or has no current context");
     }

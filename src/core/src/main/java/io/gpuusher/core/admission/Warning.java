@@ -12,7 +12,7 @@ public record Warning(String text, boolean saysNoNodeFits) {
   /** The API server truncates a warning that is longer than this. */
   private static final int MAX_LENGTH = 256;
 
-  static Warning of(String text) {
+  public static Warning of(String text) {
     return new Warning(text, false);
   }
 
@@ -20,8 +20,8 @@ public record Warning(String text, boolean saysNoNodeFits) {
     return new Warning("no node fits today: " + reason, true);
   }
 
-  /** Returns the text as the API server takes it: on one line, and of bounded length. */
-  String bounded() {
-    return Text.plain(text, MAX_LENGTH);
+  /** Returns the warning as the API server takes it: on one line, and of bounded length. */
+  public Warning bounded() {
+    return new Warning(Text.plain(text, MAX_LENGTH), saysNoNodeFits);
   }
 }

@@ -78,6 +78,7 @@ public final class WorkloadWarnings {
           decision.typedWarnings().stream()
               .filter(Warning::saysNoNodeFits)
               .map(Warning::bounded)
+              .map(Warning::text)
               .toList();
       if (warnings.removeAll(noNode)) {
         warnings.add(Warning.noNodeFits(nearest.get().toString()).text());

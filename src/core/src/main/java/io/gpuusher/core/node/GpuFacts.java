@@ -15,41 +15,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the rules ask of a node. Alike nodes share one instance. Null, or empty, is unknown.
+ * Everything that the rules read of a node. Nodes with equal facts share one instance, so verdicts
+ * can be cached by identity. A fact that is null or empty is unknown.
  *
- * @param model as its source spells it
- * @param capabilities several on a node of mixed models, in order
- * @param memory of a unit of {@code nvidia.com/gpu}: the smallest card, or a slice under MIG's
- *     single strategy
- * @param cuda the newest CUDA that the driver supports
- * @param consumer a GeForce or Titan card
- * @param partial the node has more GPUs than its labels describe, so others may be weaker
- * @param sliceMemory by MIG resource
- * @param sharing by resource, where a unit is not a whole card
- * @param unhealthy why the agent takes the node out of use; empty when it does not
- * @param upgrade the GPU Operator's state while a driver upgrade keeps the node out of use; else
- *     empty
- * @param withdrawn the units that the device plugin has taken off offer
- * @param lessons what failures have taught of this very node
- * @param architecture that of the node's CPU, as its label {@code kubernetes.io/arch} has it
- * @param slices its DRA devices, each of which has facts of its own: see {@link #ofDevice}
+ * @param cuda the newest CUDA version that the driver supports
+ * @param architecture the node's CPU architecture, as in its label {@code kubernetes.io/arch}
+ * @param slices the node's DRA devices, each of which has facts of its own: see {@link #ofDevice}
  */
 public record GpuFacts(
-    @Nullable String model,
-    List<Capability> capabilities,
-    @Nullable MemoryRange memory,
+    GpuHardware hardware,
     @Nullable Version driver,
     @Nullable Version cuda,
-    @Nullable Boolean consumer,
-    boolean partial,
-    Map<String, MemoryRange> sliceMemory,
-    Map<String, Sharing> sharing,
-    SharedCards sharedCards,
-    String unhealthy,
-    String upgrade,
-    long withdrawn,
-    Set<String> runtimeHandlers,
-    List<Lesson> lessons,
+    GpuUnits units,
+    ServiceState service,
     String architecture,
     Slices slices) {
   public static final GpuFacts UNKNOWN = of(StatedFacts.NONE);
@@ -70,21 +48,16 @@ public record GpuFacts(
             ? stated.cuda()
             : DriverBranches.cudaOf(driver).orElse(null);
     return new GpuFacts(
-        stated.model(),
-        Stream.ofNullable(stated.capability()).toList(),
-        stated.memory(),
+        new GpuHardware(
+            stated.model(),
+            Stream.ofNullable(stated.capability()).toList(),
+            stated.memory(),
+            null,
+            false),
         driver,
         cuda,
-        null,
-        false,
-        Map.of(),
-        Map.of(),
-        SharedCards.NONE,
-        "",
-        "",
-        0,
-        Set.of(),
-        List.of(),
+        GpuUnits.WHOLE_CARDS,
+        ServiceState.IN_SERVICE,
         architecture,
         Slices.NONE);
   }
@@ -98,21 +71,11 @@ public record GpuFacts(
     Map<String, MemoryRange> slices =
         slice && memory != null ? Map.of(GpuResources.unshared(resource), memory) : Map.of();
     return new GpuFacts(
-        null,
-        List.of(),
-        slice ? null : memory,
+        new GpuHardware(null, List.of(), slice ? null : memory, null, false),
         null,
         null,
-        null,
-        false,
-        slices,
-        Map.of(resource, sharing),
-        SharedCards.NONE,
-        "",
-        "",
-        0,
-        Set.of(),
-        List.of(),
+        new GpuUnits(slices, Map.of(resource, sharing), SharedCards.NONE),
+        ServiceState.IN_SERVICE,
         "",
         Slices.NONE);
   }
@@ -120,30 +83,73 @@ public record GpuFacts(
   /** Returns the facts of a healthy node with whole cards of this model and this driver. */
   public static GpuFacts of(GpuModel model, Version driver) {
     return new GpuFacts(
-        model.name(),
-        List.of(model.capability()),
-        MemoryRange.exactly(model.memoryMiB()),
+        new GpuHardware(
+            model.name(),
+            List.of(model.capability()),
+            MemoryRange.exactly(model.memoryMiB()),
+            model.consumer(),
+            false),
         driver,
         DriverBranches.cudaOf(driver).orElse(null),
-        model.consumer(),
-        false,
-        Map.of(),
-        Map.of(),
-        SharedCards.NONE,
-        "",
-        "",
-        0,
-        Set.of(),
-        List.of(),
+        GpuUnits.WHOLE_CARDS,
+        ServiceState.IN_SERVICE,
         "",
         Slices.NONE);
   }
 
+  public @Nullable String model() {
+    return hardware.model();
+  }
+
+  public List<Capability> capabilities() {
+    return hardware.capabilities();
+  }
+
+  public @Nullable MemoryRange memory() {
+    return hardware.memory();
+  }
+
+  public @Nullable Boolean consumer() {
+    return hardware.consumer();
+  }
+
+  public boolean partial() {
+    return hardware.partial();
+  }
+
+  public Map<String, MemoryRange> sliceMemory() {
+    return units.sliceMemory();
+  }
+
+  public SharedCards sharedCards() {
+    return units.sharedCards();
+  }
+
+  public String unhealthy() {
+    return service.unhealthy();
+  }
+
+  public String upgrade() {
+    return service.upgrade();
+  }
+
+  public long withdrawn() {
+    return service.withdrawn();
+  }
+
+  public Set<String> runtimeHandlers() {
+    return service.runtimeHandlers();
+  }
+
+  public List<Lesson> lessons() {
+    return service.lessons();
+  }
+
   public Optional<MemoryRange> memoryOf(String resource) {
     if (!GpuResources.isMig(resource)) {
-      return Optional.ofNullable(memory);
+      return Optional.ofNullable(memory());
     }
-    return Optional.ofNullable(sliceMemory.get(GpuResources.unshared(resource)))
+    return Optional.ofNullable(sliceMemory().get(GpuResources.unshared(resource)))
         .or(() -> MemoryRange.ofMigProfile(resource));
   }
 
@@ -154,11 +160,11 @@ public record GpuFacts(
             : GpuResources.isMig(resource) || resource.equals(GpuResources.MIG_CLASS)
                 ? Sharing.MIG
                 : Sharing.NONE;
-    return sharing.getOrDefault(resource, byName);
+    return units.sharing().getOrDefault(resource, byName);
   }
 
   public boolean upgradeFailed() {
-    return upgrade.equals("upgrade-failed");
+    return upgrade().equals("upgrade-failed");
   }
 
   /**
@@ -166,7 +172,9 @@ public record GpuFacts(
    * handlers, and then the answer is false.
    */
   public boolean lacksHandler(String handler) {
-    return !handler.isEmpty() && !runtimeHandlers.isEmpty() && !runtimeHandlers.contains(handler);
+    return !handler.isEmpty()
+        && !runtimeHandlers().isEmpty()
+        && !runtimeHandlers().contains(handler);
   }
 
   /**
@@ -175,23 +183,7 @@ public record GpuFacts(
    */
   public GpuFacts inService() {
     return new GpuFacts(
-        model,
-        capabilities,
-        memory,
-        driver,
-        cuda,
-        consumer,
-        partial,
-        sliceMemory,
-        sharing,
-        sharedCards,
-        "",
-        "",
-        0,
-        Set.of(),
-        List.of(),
-        architecture,
-        slices);
+        hardware, driver, cuda, units, ServiceState.IN_SERVICE, architecture, slices);
   }
 
   /**
@@ -200,64 +192,35 @@ public record GpuFacts(
    */
   public GpuFacts withDriver(Version changed) {
     return new GpuFacts(
-        model,
-        capabilities,
-        memory,
+        hardware,
         changed,
         DriverBranches.cudaOf(changed).orElse(null),
-        consumer,
-        partial,
-        sliceMemory,
-        sharing,
-        sharedCards,
-        unhealthy,
-        upgrade,
-        withdrawn,
-        runtimeHandlers,
-        List.of(),
+        units,
+        service.withLessons(List.of()),
         architecture,
         slices);
   }
 
   GpuFacts withLessons(List<Lesson> changed) {
     return new GpuFacts(
-        model,
-        capabilities,
-        memory,
-        driver,
-        cuda,
-        consumer,
-        partial,
-        sliceMemory,
-        sharing,
-        sharedCards,
-        unhealthy,
-        upgrade,
-        withdrawn,
-        runtimeHandlers,
-        changed,
-        architecture,
-        slices);
+        hardware, driver, cuda, units, service.withLessons(changed), architecture, slices);
   }
 
   /** Returns the facts as a pod sees them that holds just this one of the node's DRA devices. */
   public GpuFacts ofDevice(SliceDevice device) {
     return new GpuFacts(
-        device.model(),
-        Stream.ofNullable(device.stated().capability()).toList(),
-        device.stated().memory(),
+        new GpuHardware(
+            device.model(),
+            Stream.ofNullable(device.stated().capability()).toList(),
+            device.stated().memory(),
+            device.consumer(),
+            false),
         driver,
         cuda,
-        device.consumer(),
-        false,
-        Map.of(),
-        device.isMig() ? Map.of(GpuResources.WHOLE, Sharing.MIG) : Map.of(),
-        SharedCards.NONE,
-        unhealthy,
-        upgrade,
-        0,
-        runtimeHandlers,
-        lessons,
+        device.isMig()
+            ? new GpuUnits(Map.of(), Map.of(GpuResources.WHOLE, Sharing.MIG), SharedCards.NONE)
+            : GpuUnits.WHOLE_CARDS,
+        service.withoutWithdrawn(),
         architecture,
         Slices.NONE);
   }
@@ -277,7 +240,8 @@ public record GpuFacts(
    * may hold other models too.
    */
   public String soleModel() {
-    return model == null || partial || capabilities.size() > 1
+    String model = model();
+    return model == null || partial() || capabilities().size() > 1
         ? ""
         : Text.plain(model, 63).replace(' ', '-');
   }
@@ -287,6 +251,7 @@ public record GpuFacts(
    * is unknown.
    */
   public String modelAndBranch() {
+    String model = model();
     return model == null || driver == null
         ? ""
         : Text.plain(model, 63).replace(' ', '-') + "@" + driver.major();

@@ -122,21 +122,21 @@ final class NodeSources {
             .sorted()
             .collect(joining(" + "));
     return new GpuFacts(
-        models.isEmpty() ? stated.model() : models,
-        capabilities,
-        memory,
+        new GpuHardware(
+            models.isEmpty() ? stated.model() : models,
+            capabilities,
+            memory,
+            model.agreed(GpuModel::consumer).orElse(null),
+            isPartial()),
         base.driver(),
         base.cuda(),
-        model.agreed(GpuModel::consumer).orElse(null),
-        isPartial(),
-        discovery.sliceMemory(),
-        sharing(),
-        sharedCards(),
-        node.fault(),
-        discovery.upgrade(),
-        node.withdrawn() + slices.tainted(),
-        node.runtimeHandlers(),
-        List.of(),
+        new GpuUnits(discovery.sliceMemory(), sharing(), sharedCards()),
+        new ServiceState(
+            node.fault(),
+            discovery.upgrade(),
+            node.withdrawn() + slices.tainted(),
+            node.runtimeHandlers(),
+            List.of()),
         Text.plain(node.labels().getOrDefault(Node.ARCHITECTURE_LABEL, ""), 63),
         slices);
   }

@@ -4,12 +4,15 @@ import io.gpuusher.core.filter.LinkRule;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Occupancy;
 import io.gpuusher.core.filter.PodInfo;
+import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.scheduling.cache.NodeClassPrices;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
+import io.gpuusher.core.scheduling.score.GroupAffinity;
+import io.gpuusher.core.scheduling.score.Ranking;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.HashMap;
@@ -34,37 +37,56 @@ final class CycleState {
           List.of(Reason.reserved("needs linked GPUs", "some whose holders are still leaving")),
           true);
 
+  private final SchedulerCache cache;
+  private final Fleet fleet;
   private final PodInfo request;
   private final NodeClassPrices prices;
   private final long nowMillis;
+
+  /** The nodes on which pods are being evicted to keep another pod's promise. */
   private final Set<NodeInfo> nominated;
+
+  /** The UIDs of the pods that may have been evicted for this pod, by node name. */
   private final Map<String, List<String>> victims;
+
   private final NodeFilter filter;
   private final IdentityHashMap<NodeClass, NodeClassVerdict> verdicts = new IdentityHashMap<>();
   private final Map<Verdict, Rejection> rejections = new HashMap<>();
 
-  /**
-   * Starts a cycle for one pod.
-   *
-   * @param nominated the nodes on which pods are being evicted to keep another pod's promise
-   * @param victims the UIDs of the pods that may have been evicted for this pod, by node name
-   */
-  CycleState(
-      PodInfo request,
-      NodeFilter filter,
-      NodeClassPrices prices,
-      long nowMillis,
-      Set<NodeInfo> nominated,
-      Map<String, List<String>> victims) {
+  CycleState(SchedulerCache cache, Fleet fleet, PodInfo request, long nowMillis) {
+    this.cache = cache;
+    this.fleet = fleet;
     this.request = request;
-    this.filter = filter;
-    this.prices = prices;
+    this.filter = cache.filter;
+    this.prices = cache.prices;
     this.nowMillis = nowMillis;
-    this.nominated = nominated;
-    this.victims = victims;
+    this.nominated = cache.offers.reservedAgainst(request.pod(), fleet, cache.nodeInfos());
+    this.victims = cache.offers.victimsOf(request.pod());
   }
 
-  Verdict verdictOf(NodeClass nodeClass) {
+  /** Ranks nodes for the pod. There must be at least one. */
+  Ranking rank(List<NodeInfo> candidates) {
+    GroupAffinity affinity =
+        request.group() == null
+            ? null
+            : new GroupAffinity(
+                request,
+                request.group(),
+                candidates,
+                cache.related,
+                fleet,
+                pod -> !cache.assumed.has(pod.uid()));
+    Set<NodeInfo> replicas = cache.related.nodesOfReplicas(request.tracked());
+    return new Ranking(
+        request,
+        candidates,
+        this::verdictOf,
+        prices,
+        affinity,
+        replicas.size() == 1 ? replicas.iterator().next() : null);
+  }
+
+  private Verdict verdictOf(NodeClass nodeClass) {
     return onClass(nodeClass).verdict;
   }
 

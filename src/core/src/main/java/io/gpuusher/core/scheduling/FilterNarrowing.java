@@ -32,7 +32,7 @@ final class FilterNarrowing {
     this.candidates = candidates;
     this.nodeInfos = nodeInfos;
     this.filtered = filtered;
-    this.positions = filtered.passedPlaces();
+    this.positions = filtered.passedPositions();
   }
 
   /**
@@ -53,12 +53,7 @@ final class FilterNarrowing {
     if (passed.length == 1 || !(shorten || reserve)) {
       return;
     }
-    Ranking ranking =
-        cache.rank(
-            candidates.fleet(),
-            request,
-            Arrays.stream(passed).mapToObj(nodeInfos::get).toList(),
-            cycle);
+    Ranking ranking = cycle.rank(Arrays.stream(passed).mapToObj(nodeInfos::get).toList());
     int winner = passed[ranking.winner()];
     IntStream kept =
         shorten
@@ -66,7 +61,7 @@ final class FilterNarrowing {
             : Arrays.stream(passed);
     filtered.keepOnly(
         needsReserving(winner) ? IntStream.of(winner) : kept.filter(it -> !needsReserving(it)));
-    positions = filtered.passedPlaces();
+    positions = filtered.passedPositions();
   }
 
   void record(long now) {

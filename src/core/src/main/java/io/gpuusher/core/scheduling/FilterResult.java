@@ -45,7 +45,7 @@ public final class FilterResult {
     passed.set(position, rejection == null);
   }
 
-  int[] passedPlaces() {
+  int[] passedPositions() {
     return passed.stream().toArray();
   }
 

@@ -21,15 +21,13 @@ import java.util.stream.IntStream;
  * scheduler's pods, and would take the room for ever.
  */
 final class Guard {
-  private final SchedulerCache cache;
-  private final Fleet fleet;
+
   private final PodInfo request;
   private final CycleState cycle;
   private final Contention contention;
 
   Guard(SchedulerCache cache, Fleet fleet, PodInfo request, CycleState cycle, long now) {
-    this.cache = cache;
-    this.fleet = fleet;
+
     this.request = request;
     this.cycle = cycle;
     this.contention =
@@ -70,7 +68,7 @@ final class Guard {
     if (isIdle() || nodeInfos.stream().noneMatch(possible)) {
       return Optional.of(nodeInfo -> false);
     }
-    Ranking ranking = cache.rank(fleet, request, nodeInfos, cycle);
+    Ranking ranking = cycle.rank(nodeInfos);
     List<NodeInfo> best =
         IntStream.range(0, nodeInfos.size())
             .filter(ranking::isInBestTier)

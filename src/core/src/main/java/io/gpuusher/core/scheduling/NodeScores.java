@@ -72,7 +72,7 @@ public final class NodeScores {
    */
   public List<Scored> of(TrackedPod tracked) {
     PodInfo pod = PodInfo.of(fleet, tracked);
-    CycleState cycle = cache.cycle(fleet, pod, nowMillis);
+    CycleState cycle = new CycleState(cache, fleet, pod, nowMillis);
     List<Scored> nodes = new ArrayList<>();
     Map<NodeInfo, Verdict> passed = new LinkedHashMap<>();
     for (NodeInfo nodeInfo : cache.nodeInfos()) {
@@ -96,7 +96,7 @@ public final class NodeScores {
                 || tracked.needs().mode() == Mode.AUDIT
                 || nodeInfos.get(0).state().holds(pod.uid())
             ? null
-            : cache.rank(fleet, pod, nodeInfos, cycle).scored(settings.alwaysPack());
+            : cycle.rank(nodeInfos).scored(settings.alwaysPack());
     for (int at = 0; at < nodeInfos.size(); at++) {
       NodeState state = nodeInfos.get(at).state();
       nodes.add(

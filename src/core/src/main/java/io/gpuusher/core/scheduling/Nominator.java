@@ -25,31 +25,41 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses nodes for the pods that are next in the scheduler's queue. kube-scheduler runs its
- * filters and ours on a pod's nominated node first, and searches the fleet only if they refuse it.
+ * Chooses nodes for the pods that are next in the scheduler's queue, to save the scheduler its
+ * search of a large cluster. kube-scheduler runs its filters and Usher's on a pod's nominated node
+ * first, and searches only if they refuse that node.
  *
  * <p>The scheduler also keeps a nominated pod's room from all pods of the same or a lower priority,
  * and never tells the extender about the nodes that it rules out that way. A wrong nomination
- * cannot be put right in time, so only pods for which it is harmless get one.
+ * cannot be put right in time, so Usher nominates only pods for which a wrong one is harmless.
  */
 final class Nominator {
-  /** How far to stay ahead of the scheduler. */
+  /** The number of pods by which the nominations should stay ahead of the scheduler. */
   private static final int PODS_AHEAD = 24;
 
-  /** The fewest nominations for which the queue is looked through again. */
+  /** The queue is scanned again only when at least this many new nominations are wanted. */
   private static final int BATCH = 8;
 
-  /** An API server that takes longer is not worth waiting for. */
+  /**
+   * How long filter waits for a nomination to appear. Beyond this, the scheduler's own search is
+   * faster.
+   */
   private static final long LONGEST_WAIT_MILLIS = 200;
 
   private static final Comparator<Pod> BY_PRIORITY =
       Comparator.comparingLong(pod -> -(long) pod.spec().priority());
 
-  /** Tells the pods that the scheduler has passed over. It is coarse, but no update changes it. */
+  /**
+   * Recognises the pods that the scheduler has skipped: those that sort before its current pod.
+   * Creation times have only whole seconds, but unlike resource versions they never change.
+   */
   private static final Comparator<Pod> BY_PRIORITY_AND_AGE =
       BY_PRIORITY.thenComparing(pod -> requireNonNullElse(pod.status().created(), Instant.EPOCH));
 
-  /** The scheduler queues pods as its watch delivers them. A wrong guess here costs only time. */
+  /**
+   * A guess at the scheduler's queue, which orders pods of equal priority as its watch delivered
+   * them. A wrong guess costs only time.
+   */
   private static final Comparator<TrackedPod> QUEUE_ORDER =
       Comparator.comparing(
           TrackedPod::pod,
@@ -59,10 +69,13 @@ final class Nominator {
   private final StartingNodes starting;
   private final SelectedNodes selectedNodes = new SelectedNodes();
 
-  /** When each pod was nominated, by UID and in order, until the scheduler has tried the pod. */
+  /**
+   * When each pod was nominated, by UID and in order. An entry stays until the scheduler has tried
+   * the pod.
+   */
   private final Map<String, Long> entries = new LinkedHashMap<>();
 
-  /** The last look at the queue ended at a pod that the scheduler has to search for. */
+  /** Whether the last scan of the queue ended at a pod that cannot be nominated. */
   private boolean stopped;
 
   Nominator(SchedulerCache cache, StartingNodes starting) {
@@ -71,8 +84,9 @@ final class Nominator {
   }
 
   /**
-   * Nominates the pods behind {@code current}. The scheduler keeps room for a nominated pod, so
-   * none may overtake a pod that gets no nomination.
+   * Nominates nodes for the pods that are queued behind {@code current}, up to the first pod that
+   * cannot be nominated. The scheduler keeps room for a nominated pod, so a later pod with a
+   * nomination could take the room of an earlier pod without.
    */
   List<Nomination> after(Pod current, Fleet fleet, long now) {
     int wanted = wanted(current, fleet);
@@ -95,7 +109,8 @@ final class Nominator {
         break;
       }
       cache.assumed.expect(request, best, now);
-      // The scheduler takes the very next pod before a nomination could reach it.
+      // The first pod is only expected on its node, because the scheduler takes it up before a
+      // nomination could arrive.
       if (!entries.isEmpty()) {
         nominations.add(new Nomination(pod.pod(), best.name()));
       }
@@ -105,9 +120,10 @@ final class Nominator {
   }
 
   /**
-   * Whether a nomination for the next few pods is still on its way. A scheduler that got there
-   * first would search the fleet, which takes longer than to wait, and its watch may lag behind
-   * ours.
+   * Returns whether a nomination for one of the next few pods has been sent but not yet seen.
+   * Filter then waits, because a scheduler that reached such a pod first would search the whole
+   * cluster, which takes longer. Several pods are checked since the scheduler's watch may lag
+   * behind Usher's.
    */
   boolean isBehind(Pod current, Fleet fleet, long now) {
     return entries.entrySet().stream()
@@ -117,12 +133,18 @@ final class Nominator {
             it -> now < it.getValue() + LONGEST_WAIT_MILLIS && isOnItsWay(it.getKey(), fleet));
   }
 
-  /** From here on the scheduler looks after the pod's nomination. */
+  /**
+   * Stops tracking a pod that has passed filter. From here on, the scheduler looks after its
+   * nomination.
+   */
   void handOver(String uid) {
     entries.remove(uid);
   }
 
-  /** Stops expecting the pods that found no node, or whose turn has not come in time. */
+  /**
+   * Stops expecting the nominated pods that are no longer waiting, that found no node, or whose
+   * turn has not come in time.
+   */
   void forgetSettled(Fleet fleet, long now) {
     Map.copyOf(entries)
         .forEach(
@@ -138,16 +160,18 @@ final class Nominator {
   }
 
   /**
-   * Whether a pod that this pod's nomination keeps from its room could evict others instead. Such a
-   * pod has at most the same priority, so it finds victims only if a bound pod's priority is lower.
+   * Returns whether nominating this pod could cause an eviction. A pod that the nomination
+   * displaces has at most the same priority, so it finds victims only if some bound pod's priority
+   * is lower.
    */
   static boolean mayCauseEviction(Pod pod, Fleet fleet) {
     return pod.spec().priority() > fleet.lowestPriority();
   }
 
   /**
-   * A scheduler that comes to a pod without a nomination may have another order than ours, as after
-   * a restart. Then we go further ahead, as fast as the API server takes the nominations.
+   * Returns how many more pods to nominate. If the scheduler's current pod has no nomination, its
+   * queue may be in another order than Usher guessed, as after a restart. Usher then keeps
+   * nominating further pods, as fast as the API server takes the writes.
    */
   private int wanted(Pod current, Fleet fleet) {
     if (!current.status().nominatedNode().isEmpty()) {
@@ -179,7 +203,10 @@ final class Nominator {
     return lastFirst.stream().sorted(QUEUE_ORDER).toList();
   }
 
-  /** A nomination there would take the room of the pod for which others were evicted. */
+  /**
+   * Returns the nodes on which some pod has preempted. A nomination there would take the room that
+   * the evictions are freeing.
+   */
   private Set<NodeInfo> beingCleared(Fleet fleet) {
     return fleet.waiting().stream()
         .map(it -> it.pod().status())
@@ -191,7 +218,8 @@ final class Nominator {
   }
 
   /**
-   * Only the scheduler can judge a pod's preferences, its affinity to other pods or its volumes.
+   * Returns whether Usher can choose the pod's node alone. Only the scheduler can evaluate a pod's
+   * preferences, its affinity to other pods or its volumes.
    */
   private static boolean isOursToChoose(TrackedPod pod) {
     NodeConstraints own = pod.pod().spec().constraints();
@@ -203,7 +231,7 @@ final class Nominator {
 
   private @Nullable NodeInfo best(
       PodInfo request, Fleet fleet, Set<NodeInfo> beingCleared, long now) {
-    CycleState cycle = cache.cycle(fleet, request, now);
+    CycleState cycle = new CycleState(cache, fleet, request, now);
     BitSet selected = selectedNodes.of(request.pod().spec().constraints(), fleet);
     List<NodeInfo> passed = new ArrayList<>();
     for (int at = selected.nextSetBit(0); at >= 0; at = selected.nextSetBit(at + 1)) {
@@ -222,6 +250,6 @@ final class Nominator {
     if (!guard.isIdle()) {
       passed.removeIf(guard.nodesToAvoid(passed).orElse(nodeInfo -> true));
     }
-    return passed.isEmpty() ? null : passed.get(cache.rank(fleet, request, passed, cycle).winner());
+    return passed.isEmpty() ? null : passed.get(cycle.rank(passed).winner());
   }
 }

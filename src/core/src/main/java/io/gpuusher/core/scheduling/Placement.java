@@ -22,8 +22,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
- * The extender's decisions. It learns from the pods it is asked about and keeps track of those that
- * it has passed, so one instance serves one scheduler, on one thread. Every pod must be a GPU pod.
+ * Makes the extender's decisions: filter, prioritize, preempt, and the nominations and retries
+ * between calls. This is the entry point of the package, whose own comment explains the design.
+ *
+ * <p>An instance learns from the pods that it is asked about, and tracks those in flight. So it
+ * serves one scheduler, on one thread. Every pod given to it must be a GPU pod.
  */
 public final class Placement {
   private static final Rejection UNSEEN =
@@ -51,15 +54,15 @@ public final class Placement {
     this.clock = clock;
     this.cache = new SchedulerCache(settings.groupLevels());
     this.nominator = new Nominator(cache, starting);
-    this.budget = new WaitBudget(cache.assumed);
+    this.budget = new WaitBudget(cache.assumed, settings.maxWait());
   }
 
   /**
    * Filters as {@link #filter} does, unless the answer would be better in a moment. The caller then
-   * asks again with a newer snapshot, while the scheduler waits.
+   * keeps the scheduler's call open, and asks again with a newer snapshot.
    *
    * @param waited how long ago the scheduler's call arrived
-   * @return empty to wait
+   * @return empty if the caller should wait
    */
   public Optional<FilterResult> filterOrWait(
       TrackedPod pod, Candidates candidates, Duration waited) {
@@ -75,7 +78,8 @@ public final class Placement {
   }
 
   /**
-   * From now on the pod counts against every node passed, until the watch shows it bound or gone.
+   * Decides at once which candidates the pod may use. If any pass, the pod is assumed to be on its
+   * way to one of them until the watch shows it bound, gone or failed.
    */
   public FilterResult filter(TrackedPod pod, Candidates candidates) {
     return filter(pod, candidates, () -> false).orElseThrow();
@@ -90,7 +94,9 @@ public final class Placement {
     cache.update(fleet, now);
     PodInfo request = PodInfo.of(fleet, pod);
 
-    // 1. The rest of a burst may be another scheduler's, and a replica's node may not be known yet.
+    // 1. Wait if the call comes too early. The rest of a burst may be another scheduler's, which
+    // the
+    // guard must see first, or the node of the pod's previous replica may not be known yet.
     boolean early =
         (arrivals.inBurstOf(pod.pod(), now) && candidates.hasUntaintedNode())
             || cache.awaitsReplica(request, now);
@@ -99,27 +105,27 @@ public final class Placement {
     }
 
     // 2. Refuse the nodes that do not suit the pod, are reserved, or have just been filled.
-    CycleState cycle = cache.cycle(fleet, request, now);
+    CycleState cycle = new CycleState(cache, fleet, request, now);
     starting.update(fleet, now);
     var guard = new Guard(cache, fleet, request, cycle, now);
     Set<String> awaited = nodesToYield(request);
     List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
     var filtered = new FilterResult(nodeInfos.size());
     boolean hasNeeds = request.enforced() && !pod.needs().all().isEmpty();
-    for (int place = 0; place < nodeInfos.size(); place++) {
-      Rejection rejection = cycle.rejection(nodeInfos.get(place));
-      if (rejection == null && guard.isTaken(nodeInfos.get(place))) {
+    for (int position = 0; position < nodeInfos.size(); position++) {
+      Rejection rejection = cycle.rejection(nodeInfos.get(position));
+      if (rejection == null && guard.isTaken(nodeInfos.get(position))) {
         rejection = Rejection.TAKEN;
-      } else if (rejection == null && hasNeeds && candidates.isUnseen(place)) {
+      } else if (rejection == null && hasNeeds && candidates.isUnseen(position)) {
         rejection = UNSEEN;
-      } else if (rejection == null && starting.holdsBack(request, nodeInfos.get(place), now)) {
+      } else if (rejection == null && starting.holdsBack(request, nodeInfos.get(position), now)) {
         rejection = StartingNodes.AWAITS_LABELS;
       } else if (rejection == null
           && !awaited.isEmpty()
-          && awaited.contains(nodeInfos.get(place).name())) {
+          && awaited.contains(nodeInfos.get(position).name())) {
         rejection = AWAITED;
       }
-      filtered.set(place, rejection);
+      filtered.set(position, rejection);
     }
 
     // 3. Avoid the nodes that another scheduler may be filling, or wait if there are no others.
@@ -128,12 +134,14 @@ public final class Placement {
     }
     budget.endWait(now);
 
-    // 4. Remember where the pod may go, or that it has to be woken.
+    // 4. If no node is left, remember the pod, so that its retry is requested when a node opens.
     if (filtered.passedCount() == 0) {
       List<String> names = nodeInfos.stream().map(NodeInfo::name).toList();
       cache.unschedulable.add(pod, names, filtered.hasReservation(), now);
       return Optional.of(filtered);
     }
+
+    // 5. Narrow the result to the best nodes where needed, and record the pod as in flight.
     cache.unschedulable.remove(pod.uid());
     nominator.handOver(pod.uid());
     var narrowing = new FilterNarrowing(cache, request, candidates, nodeInfos, filtered);
@@ -142,25 +150,29 @@ public final class Placement {
     return Optional.of(filtered);
   }
 
-  /** Returns false, and refuses nothing, if none of the pod's best nodes is safe. */
+  /**
+   * Refuses the nodes that the guard wants to avoid. Returns false, and refuses nothing, if none of
+   * the pod's best nodes is safe.
+   */
   private static boolean avoidContention(
       Guard guard, List<NodeInfo> nodeInfos, FilterResult filtered) {
     if (guard.isIdle()) {
       return true;
     }
-    int[] passed = filtered.passedPlaces();
+    int[] passed = filtered.passedPositions();
     Optional<Predicate<NodeInfo>> toAvoid =
         guard.nodesToAvoid(Arrays.stream(passed).mapToObj(nodeInfos::get).toList());
-    for (int place : passed) {
-      if (toAvoid.isPresent() && toAvoid.get().test(nodeInfos.get(place))) {
-        filtered.set(place, CONTENDED);
+    for (int position : passed) {
+      if (toAvoid.isPresent() && toAvoid.get().test(nodeInfos.get(position))) {
+        filtered.set(position, CONTENDED);
       }
     }
     return toAvoid.isPresent();
   }
 
   /**
-   * We expect the pod on the winner, until the watch says otherwise.
+   * Ranks and scores the candidates, and expects the pod on the winner until the watch shows
+   * otherwise.
    *
    * @return empty in audit mode, and without candidates
    */
@@ -177,14 +189,14 @@ public final class Placement {
     cache.update(fleet, now);
     PodInfo request = PodInfo.of(fleet, pod);
     List<NodeInfo> nodeInfos = cache.nodesOf(candidates);
-    Ranking ranking = cache.rank(fleet, request, nodeInfos, cache.cycle(fleet, request, now));
+    Ranking ranking = new CycleState(cache, fleet, request, now).rank(nodeInfos);
     cache.assumed.expect(request, nodeInfos.get(ranking.winner()), now);
     return Optional.of(ranking.scored(settings.alwaysPack()));
   }
 
   /**
-   * Nominations for the pods that are behind this one in its scheduler's queue. There are none
-   * until filter or prioritize has settled where it goes.
+   * Returns nominations for the pods that are behind this pod in its scheduler's queue. There are
+   * none until filter or prioritize has settled this pod's own node.
    */
   public List<Nomination> nominateAfter(Pod pod, Fleet fleet) {
     if (fleet.nodes().size() < settings.nominationMinNodes()
@@ -196,7 +208,7 @@ public final class Placement {
     return nominator.after(pod, fleet, now);
   }
 
-  /** The nominations to take back, whichever replica wrote them. */
+  /** Returns the stale nominations to withdraw, whichever replica wrote them. */
   public List<Nomination> withdrawals(Fleet fleet) {
     long now = clock.millis();
     nominator.forgetSettled(fleet, now);
@@ -206,10 +218,10 @@ public final class Placement {
   }
 
   /**
-   * Reviews the evictions that the scheduler has in mind.
+   * Reviews the evictions that the scheduler proposes for a pod.
    *
-   * @param proposed the UIDs of the scheduler's victims on each node
-   * @return the nodes on which evicting helps, each with its victims
+   * @param proposed the UIDs of the scheduler's victims, by node name
+   * @return the nodes on which evicting would let the pod pass filter, each with its victims
    */
   public Map<String, List<String>> preempt(
       Fleet fleet, TrackedPod pod, Map<String, List<String>> proposed) {
@@ -221,16 +233,17 @@ public final class Placement {
     }
     PodInfo request = PodInfo.of(fleet, pod);
     return request.enforced()
-        ? new Preemption(cache, request, cache.cycle(fleet, request, now))
+        ? new Preemption(cache, request, new CycleState(cache, fleet, request, now))
             .review(cache.nodesOf(Candidates.named(fleet, proposed.keySet())), proposed)
         : proposed;
   }
 
   /**
-   * Catches up with a snapshot between requests.
+   * Brings the cache up to date with a snapshot. The extender calls this periodically between the
+   * scheduler's calls.
    *
-   * @return pods that filter left without a node and would now pass; nothing else may make the
-   *     scheduler try them again for minutes
+   * @return the pods whose retry should be requested, since the scheduler might not try them again
+   *     for minutes
    */
   public List<Pod> catchUp(Fleet fleet) {
     long now = clock.millis();
@@ -246,7 +259,7 @@ public final class Placement {
             now,
             (pod, nodes) -> {
               PodInfo request = PodInfo.of(fleet, pod);
-              CycleState cycle = cache.cycle(fleet, request, now);
+              CycleState cycle = new CycleState(cache, fleet, request, now);
               return nodes.stream()
                   .mapToInt(fleet::indexOf)
                   .filter(index -> index >= 0)

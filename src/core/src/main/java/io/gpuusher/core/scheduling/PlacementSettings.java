@@ -13,10 +13,15 @@ import java.util.List;
  * @param groupLevels the node labels that tell how near two nodes are, nearest level first
  * @param nominationMinNodes the smallest cluster in which Usher nominates nodes. In a smaller one,
  *     the scheduler's search is faster.
- * @param maxWait how long one filter call may wait for another scheduler's bindings. It must stay below the calling scheduler's {@code httpTimeout}; the default suits 2 s.
+ * @param maxWait how long one filter call may wait for another scheduler's bindings. It must stay
+ *     below the calling scheduler's {@code httpTimeout}; the default suits 2 s.
  */
 public record PlacementSettings(
-    int shortlist, boolean alwaysPack, List<String> groupLevels, int nominationMinNodes, Duration maxWait) {
+    int shortlist,
+    boolean alwaysPack,
+    List<String> groupLevels,
+    int nominationMinNodes,
+    Duration maxWait) {
   public static final PlacementSettings DEFAULT =
       new PlacementSettings(
           0,
@@ -36,8 +41,12 @@ public record PlacementSettings(
               "fabric.topograph.run/tier-2",
               "network.topology.nvidia.com/core",
               "topology.k8s.aws/network-node-layer-1"),
-          300, Duration.ofMillis(1_500));
+          300,
+          Duration.ofMillis(1_500));
 
-/** Creates settings with the default {@code maxWait}. */
-public PlacementSettings(int shortlist, boolean alwaysPack, List<String> groupLevels, int nominationMinNodes) { this(shortlist, alwaysPack, groupLevels, nominationMinNodes, DEFAULT.maxWait()); }
+  /** Creates settings with the default {@code maxWait}. */
+  public PlacementSettings(
+      int shortlist, boolean alwaysPack, List<String> groupLevels, int nominationMinNodes) {
+    this(shortlist, alwaysPack, groupLevels, nominationMinNodes, DEFAULT.maxWait());
+  }
 }

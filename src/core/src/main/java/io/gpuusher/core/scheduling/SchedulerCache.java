@@ -12,11 +12,8 @@ import io.gpuusher.core.scheduling.cache.PreemptionOffers;
 import io.gpuusher.core.scheduling.cache.RelatedPods;
 import io.gpuusher.core.scheduling.cache.UnschedulablePods;
 import io.gpuusher.core.scheduling.packing.Packing;
-import io.gpuusher.core.scheduling.score.GroupAffinity;
-import io.gpuusher.core.scheduling.score.Ranking;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 
 /**
  * Holds everything that {@link Placement} remembers between calls, and brings it up to date with
@@ -25,7 +22,7 @@ import java.util.Set;
 final class SchedulerCache {
   final NodeFilter filter = new NodeFilter();
   private final Packing packing = new Packing(filter);
-  private final RelatedPods related = new RelatedPods();
+  final RelatedPods related = new RelatedPods();
 
   private final NodeInfoCache nodeInfos;
 
@@ -60,16 +57,6 @@ final class SchedulerCache {
     return Arrays.asList(found);
   }
 
-  CycleState cycle(Fleet fleet, PodInfo request, long now) {
-    return new CycleState(
-        request,
-        filter,
-        prices,
-        now,
-        offers.reservedAgainst(request.pod(), fleet, nodeInfos.all()),
-        offers.victimsOf(request.pod()));
-  }
-
   /**
    * Whether the pod is to be kept apart from a replica whose node is not known yet. That replica
    * has preferences of its own, so the scheduler may not have taken the node that we expected.
@@ -78,26 +65,5 @@ final class SchedulerCache {
     return request.hasPreferences()
         && related.nodesOfReplicas(request.tracked()).size() < 2
         && assumed.hasNewReplicaOf(request.tracked(), now);
-  }
-
-  Ranking rank(Fleet fleet, PodInfo request, List<NodeInfo> candidates, CycleState cycle) {
-    GroupAffinity affinity =
-        request.group() == null
-            ? null
-            : new GroupAffinity(
-                request,
-                request.group(),
-                candidates,
-                related,
-                fleet,
-                pod -> !assumed.has(pod.uid()));
-    Set<NodeInfo> replicas = related.nodesOfReplicas(request.tracked());
-    return new Ranking(
-        request,
-        candidates,
-        cycle::verdictOf,
-        prices,
-        affinity,
-        replicas.size() == 1 ? replicas.iterator().next() : null);
   }
 }

@@ -41,7 +41,10 @@ class TwoSchedulersIT {
   @BeforeAll
   static void start() {
     // These are the settings that the chart gives the bundled scheduler.
-stage = new Stage(new Sandbox(), "{schedulerName: usher, extender: {alwaysPack: true, maxWaitMillis: 4000}}");
+    stage =
+        new Stage(
+            new Sandbox(),
+            "{schedulerName: usher, extender: {alwaysPack: true, maxWaitMillis: 4000}}");
     stage.usher().start();
     stage.plane().startScheduler(Schedulers.stock(PodSpec.DEFAULT_SCHEDULER));
     stage

@@ -7,6 +7,7 @@ import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.affinity.DeviceSelectors;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
@@ -85,8 +86,7 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
     List<Scored> nodes = question.ignoreBusy() ? ReplicaCapacity.ignoringBusy(scored) : scored;
     ReplicaCapacity room =
         ReplicaCapacity.of(question, pod, PodInfo.of(fleet, mutated), nodes, fleet);
-    List<String> warnings = new ArrayList<>(admitted.warnings());
-    warnings.addAll(question.warnings());
+    List<String> warnings = new ArrayList<>(question.warnings());
     if (!room.obstacle().isEmpty()) {
       warnings.add("the API server will reject the pod: " + room.obstacle());
     }
@@ -100,7 +100,10 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
         question.referenced().patch(pod, question.pod(), mutation),
         Stream.concat(MutationText.of(mutation).stream(), queued.excludedFlavors().stream())
             .toList(),
-        warnings,
+        Stream.concat(
+                admitted.typedWarnings().stream().map(Warning::bounded),
+                warnings.stream().map(Warning::of))
+            .toList(),
         admitted.notes(),
         nodes,
         room.replicas(),
@@ -141,7 +144,7 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
             tracked.needs(),
             missed == null || json == null ? Json.array() : PodPatch.of(json, missed),
             missed == null ? List.of() : MutationText.of(missed),
-            warnings,
+            warnings.stream().map(Warning::of).toList(),
             tracked.mutated() ? unknownMemory(tracked, resolution) : resolution.notes(),
             nodes,
             new Replicas(1, nodes.stream().anyMatch(Scored::fits) ? 1 : 0),

@@ -1,6 +1,7 @@
 package io.gpuusher.insight.explain;
 
 import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
@@ -86,7 +87,7 @@ final class ExplanationJson {
             .set("needs", NeedsJson.list(report.needs()))
             .set("patch", report.patch());
     report.pools().forEach(pool -> entry.withArrayProperty("pools").add(pool));
-    report.warnings().forEach(entry.putArray("warnings")::add);
+    report.warnings().stream().map(Warning::text).forEach(entry.putArray("warnings")::add);
     report.unknown().forEach(entry.putArray("unknown")::add);
     return report.deviceSelector().isEmpty()
         ? entry

@@ -2,6 +2,7 @@ package io.gpuusher.insight.explain;
 
 import static java.util.stream.Collectors.joining;
 
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.needs.Needs;
@@ -38,7 +39,7 @@ public record Report(
     Needs needs,
     ArrayNode patch,
     List<String> changes,
-    List<String> warnings,
+    List<Warning> warnings,
     List<String> unknown,
     List<Scored> nodes,
     Replicas replicas,

@@ -2,6 +2,7 @@ package io.gpuusher.insight.explain;
 
 import static java.util.stream.Collectors.joining;
 
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.node.GpuFacts;
@@ -28,11 +29,6 @@ import java.util.stream.Stream;
  * that do not, and the patch.
  */
 record ReportText(Report report, Detail detail, Page page) {
-  /**
-   * The start of admission's warning that no node fits. The text omits that warning, because its
-   * list of nodes gives the same reasons in full.
-   */
-  private static final String NO_NODE_WARNING = "no node fits today";
 
   void write() {
     Pod pod = report.pod();
@@ -54,9 +50,10 @@ record ReportText(Report report, Detail detail, Page page) {
     if (pod.isWaiting() && scheduled != null && !scheduled.message().isEmpty()) {
       page.line(2, "the scheduler says: " + scheduled.message());
     }
+    // The list of nodes below gives in full the reasons for which no node fits.
     list(
         "Warnings",
-        report.warnings().stream().filter(it -> !it.startsWith(NO_NODE_WARNING)).toList());
+        report.warnings().stream().filter(it -> !it.saysNoNodeFits()).map(Warning::text).toList());
     needs();
     Map<Boolean, List<List<Scored>>> groups =
         report.groups().stream()

@@ -17,6 +17,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Routing;
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
@@ -253,10 +254,12 @@ class ExplainerTest {
     String text = pod("", ONE, "runtimeClassName: gpu");
 
     assertThat(report(text, node("n").build()).warnings())
+        .extracting(Warning::text)
         .containsExactly("the API server will reject the pod: there is no RuntimeClass \"gpu\"");
     assertThat(
             report(text + "---\n{kind: RuntimeClass, metadata: {name: gpu}}", node("n").build())
                 .warnings())
+        .extracting(Warning::text)
         .isEmpty();
   }
 
@@ -336,6 +339,7 @@ class ExplainerTest {
         .asString()
         .contains("tolerations: ", " nvidia.com/gpu:NoSchedule");
     assertThat(report.warnings())
+        .extracting(Warning::text)
         .containsExactly(
             "the webhook never saw this pod; only a new pod gets the patch",
             "no scheduler has looked at the pod: check that gone is running");

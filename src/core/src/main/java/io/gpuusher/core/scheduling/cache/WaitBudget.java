@@ -24,7 +24,7 @@ public final class WaitBudget {
   private static final long NEW_ATTEMPT_MILLIS = 10_000;
 
   private final AssumedPods assumed;
-private final Duration oneCall;
+  private final Duration oneCall;
 
   /** The scheduler's unbound pods at the time of the latest wait, by UID. */
   private Map<String, Entry> delayed = Map.of();
@@ -34,7 +34,8 @@ private final Duration oneCall;
   private boolean waiting;
 
   /** Creates a budget of which a single call of the scheduler may use {@code oneCall}. */
-public WaitBudget(AssumedPods assumed, Duration oneCall) { this.oneCall = oneCall;
+  public WaitBudget(AssumedPods assumed, Duration oneCall) {
+    this.oneCall = oneCall;
     this.assumed = assumed;
   }
 
