@@ -168,6 +168,7 @@ data:
       certFile: /etc/usher/extender/tls.crt
       clientCaFile: /etc/usher/extender/ca.crt
       keyFile: /etc/usher/extender/tls.key
+      maxWaitMillis: 4000
       port: 8888
     failures:
       action: avoid
@@ -238,7 +239,7 @@ data:
         prioritizeVerb: prioritize
         preemptVerb: preempt
         nodeCacheCapable: true
-        httpTimeout: 2s
+        httpTimeout: 5s
         weight: 1
         ignorable: false
         enableHTTPS: true
@@ -530,7 +531,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
         helm.sh/chart: gpu-usher-0.2.0
       annotations:
-        checksum/config: a25f81fe23778f65a7450de97eef4399f20e94d41a2dd0d1b334fe295569b9ae
+        checksum/config: 72cdb5c4e90d17471ab8939b37798ce8e889c297a4a5e6321fe5d5a09cf96393
     spec:
       serviceAccountName: gpu-usher
       priorityClassName: gpu-usher
@@ -648,7 +649,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
         helm.sh/chart: gpu-usher-0.2.0
       annotations:
-        checksum/config: e89f8808dfaa4e1e873c46a384c34ec3cd6e65a3534d811e9a21a330861fce80
+        checksum/config: 03e12075971d423c1044eacf39ee0eb710acbdd9eaac1091d7176fe455bf8600
     spec:
       serviceAccountName: gpu-usher-scheduler
       priorityClassName: gpu-usher
