@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuusher.core.Fixtures;
 import org.junit.jupiter.api.Test;
 
-/** Neither one record nor one replica may hold up the stream. */
+/** Checks that neither an oversized record nor a stuck replica can block the event stream. */
 class BlockedStreamTest extends InWorld {
   @Test
   void aHugeOwnerIsCutAndThePodIsStillBilled() {

@@ -6,7 +6,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A world with two replicas, of which {@code a} runs and publishes. */
+/**
+ * The base of the stream's tests: a {@link World} with two replicas, of which {@code a} runs and
+ * publishes.
+ */
 abstract class InWorld {
   static final List<String> WHOLE = List.of("observed", "placed", "released");
 
@@ -29,7 +32,7 @@ abstract class InWorld {
     world.close();
   }
 
-  /** A pod that comes, is bound and goes, with the replicas looking on. */
+  /** Creates, binds and deletes a pod while the replicas watch, and returns its UID. */
   String shortLife(String name) {
     String uid = world.runPod(name);
     world.run(1);

@@ -25,7 +25,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
-/** Seeded runs of a busy cluster and two replicas, under three kinds of trouble. */
+/**
+ * Checks the stream's guarantees in seeded runs of a busy cluster and two replicas with random
+ * faults.
+ */
 class RandomFaultsTest {
   private static final int SEEDS = Integer.getInteger("usher.seeds", 5);
   private static final int BACK_TO_BACK_GAPS = 28;
@@ -125,7 +128,10 @@ class RandomFaultsTest {
     }
   }
 
-  /** A replica that was down or behind does not know that the versions went back. */
+  /**
+   * A replica that was down or behind during a restore of etcd does not know that resource versions
+   * went back.
+   */
   @ParameterizedTest
   @MethodSource("restoreSeeds")
   void everyPlacementIsReleasedThoughOneReplicaMissedWhatARestoreUndid(int seed) {
@@ -263,7 +269,10 @@ class RandomFaultsTest {
     return random.nextBoolean() ? a : b;
   }
 
-  /** An estimated cancellation claims only that a waiting pod is gone, so it may stand for more. */
+  /**
+   * Returns the pod's published events. An estimated cancellation says only that a pending pod is
+   * gone, so it is ignored for a pod that was not really cancelled.
+   */
   private List<String> told(String uid) {
     return world.topic.podEvents(uid).stream()
         .filter(verb -> !verb.equals("cancelled*") || truth.get(uid).containsKey("cancelled"))
@@ -271,7 +280,7 @@ class RandomFaultsTest {
         .toList();
   }
 
-  /** Whether told gaps cover all of the time. */
+  /** Returns whether the published gap events cover the whole period. */
   private boolean isInGaps(Instant from, Instant to) {
     Instant covered = from;
     for (JsonNode gap :

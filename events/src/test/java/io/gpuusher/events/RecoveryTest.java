@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** One replica, and what can happen to it. */
+/** Checks how a single replica recovers from crashes and outages. */
 class RecoveryTest extends InWorld {
   @Test
   void aKillWhileKafkaIsDownLosesNothing() {

@@ -13,7 +13,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** A store that the first release wrote. Every later one must open it; never write it anew. */
+/**
+ * Opens an outbox that the first release wrote. Every later release must be able to open that file,
+ * so never regenerate it.
+ */
 class ReleasedFormatTest {
   @Test
   void itsWaitingEventsAreSentAndItsPodsReleased(@TempDir Path folder) throws IOException {

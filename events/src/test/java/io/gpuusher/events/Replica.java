@@ -83,7 +83,10 @@ final class Replica {
     return this;
   }
 
-  /** The watches have expired: what happened since they were last heard is skipped. */
+  /**
+   * Simulates expired watches. The replica lists again, and misses the changes since its last watch
+   * event.
+   */
   void relist() {
     changeQueue.relisting(Watched.PODS, lastHeard);
     changeQueue.relisting(Watched.NODES, lastHeard);
@@ -130,7 +133,7 @@ final class Replica {
     outbox = null;
   }
 
-  /** Leaves the file as it is at this moment. */
+  /** Simulates SIGKILL by leaving the outbox file exactly as it is at this moment. */
   void kill() {
     if (!isUp()) {
       return;

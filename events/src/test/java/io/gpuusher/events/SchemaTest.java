@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Holds the published schemas against what is emitted now, and what the first release emitted. */
+/** Validates today's events, and those of the first release, against the published schemas. */
 class SchemaTest extends InWorld {
   private static final Path SCHEMAS = Path.of(System.getProperty("usher.root"), "events/schema");
   private static final String BASE = "https://schemas.invalid/";

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** The publisher lists the running pods whenever the topic may lack their placement. */
+/**
+ * Checks that the publisher sends a snapshot of the running pods whenever the topic may lack their
+ * placed events.
+ */
 class SnapshotTest extends InWorld {
   @Test
   void thereIsOneADayAndOneAfterEachLossThatTheLastDoesNotCover() {

@@ -22,7 +22,7 @@ final class Topic {
   Predicate<String> refuses = body -> false;
   Predicate<String> losesAnswerTo = body -> false;
 
-  /** As one replica sees it. */
+  /** Returns one replica's connection to the topic, which works while {@code reached} is true. */
   EventSink reachedWhile(BooleanSupplier reached) {
     return new EventSink() {
       @Override
@@ -52,7 +52,7 @@ final class Topic {
     };
   }
 
-  /** As a consumer sees them that drops repeats. */
+  /** Returns the events as a consumer sees them after dropping duplicates by ID. */
   List<JsonNode> distinct() {
     Set<String> seen = new HashSet<>();
     return records.stream().filter(event -> seen.add(event.get("id").asString())).toList();
@@ -62,7 +62,10 @@ final class Topic {
     return records.size() - distinct().size();
   }
 
-  /** Such as {@code observed} and, when it is reconstructed, {@code placed*}. */
+  /**
+   * Returns the verbs of a pod's events, such as {@code observed}. A star marks a reconstructed
+   * event, as in {@code placed*}.
+   */
   List<String> podEvents(String uid) {
     return distinct().stream()
         .filter(event -> event.at("/data/pod/uid").asString("").equals(uid))

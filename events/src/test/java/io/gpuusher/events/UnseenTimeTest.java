@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A watch that falls behind, and a cluster whose history is undone. */
+/** Checks the billed time when a watch falls behind, and when etcd is restored from a backup. */
 class UnseenTimeTest extends InWorld {
   @Test
   void aWatchThatCatchesUpBillsNothingThatItDidNotSee() {

@@ -48,7 +48,7 @@ final class World implements InstantSource {
     return now;
   }
 
-  /** Without moving the clock. */
+  /** Returns the time without advancing the clock. */
   Instant now() {
     return now;
   }
@@ -67,7 +67,7 @@ final class World implements InstantSource {
     }
   }
 
-  /** Long enough for a Lease to expire and to be offered and asked for. */
+  /** Runs the replicas for long enough that a Lease can expire or be handed over. */
   void settle() {
     run(30);
   }
@@ -150,7 +150,7 @@ final class World implements InstantSource {
         false);
   }
 
-  /** As when its node is lost: no container says when it stopped. */
+  /** Fails a pod without a container's finish time, as when its node is lost. */
   void failWithoutTime(String uid) {
     TrackedPod pod = pods.get(uid);
     record(
@@ -160,7 +160,10 @@ final class World implements InstantSource {
         false);
   }
 
-  /** Returns what takes the pods, the Lease and the versions back to how they are now. */
+  /**
+   * Simulates a backup of etcd. The returned action restores the pods, the Lease and the resource
+   * version.
+   */
   Runnable backUp() {
     Map<String, TrackedPod> savedPods = Map.copyOf(pods);
     LeaseState savedLease = lease;

@@ -65,7 +65,7 @@ class GpuPricesTest {
     assertThatThrownBy(() -> parse(file)).hasMessageContaining(message);
   }
 
-  /** The fallback of 1 stands beside each file. */
+  /** Each price file also gets a fallback price of 1. */
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

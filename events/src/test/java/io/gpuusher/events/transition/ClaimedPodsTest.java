@@ -181,7 +181,7 @@ class ClaimedPodsTest {
         .allMatch(it -> it.path("estimated").asBoolean() == (lastSeen != Phase.RUNNING));
   }
 
-  /** Forgets all but what the outbox keeps. */
+  /** Simulates a restart, which loses all state but what the outbox stores. */
   private void restart() {
     reported.replaceAll((uid, pod) -> ReportedPod.fromJson(pod.toJson()));
     fleet = new FleetAssembler(readers, "");

@@ -57,7 +57,7 @@ public final class FakeNvidiaSmi {
     first("");
   }
 
-  /** Shell commands that run before each answer. */
+  /** Sets shell commands that the script runs before each answer. */
   public void first(String commands) {
     write("prelude", commands);
   }

@@ -59,7 +59,7 @@ public final class Fixtures {
     return builder.snapshot();
   }
 
-  /** One container with one GPU, until told otherwise. */
+  /** Builds a pod, which by default has one container with one GPU. */
   public static final class PodBuilder {
     private final String name;
     private final Map<String, String> labels = new HashMap<>();
@@ -109,7 +109,7 @@ public final class Fixtures {
       return this;
     }
 
-    /** An annotation under our prefix. */
+    /** Adds an annotation with the prefix {@code gpu-usher.io/}. */
     public PodBuilder needs(String key, String value) {
       return annotation(Declaration.PREFIX + key, value);
     }
@@ -189,7 +189,7 @@ public final class Fixtures {
       return this;
     }
 
-    /** With the tolerations that admission gives it. */
+    /** Adds the tolerations that the webhook gives by default. */
     public PodBuilder tolerating() {
       return constraints(
           constraints.with(constraints.terms(), AdmissionSettings.DEFAULT.tolerations()));
@@ -254,7 +254,7 @@ public final class Fixtures {
     }
   }
 
-  /** One GPU, 64 cores and no labels, until told otherwise. */
+  /** Builds a node, which by default has one GPU, 64 cores and no labels. */
   public static final class NodeBuilder {
     private final String name;
     private final Map<String, String> labels = new HashMap<>();

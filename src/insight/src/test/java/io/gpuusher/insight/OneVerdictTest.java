@@ -44,7 +44,8 @@ import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
 /**
- * Holds the faces that need no server against each other, over many more cases than a server can.
+ * Checks that the outputs which need no server agree on each verdict, over many more cases than the
+ * end-to-end test can run.
  */
 class OneVerdictTest {
   private static final Instant NOW = Instant.EPOCH;

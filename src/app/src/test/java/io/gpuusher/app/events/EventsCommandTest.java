@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Mistakes that are found before Kafka is asked. */
+/** Checks the usage errors that {@code usher events} reports before it contacts Kafka. */
 class EventsCommandTest {
   @ParameterizedTest
   @CsvSource(

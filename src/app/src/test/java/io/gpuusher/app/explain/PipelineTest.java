@@ -18,7 +18,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What a pipeline relies on: the exit status and the counts, for files alone. */
+/**
+ * Checks the exit statuses and counts that a CI pipeline relies on, with files in place of a
+ * cluster.
+ */
 class PipelineTest {
   private static final String NODE =
       """
@@ -38,7 +41,7 @@ class PipelineTest {
   private static final String BUSY =
       "---\n{kind: Pod, metadata: {name: busy}, spec: {nodeName: a, containers: [{resources: {limits: {nvidia.com/gpu: 8}}}]}}\n";
 
-  /** A template of which two fit: one on each H100 node. */
+  /** A pod template of which two pods fit, one on each H100 node. */
   private static final String BIG =
       "{metadata: {annotations: {gpu-usher.io/features: bf16}}, spec: {containers: [{image: app, resources: {limits: {nvidia.com/gpu: 8}}}]}}";
 

@@ -101,7 +101,7 @@ class InspectCommandTest {
             .formatted(image, command));
   }
 
-  /** One with a cubin for one target. */
+  /** Returns a library that holds one cubin for this target. */
   private static byte[] library(int target, int cudaMajor) {
     ByteBuffer file = ByteBuffer.allocate(512).order(ByteOrder.LITTLE_ENDIAN);
     file.putLong(0x00100001BA55ED50L).putLong(64).putInt(2).putInt(64).putInt(16 + 28, target);
@@ -115,7 +115,10 @@ class InspectCommandTest {
     return digest;
   }
 
-  /** The catalogue takes it for a PyTorch that runs on both nodes. Gives its layer's digest. */
+  /**
+   * Pushes an image whose name suggests a PyTorch build that runs on both nodes, and returns its
+   * layer's digest.
+   */
   private String push(int target, String label) {
     byte[] tar = new byte[2048];
     var entry = new TarArchiveEntry("lib/libtorch_cuda.so");

@@ -78,7 +78,10 @@ class NeedsJsonTest {
                 new Source(Source.Kind.IMAGE, "a.test/b:1")));
   }
 
-  /** The first release reads only {@code needs}, and would refuse a node for a likely one. */
+  /**
+   * The first release reads only {@code needs}, and would refuse nodes for a likely need that was
+   * stored there.
+   */
   @Test
   void keepsWhatIsNewApartAndSkipsWhatIsLater() {
     var likely =

@@ -37,7 +37,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Holds the affinity of generated pods against nodes that join later, and against Karpenter's rule.
+ * Checks the affinity of generated pods against nodes that join later, and against Karpenter's
+ * rule.
  */
 class AutoscalerAffinityTest {
   private static final Decoders DECODERS = Decoders.defaults();

@@ -36,7 +36,10 @@ final class FakeApiServer implements AutoCloseable {
     WATCH
   }
 
-  /** {@code port} is the client's, and so tells connections apart. */
+  /**
+   * A request that the server received. {@code port} is the client's, which identifies the
+   * connection.
+   */
   record Call(String kind, Verb verb, int port, long nanoTime) {}
 
   /** A status of 200 is the usual answer, after the delay. */
@@ -50,7 +53,7 @@ final class FakeApiServer implements AutoCloseable {
 
   final List<Call> calls = new CopyOnWriteArrayList<>();
 
-  /** By kind, the JSON of its objects. Each is a page of its own. */
+  /** The JSON of the objects, by kind. Each object is served as a page of its own. */
   final Map<String, List<String>> objects = new ConcurrentHashMap<>();
 
   final KubernetesClient client;

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
-/** What a listener of the whole watch hears, and in which order. */
+/** Checks which calls a fleet listener gets from the watch, and in which order. */
 class FleetListenersTest {
   private static final String POD =
       "{metadata: {namespace: team, name: %s}, spec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: %d}}}]}}";

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** From pods as the API server shows them to what the history answers. */
+/** Tests the workload history, from pods as the API server shows them to the history's answers. */
 class HistoryTest {
   private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
   private static final Instant HOUR_AGO = NOW.minusSeconds(3600);

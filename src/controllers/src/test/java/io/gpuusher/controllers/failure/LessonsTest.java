@@ -53,7 +53,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** From the statuses of failed pods, through the store's text, to the verdicts on later pods. */
+/**
+ * Tests lessons from the statuses of failed pods, through the stored JSON, to the verdicts on later
+ * pods.
+ */
 class LessonsTest {
   private static final String KERNEL = "CUDA error: no kernel image is available";
   private static final String MEMORY = "torch.OutOfMemoryError: CUDA out of memory.";

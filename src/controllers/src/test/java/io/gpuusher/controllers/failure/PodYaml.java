@@ -89,14 +89,14 @@ final class PodYaml {
             .formatted(terminated(0, "Completed", time, "")));
   }
 
-  /** It waits for its restart. */
+  /** Gives the pod a container that has crashed and waits for its restart. */
   PodYaml crashed(Instant time, String message) {
     return status(
         "phase: Running, containerStatuses: [{name: main, state: {waiting: {}}, lastState: %s}]"
             .formatted(terminated(1, "Error", time, message)));
   }
 
-  /** The container runtime could not start it. */
+  /** Gives the pod a container that the runtime could not start. */
   PodYaml failedToStart(Instant time, String message) {
     return status(
         "phase: Failed, containerStatuses: [{name: main, state: %s}]"

@@ -28,7 +28,7 @@ class UnfitNodesTest {
           NeedsResolver.DEFAULT,
           Catalogue.BUILT_IN);
 
-  /** Only its agent tells what it has. */
+  /** Returns a node without GPU labels, whose facts come only from its agent's report. */
   private static NodeBuilder reported(String name, String capability) {
     return node(name)
         .devices(

@@ -238,7 +238,7 @@ class SymptomTest {
     assertThat(Symptom.inSandboxEvent(event).isPresent()).isEqualTo(believed);
   }
 
-  /** The third column of the file tells who is to blame, and the fourth holds the line. */
+  /** The third column of the file says who is to blame, and the fourth holds the log line. */
   @Test
   @EnabledIf(Corpus.PRESENT)
   void recognisesNineInTenReportedLinesAndNoLookAlike() {

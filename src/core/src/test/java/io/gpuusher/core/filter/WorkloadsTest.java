@@ -40,7 +40,9 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Pods as people write them, with no annotation, on the GPUs that tell right from wrong. */
+/**
+ * Checks realistic pods without annotations against GPUs on both sides of each pod's requirements.
+ */
 class WorkloadsTest {
   private static final String CUDA_12_8 =
       "cuda>=12.8 brand=tesla,driver>=535,driver<536 brand=nvidia,driver>=535,driver<536";
@@ -63,7 +65,7 @@ class WorkloadsTest {
           "4090",
           "NVIDIA-GeForce-RTX-4090");
 
-  /** Such as {@code t4}, or {@code t4@535} for another driver than 580. */
+  /** Returns a node for a key such as {@code t4}, or {@code t4@535} for another driver than 580. */
   private static NodeBuilder gpu(String key) {
     String[] parts = (key + "@580").split("@", -1);
     return node(key).gpus(8).product(PRODUCTS.get(parts[0])).driver(parts[1] + ".1.1");

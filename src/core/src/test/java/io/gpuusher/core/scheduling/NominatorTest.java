@@ -46,7 +46,8 @@ class NominatorTest {
   }
 
   /**
-   * Queues the pods behind two that take the node "front". The scheduler is at the first of those.
+   * Queues the pods behind two others that select the node "front", with the scheduler at the first
+   * of those two.
    */
   private Map<String, String> nominate(PodBuilder... pods) {
     NodeConstraints front =
@@ -203,7 +204,7 @@ class NominatorTest {
     assertThat(stage.placement.podsInFlight()).as("first and second").isEqualTo(2);
   }
 
-  /** A pod as some replica, which may be dead by now, has left it. */
+  /** Returns a pod that was nominated by a replica, which may have died since. */
   private static PodBuilder nominated(String name, PodStatus.Scheduled scheduled) {
     return pod(name).annotation(Nomination.ANNOTATION, "n").status(status(2, "n", scheduled));
   }

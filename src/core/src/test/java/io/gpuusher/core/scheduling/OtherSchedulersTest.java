@@ -173,7 +173,7 @@ class OtherSchedulersTest {
     assertThat(waitOf(ours(24))).isEqualTo(LONGEST_WAIT);
   }
 
-  /** How long filter puts its answer off. It must then pass the node. */
+  /** Returns how long filter delays its answer, and asserts that the node then passes. */
   private Duration waitOf(PodBuilder pod) {
     Instant called = stage.now;
     assertThat(stage.filterPatiently(pod)).containsEntry("n", "passes");

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class PreemptTest {
   private final PodBuilder urgent = linkedPair("urgent").priority(100);
 
-  /** Pods a and b hold one pair, c and d the other. */
+  /** Returns a full node on which pods a and b hold one NVLink pair, and c and d the other. */
   private static Scheduling fullNode(int... priorities) {
     var stage = new Scheduling(board("n", Boards.pairs(4)).devices(held("a", "b", "c", "d")));
     for (int at = 0; at < 4; at++) {

@@ -30,7 +30,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A placement with a fleet and a clock that the test moves. */
+/** A test fixture for the extender's decisions, with a fleet and a clock that the test controls. */
 final class Scheduling {
   static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
   static final NodeConstraints PREFERRING =
@@ -106,7 +106,7 @@ final class Scheduling {
     return describe(placement.filter(pod.tracked(), nodes), nodes);
   }
 
-  /** The same, when the scheduler has found room on only one node. */
+  /** Filters a pod for which the scheduler has found room on only one node. */
   Map<String, String> filter(PodBuilder pod, String node) {
     Candidates nodes = Candidates.named(put(pod).fleet.snapshot(), List.of(node));
     return describe(placement.filter(pod.tracked(), nodes), nodes);
@@ -181,7 +181,7 @@ final class Scheduling {
     return chosen;
   }
 
-  /** Victims go by name. */
+  /** Runs the preempt verb, with victims that are given by pod name. */
   Map<String, List<String>> preempt(PodBuilder pod, String node, String... victims) {
     put(pod);
     Map<String, List<String>> answer = new HashMap<>();

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
-/** The audit has to find what it is there to find. */
+/** Checks that the soak test's audit detects the billing errors that it exists to find. */
 class AuditTest {
   private static final Instant NOON = Instant.parse("2026-03-01T12:00:00Z");
   private static final SoakPods.Life LIFE =

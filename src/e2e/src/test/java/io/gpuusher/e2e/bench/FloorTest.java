@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 
-/** A floor that did less than this, or failed quickly, would make every ratio wrong. */
+/**
+ * Checks that the baseline server really does its work, since every benchmark ratio depends on
+ * that.
+ */
 class FloorTest {
   @Test
   void filterPassesEveryNode() {

@@ -7,7 +7,7 @@ import io.gpuusher.sandbox.Sandbox;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** A release that is only ever rendered without the cluster, and applied. */
+/** Tests a release that is rendered offline and then applied, as Argo CD does. */
 class ArgoCdIT {
   private static final String VALUES = "webhook: {timeoutSeconds: 30}";
   private static final String SECRET = "gpu-usher-tls";

@@ -212,7 +212,10 @@ class BundledInstallIT {
         .isEqualTo("spare");
   }
 
-  /** kube-scheduler reads its CA only when it starts, so a new one would cut it off. */
+  /**
+   * kube-scheduler reads its CA only when it starts, so a new CA would cut it off from the
+   * extender.
+   */
   @Test
   @Order(5)
   void theSchedulersSecretIsRestoredAsItWas() {
@@ -300,7 +303,10 @@ class BundledInstallIT {
         .contains("outboxMiB: 1024");
   }
 
-  /** As the StatefulSet's controller and a provisioner would. Returns its path. */
+  /**
+   * Creates a replica's volume claim, as the StatefulSet controller and a provisioner would, and
+   * returns its API path.
+   */
   private static String createClaim(int ordinal) {
     String claims = Release.OBJECTS + "/persistentvolumeclaims";
     String name = "data-gpu-usher-" + ordinal;

@@ -25,12 +25,15 @@ final class Chart {
 
   private Chart() {}
 
-  /** The arguments that follow a helm verb: no value but the image, and then those given. */
+  /**
+   * Returns the arguments that follow a helm verb. They set only the image, and then add those
+   * given.
+   */
   static List<Object> arguments(Object... more) {
     return argumentsOf(FOLDER, more);
   }
 
-  /** The same for another chart. */
+  /** Returns the arguments that follow a helm verb, for the given chart. */
   static List<Object> argumentsOf(Path chart, Object... more) {
     return Stream.concat(
             Stream.of(
@@ -67,7 +70,10 @@ final class Chart {
     return found.get(0);
   }
 
-  /** The words of each command on a page of the manual that starts so, for the tests' namespace. */
+  /**
+   * Returns the words of each command on a page of the manual that begins with {@code start},
+   * adapted to the tests' namespace.
+   */
   static List<List<String>> commands(String page, String start) {
     List<List<String>> commands =
         read(ROOT.resolve("docs").resolve(page))

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A command makes the same of the chart's values as the chart does. */
+/** Checks that the commands derive the same settings from a values file as the chart does. */
 class ChartValuesIT {
   @TempDir Path folder;
 

@@ -60,7 +60,7 @@ class DefaultInstallIT {
     release.close();
   }
 
-  /** As when the image of a first install does not pull. */
+  /** No replica ever starts here, as when the image of a first install cannot be pulled. */
   @Test
   @Order(0)
   void aReleaseThatNeverStartedRefusesNothing() {
@@ -81,7 +81,10 @@ class DefaultInstallIT {
     release.simulateOutage();
   }
 
-  /** F is refused and - admitted: in a namespace without a label, then in those of LABELS. */
+  /**
+   * In the table, F means refused and - means admitted. The first character is for a namespace
+   * without a label, and the rest are for the namespaces of LABELS.
+   */
   @ParameterizedTest
   @Order(1)
   @CsvSource(

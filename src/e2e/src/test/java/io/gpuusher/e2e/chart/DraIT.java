@@ -105,7 +105,7 @@ class DraIT {
             "{metadata: {name: data-gpu-usher-0}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 100Gi}}}}"));
     replica = new Replica(release, "gpu-usher-0").launch().awaitReady();
     BundledScheduler.start(release);
-    // Any change to the pod spares the wait for the claim controller's next try.
+    // Any change to the pod makes the claim controller retry at once.
     await()
         .atMost(Chart.LIMIT)
         .until(

@@ -17,8 +17,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A pod of the chart, prepared as a kubelet would prepare its first container: with the pod's own
- * account, arguments and volumes. Only paths, addresses and ports are moved, to a folder and to
- * loopback.
+ * account, arguments and volumes. Only paths are moved to a local folder, and addresses and ports
+ * to loopback.
  */
 final class LocalPod {
   final JsonNode json;
@@ -41,7 +41,10 @@ final class LocalPod {
     mountVolumes();
   }
 
-  /** Also brings changed Secrets in. Each volume changes at once, by the swap of a link. */
+  /**
+   * Writes the volumes, or updates them from changed Secrets. Each volume changes atomically, by
+   * the swap of a link.
+   */
   void mountVolumes() {
     for (JsonNode mount : container.path("volumeMounts")) {
       Path folder = root.resolve(mount.path("mountPath").asString().substring(1));
@@ -119,7 +122,10 @@ final class LocalPod {
             "clientConnection: {qps", "clientConnection: {kubeconfig: " + kubeconfig + ", qps");
   }
 
-  /** Empty for a chart that has no such variable. */
+  /**
+   * Returns the path of the pod field that POD_NAME refers to, or an empty string if the chart sets
+   * no such variable.
+   */
   private String fieldOfPodName() {
     return container
         .path("env")

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads a scrape. */
+/** Reads values from a replica's Prometheus metrics. */
 final class Metrics {
   private static final Pattern SELECTOR = Pattern.compile("(\\w+)\\{job=\"gpu-usher\"([^}]*)}");
 

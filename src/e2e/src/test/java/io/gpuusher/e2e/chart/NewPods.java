@@ -13,7 +13,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** Creates GPU pods all the while. Closing it fails the test if one was refused or not mutated. */
+/**
+ * Creates GPU pods continuously. Closing it fails the test if any pod was refused or not mutated.
+ */
 final class NewPods implements AutoCloseable {
   private final Release release;
   private final String path;
@@ -52,7 +54,10 @@ final class NewPods implements AutoCloseable {
     return fresh;
   }
 
-  /** Long enough for the API server to take up a changed webhook. */
+  /**
+   * Waits until more pods have been created, for long enough that the API server picks up a changed
+   * webhook.
+   */
   void awaitMore() {
     int enough = sent.get() + 10;
     await().pollDelay(Duration.ofMillis(500)).atMost(Chart.LIMIT).until(() -> sent.get() > enough);

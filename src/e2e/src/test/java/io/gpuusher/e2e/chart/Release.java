@@ -66,8 +66,9 @@ final class Release implements AutoCloseable {
   }
 
   /**
-   * Endpoints may not be on loopback, so the next install adopts a Service that is another name for
-   * it. The API server then calls the webhook as rendered, and verifies the Service's name.
+   * Creates an ExternalName Service for the next install to adopt, because Endpoints may not point
+   * at loopback. The API server then calls the webhook as rendered, and verifies the Service's
+   * name.
    */
   void adoptService() {
     api.create(

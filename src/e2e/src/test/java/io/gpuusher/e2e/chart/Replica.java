@@ -37,7 +37,7 @@ final class Replica {
     pod = new LocalPod(release, release.podTemplate(), name);
   }
 
-  /** Brings changed Secrets in. */
+  /** Updates the mounted volumes from changed Secrets. */
   void mountVolumes() {
     pod.mountVolumes();
   }
@@ -53,7 +53,7 @@ final class Replica {
     return this;
   }
 
-  /** Joins the Service once its probes pass. */
+  /** Waits until the replica's probes pass, and then adds it to the Services. */
   Replica awaitReady() {
     service.awaitReady(
         () -> Stream.of("startupProbe", "livenessProbe", "readinessProbe").allMatch(this::passes));

@@ -9,7 +9,10 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** With the user's own Secret and {@code failurePolicy: Fail}, so that every lost call shows. */
+/**
+ * Tests a rolling restart with the user's own Secret and {@code failurePolicy: Fail}, so that every
+ * lost call fails a pod.
+ */
 class RollingRestartIT {
   private final Release release = new Release(new Sandbox());
 

@@ -54,7 +54,7 @@ final class ServiceProxy implements AutoCloseable {
           threads.execute(() -> forward(client, port));
         }
       } catch (IOException expected) {
-        // Closed.
+        // The listener was closed.
       }
     }
   }

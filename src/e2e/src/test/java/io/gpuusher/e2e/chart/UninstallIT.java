@@ -25,9 +25,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The manual's two ways out, with Kubernetes' own controllers behind the waiting pods. The bundled
- * scheduler is only a fresh Lease, so pods are routed to it and wait. They all declare bf16, so
- * Usher's affinity keeps them from the T4s, which are all that the cluster has.
+ * Tests the manual's two ways to uninstall, with Kubernetes' own controllers owning the pending
+ * pods. The bundled scheduler is only a fresh Lease, so pods are routed to it and wait. They all
+ * declare bf16, so Usher's affinity keeps them from the T4s, which are all that the cluster has.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UninstallIT {
@@ -198,7 +198,7 @@ class UninstallIT {
         APPS + "/replicasets", workload("named", unfit("").spec("schedulerName: gpu-usher")));
     api.create(Api.PODS, unfit("step").owner("example.test/v1", "Workflow", "flow").json());
     api.create(Api.PODS, unfit("of-volcano").spec("schedulerName: volcano").json());
-    // As a pod that release 0.2.0 admitted.
+    // Make this pod look like one that release 0.2.0 admitted.
     api.create(Api.PODS, unfit("unrecorded").json());
     api.patch(
         Api.PODS + "/unrecorded",
@@ -231,7 +231,7 @@ class UninstallIT {
             pod.at("/spec/runtimeClassName").asString(""));
   }
 
-  /** One that fails with its first failed pod. */
+  /** Returns a Job that fails with its first failed pod. */
   private static ObjectNode job(String name) {
     ObjectNode job = workload(name, unfit("").spec("restartPolicy: Never"));
     job.withObjectProperty("spec").put("backoffLimit", 0).remove("selector");

@@ -89,7 +89,7 @@ class UpgradeIT {
       Replica fresh = pods.whileReplacing(List.of(old)).get(0);
       assertThat(release.secret("gpu-usher-tls")).isEqualTo(secret);
 
-      // That chart kept no key of its CA, so one more name takes a new CA.
+      // That chart did not keep its CA's key, so adding a name requires a new CA.
       release.apply("", "--reset-then-reuse-values", "--set", "tls.extraNames={usher.test}");
       new Replica(release).launch().awaitReady();
       Map<String, String> renewed = release.secret("gpu-usher-tls");
@@ -103,7 +103,10 @@ class UpgradeIT {
     assertThat(release.secret("gpu-usher-tls")).containsAllEntriesOf(secret);
   }
 
-  /** In the mode whose certificates have been copied to the control plane, and so must stay. */
+  /**
+   * In external mode the certificates have been copied to the control plane, so an upgrade must not
+   * change them.
+   */
   @Test
   void from010TheManualsStepsCarryArgoCdOverWithTheSameCertificates() {
     release.chart = released("0.1.0");

@@ -116,7 +116,7 @@ final class Browser implements AutoCloseable {
         "{features: [{name: prefers-color-scheme, value: " + scheme + "}]}");
   }
 
-  /** Into {@code target/screenshots}, for a person to look at. */
+  /** Saves a screenshot in {@code target/screenshots}, for a person to look at. */
   void screenshot(String name) {
     try {
       Path folder = Files.createDirectories(Path.of("target", "screenshots"));

@@ -45,7 +45,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 
-/** The page in Chromium: over made-up fleets, and once over the whole service. */
+/** Tests the console in Chromium, mostly with made-up fleets and once with the whole service. */
 @NeedsPrograms({"chromium", "chromedriver"})
 class ConsoleIT {
   private static final Sandbox SANDBOX = new Sandbox();

@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 
-/** Made-up clusters to look at. */
+/** Made-up clusters for the console's tests. */
 final class Fleets {
   static final String OLD_DRIVER = "525.60.13";
 

@@ -60,7 +60,7 @@ final class DraFleet {
     return put(name, DraJson.template(name, request));
   }
 
-  /** With devices, it is allocated on the node. */
+  /** Adds a claim. If devices are given, the claim is allocated to them on the node. */
   DraFleet claim(String name, String node, String... devices) {
     ObjectNode claim =
         DraJson.claim(name, DraJson.request(GpuResources.DRIVER, Math.max(1, devices.length)));

@@ -36,7 +36,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
-/** The bill of one replica with default settings. The last tests take records from its topic. */
+/**
+ * Tests the usage report for one replica with default settings. The last tests delete records from
+ * its topic.
+ */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class BillIT {
   private static final String TOPIC = "bill";

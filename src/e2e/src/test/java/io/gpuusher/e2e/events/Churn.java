@@ -36,7 +36,10 @@ final class Churn implements AutoCloseable {
     return created;
   }
 
-  /** Adds pods, and takes each pod up to {@code steps} further: some come and go at once. */
+  /**
+   * Adds pods, and advances each pod by up to {@code steps} steps, so that some are created and
+   * deleted within one call.
+   */
   void advance(int newPods, int steps) {
     for (int i = 0; i < newPods; i++) {
       lives.add(plan("pod-" + created++));

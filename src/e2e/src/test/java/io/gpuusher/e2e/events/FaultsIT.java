@@ -213,7 +213,10 @@ class FaultsIT {
             });
   }
 
-  /** Through the stock CloudEvents deserializer. Fills in each pod's verbs, in the order read. */
+  /**
+   * Reads the topic with the stock CloudEvents deserializer, and fills {@code stories} with each
+   * pod's verbs in the order read.
+   */
   private Set<String> distinctFacts(Map<String, List<String>> stories) {
     Set<String> ids = new HashSet<>();
     Set<String> facts = new HashSet<>();
@@ -269,7 +272,7 @@ class FaultsIT {
     return Records.uidOf(api.create(pods, pod.json()));
   }
 
-  /** A star marks what is reconstructed. */
+  /** Returns the verbs of a pod's events, with a star on each reconstructed event. */
   private List<String> story(String uid) {
     return topic.of(uid).stream()
         .map(
@@ -278,7 +281,7 @@ class FaultsIT {
         .toList();
   }
 
-  /** The fault falls a moment after the work has begun. */
+  /** Runs the work, and injects the fault a moment after it has begun. */
   private static void during(Runnable work, Runnable fault) {
     Executor shortly = CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS);
     CompletableFuture<Void> falling = CompletableFuture.runAsync(fault, shortly);

@@ -41,7 +41,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
-/** Faults that end no process, and of which nothing tells a replica. */
+/** Tests the event stream under silent faults, which end no process and give a replica no error. */
 class OutageIT {
   private static final List<String> RELEASED = List.of("observed", "placed", "released");
   private static final List<String> CANCELLED = List.of("observed", "cancelled");

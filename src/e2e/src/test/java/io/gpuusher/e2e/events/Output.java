@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 
 /** What {@code usher events} printed. */
 record Output(int status, String out, String err) {
-  /** Runs it in this JVM, with the replica's configuration. */
+  /** Runs {@code usher events} in this JVM, with the replica's configuration. */
   static Output of(Usher usher, String... arguments) {
     var out = new StringWriter();
     var err = new StringWriter();

@@ -24,7 +24,10 @@ import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** Watches the pods of a namespace with plain HTTP, and notes which events they call for. */
+/**
+ * An independent watch of a namespace's pods over plain HTTP, which notes the events that Usher
+ * should publish for them.
+ */
 final class Witness implements AutoCloseable {
   private final Set<String> facts = ConcurrentHashMap.newKeySet();
   private final Map<String, String> living = new ConcurrentHashMap<>();
@@ -54,7 +57,7 @@ final class Witness implements AutoCloseable {
     return facts;
   }
 
-  /** The pods that exist, as far as it has seen, each with its node. */
+  /** Returns the pods that exist as far as the watch has seen, each with its node. */
   Map<String, String> living() {
     return living;
   }

@@ -12,7 +12,7 @@ final class EventPolicy {
 
   private EventPolicy() {}
 
-  /** It takes effect about a second later. */
+  /** Installs the policy, which takes effect about a second later. */
   static void install(Stage stage) {
     var objects =
         Documents.parse(

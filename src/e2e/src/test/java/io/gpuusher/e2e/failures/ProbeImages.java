@@ -25,7 +25,7 @@ final class ProbeImages {
       print(sys.executable, *filter(None, (getattr(it, '__file__', None) for it in sys.modules.values())))
       """;
 
-  /** One GPU, on which every call succeeds. */
+  /** The source of a fake libcuda with one GPU, on which every call succeeds. */
   private static final String LIBCUDA =
       """
       int cuInit(int flags) { return 0; }

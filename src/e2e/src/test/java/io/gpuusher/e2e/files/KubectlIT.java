@@ -34,7 +34,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Holds our reading and writing of files against the real kubectl's, which needs no server for it.
+ * Compares Usher's reading and writing of manifests with the real kubectl's, which needs no server
+ * for that.
  */
 class KubectlIT {
   private static final Duration LIMIT = Duration.ofMinutes(2);

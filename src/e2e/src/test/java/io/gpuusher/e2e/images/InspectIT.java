@@ -56,7 +56,7 @@ class InspectIT {
     SANDBOX.close();
   }
 
-  /** Also ends the turn of a replica that has been stopped. */
+  /** Deleting the Leases also frees any that a stopped replica still holds. */
   @AfterEach
   void clear() {
     stage.api().delete(Api.PODS);

@@ -7,9 +7,12 @@ import io.vertx.core.net.NetSocket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** A proxy that demands a login, and leads the one name that it knows to a loopback port. */
+/**
+ * An HTTP proxy that demands a login, and forwards the one host name that it knows to a loopback
+ * port.
+ */
 final class LoopbackProxy implements AutoCloseable {
-  /** What it was asked to connect to. */
+  /** The targets that clients asked the proxy to connect to. */
   final List<String> asked = new CopyOnWriteArrayList<>();
 
   private final Vertx vertx = Vertx.vertx();

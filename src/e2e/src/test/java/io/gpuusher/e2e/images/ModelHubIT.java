@@ -23,7 +23,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The service and the commands before a hub on loopback. No model's name tells its size. */
+/**
+ * Tests the service and the commands against a model hub on loopback. No model's name reveals its
+ * size.
+ */
 class ModelHubIT {
   private static final Sandbox SANDBOX = new Sandbox();
   private static final List<String> ASKED = new CopyOnWriteArrayList<>();
@@ -61,7 +64,10 @@ class ModelHubIT {
     SANDBOX.close();
   }
 
-  /** As a registry, and for models named "silent", it never answers. */
+  /**
+   * Answers as the hub. Registry requests, and requests for models named "silent", never get an
+   * answer.
+   */
   private static void answer(HttpServerRequest request) {
     ASKED.add(request.path());
     if (request.path().startsWith("/v2/") || request.path().endsWith("silent")) {

@@ -40,12 +40,12 @@ public record Pusher(String registry, String repository, String token) {
     }
   }
 
-  /** Returns its descriptor, for an index. */
+  /** Pushes an image, and returns its descriptor for an index. */
   public ObjectNode image(Format format, String tag, String architecture, List<String> env) {
     return image(format, tag, architecture, env, Map.of());
   }
 
-  /** The same with labels, and with layers that are plain tar files. */
+  /** Pushes an image with labels, and with layers that are plain tar files. */
   ObjectNode image(
       Format format,
       String tag,
@@ -77,7 +77,7 @@ public record Pusher(String registry, String repository, String token) {
     return descriptor(type, content);
   }
 
-  /** Returns its digest. */
+  /** Pushes an index of images, and returns its digest. */
   String index(Format format, String tag, ObjectNode... images) {
     ObjectNode index = Json.object();
     index.putArray("manifests").addAll(List.of(images));

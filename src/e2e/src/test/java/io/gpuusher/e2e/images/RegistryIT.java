@@ -87,7 +87,7 @@ class RegistryIT {
     return registry.address() + "/" + image;
   }
 
-  /** The config, or else the failure. It has no credentials. */
+  /** Looks an image up without credentials, and returns its config or else the failure. */
   private static Object readAnonymously(String image) {
     var settings = ImageSettings.of(List.of("http://" + registry.address(), tokens.url()));
     ImageRef ref = ImageRef.parse(name(image)).orElseThrow();

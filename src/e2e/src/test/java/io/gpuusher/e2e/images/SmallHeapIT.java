@@ -26,7 +26,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /**
- * The service in 256 MiB, which ends if it runs out, under look-ups and calls that are too large.
+ * Sends oversized look-ups and requests to a service in 256 MiB, which exits if it runs out of
+ * memory.
  */
 class SmallHeapIT {
   private static final String POD = PodJson.of("p", 1).json().toString();

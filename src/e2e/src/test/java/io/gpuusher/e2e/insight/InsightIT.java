@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** The shipped jar's explain and doctor, held against what the real cluster does. */
+/** Compares the shipped jar's explain and doctor with what the real cluster does. */
 class InsightIT {
   private static final Duration LIMIT = Duration.ofSeconds(60);
   private static final String EVERYTHING = "nodes,pods,runtimeclasses,namespaces,leases";

@@ -94,7 +94,10 @@ class DifferentialIT {
         .isEqualTo(3);
   }
 
-  /** Usher takes the annotated pod for the youngest, and the scheduler does not. */
+  /**
+   * Usher assumes that the annotated pod is last in the queue, but the scheduler keeps it in its
+   * place.
+   */
   @Test
   void aWrongGuessAtTheOrderOfTheQueueEvictsNothing() {
     List<PodPlan> pods = new ArrayList<>(List.of(PodPlan.running("n0", 7)));

@@ -52,7 +52,10 @@ final class Kubelets implements AutoCloseable {
     this(stage, boards, pod -> true);
   }
 
-  /** {@code hasStopped} is asked about each pod that is being deleted, until it says so. */
+  /**
+   * Creates the nodes. A pod that is being deleted is removed only once {@code hasStopped} accepts
+   * it.
+   */
   Kubelets(Stage stage, Map<String, Topology> boards, Predicate<String> hasStopped) {
     this.hasStopped = hasStopped;
     this.api = stage.api();
@@ -153,7 +156,7 @@ final class Kubelets implements AutoCloseable {
     }
   }
 
-  /** Throws whatever went wrong meanwhile. */
+  /** Stops the loop, and throws any exception that occurred in it. */
   @Override
   public void close() {
     closed = true;

@@ -26,8 +26,9 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Nominations, through the real scheduler. On a few nodes it would be through its queue before they
- * arrive, so the test makes the call for the first pod, and starts the scheduler afterwards.
+ * Tests nominations through the real scheduler. On a few nodes the scheduler would empty its queue
+ * before any nomination arrives, so each test makes the extender call for the first pod itself, and
+ * starts the scheduler afterwards.
  */
 class NominationIT {
   private static Stage stage;
@@ -50,8 +51,8 @@ class NominationIT {
   }
 
   /**
-   * Returns the nominations, once there are so many. Two pods go ahead of the given ones: that of
-   * the call, and the next, which gets none.
+   * Queues the pods, and returns the nominations once the expected number exists. Two pods go ahead
+   * of the given ones: the pod of the extender call, and the next, which is not nominated.
    */
   private static Map<String, String> queue(int nominations, PodJson... pods) {
     stage.addNodes(NodeJson.t4("front", 2));

@@ -151,7 +151,7 @@ class PeersIT {
     double lead = 0;
     for (int seed = 1; seed <= FILLS; seed++) {
       List<TrackedPod> pods = PodArrivals.filling(trace, seed);
-      // A replica that has learnt nothing, like the simulator's.
+      // Start a fresh replica, which like the simulator's has seen no earlier pods.
       var replica = new Usher(stage.sandbox(), stage.plane().kubeconfig(), SETTINGS).start();
       String withUsher = Schedulers.withExtender("usher", replica.url("extender"), true);
       double usher = fill(trace, pods, "usher", withUsher);

@@ -36,7 +36,7 @@ final class Pods {
         pod.at("/spec/containers/0/resources/limits/nvidia.com~1gpu").asString());
   }
 
-  /** The scheduler's last word on a pod that has no node. */
+  /** Returns the scheduler's message on an Unschedulable pod. */
   static String message(JsonNode pod) {
     return pod.at("/status/conditions")
         .valueStream()
@@ -50,7 +50,7 @@ final class Pods {
     return message(stage.api().get(Api.PODS + "/" + pod));
   }
 
-  /** Creates pods all at once, and returns every pod when none is in doubt any more. */
+  /** Creates the pods at once, and returns all pods when their scheduling has settled. */
   static List<JsonNode> burst(Stage stage, List<PodJson> pods) {
     stage.api().createAll(Api.PODS, pods.stream().map(PodJson::json).toList());
     return settled(stage);
@@ -63,10 +63,7 @@ final class Pods {
     return stage.api().list(Api.PODS);
   }
 
-  /**
-   * A Deployment, StatefulSet, DaemonSet, Job or CronJob, from which the webhook and the commands
-   * take the pod template. The methods throw {@link BadInput} if the object is malformed.
-   */
+  /** Waits until Usher's metrics count this many placed pods. */
   static void awaitPlaced(Stage stage, int pods) {
     Wait.until(
         "Usher sees " + pods + " pods placed",

@@ -15,7 +15,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 
-/** The jar by itself, with an API server and a broker that are not there. */
+/** Tests the shipped jar alone, with an API server and a broker that are unreachable. */
 class ShippedJarIT {
   private static final Pattern METRIC = Pattern.compile("`(usher_[a-z_]+)");
   private static final Pattern NATIVE_CODE = Pattern.compile("\\.(so|dylib|dll)$");

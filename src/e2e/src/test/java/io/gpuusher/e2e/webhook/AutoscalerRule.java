@@ -15,9 +15,9 @@ import tools.jackson.databind.JsonNode;
  * as the API server has them. It shares no code with the product.
  */
 enum AutoscalerRule {
-  /** It first treats the heaviest preferred term as required. */
+  /** Karpenter first treats the heaviest preferred term as required. */
   KARPENTER,
-  /** It reads required affinity only. */
+  /** The cluster autoscaler reads only required affinity. */
   CLUSTER_AUTOSCALER;
 
   private static final String AFFINITY = "/spec/affinity/nodeAffinity/";

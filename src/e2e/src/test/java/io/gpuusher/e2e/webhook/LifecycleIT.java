@@ -52,7 +52,7 @@ class LifecycleIT {
     stage.usher().start();
   }
 
-  /** Submits a bf16 pod to a fleet of one T4, and tells the mode by all that happens to it. */
+  /** Submits a bf16 pod to a fleet of one T4, and infers the mode from what happens to the pod. */
   private static String modeShown(String namespace, String annotation) {
     PodJson json = PodJson.of("p" + UUID.randomUUID(), 1).needs("features", "bf16");
     JsonNode pod =

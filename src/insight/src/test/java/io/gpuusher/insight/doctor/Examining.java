@@ -12,7 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-/** Fleets, and their checkups. */
+/** Builds fleets and runs doctor on them, for tests. */
 final class Examining {
   static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
   static final ClusterFacts WITH_CLASS =
@@ -38,7 +38,7 @@ final class Examining {
         Arrays.stream(pods).map(pod -> pod.tolerating().tracked()).toArray(TrackedPod[]::new));
   }
 
-  /** Such as {@code WARNING DriverDrift [a, b]}. */
+  /** Returns a line for each finding, such as {@code WARNING DriverDrift [a, b]}. */
   static List<String> outline(Checkup checkup) {
     return checkup.findings().stream()
         .map(it -> it.severity() + " " + it.code().spelling() + " " + it.subjects())

@@ -16,7 +16,7 @@ import io.gpuusher.insight.manifest.Manifest;
 import java.time.Instant;
 import java.util.List;
 
-/** Manifests, and the answers to them. */
+/** Builds manifests and runs explain on them, for tests. */
 final class Explaining {
   static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
   static final Explainer EXPLAINER = explainer(AdmissionSettings.DEFAULT);

@@ -17,7 +17,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 
-/** A cache with a clock of its own, before a fake registry that holds {@code app:1}. */
+/**
+ * The base of the image cache's tests: a cache with a clock of its own, and a fake registry that
+ * holds {@code app:1}.
+ */
 abstract class CacheFixture {
   static final ImageConfig CUDA_12_4 =
       new ImageConfig(Map.of("amd64", Map.of("CUDA_VERSION", "12.4.1"))).builtFor(Set.of("amd64"));
@@ -40,7 +43,7 @@ abstract class CacheFixture {
     return cache.known(image);
   }
 
-  /** As the webhook asks, with no GPU node. */
+  /** Looks an image up as the webhook does in a cluster without GPU nodes. */
   CompletableFuture<Void> admit(ImageRef image) {
     return cache.lookUp(List.of(image), new GpuArchitectures().ofAnyPod(Fixtures.fleet(List.of())));
   }

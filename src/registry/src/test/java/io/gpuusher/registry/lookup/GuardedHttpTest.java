@@ -28,7 +28,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Resolving a name a second time would lead to a decoy, as a rebinding name server would. */
+/** In these tests a second resolution of a name leads to a decoy, as in a DNS rebinding attack. */
 class GuardedHttpTest {
   private static Vertx vertx;
   private static PfxOptions keys;
@@ -113,7 +113,10 @@ class GuardedHttpTest {
         .hasMessageEndingWith("no answer in time");
   }
 
-  /** As Docker Hub sends us to its token service and its store, neither of which is listed. */
+  /**
+   * Docker Hub redirects to a token service and a blob store, neither of which is a listed
+   * registry.
+   */
   @Test
   void aProxyGetsAnUnlistedNameUnlessItResolvesHereToAPrivateAddress() {
     var proxy = new FakeRegistry(vertx);

@@ -28,8 +28,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Random needs, a random affinity of the pod's own, and random labelled nodes to hold the patched
- * pod against.
+ * A generated test case: random needs, a random affinity of the pod's own, and random labelled
+ * nodes to match the patched pod against.
  */
 public record AffinityCase(
     Map<String, String> annotations,

@@ -3,7 +3,7 @@ package io.gpuusher.core.gpu.topology;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
-/** Layouts of common servers, for tests. */
+/** The GPU topologies of common servers, for tests. */
 public final class Boards {
   private Boards() {}
 

@@ -199,7 +199,7 @@ class LaunchTest {
         .containsExactly(Version.of(2, 5));
   }
 
-  /** In quadratic time any of these would take hours. */
+  /** A parser with quadratic run time would take hours on any of these inputs. */
   @ParameterizedTest
   @ValueSource(
       strings = {
