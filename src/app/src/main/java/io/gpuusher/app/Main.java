@@ -32,7 +32,10 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** {@code usher}. */
+/**
+ * The entry point of the {@code usher} command. It runs the subcommand and turns exceptions into
+ * the exit statuses of {@link Exit}.
+ */
 @Command(
     name = "usher",
     mixinStandardHelpOptions = true,
@@ -73,7 +76,7 @@ public final class Main {
       out = new Colours(out);
     }
     var spinner = new Spinner(err);
-    // With "-", the command may be waiting for what the user types.
+    // With "-" the command reads standard input, and a spinner would overwrite what the user types.
     if (interactive && Terminal.showsProgress() && !words.contains("-")) {
       spinner.start();
     }

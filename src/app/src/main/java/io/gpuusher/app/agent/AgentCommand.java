@@ -24,7 +24,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code usher agent}. */
+/**
+ * Implements {@code usher agent}, which runs on a GPU node and reports that node's GPUs to the API
+ * server.
+ */
 @Command(
     name = "agent",
     description = "Report this node's GPUs: their facts, links, health and holders.",

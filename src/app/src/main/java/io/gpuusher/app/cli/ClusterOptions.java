@@ -19,7 +19,7 @@ public final class ClusterOptions {
       description = "In place of the kubeconfig's current one.")
   private @Nullable String context;
 
-  /** Throws {@link BadInput}. */
+  /** Creates a client for the selected cluster, or throws {@link BadInput}. */
   public KubernetesClient connect(Vertx vertx) {
     return KubernetesClients.connect(vertx, kubeconfig, context);
   }

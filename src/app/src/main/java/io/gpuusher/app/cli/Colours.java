@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Colours the lines of a report by their form, so that the reports themselves stay plain text. */
+/**
+ * A writer that adds ANSI colours to the lines of a report that match known patterns, so that the
+ * code of the reports can produce plain text.
+ */
 public final class Colours extends Writer {
   private static final int BOLD = 1;
   private static final int DIM = 2;

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code --config FILE} and the cluster, whose installed release has the settings otherwise. */
+/**
+ * The option {@code --config FILE}, together with the options that select a cluster. Without a
+ * file, the settings come from the release that is installed in that cluster.
+ */
 public final class ConfigOption {
   @Option(
       names = "--config",
@@ -28,15 +31,16 @@ public final class ConfigOption {
   @Mixin private ClusterOptions cluster = new ClusterOptions();
 
   /**
-   * Without a cluster. Throws {@link BadInput} with every mistake. Files that only the server reads
-   * may be absent.
+   * Returns the file's settings or the built-in defaults, without contacting a cluster. Throws a
+   * {@link BadInput} that lists every mistake. Files that only the service reads may be absent.
    */
   public Settings settings() {
     return file == null ? SettingsFile.defaults() : SettingsFile.readForCommand(file, () -> "");
   }
 
   /**
-   * The same with a cluster. Unless a file was given, {@code note} is told which settings they are.
+   * Returns the file's settings, or else the installed release's, or else the built-in defaults.
+   * Unless a file was given, {@code note} receives a message that says which were used.
    */
   public Settings settings(KubernetesClient client, Consumer<String> note) {
     Supplier<Installation> find = () -> Installation.find(new ApiClient(client));
@@ -62,7 +66,7 @@ public final class ConfigOption {
     return file != null;
   }
 
-  /** Throws {@link BadInput}. */
+  /** Creates a client for the selected cluster, or throws {@link BadInput}. */
   public KubernetesClient connect(Vertx vertx) {
     return cluster.connect(vertx);
   }

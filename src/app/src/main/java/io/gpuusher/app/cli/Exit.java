@@ -1,12 +1,14 @@
 package io.gpuusher.app.cli;
 
-/** Exit statuses. */
+/** The exit statuses of all commands. They are documented, so scripts depend on them. */
 public final class Exit {
   public static final int FINE = 0;
   public static final int FINDING = 1;
   public static final int BAD_INPUT = 2;
 
-  /** A bug of ours. */
+  /**
+   * An unexpected exception, which means a bug in Usher. The value is EX_SOFTWARE of sysexits.h.
+   */
   public static final int FAULT = 70;
 
   private Exit() {}

@@ -16,7 +16,9 @@ import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Writes a log event as one line of ASCII JSON, so no text in it can start another. */
+/**
+ * Encodes a log event as one line of ASCII JSON, so that text from a pod cannot forge a log line.
+ */
 final class JsonLines extends EncoderBase<ILoggingEvent> {
   private static final ObjectWriter WRITER =
       Json.MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);

@@ -13,14 +13,22 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** One snapshot of the cluster, read through the service's own watch. */
+/**
+ * Reads one snapshot of a live cluster for a command, with the same watch code that the service
+ * uses.
+ */
 public final class LiveFleet {
   private static final Duration LIMIT = Duration.ofMinutes(5);
   private static final long POLL_MILLIS = 100;
 
   private LiveFleet() {}
 
-  /** {@code alternative} ends the message of a failure: how to do without a cluster. */
+  /**
+   * Returns the snapshot, or throws {@link BadInput}.
+   *
+   * @param alternative a hint on how to run the command without a cluster, which ends the error
+   *     message
+   */
   public static Fleet read(
       KubernetesClient client, Settings settings, Decoders readers, String alternative) {
     try (ClusterWatch watch =
@@ -31,7 +39,7 @@ public final class LiveFleet {
             settings.schedulerLease(),
             Clock.systemUTC())) {
       CompletableFuture<Fleet> first = watch.start();
-      // The watch would try for ever. A command gives up at the first failure.
+      // The watch would retry for ever, but a command should give up at the first failure.
       for (long waited = 0;
           waited < LIMIT.toMillis() && watch.failure().isEmpty();
           waited += POLL_MILLIS) {
@@ -40,7 +48,8 @@ public final class LiveFleet {
                 .thenApply(Optional::of)
                 .completeOnTimeout(Optional.empty(), POLL_MILLIS, TimeUnit.MILLISECONDS)
                 .join();
-        // The service does without an optional kind, but a command would give a wrong answer.
+        // The watch also completes when an optional kind has failed. A command must not use that
+        // snapshot, because its answer could be wrong.
         if (fleet.isPresent() && watch.failure().isEmpty()) {
           return fleet.get();
         }

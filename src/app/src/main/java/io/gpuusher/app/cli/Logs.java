@@ -7,7 +7,9 @@ import ch.qos.logback.core.ConsoleAppender;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The log: one JSON object a line, on standard error. Only long-running commands have one. */
+/**
+ * Configures logging as one JSON object per line on standard error. Only long-running commands log.
+ */
 public final class Logs {
   private Logs() {}
 
@@ -18,8 +20,8 @@ public final class Logs {
   }
 
   /**
-   * {@code USHER_LOG_LEVEL} sets our own level. Libraries stay at warnings: below that they print
-   * settings.
+   * Turns logging on. {@code USHER_LOG_LEVEL} sets only Usher's own level. Libraries log warnings
+   * at most, because at lower levels they print their settings, which may hold secrets.
    */
   public static void start() {
     silence();
@@ -34,7 +36,7 @@ public final class Logs {
     context
         .getLogger("io.gpuusher")
         .setLevel(Level.toLevel(System.getenv("USHER_LOG_LEVEL"), Level.INFO));
-    // The stream reports each failure itself, once a minute and without secrets.
+    // The event stream logs Kafka's failures itself, once a minute and without secrets.
     context.getLogger("org.apache.kafka").setLevel(Level.OFF);
     // Vert.x registers its gauges once for each listener, which is harmless.
     context.getLogger("io.micrometer").setLevel(Level.ERROR);

@@ -4,7 +4,7 @@ import io.gpuusher.core.text.Text;
 import java.util.function.Consumer;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** Remarks for the user, on standard error. */
+/** Prints notes for the user on standard error, which keeps standard output for the result. */
 public record Notes(CommandSpec command) implements Consumer<String> {
   @Override
   public void accept(String text) {

@@ -2,7 +2,7 @@ package io.gpuusher.app.cli;
 
 import picocli.CommandLine.Option;
 
-/** {@code -o table|json}. */
+/** The option {@code -o table|json}, which several commands share. */
 public final class OutputOption {
   private enum Format {
     TABLE,

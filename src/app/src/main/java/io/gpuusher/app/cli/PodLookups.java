@@ -14,23 +14,27 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts the service's look-ups for a pod: its images, and its models. As a listener, it starts
- * those of a waiting pod that slipped past the webhook.
+ * Starts the service's registry and model hub look-ups for a pod. The webhook calls it during
+ * admission. It also listens to the fleet, to start look-ups for pending pods that the webhook did
+ * not mutate.
  *
- * @param resolver one that knows what {@code images} has read
+ * @param resolver a resolver that reads image configs from {@code images}
  */
 public record PodLookups(
     ImageCache images, GpuArchitectures architectures, ModelCache models, NeedsResolver resolver)
     implements FleetListener {
-  /** Never blocks. Images and models together get one {@link Lookups#PATIENCE}. */
+  /**
+   * Starts the look-ups without blocking. The future completes when they end, or after {@link
+   * Lookups#PATIENCE} for images and models together.
+   */
   public CompletableFuture<Void> lookUp(Pod pod, Fleet fleet) {
     CompletableFuture<Void> imagesRead =
         images.lookUp(NeedsResolver.imagesOf(pod), architectures.of(pod, fleet));
     if (!models.isOn()) {
       return imagesRead;
     }
-    // At once, so that a slow registry does not use up the hub's time; and again after the images,
-    // whose entrypoints may tell of more models.
+    // Models are looked up at once, so that a slow registry does not use up the hub's time. They
+    // are looked up again after the images, because an image's entrypoint may name more models.
     if (!imagesRead.isDone()) {
       var unused = models.lookUp(resolver.modelsOf(pod));
     }

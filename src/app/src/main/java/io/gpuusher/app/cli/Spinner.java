@@ -8,8 +8,8 @@ import java.util.Timer;
 import java.util.TimerTask;
 
 /**
- * A line on standard error that shows a silent command to be at work. Any other output takes its
- * place, a {@link Progress} too.
+ * Shows a spinner on standard error while a command has printed nothing for a while. Any other
+ * output, including a {@link Progress} bar, replaces the spinner.
  */
 public final class Spinner {
   private static final Duration QUIET = Duration.ofSeconds(2);
@@ -51,7 +51,7 @@ public final class Spinner {
     }
   }
 
-  /** Clears the line before anything is written to {@code other}. */
+  /** Wraps {@code other} so that the spinner's line is cleared before each write. */
   public Writer beside(Writer other) {
     return new Writer() {
       @Override

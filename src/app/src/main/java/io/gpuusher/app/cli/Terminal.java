@@ -5,24 +5,27 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Whether a person is watching this process's output. */
+/**
+ * Detects whether this process writes to a terminal, which decides on colours and progress lines.
+ */
 public final class Terminal {
   static final String CLEAR_LINE = "\r\033[K";
 
   private Terminal() {}
 
-  /** On standard output. See https://no-color.org. */
+  /** Returns whether standard output should be coloured. See https://no-color.org. */
   public static boolean showsColour() {
     return System.getenv().getOrDefault("NO_COLOR", "").isEmpty() && isTerminal(1);
   }
 
-  /** On standard error. */
+  /** Returns whether standard error is a terminal, on which a progress line can be redrawn. */
   public static boolean showsProgress() {
     return isTerminal(2);
   }
 
   /**
-   * Java tells only of standard input and output together, so /proc is asked where there is one.
+   * Checks one file descriptor through /proc where that exists, because Java can only test standard
+   * input and output together.
    */
   private static boolean isTerminal(int descriptor) {
     if ("dumb".equals(System.getenv("TERM"))) {
@@ -37,7 +40,10 @@ public final class Terminal {
     }
   }
 
-  /** Java 22 to 24 have a console without a terminal too, and a method that tells. */
+  /**
+   * Returns whether the JVM has a terminal. Java 22 to 24 return a Console even without one, and
+   * offer {@code isTerminal} to find out.
+   */
   @SuppressWarnings("SystemConsoleNull")
   private static boolean hasConsole() {
     Console console = System.console();

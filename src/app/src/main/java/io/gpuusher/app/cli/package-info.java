@@ -1,4 +1,4 @@
-/** What the commands share. */
+/** The options, terminal output, logging and cluster access that the commands share. */
 @NullMarked
 package io.gpuusher.app.cli;
 

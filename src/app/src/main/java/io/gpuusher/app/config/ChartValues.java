@@ -9,7 +9,11 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.BooleanNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Makes of the chart's values what its {@code _config.tpl} makes, as far as a command reads it. */
+/**
+ * Converts the Helm chart's values into the service's settings, so that {@code --config} also
+ * accepts a values file. This class mirrors the chart's {@code _config.tpl} for the settings that
+ * commands use, so the two have to change together.
+ */
 final class ChartValues {
   static final List<String> KEYS =
       List.of(
@@ -21,7 +25,9 @@ final class ChartValues {
                   + "podAnnotations serviceAccountAnnotations extraEnv extraVolumes extraVolumeMounts")
               .split(" ", -1));
 
-  /** No file of settings has these, even by a slip. */
+  /**
+   * Paths that identify a values file. A settings file would not have them, even through a typo.
+   */
   private static final List<String> SIGNS =
       List.of(
           "/config",
@@ -44,7 +50,10 @@ final class ChartValues {
   }
 
   /**
-   * {@code installed} settings tell what depends on the release's name. Throws {@link BadInput}.
+   * Returns the settings that the chart would render from these values, or throws {@link BadInput}.
+   *
+   * @param installed the installed release's settings, which supply what depends on the release's
+   *     name and namespace
    */
   static Field settings(Field values, JsonNode installed) {
     for (String key : values.keys()) {

@@ -7,7 +7,8 @@ import java.util.List;
 /**
  * The {@code console} settings.
  *
- * @param hosts the names that it may be reached by, beside localhost and addresses
+ * @param hosts the host names that the console answers to, in addition to localhost and IP
+ *     addresses
  */
 public record ConsoleConfig(Endpoint endpoint, List<String> hosts) {
   public static ConsoleConfig read(Section console) {

@@ -51,7 +51,7 @@ public record EventsConfig(EventSettings settings) {
       Field value = written.get(key).required();
       String text = value.text().strip();
       if (text.matches("\\d(\\.\\d+)?[eE]\\+?\\d\\d?")) {
-        // Helm writes large numbers so.
+        // Helm renders large numbers in scientific notation, which Kafka does not accept.
         text = new BigDecimal(text).toPlainString();
       }
       if (key.matches(".*\\.(ms|bytes)") && !text.matches("-?\\d{1,19}")) {

@@ -11,8 +11,9 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * The settings of look-ups. A command may read the service's file on a machine that lacks the
- * service's Secrets, and then does without them.
+ * Reads the settings for requests to image registries and the model hub. A command may read the
+ * service's settings on a machine that lacks the service's Secrets, so only {@code serve} treats a
+ * missing file as a mistake.
  */
 public final class LookupsConfig {
   private LookupsConfig() {}
@@ -44,7 +45,7 @@ public final class LookupsConfig {
     try {
       address = HubSettings.parseAddress(models.text("hub", ""));
     } catch (IllegalArgumentException e) {
-      // Caught here, since the section would quote the value, and with it any password.
+      // Section would quote the value in its message, and the URL may contain a password.
       models.mistake("hub", String.valueOf(e.getMessage()));
     }
     var settings = new HubSettings(address, file(models, "tokenFile"), network);

@@ -18,7 +18,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that say what a node has. */
+/**
+ * Reads the {@code nodes} settings, which add GPU models to the catalogue and state facts that node
+ * labels do not give.
+ */
 final class NodesConfig {
   private NodesConfig() {}
 

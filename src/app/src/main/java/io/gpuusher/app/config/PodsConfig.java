@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The settings that say what a pod needs and gets. */
+/**
+ * Reads the settings that decide which pods are GPU pods, how their needs are found, and what the
+ * webhook adds to them.
+ */
 final class PodsConfig {
   private static final Pattern RESOURCE = Pattern.compile("[a-z0-9.-]+/[\\w.*-]+");
   private static final List<String> EFFECTS =
@@ -103,8 +106,8 @@ final class PodsConfig {
   }
 
   /**
-   * The name of a Kubernetes object, or empty. A bad one in a patch would get every GPU pod
-   * rejected.
+   * Reads the name of a Kubernetes object, which may be empty. The name is validated here because
+   * an invalid name in the webhook's patch would make the API server reject every GPU pod.
    */
   static String name(Section section, String key, String fallback) {
     String name = section.text(key, fallback);

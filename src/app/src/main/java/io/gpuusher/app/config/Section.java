@@ -18,11 +18,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One object of the configuration. A mistake is noted and the default returned, so that reading
- * goes on. Every key that nobody has asked for by the end is a mistake too.
+ * Reads the keys of one object in the settings file. For an invalid value, a getter records a
+ * mistake and returns the default, so that all mistakes can be reported together. A key that no
+ * getter has asked for by the end is reported as unknown.
  */
 public final class Section {
-  /** What all sections of one file share. */
+  /** The state that all sections of one file share. */
   private record Reading(boolean serving, Set<String> mistakes, List<Section> sections) {}
 
   private final Field field;
@@ -41,14 +42,17 @@ public final class Section {
   }
 
   /**
-   * False when a command reads the file, perhaps far from the certificates and secrets it names.
+   * Returns whether {@code usher serve} is reading the file. Other commands may run on a machine
+   * that lacks the certificates and Secrets that the file names.
    */
   public boolean isServing() {
     return reading.serving();
   }
 
   /**
-   * {@code read} may throw {@link BadInput}, or {@link IllegalArgumentException} with the cause.
+   * Returns the key's value as {@code read} converts it, or the fallback if the key is absent or
+   * invalid. The function rejects a value by throwing {@link BadInput}, or an {@link
+   * IllegalArgumentException} whose message says what is wrong.
    */
   public <T extends @Nullable Object> T value(String key, T fallback, Function<Field, T> read) {
     asked.add(key);
@@ -123,17 +127,20 @@ public final class Section {
     return value(key, fallback, value -> value.map(item -> item.required().text()));
   }
 
-  /** An open map. */
+  /** Reads a map whose keys the user chooses, so none of them is reported as unknown. */
   public Map<String, String> textMap(String key) {
     return value(key, Map.of(), Field::textMap);
   }
 
-  /** {@code address} and {@code port}. */
+  /** Reads the keys {@code address} and {@code port}, with the given defaults. */
   public Endpoint endpoint(String address, int port) {
     return new Endpoint(text("address", address), integer("port", port, 0, 65535));
   }
 
-  /** An absent one has all its defaults. */
+  /**
+   * Returns a nested section. If the key is absent, every getter of that section returns its
+   * default.
+   */
   public Section section(String key) {
     asked.add(key);
     return children.computeIfAbsent(
@@ -150,12 +157,14 @@ public final class Section {
     }
   }
 
-  /** A mistake that names its own key. */
+  /** Records a mistake whose message already names the key. */
   public void mistake(String message) {
     reading.mistakes().add(message);
   }
 
-  /** Every key that was asked for, in full, such as {@code images.rules[0].match}. */
+  /**
+   * Returns the full path of every key that was asked for, such as {@code images.rules[0].match}.
+   */
   Stream<String> keysAsked() {
     return reading.sections().stream()
         .flatMap(
@@ -165,7 +174,9 @@ public final class Section {
                     .map(key -> section.field.get(key).path()));
   }
 
-  /** Once everything has been read. */
+  /**
+   * Returns all mistakes, unknown keys included. Call this only after every setting has been read.
+   */
   List<String> mistakes() {
     for (Section section : reading.sections()) {
       if (section.field.node().isObject()) {

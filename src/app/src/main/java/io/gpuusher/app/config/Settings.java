@@ -18,15 +18,17 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The whole configuration.
+ * The whole configuration, as {@link SettingsFile} reads it for the service and the commands.
  *
- * @param webhookTls null unless it is read for serving
+ * @param webhookTls null unless {@code usher serve} read the settings
  * @param readConfigMaps whether the ConfigMaps and the RayService that a GPU pod refers to are read
- * @param namespace where our Leases live; empty for that of the service account or the kubeconfig
- * @param cluster the name in the events' source
- * @param schedulerLease when not empty, pods are routed to our scheduler only while this Lease is
- *     fresh
- * @param shutdownDelay how long to go on serving, not ready, before draining
+ * @param namespace the namespace of Usher's Leases; if empty, that of the service account or the
+ *     kubeconfig
+ * @param cluster the cluster's name in the source field of events
+ * @param schedulerLease when not empty, pods are routed to the bundled scheduler only while this
+ *     Lease is fresh
+ * @param shutdownDelay how long the service goes on answering after SIGTERM, while it reports not
+ *     ready, before it drains
  */
 public record Settings(
     Endpoint webhook,
@@ -47,7 +49,11 @@ public record Settings(
     String cluster,
     String schedulerLease,
     Duration shutdownDelay) {
-  /** {@code informed} is {@link #resolver}, with any images and models that are known. */
+  /**
+   * Returns the decoders of Kubernetes objects for these settings.
+   *
+   * @param informed {@link #resolver}, extended with any caches of images and models
+   */
   public Decoders readers(NeedsResolver informed) {
     return Decoders.of(resources, nodeReader, informed).withFailures(failures);
   }

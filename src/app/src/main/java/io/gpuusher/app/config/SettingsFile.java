@@ -16,13 +16,22 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Reads {@link Settings}. Throws one {@link BadInput} that lists every mistake. */
+/**
+ * Reads {@link Settings} from YAML or JSON. Each reading method throws one {@link BadInput} that
+ * lists every mistake.
+ */
 public final class SettingsFile {
-  /** What a word processor or a web page puts around a value. */
+  /**
+   * Matches the curly quotes and no-break spaces that a value brings along when it is pasted from a
+   * word processor or a web page.
+   */
   private static final Pattern PASTED =
       Pattern.compile("^[\\p{Pi}\\p{Pf}\u201e\\xA0]|[\\p{Pi}\\p{Pf}\\xA0]$");
 
-  /** Says that the service has such a file, and this machine does not. */
+  /**
+   * A path that can never exist. It replaces a file that the installed service has, so that the
+   * setting counts as configured but no local file is read.
+   */
   private static final String NO_FILE = "/dev/null/of-the-service";
 
   private SettingsFile() {}
@@ -37,8 +46,10 @@ public final class SettingsFile {
   }
 
   /**
-   * The file may also hold the chart's values, which the {@code installed} settings complete if
-   * there are any.
+   * Reads a settings file or a Helm values file for a command other than {@code serve}.
+   *
+   * @param installed supplies the installed release's settings, or an empty text, to complete a
+   *     values file
    */
   public static Settings readForCommand(Path file, Supplier<String> installed) {
     String text = TextFiles.decode(TextFiles.read(file));
@@ -58,7 +69,9 @@ public final class SettingsFile {
   }
 
   /**
-   * A cluster must not make a command read the user's files or variables, and send them somewhere.
+   * Parses the settings in an installed release's ConfigMap. File paths, libraries and references
+   * to environment variables are removed first. Otherwise whoever controls the ConfigMap could make
+   * a command read the user's secrets and send them to a server.
    */
   public static Settings installed(String configMap, String text) {
     return named(

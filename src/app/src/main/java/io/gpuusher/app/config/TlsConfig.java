@@ -9,8 +9,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A listener's {@code certFile} and {@code keyFile}. Both methods give null unless read for
- * serving.
+ * Reads a listener's {@code certFile} and {@code keyFile}. Both methods return null unless {@code
+ * usher serve} is reading the settings.
  */
 public final class TlsConfig {
   private TlsConfig() {}

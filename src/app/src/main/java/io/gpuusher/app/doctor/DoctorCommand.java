@@ -37,7 +37,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code usher doctor}. */
+/**
+ * Implements {@code usher doctor}, which checks the GPU nodes, the workloads and the installed
+ * release, and reports each problem with a fix.
+ */
 @Command(
     name = "doctor",
     description =

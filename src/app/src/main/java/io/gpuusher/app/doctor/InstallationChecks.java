@@ -30,11 +30,19 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Whether the installed release does its work. {@code note} is told what could not be checked. */
+/**
+ * Checks for {@code usher doctor} that the installed release works: the webhook mutates a GPU pod,
+ * and events arrive in Kafka.
+ *
+ * @param note receives a message for each check that could not be made
+ */
 record InstallationChecks(KubernetesClient client, Settings settings, Consumer<String> note) {
   private static final int NAMESPACES_TRIED = 3;
 
-  /** A working publisher is a second or two behind. The rest allows for this machine's clock. */
+  /**
+   * How far the event checkpoint may lag. A healthy publisher is a second or two behind, and the
+   * rest allows for clock skew between this machine and the cluster.
+   */
   private static final Duration MAX_LAG = Duration.ofSeconds(30);
 
   List<Finding> check(Fleet fleet) {
@@ -58,7 +66,11 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
     return Stream.concat(webhook(entries, fleet).stream(), events().stream()).toList();
   }
 
-  /** A quota or a policy may refuse the pod in one namespace, and tells nothing of us. */
+  /**
+   * Creates a GPU pod by dry run, and reports a finding if the webhook did not mutate it. Several
+   * namespaces are tried, because a refusal by a quota or by an unrelated policy says nothing about
+   * the webhook.
+   */
   private Optional<Finding> webhook(List<Field> entries, Fleet fleet) {
     Map<String, String> labels = new HashMap<>();
     for (Requirement wanted :
@@ -96,7 +108,7 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
     return Optional.empty();
   }
 
-  /** Some that the webhook covers, the user's own first. */
+  /** Returns a few namespaces that the webhook's selector matches, with the kubeconfig's first. */
   private List<String> namespaces(List<Field> entries, Fleet fleet) {
     return Stream.concat(
             Stream.of(requireNonNullElse(client.getNamespace(), "default")),
@@ -115,8 +127,8 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
   }
 
   /**
-   * The publisher's checkpoint tells up to when Kafka has every event, and needs no way to Kafka
-   * from here.
+   * Reports a finding if events have stopped arriving in Kafka. The check reads the checkpoint in
+   * the publisher's Lease, so this machine needs no connection to Kafka.
    */
   private Optional<Finding> events() {
     if (!settings.events().settings().kafka().isOn()) {

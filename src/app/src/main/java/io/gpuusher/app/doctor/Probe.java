@@ -40,18 +40,26 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Starts one short pod on each node, through the webhook and the scheduler, and reads how it ends.
- * The pods have a PriorityClass of their own, below all others, so they evict nobody.
+ * Runs the pods of {@code usher doctor --probe}. It starts one short pod on each node, through the
+ * webhook and the scheduler, and reads how the pod ends. The pods get a PriorityClass of their own
+ * with the lowest priority, so they never preempt a workload.
  */
 public final class Probe implements AutoCloseable {
   private static final String LABEL = "gpu-usher.io/probe";
   private static final Duration POLL = Duration.ofSeconds(1);
   private static final int EVENT_READS_A_ROUND = 10;
 
-  /** Lets the service see a pod that passed, which opens its node again. */
+  /**
+   * How long finished pods are kept. The service has to observe a successful pod before it lifts a
+   * lesson that closed the pod's node.
+   */
   private static final Duration LINGER = Duration.ofSeconds(3);
 
-  /** {@code runtimeClass} is given where it exists, as the webhook would. */
+  /**
+   * The settings of a probe.
+   *
+   * @param runtimeClass set on a pod only if the RuntimeClass exists and supports the pod's node
+   */
   public record Options(String namespace, String image, String runtimeClass, Duration timeout) {}
 
   private final KubernetesClient client;
@@ -75,7 +83,7 @@ public final class Probe implements AutoCloseable {
     this.requests = new PodRequests(client);
   }
 
-  /** Tells each node's result as soon as it is known. */
+  /** Probes the nodes, and gives each result to {@code results} as soon as it is known. */
   public void run(List<NodeState> nodes, Consumer<ProbeResult> results)
       throws InterruptedException {
     for (NodeState state : nodes) {
@@ -134,7 +142,9 @@ public final class Probe implements AutoCloseable {
         node.name());
   }
 
-  /** Admission knows a new class only a moment later. */
+  /**
+   * Waits until admission accepts the new PriorityClass, which the API server reads from a cache.
+   */
   private void awaitClass(Node node, String resource) {
     for (int attempt = 1; ; attempt++) {
       try {
@@ -175,7 +185,7 @@ public final class Probe implements AutoCloseable {
 
   private void poll(boolean last, Consumer<ProbeResult> results) {
     List<Field> pods = new ArrayList<>(send(ApiRequest.get(ownPods())).get("items").items());
-    // Only some have their Events read in a round, so each is to have its chance.
+    // Each round reads the Events of only a few pods. Shuffling gives every pod its turn.
     Collections.shuffle(pods);
     Map<String, String> gone = new LinkedHashMap<>(running);
     int eventReads = 0;
@@ -228,7 +238,9 @@ public final class Probe implements AutoCloseable {
     return Field.root(response.orThrow().body());
   }
 
-  /** Deletes all that was made. Any thread may call it, and more than once. */
+  /**
+   * Deletes the probe's pods and its PriorityClass. Any thread may call this, and more than once.
+   */
   @Override
   public synchronized void close() {
     closed = true;

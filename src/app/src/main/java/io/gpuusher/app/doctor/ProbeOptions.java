@@ -28,7 +28,10 @@ import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** {@code usher doctor --probe}. */
+/**
+ * The options of {@code usher doctor --probe}, with the code that runs a {@link Probe} and prints
+ * its results.
+ */
 final class ProbeOptions {
   @Option(
       names = "--probe",

@@ -9,16 +9,17 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What a probe showed of one node.
+ * The result of probing one node, derived from the status of the probe's pod.
  *
- * @param layer the one that is broken; empty unless it failed
+ * @param layer the part of the GPU stack that is broken, such as the driver; empty unless the probe
+ *     failed
  */
 public record ProbeResult(String node, Outcome outcome, String layer, String message, String fix) {
   public enum Outcome {
     PASSED,
     FAILED,
     SKIPPED,
-    /** The probe did not get far enough to tell. */
+    /** The probe's pod did not get far enough to show whether the GPU works. */
     UNKNOWN
   }
 
@@ -41,7 +42,7 @@ public record ProbeResult(String node, Outcome outcome, String layer, String mes
     return new ProbeResult(node, Outcome.FAILED, RUNTIME, cause.what(), cause.fix());
   }
 
-  /** Empty while the probe's pod may still succeed. */
+  /** Interprets the status of the probe's pod. Returns empty while the pod may still succeed. */
   static Optional<ProbeResult> read(String node, Field status) {
     Field state = stateOf(status);
     Field end = state.get("terminated");
@@ -83,7 +84,9 @@ public record ProbeResult(String node, Outcome outcome, String layer, String mes
     };
   }
 
-  /** With the reason that Kubernetes gives, such as an image that cannot be pulled. */
+  /**
+   * Returns an unknown result with the reason that Kubernetes gives, such as a failed image pull.
+   */
   static ProbeResult unfinished(String node, Field status) {
     Field state = stateOf(status);
     String why =

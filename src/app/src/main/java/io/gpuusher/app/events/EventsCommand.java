@@ -29,7 +29,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code usher events}. */
+/**
+ * Implements {@code usher events}, which prints the events in the Kafka topic or sums their GPU
+ * hours.
+ */
 @Command(
     name = "events",
     sortOptions = false,
@@ -127,7 +130,10 @@ public final class EventsCommand implements Callable<Integer> {
     }
   }
 
-  /** Ends when the reader of the output has gone, as {@code head} does. */
+  /**
+   * Prints events until the output is closed, as by {@code head}, or until the topic's end with
+   * {@code --no-follow}.
+   */
   private int follow(TopicReader reader, EventFilter filter) {
     PrintWriter out = spec.commandLine().getOut();
     var unseen = new UnseenNames(filter);
@@ -166,7 +172,10 @@ public final class EventsCommand implements Callable<Integer> {
     out.flush();
   }
 
-  /** Kubernetes' names have no capitals and no spaces, so neither can be meant. */
+  /**
+   * Splits names at white space and lower-cases them, since Kubernetes names have no spaces or
+   * capitals.
+   */
   private static Set<String> names(String option, List<String> given) {
     Set<String> names =
         given.stream()

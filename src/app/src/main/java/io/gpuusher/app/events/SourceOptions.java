@@ -18,7 +18,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** Where {@code usher events} reads from. */
+/** The options that select the Kafka brokers and the topic that {@code usher events} reads. */
 final class SourceOptions {
   private static final String NO_KAFKA =
       "no Kafka to read: give --bootstrap-servers, or --config with events.kafka";
@@ -54,7 +54,10 @@ final class SourceOptions {
     }
   }
 
-  /** The cluster is asked only when nothing else names a Kafka. */
+  /**
+   * Returns the settings. The installed release is consulted only if no option names a broker or a
+   * settings file.
+   */
   Settings settings() {
     if (servers != null || config.isGiven()) {
       return config.settings();

@@ -14,8 +14,8 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /**
- * A time on the command line, year first. What is left out is the start of the month, day or hour,
- * and UTC.
+ * Parses a time on the command line, which begins with the year. Omitted parts default to the start
+ * of the month, day or minute, and the zone defaults to UTC.
  */
 final class TimeArgument implements ITypeConverter<Instant> {
   private static final Pattern FORM =

@@ -39,7 +39,10 @@ final class UsageOptions {
       description = "With --usage, count pods that still run, up to now. On by default.")
   private @Nullable Boolean includeRunning;
 
-  /** The first of these options that was given. */
+  /**
+   * Returns the name of one of these options that was given, for the error when {@code --usage} is
+   * missing.
+   */
   Optional<String> given() {
     if (includeRunning != null) {
       return Optional.of(includeRunning ? "--include-running" : "--no-include-running");
@@ -47,7 +50,7 @@ final class UsageOptions {
     return prices != null ? Optional.of("--prices") : by.stream().findAny().map(any -> "--by");
   }
 
-  /** What the options say, once they have been checked. */
+  /** The validated values of these options. */
   record Report(List<Dimension> by, @Nullable PriceFile prices, boolean withRunning) {
     UsageLines lines(Settings settings, Instant since, Instant until) {
       GpuPrices found =
@@ -58,7 +61,7 @@ final class UsageOptions {
     }
   }
 
-  /** Throws {@link BadInput}. */
+  /** Validates the options and reads the price file, or throws {@link BadInput}. */
   Report read() {
     List<Dimension> chosen =
         by.stream()

@@ -19,10 +19,14 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * One run of {@code --usage}: reads the whole topic, and sums it if nothing of the period is lost.
+ * One run of {@code usher events --usage}. It reads the whole topic and prints the GPU hours,
+ * unless the topic has lost events that the period needs, since the bill would then be too low.
  */
 final class UsageRun {
-  /** A running service lists its pods within seconds of the topic's loss. */
+  /**
+   * How long to wait for a snapshot. A running service publishes a snapshot of its pods within
+   * seconds after the topic has lost events.
+   */
   private static final Duration SNAPSHOT_WAIT = Duration.ofSeconds(6);
 
   private final UsageTally tally;
@@ -48,7 +52,7 @@ final class UsageRun {
     this.err = err;
   }
 
-  /** Returns the exit status. */
+  /** Reads the topic, gives the totals to {@code print}, and returns the exit status. */
   int run(TopicReader reader, Consumer<Usage> print) {
     Optional<String> fault = read(reader);
     Optional<String> advice = reader.shortRetention();

@@ -12,18 +12,29 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
-/** The cluster that a command examines: a live one, or one in files. */
+/**
+ * The cluster that {@code explain}, {@code doctor} or {@code inspect} examines, which is either
+ * live or saved in files.
+ */
 public interface ClusterSource {
-  /** {@code assumedClasses} are RuntimeClasses that count as there when nothing tells. */
+  /**
+   * Reads the cluster's nodes and pods.
+   *
+   * @param assumedClasses the RuntimeClasses that are assumed to exist if saved files say nothing
+   *     about them
+   */
   Fleet fleet(Collection<String> assumedClasses);
 
-  /** Then nothing is known of pods and RuntimeClasses. */
+  /**
+   * Returns whether the source holds only nodes, so that nothing is known about pods and
+   * RuntimeClasses.
+   */
   boolean hasOnlyNodes();
 
-  /** The moment that the fleet shows. */
+  /** Returns the time at which the cluster was in the state that this source shows. */
   Instant time();
 
-  /** For what names none. */
+  /** Returns the default namespace, for objects and pod names that are given without one. */
   String namespace();
 
   /** The GPU quotas of a namespace, as far as they can be read. */
@@ -32,9 +43,12 @@ public interface ClusterSource {
   /** An object that a pod refers to. Empty if it does not exist, or the user may not read it. */
   Optional<JsonNode> referenced(String namespace, Reference reference);
 
-  /** {@code note} is told what cannot be read. */
+  /**
+   * Lists the cluster's workloads, and sends {@code note} a message for each kind that cannot be
+   * read.
+   */
   Inventory inventory(Consumer<String> note);
 
-  /** Throws {@link BadInput} if there is no such pod. */
+  /** Returns a pod's JSON, or throws {@link BadInput} if there is no such pod. */
   JsonNode pod(String namespace, String name);
 }

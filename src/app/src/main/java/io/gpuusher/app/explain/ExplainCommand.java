@@ -38,7 +38,10 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;
 
-/** {@code usher explain}. */
+/**
+ * Implements {@code usher explain}, which reports what a manifest or an existing pod needs, what
+ * the webhook would add, and which nodes fit.
+ */
 @Command(
     name = "explain",
     description = "Tells what a workload needs, what it would get, and on which nodes it fits.",
@@ -95,7 +98,10 @@ public final class ExplainCommand implements Callable<Integer> {
       description = "Download each image's layers, and read its kernels from its binaries.")
   private boolean inspect;
 
-  /** Of the settings, to be told unless the service answers. */
+  /**
+   * Notes that say where the settings came from. They are held back until the cluster has been
+   * read, because they do not apply if the installed service answers instead.
+   */
   private final List<String> origin = new ArrayList<>();
 
   @Override
@@ -202,8 +208,8 @@ public final class ExplainCommand implements Callable<Integer> {
   }
 
   /**
-   * Throws the {@code failure} to read the cluster again, unless the service can answer in our
-   * place.
+   * Falls back to asking the installed service when the user may not list the cluster. Rethrows
+   * {@code failure} if it has another cause, or if the options need local work.
    */
   private ServiceQuestions service(CommandContext connections, BadInput failure) {
     if (!(failure instanceof LiveFleet.Forbidden) || withAffinity || inspect) {

@@ -20,13 +20,16 @@ record InputFile(String file) {
   static final String STANDARD = "-";
   static final Pattern MANIFEST = Pattern.compile("(?i).*\\.(ya?ml|json)|-");
 
-  /** May throw {@link BadInput}, which need not name the file. */
+  /**
+   * Parses a file's content. It may throw {@link BadInput}, to whose message the file's name is
+   * added.
+   */
   interface Reading<T> {
     T from(InputStream in) throws IOException;
   }
 
   /**
-   * The file, or a folder's manifests in order of name. Like kubectl, it enters no further folder.
+   * Returns this file, or a folder's manifests in order of name. Like kubectl, it skips subfolders.
    */
   Stream<InputFile> expanded() {
     if (file.equals(STANDARD) || !new File(file).isDirectory()) {
@@ -68,7 +71,9 @@ record InputFile(String file) {
     }
   }
 
-  /** Puts the name before the message of any failure of {@code work} that is the file's doing. */
+  /**
+   * Runs {@code work}, and adds the file's name to the message of any failure that the file causes.
+   */
   <T> T withFileName(Supplier<T> work) {
     try {
       return work.get();

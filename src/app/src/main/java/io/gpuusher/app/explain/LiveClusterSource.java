@@ -28,7 +28,10 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
-/** The cluster of the kubeconfig, read once through the service's own watch. */
+/**
+ * The cluster that the kubeconfig names. It is read once, with the same watch code that the service
+ * uses.
+ */
 record LiveClusterSource(KubernetesClient client, Settings settings, Decoders readers)
     implements ClusterSource {
   @Override

@@ -18,8 +18,9 @@ import java.util.Map;
 import java.util.function.BiFunction;
 
 /**
- * The files of {@code -f}, read together, since one may define what another uses. Throws {@link
- * BadInput}.
+ * The manifests that were given with {@code -f}. They are read together, because one file may
+ * define an object, such as a ConfigMap, that a workload in another refers to. An invalid file
+ * causes a {@link BadInput}.
  */
 record Manifests(Map<InputFile, Manifest> byFile, List<GpuQuota> quotas) {
   static Manifests read(
@@ -54,7 +55,7 @@ record Manifests(Map<InputFile, Manifest> byFile, List<GpuQuota> quotas) {
         .toList();
   }
 
-  /** Has {@code answer} explain each file's workloads. */
+  /** Calls {@code answer} with the workloads of each file, and joins the reports. */
   RenderedReport explain(
       ClusterSource cluster,
       boolean ignoreBusy,

@@ -17,7 +17,10 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
-/** A cluster in files. */
+/**
+ * A cluster that is read from the files of {@code --nodes}, which hold the output of {@code kubectl
+ * get}.
+ */
 record SavedClusterSource(SavedCluster saved, String schedulerLease, Instant time)
     implements ClusterSource {
   private static final String HOW = "save them with kubectl get nodes -o yaml";

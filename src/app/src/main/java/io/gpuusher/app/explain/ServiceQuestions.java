@@ -20,8 +20,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has the installed service explain, by dry runs in the user's own namespace. Throws {@link
- * BadInput}.
+ * Asks the installed service to explain workloads, for a user who may not list nodes and pods. Each
+ * question is a dry-run pod creation in the workload's namespace, and the webhook returns the
+ * answer as the message of its refusal. If no answer comes, the methods throw {@link BadInput}.
  */
 record ServiceQuestions(
     ApiClient api, ReportOptions options, boolean ignoreBusy, BadInput forbidden) {
@@ -38,7 +39,7 @@ record ServiceQuestions(
     return RenderedReport.join(all);
   }
 
-  /** A pod that exists. */
+  /** Asks about a pod that already exists in the cluster. */
   RenderedReport explain(Pod pod) {
     ExplainService.Reply reply = ask(pod, null);
     Explainer.refuse(reply.errors());

@@ -26,7 +26,10 @@ import picocli.CommandLine.Spec;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** {@code usher failures}. */
+/**
+ * Implements {@code usher failures}, which lists or deletes the lessons that the service has
+ * learned from failed GPU containers.
+ */
 @Command(
     name = "failures",
     description =

@@ -1,4 +1,4 @@
-/** The command that shows what failures teach. */
+/** The failures command. */
 @NullMarked
 package io.gpuusher.app.failures;
 

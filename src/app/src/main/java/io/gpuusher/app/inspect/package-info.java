@@ -1,4 +1,4 @@
-/** {@code usher inspect}. */
+/** The inspect command. */
 @NullMarked
 package io.gpuusher.app.inspect;
 

@@ -12,20 +12,27 @@ final class AuthoredAffinity {
 
   private AuthoredAffinity() {}
 
-  /** The pod with its author's affinity alone. Empty if that cannot be told from Usher's. */
+  /**
+   * Returns the pod with only its author's affinity, or empty if that cannot be separated from
+   * Usher's.
+   */
   static Optional<JsonNode> ofPod(JsonNode pod) {
     return of(pod, pod, FIELD);
   }
 
-  /** The same for the pod template of a Job. */
+  /**
+   * Returns a Job's pod template with only its author's affinity, or empty if that cannot be
+   * separated from Usher's.
+   */
   static Optional<JsonNode> ofTemplate(JsonNode job) {
     return of(job, job.at("/spec/template"), "/f:spec/f:template" + FIELD);
   }
 
   /**
-   * Releases up to 0.2.0 kept no record. But {@code managedFields} lists only what clients wrote,
-   * so an affinity that is missing there came from admission alone. If another webhook added a part
-   * of that affinity, it adds the part to the copy again.
+   * Removes the added affinity, using the webhook's record of it if there is one. Releases up to
+   * 0.2.0 kept no record. But {@code managedFields} lists only what clients wrote, so an affinity
+   * that is missing there came from admission alone. If another webhook added a part of that
+   * affinity, it adds the part to the copy again.
    */
   private static Optional<JsonNode> of(JsonNode holder, JsonNode pod, String field) {
     Optional<JsonNode> recorded = AffinityRecord.removeRecorded(holder, pod);

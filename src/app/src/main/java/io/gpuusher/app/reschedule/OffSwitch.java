@@ -11,7 +11,10 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
-/** Takes a release out of admission. The next {@code helm upgrade} puts it back. */
+/**
+ * Removes Usher from pod admission for {@code usher reschedule --switch-off}. The next {@code helm
+ * upgrade} restores the deleted objects.
+ */
 public final class OffSwitch {
   private static final String GROUP = "/apis/admissionregistration.k8s.io/v1/";
   private static final String OURS = "labelSelector=app.kubernetes.io%2Fname%3Dgpu-usher";
@@ -19,14 +22,16 @@ public final class OffSwitch {
   private OffSwitch() {}
 
   /**
-   * Deletes the bindings of the policies for an outage, and then the webhook. In the other order,
-   * those policies would refuse every GPU pod for a moment. Throws {@link BadInput} if it may not.
+   * Deletes the bindings of the admission policies that refuse GPU pods during an outage, and then
+   * the webhook. In the other order, those policies would refuse every GPU pod for a moment. Throws
+   * {@link BadInput} if a deletion is refused.
    *
-   * @param deleted is given the resource and name of each object
+   * @param deleted receives the resource and name of each deleted object
    */
   public static void flip(KubernetesClient client, Consumer<String> deleted) {
     var api = ApiObjects.client(client);
-    // The chart's other policies limit its accounts. They have no parameter, and stay.
+    // Only the outage policies have a paramRef. The chart's other policies restrict its service
+    // accounts, and have to stay.
     delete(
         api, "validatingadmissionpolicybindings", it -> it.path("spec").has("paramRef"), deleted);
     delete(api, "mutatingwebhookconfigurations", it -> true, deleted);

@@ -22,7 +22,10 @@ import java.util.Set;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Finds the pods that wait because of Usher, and how each can be saved. It changes nothing. */
+/**
+ * Finds the pods that are pending because of Usher, and plans a {@link Step} for each. The planner
+ * only reads and makes dry runs; {@link Rescheduler} carries the steps out.
+ */
 public final class Planner {
   private static final String WAITING = "fieldSelector=spec.nodeName%3D,status.phase%3DPending";
 
@@ -35,13 +38,18 @@ public final class Planner {
   private final Map<String, ApiResponse> fetched = new HashMap<>();
   private final Set<Effect> onNewPods = EnumSet.noneOf(Effect.class);
 
-  /** Which pods are to be freed. */
+  /** Selects the pending pods that a plan covers. */
   public enum Scope {
-    /** Those that wait for the bundled scheduler. Usher may stay. */
+    /** The pods that wait for the bundled scheduler. The rest of Usher may stay installed. */
     ROUTED,
-    /** Also those that carry Usher's node affinity or device selectors. */
+    /**
+     * The routed pods, and also pending pods with node affinity or device selectors that Usher
+     * added.
+     */
     ALL,
-    /** The same, with the webhook taken out first. */
+    /**
+     * The same pods as {@link #ALL}, planned on the assumption that the webhook is deleted first.
+     */
     ALL_WITHOUT_WEBHOOK
   }
 
@@ -53,10 +61,10 @@ public final class Planner {
   }
 
   /**
-   * What was found.
+   * The result of planning.
    *
-   * @param steps those that save no pod come first
-   * @param onNewPods what would happen to the pods that take the place of the waiting ones
+   * @param steps the steps, beginning with those that cannot save their pod
+   * @param onNewPods what Usher would do to the pods that replace the pending ones
    */
   public record Plan(List<Step> steps, Set<Effect> onNewPods) {}
 
@@ -90,7 +98,10 @@ public final class Planner {
     return pod.scheduler().equals(scheduler) || hasOurAffinity(pod) || hasNarrowedClaim(pod);
   }
 
-  /** Where an old release left no record, a controller's template tells what the author wrote. */
+  /**
+   * Returns whether Usher added to the pod's node affinity. If an old release left no record, the
+   * pod is compared with its controller's template.
+   */
   private boolean hasOurAffinity(WaitingPod pod) {
     JsonNode authored =
         pod.withAuthoredAffinity()
@@ -105,7 +116,10 @@ public final class Planner {
         .equals(AffinityRecord.requirements(pod.json()).toList());
   }
 
-  /** Whether a claim that was generated for the pod asks for something else than its template. */
+  /**
+   * Returns whether a ResourceClaim that was generated for the pod differs from its template, as it
+   * does when the webhook has added device selectors.
+   */
   private boolean hasNarrowedClaim(WaitingPod pod) {
     String namespace = "/apis/resource.k8s.io/v1/namespaces/" + pod.metadata("namespace");
     Map<String, String> templates = new HashMap<>();
@@ -205,7 +219,9 @@ public final class Planner {
         .orElseGet(() -> new Step(pod, Action.COPY, "is created again under its name" + caveat));
   }
 
-  /** Passes a copy through admission, and notes what Usher did to it. */
+  /**
+   * Creates a copy of the pod by dry run, and records in {@link #onNewPods} what Usher did to it.
+   */
   private ApiResponse createByDryRun(WaitingPod pod) {
     ObjectNode probe = pod.copy(scheduler);
     probe.withObjectProperty("metadata").put("generateName", "reschedule-").remove("name");

@@ -25,7 +25,11 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code usher reschedule}. */
+/**
+ * Implements {@code usher reschedule}, which recreates the pods that are pending because of Usher,
+ * as before an uninstall. They have to be recreated because a pod's scheduler name and node
+ * affinity are immutable.
+ */
 @Command(
     name = "reschedule",
     description =
@@ -42,8 +46,8 @@ import picocli.CommandLine.Spec;
     })
 public final class RescheduleCommand implements Callable<Integer> {
   /**
-   * How often to look again. When Helm returns, a stopping replica still answers for some seconds,
-   * and the API server takes a moment to notice a deleted webhook.
+   * How many times the command plans again. When Helm returns, a stopping replica still answers for
+   * some seconds, and the API server takes a moment to notice a deleted webhook.
    */
   private static final int ROUNDS = 5;
 
@@ -168,7 +172,10 @@ public final class RescheduleCommand implements Callable<Integer> {
     return all ? Scope.ALL : Scope.ROUTED;
   }
 
-  /** Why new pods would wait just as the old ones do, with what to do about it. */
+  /**
+   * Returns why recreated pods would be stuck like the old ones, with the fix, or empty if they
+   * would not.
+   */
   private Optional<String> obstacle(Plan plan) {
     Set<Effect> effects = plan.onNewPods();
     if (effects.isEmpty()) {

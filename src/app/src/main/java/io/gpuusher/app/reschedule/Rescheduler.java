@@ -17,9 +17,15 @@ import java.time.Duration;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Carries steps out. A pod that was bound or changed since it was listed is left alone. */
+/**
+ * Carries out the steps that {@link Planner} made. A pod that was bound or changed since it was
+ * listed is left alone.
+ */
 public final class Rescheduler {
-  /** For the old pod's name and its share of a quota to come free. */
+  /**
+   * How long creating a copy is retried while the old pod still holds its name or its share of a
+   * quota.
+   */
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   private static final Duration POLL = Duration.ofMillis(200);
@@ -28,14 +34,16 @@ public final class Rescheduler {
   private final String scheduler;
   private final Successors successors;
 
-  /** {@code scheduler} is the one that no copy is to name. */
+  /**
+   * Creates a rescheduler whose copies name the default scheduler in place of {@code scheduler}.
+   */
   public Rescheduler(KubernetesClient client, String scheduler) {
     this.scheduler = scheduler;
     api = ApiObjects.client(client);
     successors = new Successors(api);
   }
 
-  /** Throws {@link IOException} with what went wrong. */
+  /** Carries out one step, or throws an {@link IOException} whose message says what went wrong. */
   public void apply(Step step) throws IOException, InterruptedException {
     switch (step.action()) {
       case COPY -> copy(new WaitingPod(step.object()));
@@ -46,7 +54,10 @@ public final class Rescheduler {
     }
   }
 
-  /** Waits for the pods that controllers make in place of the deleted ones, and completes them. */
+  /**
+   * Waits for controllers to replace the deleted pods, and adds missing tolerations to the new
+   * pods.
+   */
   public void finish() throws IOException, InterruptedException {
     successors.await();
   }
@@ -66,7 +77,7 @@ public final class Rescheduler {
             .at("/spec/affinity/nodeAffinity/" + ConstraintsDecoder.REQUIRED);
     ObjectNode change = Json.object();
     change.putObject("metadata").set("resourceVersion", metadata.get("resourceVersion"));
-    // The webhook puts the affinity back unless the record of it is emptied too.
+    // The webhook would restore the affinity unless the annotation that records it is emptied too.
     change.withObject("/metadata/annotations").put(AffinityRecord.ANNOTATION, "");
     // In a merge patch, null removes the field.
     change
@@ -78,7 +89,10 @@ public final class Rescheduler {
     succeeds(api.send(ApiRequest.mergePatch(path, change)));
   }
 
-  /** Returns false for a pod that has changed or gone. */
+  /**
+   * Deletes a pod, and returns false if it has changed or gone. The Job tracking finalizer is
+   * removed first, so that a Job does not count the pod as failed.
+   */
   private boolean delete(WaitingPod pod) throws IOException {
     ObjectNode options = unchanged(pod);
     if (pod.finalizers().contains(WaitingPod.JOB_TRACKING)) {
@@ -89,18 +103,23 @@ public final class Rescheduler {
       if (!succeeds(api.send(ApiRequest.mergePatch(pod.path(), change)))) {
         return false;
       }
-      // Its Job would never learn how it ended, so now it has to go whatever else happens to it.
+      // Without the finalizer the Job would never learn how the pod ended, so the pod now has to be
+      // deleted even if it changes.
       options.withObjectProperty("preconditions").remove("resourceVersion");
     }
     return succeeds(api.send(ApiRequest.delete(pod.path(), options)));
   }
 
-  /** The copy is in a file for as long as it is in no cluster. */
+  /**
+   * Deletes a pod and creates a copy under the same name. The copy is first saved in a temporary
+   * file, so that the user can create it by hand if this command fails in between.
+   */
   private void copy(WaitingPod pod) throws IOException, InterruptedException {
     ObjectNode copy = pod.copy(scheduler);
     Path file =
         Files.writeString(Files.createTempFile("usher-pod-", ".json"), copy.toPrettyString());
-    // What the pod owns, such as the ConfigMap that it mounts, has to outlast it.
+    // Objects that the pod owns, such as a ConfigMap that it mounts, are orphaned so that the copy
+    // can use them. Generated claims are the exception.
     ObjectNode options =
         unchanged(pod).put("propagationPolicy", pod.hasGeneratedClaims() ? "Background" : "Orphan");
     try {
@@ -144,7 +163,10 @@ public final class Rescheduler {
     return options;
   }
 
-  /** False for a pod that has changed or gone. */
+  /**
+   * Returns whether a request succeeded. A conflict or a missing object gives false, and any other
+   * failure throws.
+   */
   static boolean succeeds(ApiResponse answer) throws IOException {
     if (!answer.isOk()
         && answer.status() != HttpURLConnection.HTTP_CONFLICT

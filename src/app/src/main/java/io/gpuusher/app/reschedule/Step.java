@@ -4,7 +4,7 @@ import tools.jackson.databind.JsonNode;
 
 /** What is to become of one waiting pod, or of one Job whose template the webhook changed. */
 public record Step(JsonNode object, String title, Action action, String reason) {
-  /** In the order in which they are listed. */
+  /** What a step does. The constants are in the order in which the command prints the steps. */
   public enum Action {
     /** Something else has to change first, and deleting the pod would not help. */
     LEAVE,

@@ -16,9 +16,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Hands the tolerations of deleted pods on to the pods that their controllers make in their place.
- * Without the webhook a new pod has only what its template says, and would wait beside a free node
- * for the taint that marks GPU nodes. Tolerations can be added to an existing pod.
+ * Copies the tolerations of deleted pods to their successors, the pods that controllers create to
+ * replace them. Without the webhook a new pod has only its template's tolerations, so the taint on
+ * GPU nodes would keep it pending. Kubernetes allows adding tolerations to an existing pod.
  */
 final class Successors {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -26,17 +26,23 @@ final class Successors {
 
   private final ApiClient api;
 
-  /** By the path of a namespace's pods: the UIDs of those that are no successors, or are served. */
+  /**
+   * The UIDs of pods that need no further work, by the API path of their namespace's pods. They
+   * either existed before the deletions or have been handled.
+   */
   private final Map<String, Set<String>> known = new HashMap<>();
 
-  /** By the UID of a controller: its deleted pods that have no successor yet. */
+  /** The deleted pods that have no successor yet, by the UID of their controller. */
   private final Map<String, List<WaitingPod>> deleted = new HashMap<>();
 
   Successors(ApiClient api) {
     this.api = api;
   }
 
-  /** To be called before a pod is deleted, so that its successor can be told from older pods. */
+  /**
+   * Records the pods that exist in this pod's namespace. Call this before the deletion, so that the
+   * successor can be distinguished from them.
+   */
   void rememberNeighboursOf(WaitingPod pod) {
     known.computeIfAbsent(
         pod.collection(),
@@ -73,7 +79,10 @@ final class Successors {
     }
   }
 
-  /** Returns false if the pod changed meanwhile, and has to be looked at again. */
+  /**
+   * Gives a new pod its predecessor's tolerations, if it is a successor. Returns false if the pod
+   * changed meanwhile and has to be read again.
+   */
   private boolean serve(WaitingPod pod) throws IOException {
     String controller = pod.controller().map(WaitingPod.Controller::uid).orElse("");
     List<WaitingPod> predecessors = deleted.get(controller);

@@ -11,15 +11,18 @@ import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A pod as the API server has it, which is unbound unless it is the successor of a waiting one. */
+/**
+ * Wraps the JSON of a pod that {@code usher reschedule} works on: a pending pod, or a pod that may
+ * have replaced one.
+ */
 record WaitingPod(JsonNode json) {
-  /** A Job counts the end of a pod only while that has this finalizer. */
+  /** A Job counts a pod's success or failure only while the pod has this finalizer. */
   static final String JOB_TRACKING = "batch.kubernetes.io/job-tracking";
 
-  /** The annotations in which the service keeps what it found out about one pod. */
+  /** The prefix of the annotations that the service writes. A copy must not inherit them. */
   private static final String STATUS_PREFIX = "status.gpu-usher.io/";
 
-  /** The controllers that are known to replace a deleted pod, with their collections. */
+  /** The kinds of controller that are known to replace a deleted pod, with their API paths. */
   private static final Map<String, String> REPLACING =
       Map.of(
           "apps/v1 ReplicaSet", "/apis/apps/v1/namespaces/%s/replicasets/",
@@ -31,7 +34,7 @@ record WaitingPod(JsonNode json) {
   /**
    * The owner that manages a pod.
    *
-   * @param path empty for a kind that is not known to replace its pods
+   * @param path the owner's API path; empty for a kind that is not known to replace its pods
    */
   record Controller(String uid, String title, Optional<String> path) {}
 
@@ -78,7 +81,10 @@ record WaitingPod(JsonNode json) {
     return finalizers().stream().filter(name -> !name.equals(JOB_TRACKING)).toList();
   }
 
-  /** Such a claim has to go with the pod, or it would be in the way of the copy's own. */
+  /**
+   * Returns whether Kubernetes generates volume or resource claims for the pod. Such claims have to
+   * be deleted with the pod, or they would conflict with the copy's own.
+   */
   boolean hasGeneratedClaims() {
     return json.at("/spec/volumes").valueStream().anyMatch(volume -> volume.has("ephemeral"))
         || json.at("/spec/resourceClaims")
@@ -106,7 +112,10 @@ record WaitingPod(JsonNode json) {
         .filter(name -> json.at("/metadata/labels").has(Mutation.CLASS_ADDED_LABEL));
   }
 
-  /** The pod without the node affinity that Usher added. Empty if that cannot be told apart. */
+  /**
+   * Returns the pod without the node affinity that Usher added, or empty if that cannot be
+   * separated from the author's.
+   */
   Optional<JsonNode> withAuthoredAffinity() {
     // Only the mode enforce adds affinity. The needs record begins with its version and mode.
     String needs = json.at("/metadata/annotations").path(NeedsJson.ANNOTATION).asString("");
@@ -116,8 +125,8 @@ record WaitingPod(JsonNode json) {
   }
 
   /**
-   * The same pod without what could keep it waiting: Usher's affinity, and the scheduler {@code
-   * from}. It keeps its runtime class and tolerations.
+   * Returns a new pod object without what could keep this pod pending: Usher's affinity, and the
+   * scheduler name {@code from}. The copy keeps the runtime class and the tolerations.
    */
   ObjectNode copy(String from) {
     JsonNode authored = withAuthoredAffinity().orElse(json);
@@ -131,7 +140,8 @@ record WaitingPod(JsonNode json) {
         .filter(annotation -> !annotation.getKey().startsWith(STATUS_PREFIX))
         .forEach(annotation -> annotations.set(annotation.getKey(), annotation.getValue()));
     ObjectNode spec = copy.putObject("spec").setAll((ObjectNode) authored.get("spec"));
-    // Admission works these out again, and refuses a pod that brings other values.
+    // Admission computes the first three fields and refuses other values, and a new pod may not
+    // have ephemeral containers.
     spec.remove(List.of("priority", "preemptionPolicy", "overhead", "ephemeralContainers"));
     if (scheduler().equals(from)) {
       spec.put("schedulerName", PodSpec.DEFAULT_SCHEDULER);

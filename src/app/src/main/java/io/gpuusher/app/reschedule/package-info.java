@@ -1,4 +1,4 @@
-/** {@code usher reschedule}. */
+/** The reschedule command. */
 @NullMarked
 package io.gpuusher.app.reschedule;
 

@@ -34,7 +34,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code usher simulate}. */
+/**
+ * Implements {@code usher simulate}, which replays a trace or the live cluster under several
+ * packing policies and compares them.
+ */
 @Command(
     name = "simulate",
     description = {
@@ -129,7 +132,10 @@ public final class SimulateCommand implements Callable<Integer> {
     }
   }
 
-  /** A line for each tenth, which also reads well in a log. */
+  /**
+   * Prints a line after each tenth of the runs. Unlike a progress bar, such lines are readable in a
+   * log.
+   */
   private void progress(int done, int runs) {
     if (10 * done / runs != 10 * (done - 1) / runs) {
       spec.commandLine().getErr().println("Simulated " + done + " of " + runs + " runs");

@@ -15,7 +15,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code usher topology}. */
+/**
+ * Implements {@code usher topology}, which draws the links between a node's GPUs from the output of
+ * {@code nvidia-smi topo -m}.
+ */
 @Command(
     name = "topology",
     description = "Draws the GPU links in the output of nvidia-smi topo -m.",

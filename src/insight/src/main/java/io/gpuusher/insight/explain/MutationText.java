@@ -10,14 +10,20 @@ import io.gpuusher.core.workload.image.CudaVariables;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A mutation in words. */
+/**
+ * Describes the webhook's changes to a pod as lines of text, for the report of {@code usher
+ * explain}.
+ */
 final class MutationText {
 
   private static final int MAX_ALTERNATIVES = 4;
 
   private MutationText() {}
 
-  /** One line for each change. The record of the needs goes without saying. */
+  /**
+   * Returns one line for each change. The needs record is left out, because the report lists the
+   * needs.
+   */
   static List<String> of(Mutation mutation) {
     List<String> lines = new ArrayList<>();
     if (!mutation.runtime().runtimeClass().isEmpty()) {
@@ -72,7 +78,10 @@ final class MutationText {
     return lines;
   }
 
-  /** What all the alternatives share comes once, and then what tells them apart. */
+  /**
+   * Describes alternative node selector terms: first the requirements that all share, then the rest
+   * of each term.
+   */
   private static List<String> affinity(List<List<Requirement>> alternatives) {
     List<Requirement> shared =
         alternatives.stream()
