@@ -1,4 +1,7 @@
-{{/* Short enough for the longest suffix, and for a StatefulSet's revision label. */}}
+{{/*
+The prefix of every object's name. It is cut to leave room for the longest suffix, and for a StatefulSet's
+revision label.
+*/}}
 {{- define "usher.name" -}}
 {{- $release := ternary .Release.Name (printf "%s-gpu-usher" .Release.Name) (contains "gpu-usher" .Release.Name) -}}
 {{- .Values.fullnameOverride | default $release | trunc 47 | trimSuffix "-" -}}
@@ -48,14 +51,14 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{- .Values.agent.namespace | default .Release.Namespace -}}
 {{- end -}}
 
-{{/* An account of the release's namespace as the subject of a binding: (list $ "-suffix"). */}}
+{{/* A ServiceAccount of the release's namespace as the subject of a binding: (list $ "-suffix"). */}}
 {{- define "usher.subject" -}}
 - kind: ServiceAccount
   name: {{ include "usher.name" (first .) }}{{ last . }}
   namespace: {{ (first .).Release.Namespace | quote }}
 {{- end -}}
 
-{{/* The same account as admission sees it. */}}
+{{/* The user name of such a ServiceAccount, as an admission policy sees it: (list $ "-suffix"). */}}
 {{- define "usher.username" -}}
 system:serviceaccount:{{ (first .).Release.Namespace }}:{{ include "usher.name" (first .) }}{{ last . }}
 {{- end -}}

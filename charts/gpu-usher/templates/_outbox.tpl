@@ -1,17 +1,23 @@
-{{/* A quantity in MiB. The API server may write 1.1Gi in thousandths of a byte. */}}
+{{/*
+Converts a quantity to MiB. The suffix m is needed because the API server may write 1.1Gi in thousandths of
+a byte.
+*/}}
 {{- define "usher.mebibytes" -}}
 {{- $units := dict "m" 1e-3 "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
 {{- divf (mulf (regexFind "^[0-9.]+" .) (get $units (regexFind "[A-Za-z]*$" .))) 1048576 | int64 -}}
 {{- end -}}
 
-{{/* A quarter of the volume, which also holds indexes and the journal; never under the service's default. */}}
+{{/*
+The outbox's size limit: a quarter of the volume, which also holds SQLite's indexes and journal, but at
+least the service's default of 256 MiB.
+*/}}
 {{- define "usher.outboxMiB" -}}
 {{- div (include "usher.mebibytes" .Values.kafka.outbox.size) 4 | max 256 | min 1048576 -}}
 {{- end -}}
 
 {{/*
-The size in the claim template. Kubernetes lets nobody change that, so a StatefulSet keeps the one
-that it has, and each replica enlarges its own claim.
+The size in the volume claim template. That template is immutable, so an existing StatefulSet keeps its
+size, and each replica enlarges its own claim instead.
 */}}
 {{- define "usher.claimTemplateSize" -}}
 {{- $wanted := .Values.kafka.outbox.size -}}

@@ -1,4 +1,4 @@
-{{/* One replica, in the Deployment or the StatefulSet. */}}
+{{/* The pod template of a replica, for the Deployment or the StatefulSet. */}}
 {{- define "usher.pod" -}}
 {{- $name := include "usher.name" . -}}
 {{- $secrets := include "usher.secretMounts" . | fromYaml -}}

@@ -1,4 +1,7 @@
-{{- /* GKE admits the system-… classes outside kube-system only with a ResourceQuota. */}}
+{{- /*
+The chart has its own class, because GKE admits the system-… classes outside kube-system only with a
+ResourceQuota.
+*/}}
 {{- if not .Values.priorityClassName }}
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass

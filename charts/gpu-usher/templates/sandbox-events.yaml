@@ -1,4 +1,7 @@
-{{- /* A missing runtime handler shows only in this Event, and closes the node to every namespace. */ -}}
+{{- /*
+Usher learns of a missing runtime handler only from the kubelet's Event, and then keeps every namespace's
+GPU pods off that node. This policy stops tenants from forging such an Event.
+*/ -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {{- include "usher.clusterMetadata" (list . "-events") | nindent 2 }}

@@ -1,4 +1,4 @@
-{{/* agent.gpuAccess, with auto resolved. */}}
+{{/* The value of agent.gpuAccess, with `auto` replaced by the method that suits this cluster. */}}
 {{- define "usher.agentAccess" -}}
 {{- $agent := .Values.agent -}}
 {{- $version := .Capabilities.KubeVersion.Version -}}
@@ -27,7 +27,7 @@
 {{- end -}}
 {{- end -}}
 
-{{/* agent.securityContext, with what that way to the GPUs cannot do without. */}}
+{{/* agent.securityContext, extended with the privileges that the chosen agent.gpuAccess requires. */}}
 {{- define "usher.agentSecurityContext" -}}
 {{- $access := include "usher.agentAccess" . -}}
 {{- $context := deepCopy .Values.agent.securityContext -}}
@@ -38,6 +38,6 @@
   {{- $added := append (dig "capabilities" "add" list $context) "SYS_ADMIN" | uniq -}}
   {{- $_ := mergeOverwrite $context (dict "capabilities" (dict "add" $added)) -}}
 {{- end -}}
-{{- /* The API server refuses to forbid escalation beside either. */ -}}
+{{- /* The API server rejects allowPrivilegeEscalation: false on a privileged or SYS_ADMIN container. */ -}}
 {{- has $access (list "gke" "bottlerocket") | ternary (omit $context "allowPrivilegeEscalation") $context | toYaml -}}
 {{- end -}}

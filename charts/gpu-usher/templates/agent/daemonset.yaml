@@ -47,7 +47,7 @@ spec:
             nodeSelectorTerms:
               {{- range empty $agent.nodeSelector | ternary $gpuLabels (list "") }}
               {{- $gpuLabel := . }}
-              {{- /* The GPU Operator changes this label to make clients let go of the driver. */}}
+              {{- /* The GPU Operator changes this label to evict the pods that hold the driver open. */}}
               {{- range list "operator: DoesNotExist" "operator: In, values: ['true']" }}
               - matchExpressions:
                   - {key: nvidia.com/gpu.deploy.client, {{ . }}}

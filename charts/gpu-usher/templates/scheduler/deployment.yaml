@@ -20,7 +20,10 @@ spec:
     spec:
       serviceAccountName: {{ $name }}-scheduler
       {{- include "usher.podSettings" . | nindent 6 }}
-      {{- /* The user's rules about other pods were written for the replicas, and could keep this pod from every node. */}}
+      {{- /*
+      Only nodeAffinity is copied. The user's pod affinity and anti-affinity were written for the replicas,
+      and could keep the scheduler off every node.
+      */}}
       {{- with pick .Values.affinity "nodeAffinity" }}
       affinity: {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -1,4 +1,7 @@
-{{/* Each source has Secrets of its own name, so that changing it never takes over another's. */}}
+{{/*
+cert-manager's Secrets have a suffix, so that a change of tls.source never takes over a Secret that another
+source manages.
+*/}}
 {{- define "usher.secretSuffix" -}}
 {{ if eq .Values.tls.source "certManager" }}-issued{{ end }}
 {{- end -}}
@@ -53,7 +56,7 @@ for the webhook would otherwise cut it off.
 {{- toJson $secrets -}}
 {{- end -}}
 
-{{/* What tells a replica to make the certificates itself. */}}
+{{/* The arguments that make a replica generate and renew the certificates itself. */}}
 {{- define "usher.certificateArgs" -}}
 {{- if eq .Values.tls.source "generated" }}
 {{- $names := include "usher.certificateNames" . | fromYaml }}
@@ -79,9 +82,10 @@ for the webhook would otherwise cut it off.
 {{- end -}}
 
 {{/*
-The webhook's caBundle: (list $ namesOfEntries). Empty where cert-manager or the replicas inject it.
-An upgrade removes a field that the last revision had and this one lacks, and a new entry starts
-without one. Either would stop admissions, so in those two cases the cluster's own is repeated.
+The webhook's caBundle: (list $ namesOfEntries). It is empty where cert-manager or the replicas inject it.
+But an upgrade removes a field that the last revision had and this one lacks, and a new webhook entry starts
+without a bundle. Either would stop admissions, so in those two cases the bundle is copied from the live
+object.
 */}}
 {{- define "usher.caBundle" -}}
 {{- $ := first . -}}

@@ -1,6 +1,6 @@
 {{- if and (eq .Values.tls.source "certManager") (or (not .Values.tls.certManager.issuerRef) (include "usher.issuesClient" .)) }}
 {{- $name := include "usher.name" . }}
-{{- /* A lasting CA keeps the caBundle valid while a renewed certificate reaches the replicas. */}}
+{{- /* A long-lived CA keeps the caBundle valid while a renewed certificate reaches the replicas. */}}
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata: {{- include "usher.metadata" (list . "-self-signed") | nindent 2 }}

@@ -1,4 +1,4 @@
-{{/* CEL that the webhook's entries and the policies share, so that both mean the same objects. */}}
+{{/* CEL that the webhook and the admission policies share, so that both match the same objects. */}}
 
 {{/* config.deviceClasses as JSON. After --reuse-values from chart 0.1.0, the value is absent. */}}
 {{- define "usher.deviceClasses" -}}
@@ -33,14 +33,17 @@ not run yet, so even `containers` may be null.
 {{ include "usher.asksForGpus" (list . "object.spec" "requests") }}
 {{- end -}}
 
-{{/* A pod does not show the device class of its claims, so only their names can hint at a GPU. */}}
+{{/*
+Whether a pod's claim is named like a GPU. A pod does not show the device class of its claims, so their
+names are the only hint.
+*/}}
 {{- define "usher.claimIsNamedLikeAGpu" -}}
 object.spec.?resourceClaims.orValue([]).exists(claim,
   [claim.?name, claim.?resourceClaimName, claim.?resourceClaimTemplateName].exists(name,
     name.orValue('').matches('gpu|mig|nvidia|cuda')))
 {{- end -}}
 
-{{/* A match condition. A mirror pod only shows what a kubelet already runs. */}}
+{{/* A match condition that skips mirror pods, which only reflect what a kubelet already runs. */}}
 {{- define "usher.notAMirrorPod" -}}
 - name: not-a-mirror-pod
   expression: "!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue()"
@@ -58,7 +61,7 @@ object.spec.?resourceClaims.orValue([]).exists(claim,
         !choice.?adminAccess.orValue(false)))
 {{- end -}}
 
-{{/* Whether a label selector takes the map `labels`. */}}
+{{/* A CEL expression for whether this label selector matches the CEL variable `labels`. */}}
 {{- define "usher.selects" -}}
 true
 {{- range $key, $value := .matchLabels }} && labels[?{{ toJson $key }}] == optional.of({{ toJson $value }}){{ end -}}

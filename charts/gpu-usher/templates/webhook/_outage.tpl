@@ -1,6 +1,7 @@
 {{/*
-The start of a policy that applies while the release has started, after its binding: (list $ "-suffix").
-An error of the policy itself admits the request, since some errors would hit pods without GPUs too.
+The binding and the first part of a policy that refuses objects which the webhook missed during an outage:
+(list $ "-suffix"). The policy applies only once the release has started. An error in the policy itself
+admits the request, since some errors would hit pods without GPUs too.
 */}}
 {{- define "usher.outagePolicy" -}}
 {{- $ := first . -}}
@@ -24,8 +25,9 @@ spec:
 {{- end -}}
 
 {{/*
-Policy variables, of which `failsClosed` tells whether the object has to wait for a replica. Under
-`auto` they find the mode as the service does: the annotation, the namespace's label, then the setting.
+Policy variables, of which `failsClosed` says whether the object is refused while no replica answers. With
+webhook.failurePolicy=auto they find the mode as the service does: from the annotation, then the namespace's
+label, then the setting.
 */}}
 {{- define "usher.failsClosed" -}}
 - name: annotations

@@ -17,7 +17,7 @@
 {{- include "usher.narrowed" (list .Values.webhook.objectSelector list) -}}
 {{- end -}}
 
-{{/* Of those pods, the ones whose runtime class Usher added. */}}
+{{/* Selects those of the webhook's pods whose runtime class Usher added. */}}
 {{- define "usher.ourClassSelector" -}}
 {{- $added := dict "key" "status.gpu-usher.io/runtime-class" "operator" "Exists" -}}
 {{- include "usher.narrowed" (list .Values.webhook.objectSelector (list $added)) -}}

@@ -1,4 +1,5 @@
-// Shows the view that the address names, and keeps it current.
+// The console's router. It shows the view that the URL's fragment names, and polls the service for its
+// data.
 //
 // A view has a `tab`, a `title(route)`, a `source(route)` to poll, and a `render(data, route)`.
 import { address, empty, h, patch } from "./dom.js";
@@ -18,7 +19,7 @@ const main = document.querySelector("main");
 
 let route;
 let feed;
-/** What each tab last heard, for when the service is away. */
+/** The last data that each view received, which is still shown while the service is unreachable. */
 const feeds = new Map();
 
 function readRoute() {
@@ -39,7 +40,7 @@ function navigate() {
     if (feed) main.focus();
     scrollTo(0, 0);
     main.replaceChildren();
-    // A new object, so that the poll of an earlier visit ends.
+    // The feed is a new object, which ends the polling loop of an earlier visit to this view.
     feed = { ...(feeds.get(route.view)?.source === source && feeds.get(route.view)), source, view: route.view };
     feeds.set(route.view, feed);
     poll(feed);
@@ -51,7 +52,7 @@ function draw() {
   const ready = feed.data !== undefined || route.view.needsNoData;
   const followed = document.activeElement.closest("a[href^='#/node/'], a[href^='#/pod/']")?.getAttribute("href");
   patch(main, h("main", {}, ready ? route.view.render(feed.data, route) : empty(feed.missing ?? "Loading…")));
-  // Elements are reused by position, so the focus follows its node or pod to wherever that is now.
+  // Elements are reused by position, so the focus has to be moved to wherever its node or pod is now.
   if (followed && document.activeElement.getAttribute("href") !== followed) {
     (main.querySelector(`a[href="${CSS.escape(followed)}"]`) ?? main).focus({ preventScroll: true });
   }
@@ -67,7 +68,7 @@ async function poll(own) {
   }
 }
 
-/** Returns what is wrong, if anything. */
+/** Fetches a feed's data once, and returns a description of the problem if that fails. */
 async function refresh(own) {
   const response = await fetch(own.source, {
     headers: own.tag ? { "If-None-Match": own.tag } : {},

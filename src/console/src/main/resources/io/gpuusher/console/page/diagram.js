@@ -21,7 +21,10 @@ function islands(gpus, joined) {
   return sets.filter((set) => set.length > 1);
 }
 
-/** One bar where all of an island is linked alike, as on an NVSwitch; otherwise one for each pair. */
+/**
+ * Returns one bar for a group whose GPUs are all linked alike, as on an NVSwitch, and otherwise one bar for
+ * each linked pair.
+ */
 function nvLinkBars(links, gpus) {
   const link = ([a, b]) => links[a][b];
   const isNvLink = (pair) => link(pair).startsWith("NV");
@@ -78,7 +81,7 @@ function drawGpu(gpu, place, top) {
     gpu.numa !== null && svg("text", { class: "numa", x, y: top + 65 }, `NUMA ${gpu.numa}`));
 }
 
-/** `links` is the matrix of the first GPUs, and may be empty. */
+/** Draws the GPUs. `links` is the link matrix, which may cover only the first GPUs or be empty. */
 export function diagram(gpus, links) {
   const linked = [...links.keys()];
   const above = inLanes(nvLinkBars(links, linked));

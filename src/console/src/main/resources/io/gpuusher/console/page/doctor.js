@@ -1,4 +1,4 @@
-// Doctor's findings, gravest first, and the fleet by model and driver.
+// The doctor view: the findings of `usher doctor`, most severe first, and the fleet by model and driver.
 import { badge, empty, h, nodeLink, podLink, table } from "./dom.js";
 import { count, number, some } from "./words.js";
 

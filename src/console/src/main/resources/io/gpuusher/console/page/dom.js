@@ -33,7 +33,7 @@ export function patch(parent, next) {
 
 function patchElement(current, wanted) {
   for (const name of current.getAttributeNames()) {
-    // These are the reader's: an opened <details>, a resized <textarea>.
+    // The user changes these attributes, by opening a <details> or resizing a <textarea>, so they are kept.
     if (name !== "open" && name !== "style" && !wanted.hasAttribute(name)) current.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
@@ -60,12 +60,12 @@ export const table = (headings, rows) =>
 
 const SIGNS = { good: "✓", note: "i", warning: "▲", error: "✕" };
 
-/** A label whose tone is told by a sign as well as by colour. */
+/** Builds a label that shows its severity by a sign as well as by colour, for colour-blind users. */
 export const badge = (tone, text) =>
   h("span", { class: `badge ${tone}` }, h("b", { "aria-hidden": "true" }, SIGNS[tone]), text);
 
 export const empty = (text) => h("p", { class: "empty" }, text);
 
-/** Typing in it sets the address's `q`. */
+/** Builds the search box. Typing in it sets the parameter `q` in the URL. */
 export const filterBox = (label, value) =>
   h("input", { type: "search", id: "filter", "aria-label": label, placeholder: `${label}  ( / )`, value: value ?? "" });

@@ -1,8 +1,8 @@
-// The newest events, as they come.
+// The events view: a live list of the newest pod and node events.
 import { address, badge, empty, filterBox, h, nodeLink, podLink, table } from "./dom.js";
 import { clock, count, duration, matches } from "./words.js";
 
-/** As many as a replica keeps. */
+/** How many events are shown, which is as many as a replica keeps for the console. */
 const KEPT = 200;
 
 const gpus = (data) => count(data.gpus, "GPU");
@@ -14,7 +14,7 @@ function changes({ change, before, after }) {
     .map((key) => `${key}: ${before[key] ?? "unknown"} → ${after[key] ?? "unknown"}`);
 }
 
-/** For each type its tone, and the parts of its line. */
+/** For each event type, the tone of its badge and a function that gives the parts of its line. */
 const TYPES = new Map([
   ["pod.observed", ["note", (data) => [gpus(data), data.mutated === false && "slipped past the webhook"]]],
   ["pod.unschedulable", ["warning", (data) => [gpus(data), ...data.reasons.map((reason) => reason.message)]]],

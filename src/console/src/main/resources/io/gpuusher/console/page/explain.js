@@ -1,9 +1,13 @@
-// A box for a manifest, and what `usher explain` says of it. The text stays out of the address.
+// The explain view: a box for a manifest, and the report of `usher explain` on it. The manifest is never
+// put into the URL.
 import { badge, empty, h } from "./dom.js";
 import { report } from "./report.js";
 import { clock, count } from "./words.js";
 
-/** More than the service takes, and less than a browser stores. */
+/**
+ * The longest manifest that is saved in the browser. This is more than the service accepts, and within the
+ * browser's storage quota.
+ */
 const MOST_KEPT = 2 ** 20;
 
 const EXAMPLE = `apiVersion: v1

@@ -1,4 +1,4 @@
-// The map: totals, then every node as a tile with a cell for each GPU.
+// The fleet view: totals, then every node as a tile with a cell for each GPU.
 import { address, badge, empty, filterBox, h } from "./dom.js";
 import { GROUPINGS, STATES, driverOf, groupsOf, modelOf, sum } from "./groups.js";
 import { count, matches, number } from "./words.js";
@@ -11,7 +11,7 @@ const MOST_CELLS = 32;
 export const tally = (gpus) =>
   STATES.filter((state) => gpus[state]).map((state) => `${number(gpus[state])} ${state}`).join(", ") || "no GPU offered";
 
-/** A node of very many replicas is drawn to scale. */
+/** Builds a node's cells. A node with very many GPU replicas gets fewer cells, in proportion. */
 export function cells(node) {
   const total = STATES.reduce((all, state) => all + node[state], 0);
   const scale = Math.min(1, MOST_CELLS / total);
@@ -20,7 +20,10 @@ export function cells(node) {
     total === 0 && "–");
 }
 
-/** Without its domain, which the nodes share. The style cuts a long one at its start. */
+/**
+ * Returns a node's name without the domain, which all nodes share. The CSS truncates a long name at its
+ * start.
+ */
 const hostOf = (name) => name.replace(/\.[a-z].*/, "");
 
 function tile(node, at, named) {

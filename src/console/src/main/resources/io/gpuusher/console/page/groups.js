@@ -1,5 +1,5 @@
-// Sorts nodes into groups, and each group into rows of one model and driver. What needs a look
-// comes first at every level, so that it is never behind a "show all".
+// Sorts nodes into groups, and each group into rows of one model and driver. Nodes that need attention come
+// first at every level, so that they are never hidden behind "show all".
 
 export const STATES = ["held", "free", "stranded", "unhealthy"];
 

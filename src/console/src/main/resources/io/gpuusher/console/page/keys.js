@@ -1,4 +1,5 @@
-// Keys: "/" goes to the filter, and arrows move among the nodes of a map, which is one stop for Tab.
+// Keyboard shortcuts. "/" focuses the filter, and the arrow keys move among the node tiles, which together
+// are a single tab stop.
 
 function inNextRow(tiles, from, direction) {
   const start = from.getBoundingClientRect();

@@ -1,10 +1,13 @@
-// One node: its facts, its GPUs and their links, and who holds which.
+// The node view: a node's facts, its GPUs and their links, and which pod holds which GPU.
 import { badge, empty, h, podLink, table } from "./dom.js";
 import { diagram } from "./diagram.js";
 import { cells, tally } from "./fleet.js";
 import { number } from "./words.js";
 
-/** A GPU that nobody names takes the node's one unclaimed state. With several, nobody knows which is which. */
+/**
+ * Returns the node's GPUs with their states. A GPU without a known holder gets a state only if the node's
+ * counts leave just one possibility.
+ */
 function gpusOf(node) {
   const accounted = node.pods.every((pod) => pod.devices.length >= pod.gpus);
   const unnamedFaults = node.unhealthy > node.devices.filter((device) => !device.healthy).length;

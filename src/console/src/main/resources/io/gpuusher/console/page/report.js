@@ -1,4 +1,4 @@
-// What `explain` says of one pod or template: its needs, and each group of nodes.
+// Renders the report of `usher explain` for one pod or template: its needs, and each group of nodes.
 import { badge, h, nodeLink, table } from "./dom.js";
 import { count, some } from "./words.js";
 

@@ -1,4 +1,4 @@
-// The pods that wait, and one pod by itself.
+// The list of pending GPU pods, and the view of a single pod.
 import { empty, filterBox, h, nodeLink, podLink, table } from "./dom.js";
 import { report } from "./report.js";
 import { count, duration, matches, number, some } from "./words.js";

@@ -1,4 +1,4 @@
-// Numbers, times and lists as people read them.
+// Formats numbers, times and lists for display.
 import { h } from "./dom.js";
 
 export const number = (value) => value.toLocaleString("en-US");
@@ -14,7 +14,7 @@ export function duration(seconds) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
-/** The `shown` of `total` things, with commas between them. */
+/** Lists the items in `shown` with commas, and says how many of `total` are left out. */
 export const some = (shown, total) =>
   h("span", { class: "names" },
     shown.map((item, at) => [at > 0 && ", ", item]),

@@ -8,12 +8,18 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import javax.net.SocketFactory;
 
-/** Reviews over TLS on many connections at once, each sending as fast as it is answered. */
+/**
+ * Measures the webhook's throughput against {@link Floor}. Many TLS connections send
+ * AdmissionReviews at once, each as fast as it is answered.
+ */
 final class Admissions {
   private static final int CONNECTIONS = 32;
   private static final Duration WARM_UP_TURN = Duration.ofSeconds(4);
 
-  /** No pod is sent twice. With {@code newImages} no image is. */
+  /**
+   * A server under one kind of load, with its results. Every request has a unique argument, or with
+   * {@code newImages} a unique image, so that a cache of whole pods cannot help.
+   */
   private record Contender(
       Server server, boolean newImages, Series perSecond, Series p99, Series cpuMicros) {
     Contender(Server server, boolean newImages) {
@@ -66,8 +72,8 @@ final class Admissions {
   }
 
   /**
-   * Much of it is on one connection: under full load the compiler gets too little of a small
-   * machine.
+   * Warms up a server, partly over a single connection, because under full load the JIT compiler
+   * gets too little CPU on a small machine.
    */
   private void warmUp(Server server) {
     Rounds.interleave(

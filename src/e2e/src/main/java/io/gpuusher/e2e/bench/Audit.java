@@ -13,7 +13,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Holds a topic's events against the record of what really ran. Pure. */
+/**
+ * Checks the events of a {@link Soak} run against the record of what really ran. No pod may be
+ * billed for time that it did not hold GPUs, and a gap event must cover any time that is not
+ * billed.
+ */
 final class Audit {
   private record Gap(Instant from, Instant to) {}
 

@@ -11,7 +11,9 @@ import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code ./usher bench}. */
+/**
+ * Implements {@code ./usher bench}, which runs the chosen benchmarks and prints a table for each.
+ */
 @CommandLine.Command(
     name = "usher bench",
     description =

@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import tools.jackson.databind.JsonNode;
 
-/** Bulk work on the API server. */
+/**
+ * Creates, deletes and watches many objects on the API server, with little CPU on the client's
+ * side.
+ */
 final class Bulk {
   private static final int CONNECTIONS = 8;
   private static final String METADATA_ONLY =
@@ -53,7 +56,7 @@ final class Bulk {
     wire.call("DELETE", Api.PODS + "/" + pod + "?gracePeriodSeconds=0", new byte[0]);
   }
 
-  /** Starts to watch now, and gives a line for each pod as it is bound. */
+  /** Starts a watch now, and returns a stream with one line for each pod that is bound. */
   Stream<String> bindings(Duration limit) {
     String query =
         "?watch=1&resourceVersion=0&fieldSelector=spec.nodeName!%3D&timeoutSeconds="

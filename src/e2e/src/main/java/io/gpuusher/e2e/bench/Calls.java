@@ -12,8 +12,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What Kubernetes sends for each shape of pod. The pods go through the real API server and webhook
- * once, so that every contender is given the same ones, affinity included.
+ * Builds the webhook and extender requests that Kubernetes sends for each shape of pod. The pods go
+ * through the real API server and webhook once, so that every measured server gets the same pods,
+ * affinity included.
  */
 final class Calls {
   private final Api api;
@@ -52,7 +53,7 @@ final class Calls {
         .toList();
   }
 
-  /** An extender call for each shape, that offers so many nodes. */
+  /** Returns an extender request for each shape of pod, with this many candidate nodes. */
   List<byte[]> offers(int nodes) {
     return admitted.stream().map(pod -> offer(pod, 0, nodes)).toList();
   }

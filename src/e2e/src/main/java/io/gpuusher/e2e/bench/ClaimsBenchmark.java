@@ -25,7 +25,8 @@ import java.util.Map;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A large fleet that is described by ResourceSlices, and a burst of pods that ask through claims.
+ * The DRA benchmarks: the heap that a large fleet of ResourceSlices takes, and how well a burst of
+ * pods with ResourceClaims is packed.
  */
 final class ClaimsBenchmark {
   private static final int BURST_NODES = 150;
@@ -33,7 +34,9 @@ final class ClaimsBenchmark {
 
   private ClaimsBenchmark() {}
 
-  /** Half of the GPUs are held, each pair by a pod with a claim of its own. */
+  /**
+   * Measures the heap with half of the GPUs allocated, each pair to a pod with a claim of its own.
+   */
   static Report heap(Sizes sizes) {
     try (Rig rig = new Rig(sizes)) {
       DraJson.install(rig.stage.api());
@@ -127,7 +130,10 @@ final class ClaimsBenchmark {
     }
   }
 
-  /** The scheduler starts when every pod is waiting with its claim. */
+  /**
+   * Places the pods and returns the percentage of GPUs allocated. The scheduler starts only when
+   * every pod is pending with its claim.
+   */
   private static double fill(Stage stage, Trace trace, List<TrackedPod> pods, String scheduler) {
     Rounds.progress("placing %d pods".formatted(pods.size()));
     Api api = stage.api();

@@ -19,13 +19,17 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The least that a Vert.x extender and webhook can do: read the request, and change nothing. Filter
- * returns the names it was given, prioritize no scores, and the webhook no patch.
+ * The baseline of the latency and admission benchmarks: a Vert.x extender and webhook that read the
+ * request and change nothing. Filter returns the names it was given, prioritize no scores, and the
+ * webhook no patch.
  */
 public final class Floor {
   private Floor() {}
 
-  /** Takes the extender's port, the webhook's port, and the latter's certificate and key. */
+  /**
+   * Starts both servers. The arguments are the extender's port, the webhook's port, and the
+   * webhook's certificate and key files.
+   */
   public static void main(String[] arguments) {
     Logs.start();
     Vertx vertx = Vertx.vertx();

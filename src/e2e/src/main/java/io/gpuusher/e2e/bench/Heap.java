@@ -9,10 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
-/**
- * Whether a large cluster fits a 512 MiB heap, and whether pods that are gone leave anything
- * behind.
- */
+/** Measures whether a large cluster fits a 512 MiB heap, and whether deleted pods leak memory. */
 final class Heap {
   private static final int SAMPLES = 5;
   private static final int OFFERED_NODES = 50;
@@ -49,8 +46,8 @@ final class Heap {
   }
 
   /**
-   * One pod in ten waits and is offered to the extender before it is bound; the rest are born
-   * bound.
+   * Creates and deletes one pod. Every tenth pod is sent to the extender and then bound; the rest
+   * are created with a node name.
    */
   private void live(Wire api, Server usher, int index) {
     String name = "passing-" + index;
@@ -73,7 +70,10 @@ final class Heap {
     Bulk.delete(api, name);
   }
 
-  /** A class histogram collects first, and so counts only what is reachable. */
+  /**
+   * Returns the size of the reachable objects. Taking a class histogram runs a full collection
+   * first.
+   */
   static double liveMiB(Server usher) {
     usher.settle();
     String histogram =

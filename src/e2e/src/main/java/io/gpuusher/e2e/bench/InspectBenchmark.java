@@ -25,7 +25,10 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.io.file.PathUtils;
 import tools.jackson.databind.JsonNode;
 
-/** {@code usher inspect} on two images with one base, beside gzip and tar on the same layers. */
+/**
+ * Times {@code usher inspect} on two images with the same base layers, against gzip and tar on
+ * those layers.
+ */
 final class InspectBenchmark {
   private static final int LIBRARY_BYTES = 32 << 20;
   private static final int LIBRARIES_A_LAYER = 32;
@@ -120,7 +123,10 @@ final class InspectBenchmark {
     return unpackedBytes / (double) (1 << 20) / ((System.nanoTime() - start) / 1e9);
   }
 
-  /** Its first half is host code, which is searched byte by byte, and the rest containers. */
+  /**
+   * Returns a synthetic CUDA library. Its first half stands for host code, which is searched byte
+   * by byte, and the rest is fat binary containers.
+   */
   private byte[] library() {
     ByteBuffer file = ByteBuffer.wrap(noise(LIBRARY_BYTES)).order(ByteOrder.LITTLE_ENDIAN);
     for (int at = LIBRARY_BYTES / 2; at < LIBRARY_BYTES; at += CONTAINER_BYTES) {
@@ -130,7 +136,10 @@ final class InspectBenchmark {
     return file.array();
   }
 
-  /** Shrinks to about two thirds, as a library with compressed kernels does. */
+  /**
+   * Returns random bytes that gzip shrinks to about two thirds, like a library with compressed
+   * kernels.
+   */
   private byte[] noise(int size) {
     byte[] bytes = new byte[size];
     for (int i = 0; i < size; i++) {
@@ -139,7 +148,10 @@ final class InspectBenchmark {
     return bytes;
   }
 
-  /** The library is compressed once, and each copy is a gzip member of its own. */
+  /**
+   * Writes a layer and returns its digest. To save time, the library is compressed once and each
+   * copy is a gzip member of its own.
+   */
   private String layer(String name, int libraries) throws IOException {
     Path draft = folder.resolve("draft");
     MessageDigest hash = Digests.hashFor("sha256:");

@@ -17,9 +17,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The service, the scheduler, the webhook's registration and the admission policies as the chart
- * renders them with Kafka on, moved to loopback. The scheduler's limit on requests is lifted, since
- * it would hide all else.
+ * Runs what the Helm chart renders with Kafka on, as processes on loopback: the service and the
+ * scheduler, with the webhook's registration and the admission policies. The scheduler's QPS limit
+ * is raised, since it would otherwise be the only thing measured.
  */
 final class Install {
   static final int QPS = 5000;
@@ -58,7 +58,7 @@ final class Install {
     this.service = rig.startUsher(settings.toString());
 
     ObjectNode configuration = Api.yaml(files.path("scheduler.yaml").asString());
-    // It is suspended between its turns, and has to keep its Lease.
+    // The scheduler is suspended between its turns, and must not lose its Lease meanwhile.
     configuration
         .withObject("/leaderElection")
         .put("leaseDuration", "2h")
@@ -78,8 +78,8 @@ final class Install {
     }
     this.policies =
         objects.stream().filter(it -> POLICIES.containsKey(it.path("kind").asString())).toList();
-    // With this account, the policy for an outage examines every pod, as in a release that has
-    // started.
+    // This ServiceAccount marks the release as started, so the outage policy examines every pod as
+    // it does in production.
     api.create(
         Api.NAMESPACES + "/" + Rig.NAMESPACE + "/serviceaccounts",
         Api.yaml(
@@ -88,7 +88,10 @@ final class Install {
     Stream.of(service, scheduler).forEach(Server::freeze);
   }
 
-  /** Returns once new pods are routed to the chart's scheduler. */
+  /**
+   * Resumes the processes and registers the webhook. Returns once new pods are routed to the
+   * chart's scheduler.
+   */
   void resume() {
     Stream.of(service, scheduler).forEach(Server::thaw);
     policies.forEach(policy -> api.create(collectionOf(policy), policy));
@@ -98,7 +101,10 @@ final class Install {
     Stream.of(service, scheduler).forEach(Server::settle);
   }
 
-  /** Leaves the cluster as it is without Usher. */
+  /**
+   * Unregisters the webhook and the policies and suspends the processes, so that the stock
+   * scheduler can be measured alone.
+   */
   void suspend() {
     policies.forEach(
         policy -> api.delete(collectionOf(policy) + "/" + policy.at("/metadata/name").asString()));

@@ -4,7 +4,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Filter plus prioritize over HTTP, one pod at a time as kube-scheduler calls them. */
+/**
+ * Measures the latency of filter plus prioritize over HTTP against {@link Floor}, one pod at a time
+ * as kube-scheduler calls them.
+ */
 final class Latency {
   private static final Duration WARM_UP = Duration.ofSeconds(8);
 
@@ -53,7 +56,10 @@ final class Latency {
     time(server, calls, WARM_UP);
   }
 
-  /** Prioritize is offered every node too, which is more than filter would have left. */
+  /**
+   * Returns the nanoseconds of each pair of calls. Prioritize also gets every node, which is more
+   * than filter would have left.
+   */
   private static List<Long> time(Server server, List<byte[]> calls, Duration length) {
     List<Long> nanos = new ArrayList<>();
     try (Wire wire = server.extender()) {

@@ -1,9 +1,11 @@
 package io.gpuusher.e2e.bench;
 
-/** Which nodes have GPUs, and how many of those are in use. */
+/**
+ * The values of {@code --layout}, which say how many nodes have GPUs and how many GPUs are in use.
+ */
 @SuppressWarnings("ImmutableEnumChecker") // The array is never written.
 enum Layout {
-  /** A fifth of the nodes each are empty, and a quarter, half, three quarters and wholly in use. */
+  /** Equal numbers of nodes have 0%, 25%, 50%, 75% and 100% of their GPUs in use. */
   HALF(1, "half full", 0, 1, 2, 3, 4),
   FULL(1, "90% full", 0, 2, 2, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4),
   SPARSE(10, "one in ten with GPUs", 0, 1, 2, 3, 4);

@@ -6,7 +6,10 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A mixed fleet: six kinds of node on three drivers, with as many labels as real ones carry. */
+/**
+ * Builds the benchmarks' nodes: six kinds on three drivers, with as many labels as real nodes
+ * carry.
+ */
 final class Nodes {
   private record Kind(String product, String capability, int memoryMiB, int gpus, String links) {}
 
@@ -76,7 +79,10 @@ final class Nodes {
     return KINDS.get(index % KINDS.size());
   }
 
-  /** Islands of {@code island} GPUs joined by {@code link}, with sockets between them. */
+  /**
+   * Returns output of {@code nvidia-smi topo -m} in which groups of {@code island} GPUs are joined
+   * by {@code link}, and the groups by SYS.
+   */
   private static String matrix(int gpus, int island, String link) {
     StringBuilder text = new StringBuilder();
     IntStream.range(0, gpus).forEach(gpu -> text.append("\tGPU").append(gpu));

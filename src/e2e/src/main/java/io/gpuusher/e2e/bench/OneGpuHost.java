@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /**
- * What the agent asks on a node, for a machine without a GPU: nvidia-smi, and a kubelet with no
- * pods.
+ * Fakes what the agent needs on a machine without a GPU: an nvidia-smi that reports one T4, and a
+ * kubelet with no pods.
  */
 public final class OneGpuHost {
   public static final String UUID = "GPU-00000000-0000-0000-0000-000000000001";
@@ -31,7 +31,7 @@ public final class OneGpuHost {
 
   private OneGpuHost() {}
 
-  /** Returns the path of its nvidia-smi. */
+  /** Writes the fake nvidia-smi into the folder, and returns its path. */
   public static Path install(Path folder) {
     try {
       Path script = Files.writeString(folder.resolve("nvidia-smi"), SCRIPT);

@@ -10,7 +10,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Varied pods, with the environment, probes and volumes that make real ones large. */
+/**
+ * Builds the benchmarks' pods, with the environment, probes and volumes that make real pods large.
+ */
 final class Pods {
   /** How many different waiting pods there are. */
   static final int SHAPES = 40;
@@ -35,7 +37,7 @@ final class Pods {
 
   private Pods() {}
 
-  /** As its author wrote it. */
+  /** Returns a pending pod as its author wrote it, before admission. */
   static ObjectNode waiting(int shape) {
     ObjectNode pod =
         pod(
@@ -47,7 +49,10 @@ final class Pods {
     return pod;
   }
 
-  /** With the webhook's mark, or the service would post an Event on each. */
+  /**
+   * Returns a bound pod. It carries a needs record, because the service would post an Event on a
+   * pod that bypassed the webhook.
+   */
   static ObjectNode bound(String name, int gpus, int node) {
     ObjectNode pod = pod(name, gpus, IMAGES.get(node % 2), node);
     pod.withObject("/spec").put("nodeName", Nodes.name(node));
@@ -55,7 +60,9 @@ final class Pods {
     return pod;
   }
 
-  /** Without the bulk, so that the API server gets through more of them. */
+  /**
+   * Returns a bound pod without environment, probes or volumes, which the API server stores faster.
+   */
   static ObjectNode small(String name, int node) {
     ObjectNode pod = bound(name, 1, node);
     pod.withObject("/spec").remove("volumes");

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** The results of one measure, as a table. */
+/** The results of one benchmark, as a table that also says whether each target was met. */
 final class Report {
   private final String title;
   private final List<List<String>> rows = new ArrayList<>();

@@ -12,7 +12,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Resident memory on a small cluster, after pods have gone through webhook, extender and Kafka. */
+/**
+ * Measures the resident memory of the service and the agent on a small cluster, after pods have
+ * gone through the webhook, the extender and Kafka.
+ */
 final class Resident {
   private static final int NODES = 4;
   private static final int PODS_A_ROUND = 50;
@@ -71,7 +74,10 @@ final class Resident {
     rig.stage.api().delete(Api.PODS);
   }
 
-  /** It reads ten times as often as by default, so that a short run shows a longer life. */
+  /**
+   * Starts an agent that runs nvidia-smi ten times as often as by default, so that a short run
+   * shows what a longer one would.
+   */
   private ChildProcess startAgent(Vertx vertx) {
     Path host = rig.sandbox.newFolder("host");
     OneGpuHost.serveKubelet(vertx, host.resolve("k"));

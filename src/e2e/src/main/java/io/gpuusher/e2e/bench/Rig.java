@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A control plane and Kafka, and the means to start contenders on them. */
+/**
+ * The environment of a benchmark: a real control plane and Kafka, on which it starts the servers to
+ * be measured.
+ */
 final class Rig implements AutoCloseable {
   static final Path ROOT = Path.of(System.getProperty("usher.root", ".")).toAbsolutePath();
 
@@ -48,8 +51,8 @@ final class Rig implements AutoCloseable {
   }
 
   /**
-   * Fills the GPUs as the layout says, then adds pods without GPUs up to {@code leastPods}. Returns
-   * the number of pods.
+   * Creates the nodes and fills their GPUs as the layout says, then adds pods without GPUs up to
+   * {@code leastPods}. Returns the number of pods.
    */
   int populate(int nodes, int leastPods) {
     record Binding(int node, int gpus) {}
@@ -114,7 +117,10 @@ final class Rig implements AutoCloseable {
         webhook);
   }
 
-  /** With a token and no kubeconfig, to read which fabric8 loads all its models. */
+  /**
+   * Gives the command a service account token and no kubeconfig, as in a pod. Reading a kubeconfig
+   * makes fabric8 load all its model classes, which would inflate the memory figures.
+   */
   Command asInAPod(Command command) {
     Path folder = sandbox.newFolder("token");
     ControlPlane plane = stage.plane();
@@ -146,7 +152,7 @@ final class Rig implements AutoCloseable {
   @Override
   public void close() {
     try (sandbox) {
-      // A recording is written only at an orderly exit.
+      // The JVM writes a flight recording only at an orderly exit.
       for (ChildProcess process : services) {
         if (sizes.jfr != null && process.isAlive()) {
           process.signal("CONT");
@@ -172,7 +178,7 @@ final class Rig implements AutoCloseable {
     return new Server(usher.process(), usher.port("extender"), usher.port("webhook"));
   }
 
-  /** With the heap that the chart's memory limit allows. */
+  /** Returns the service's JVM options, with the heap that the chart's memory limit allows. */
   static List<String> serviceOptions(Sizes sizes) {
     List<String> options = new ArrayList<>(List.of(options("service"), "-Xmx512m"));
     options.addAll(sizes.jvm);

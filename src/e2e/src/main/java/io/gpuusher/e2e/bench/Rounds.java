@@ -12,11 +12,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
-/** Gives contenders their turns. */
+/**
+ * Runs a benchmark in rounds. In each round every contender, meaning a server or configuration
+ * under comparison, is measured for one turn.
+ */
 final class Rounds {
   private Rounds() {}
 
-  /** A different contender opens each round, so that none always follows the same other. */
+  /**
+   * Gives each contender one turn per round. The first contender rotates, so that none always has
+   * the same position.
+   */
   static <T> void interleave(String measure, int rounds, List<T> contenders, Consumer<T> turn) {
     for (int round = 0; round < rounds; round++) {
       progress(measure + ": round " + (round + 1) + " of " + rounds);
@@ -26,7 +32,7 @@ final class Rounds {
     }
   }
 
-  /** Runs {@code work} for each number below {@code count}, on so many threads. */
+  /** Runs {@code work} for each number below {@code count}, on {@code threads} threads. */
   static void inParallel(int threads, int count, IntConsumer work) {
     AtomicInteger next = new AtomicInteger();
     Callable<Boolean> worker =

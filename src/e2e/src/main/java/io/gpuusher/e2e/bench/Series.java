@@ -13,7 +13,10 @@ final class Series {
     return this;
   }
 
-  /** Round by round, so that a slow minute of the machine cancels out. */
+  /**
+   * Divides this series by {@code base} round by round, so that a period in which the machine is
+   * slow cancels out.
+   */
   Series over(Series base) {
     Series ratios = new Series();
     for (int round = 0; round < values.size(); round++) {

@@ -4,7 +4,7 @@ import io.gpuusher.sandbox.ChildProcess;
 import java.time.Duration;
 import javax.net.SocketFactory;
 
-/** A running server. Those of Kubernetes have neither port. */
+/** A running server whose CPU time is measured. Both ports are 0 for Kubernetes' own components. */
 record Server(ChildProcess process, int extenderPort, int webhookPort) {
   private static final Duration SAMPLE = Duration.ofMillis(250);
   private static final Duration IDLE = Duration.ofMillis(40);
@@ -20,7 +20,10 @@ record Server(ChildProcess process, int extenderPort, int webhookPort) {
         .orElseThrow(() -> new IllegalStateException("a server has died:\n" + process.log()));
   }
 
-  /** Waits until it is idle, so that another's turn does not pay for its work. */
+  /**
+   * Waits until the server is idle, so that its remaining work does not slow the next contender's
+   * turn.
+   */
   void settle() {
     for (int sample = 0; sample < MOST_SAMPLES; sample++) {
       Duration before = cpu();
@@ -32,7 +35,9 @@ record Server(ChildProcess process, int extenderPort, int webhookPort) {
     Rounds.progress("a server is still busy between turns, which may skew the next one");
   }
 
-  /** Keeps it from following the cluster during another contender's turn. */
+  /**
+   * Suspends the process, so that it uses no CPU on its watches during another contender's turn.
+   */
   void freeze() {
     process.signal("STOP");
   }

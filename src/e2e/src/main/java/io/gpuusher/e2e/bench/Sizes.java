@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** How large and how long the benchmarks are. The defaults make a short run. */
+/** The options that set the size and length of the benchmarks. The defaults make a short run. */
 final class Sizes {
   @Option(names = "--nodes", paramLabel = "N", description = "Nodes in the cluster.")
   int nodes = 1000;

@@ -21,8 +21,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
- * Runs pods through two replicas while one fault after another strikes the replicas, and others the
- * servers, and then audits the bill.
+ * A soak test of the event stream. It runs pods past two replicas while it injects faults into the
+ * replicas, Kafka and the control plane, and then has {@link Audit} check the billed GPU time.
  */
 final class Soak {
   private static final String NAME = "soak";
@@ -36,7 +36,7 @@ final class Soak {
   private final AtomicInteger struck = new AtomicInteger();
   private volatile boolean loading = true;
 
-  /** {@code violations} is empty when every promise was kept. */
+  /** The result of a run. {@code violations} is empty if the audit found nothing wrong. */
   record Result(Report report, List<String> violations) {}
 
   private Soak(StreamStage stage, Sizes sizes) {
@@ -81,7 +81,7 @@ final class Soak {
     }
   }
 
-  /** Each fault once, in a seeded order, and then again. */
+  /** Injects each fault once in a seeded order, and repeats that until the load ends. */
   private void strike(List<Fault> faults, int lane) {
     var random = new Random(sizes.seed * 31 + lane);
     List<Fault> due = new ArrayList<>();
@@ -146,7 +146,10 @@ final class Soak {
         new Fault("etcd is restored", random -> pods.undoneBy(stage.plane)));
   }
 
-  /** Pods go on coming and going through the first API server. */
+  /**
+   * Moves the replicas to a second API server and cuts it off from etcd, while pods go on changing
+   * through the first.
+   */
   private void lagBehind() {
     try (SecondApiServer server = stage.secondApiServer()) {
       server.serve(stage.replicas);
@@ -157,7 +160,10 @@ final class Soak {
     }
   }
 
-  /** While the API server is away, nobody publishes. */
+  /**
+   * Returns the publishing replica, or the first replica if none publishes, as while the API server
+   * is down.
+   */
   private Replica publisher() {
     return stage.replicas.stream()
         .filter(Replica::isPublishing)
@@ -172,7 +178,10 @@ final class Soak {
     replicas.forEach(replica -> replica.usher().process().awaitReady(replica.usher()::isReady));
   }
 
-  /** The last pod shows that each replica has recorded all before it. */
+  /**
+   * Waits until Kafka has every event. Watches deliver in order, so a replica that has seen one
+   * final pod has recorded everything before it.
+   */
   private void awaitAllSent() {
     String last =
         stage
@@ -233,7 +242,7 @@ final class Soak {
     pause(Duration.ofMillis(random.nextInt(mostSeconds * 1000)));
   }
 
-  /** Ends early with the load. */
+  /** Sleeps for this long, or until the load ends. */
   private void pause(Duration length) {
     long end = System.nanoTime() + length.toNanos();
     while (loading && System.nanoTime() - end < 0) {

@@ -21,12 +21,16 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Seeded pods that come and go in every way that bears on a bill, and the record of their lives.
+ * Creates and ends the pods of a {@link Soak} run in every way that affects a bill, and records
+ * when each really held its GPUs.
  */
 final class SoakPods {
   private static final int CONNECTIONS = 6;
 
-  /** What the harness knows of a pod that held GPUs. It ended between the two times. */
+  /**
+   * The true history of a pod that held GPUs. The pod ended between {@code endedAfter} and {@code
+   * endedBefore}.
+   */
   record Life(String uid, int gpus, Instant placed, Instant endedAfter, Instant endedBefore) {}
 
   private enum End {
@@ -35,7 +39,10 @@ final class SoakPods {
     NODE_DELETED,
     EVICTED,
     LOST_WITHOUT_A_TIME,
-    /** A DRA pod that stays after it has succeeded, while its claim goes and its template grows. */
+    /**
+     * A DRA pod that succeeds and is kept, while its claim is deleted and its template is replaced
+     * by one for more GPUs.
+     */
     TEMPLATE_REPLACED,
     CANCELLED
   }
@@ -70,7 +77,7 @@ final class SoakPods {
     return List.copyOf(lives);
   }
 
-  /** Creates so many, and ends those whose time has come. */
+  /** Creates {@code count} pods, and ends the pods that are due. */
   synchronized void advance(int count, Instant now) {
     List<Runnable> work = new ArrayList<>();
     running.removeIf(pod -> pod.due().isBefore(now) && work.add(() -> end(pod)));
@@ -80,12 +87,15 @@ final class SoakPods {
     Rounds.inParallel(CONNECTIONS, work.size(), index -> work.get(index).run());
   }
 
-  /** No pod changes while the API server is away. */
+  /** Runs an outage of the API server, and keeps pods from being created or ended meanwhile. */
   synchronized void pausedFor(Runnable outage) {
     outage.run();
   }
 
-  /** Takes etcd back to before some pods and many versions. */
+  /**
+   * Backs etcd up, creates some pods and restores the backup, so that those pods vanish without a
+   * deletion.
+   */
   synchronized void undoneBy(ControlPlane plane) {
     Runnable restore = plane.backUp();
     List<Running> undone = Stream.generate(this::plan).limit(30).map(this::create).toList();
@@ -95,7 +105,7 @@ final class SoakPods {
     undone.forEach(pod -> record(pod, before));
   }
 
-  /** One pod in twenty outlasts several faults. */
+  /** Plans the next pod. One pod in twenty may live long enough to outlast several faults. */
   private Plan plan() {
     int longest = random.nextInt(20) == 0 ? 90_000 : 8_000;
     return new Plan(

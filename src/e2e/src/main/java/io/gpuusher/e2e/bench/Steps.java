@@ -29,7 +29,10 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** The steps of an admission, each on its own. It is public for JMH, which generates subclasses. */
+/**
+ * JMH benchmarks of each step of an admission. The class is public because JMH generates
+ * subclasses.
+ */
 @State(Scope.Thread)
 public class Steps {
   private record Sample(Field json, Pod pod, Mutation mutation) {}

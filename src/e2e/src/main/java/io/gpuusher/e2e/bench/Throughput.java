@@ -9,7 +9,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** GPU pods bound a second by the stock scheduler with its defaults, and by the chart's install. */
+/**
+ * Measures how many GPU pods are bound per second by the stock scheduler and by the chart's
+ * installation.
+ */
 final class Throughput {
   private static final Duration LIMIT = Duration.ofMinutes(3);
   private static final String STOCK =
@@ -17,8 +20,10 @@ final class Throughput {
   private static final double TARGET = 0.7;
 
   /**
-   * @param backlog the scheduler is suspended until all pods exist, and the clock starts then.
-   *     Otherwise it starts with the first pod's creation.
+   * One scheduler under one kind of load, with its results.
+   *
+   * @param backlog if true, the scheduler is suspended until all pods exist and the clock starts
+   *     then; otherwise the clock starts with the first pod's creation
    */
   private record Contender(
       boolean usher,
@@ -88,7 +93,10 @@ final class Throughput {
         .atMost("attempts to find the only node that fits", new Series().add(attempts()), 1);
   }
 
-  /** The fleet's other L40S nodes pass the scheduler's own filters, and have no NVLink. */
+  /**
+   * Counts the scheduling attempts for a pod that fits only one node. The other L40S nodes pass the
+   * scheduler's own filters but have no NVLink.
+   */
   private double attempts() {
     install.resume();
     rig.stage.addNodes(Nodes.withNvLink("only"));
@@ -141,7 +149,7 @@ final class Throughput {
     return rig.stage.usher().metric("usher_extender_requests_seconds_count", verb);
   }
 
-  /** Without the webhook, a pod has to bring its own toleration. */
+  /** Returns a pod. On the stock side it brings its own toleration, since no webhook adds one. */
   private static byte[] pod(int index, boolean usher) {
     ObjectNode pod = Pods.renamed(Pods.waiting(index % Pods.SHAPES), "waiting-" + index);
     if (!usher) {
@@ -153,7 +161,10 @@ final class Throughput {
     return Bulk.bytes(pod);
   }
 
-  /** The clock stops before the last twentieth, since a full fleet may have no room for some. */
+  /**
+   * Creates the pods and returns the bindings per second. The last 5% are not counted, since a full
+   * fleet may have no room for some.
+   */
   private double schedule(List<byte[]> pods, Server scheduler, boolean backlog) {
     Runnable create =
         () -> rig.bulk.forEach(pods.size(), (wire, index) -> wire.post(Api.PODS, pods.get(index)));

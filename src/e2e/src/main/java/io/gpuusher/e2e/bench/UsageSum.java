@@ -43,7 +43,10 @@ final class UsageSum {
     }
   }
 
-  /** Every pod is a workload of its own. */
+  /**
+   * Fills the topic. Every pod is a workload of its own, which is the worst case for {@code --by
+   * workload}.
+   */
   private static void write(Kafka kafka, int pods) {
     Map<String, Object> settings =
         Map.of(

@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import javax.net.SocketFactory;
 
 /**
- * One kept-alive HTTP/1.1 connection to loopback. It costs as little as a client can, because the
- * client's time counts for both sides of a ratio and would flatter the slower server.
+ * One kept-alive HTTP/1.1 connection to loopback. This client is minimal because its time is added
+ * to both sides of a ratio, which would flatter the slower server.
  */
 final class Wire implements AutoCloseable {
   private final Socket socket;

@@ -23,7 +23,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code ./usher demo}. */
+/**
+ * Implements {@code ./usher demo}, which places the same pods with the stock scheduler and with
+ * Usher, and prints both results.
+ */
 @Command(
     name = "usher demo",
     description =

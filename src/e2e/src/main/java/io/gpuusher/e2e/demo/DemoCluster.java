@@ -20,7 +20,10 @@ final class DemoCluster {
       GPU3  SYS   SYS   NV4    X    16-31         1
       """;
 
-  /** The pod that is deleted, to show a release. Its place is of no use to the pod that waits. */
+  /**
+   * The pod that is deleted to show a released event. The GPUs that it frees are of no use to the
+   * pending pod.
+   */
   static final String LEAVES = "train";
 
   private static final String DRA_NODE = "dra";
@@ -32,7 +35,7 @@ final class DemoCluster {
     return DraJson.slice(DRA_NODE, List.of(DraJson.Gpu.T4, DraJson.Gpu.A100));
   }
 
-  /** One node of each generation, on drivers from three years. */
+  /** Returns nodes of several GPU generations, with drivers from three different years. */
   static List<ObjectNode> nodes() {
     return Stream.of(
             NodeJson.of("v100", 4, "Tesla-V100-SXM2-32GB", "7.0", 32768)
@@ -49,7 +52,7 @@ final class DemoCluster {
         .toList();
   }
 
-  /** None has an annotation. */
+  /** Returns the pods. None has an annotation, so Usher has to infer every need. */
   static List<PodJson> pods() {
     return List.of(
         vllm("qwen3-32b", 1, "v0.11.0", "Qwen/Qwen3-32B").args("--max-model-len", "16384"),

@@ -26,7 +26,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Where one pod landed, and what the rules say of that node. No kubelet runs it. */
+/**
+ * The node on which a demo pod was placed, and whether that node meets the pod's needs. The outcome
+ * is Usher's own verdict, since no kubelet runs the pod.
+ */
 record PodOutcome(String pod, long gpus, String image, String node, String outcome) {
   private static final Decoders READERS = Decoders.defaults();
 

@@ -6,10 +6,10 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 
 /**
- * Pools that run side by side, and what holds for them all.
+ * Several pools that run at the same time, with the conditions that they share.
  *
- * @param backlogMillis both schedulers are suspended for the first part of the run, so that pods
- *     queue up and Usher nominates nodes for them
+ * @param backlogMillis how long both schedulers are suspended at the start, so that pods queue up
+ *     and Usher nominates nodes for them
  * @param deathMillis when Usher is killed and started again
  */
 public record Batch(

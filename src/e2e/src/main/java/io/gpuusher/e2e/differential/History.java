@@ -15,14 +15,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Every version of every pod, in the order in which the API server stored them. */
+/**
+ * Watches pods and keeps every version of each, in the API server's order, for {@link Rules} to
+ * judge.
+ */
 final class History implements AutoCloseable {
   /**
    * A pod at one moment. Strings are empty for what is not set.
    *
    * @param order the pod's resource version
-   * @param millis when the watch delivered it
-   * @param reason that of the PodScheduled condition, as is {@code message}
+   * @param millis when the watch delivered this version
+   * @param reason the reason of the PodScheduled condition
+   * @param message the message of that condition
    */
   record Version(
       long order,
@@ -81,7 +85,7 @@ final class History implements AutoCloseable {
     return System.nanoTime() / 1_000_000;
   }
 
-  /** Empty for a pod that the watch has not shown yet. */
+  /** Returns a pod's versions, oldest first, or none if the watch has not shown the pod yet. */
   synchronized List<Version> of(String pod) {
     if (reading.isDone()) {
       reading.join();

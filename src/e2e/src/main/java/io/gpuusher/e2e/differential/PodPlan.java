@@ -4,13 +4,13 @@ package io.gpuusher.e2e.differential;
 public final class PodPlan {
   /** Who places the pod. */
   enum Role {
-    /** It is on its node before the run starts. */
+    /** The pod is on its node before the run starts. */
     RUNNING,
-    /** The scheduler under test places it. The rules are about these pods. */
+    /** The scheduler under test places the pod. Only these pods are judged. */
     GPU,
-    /** The stock scheduler places it, on both sides. */
+    /** The stock scheduler places the pod, on both sides. */
     CPU,
-    /** It names a scheduler that never takes it, as Volcano does with a job over its quota. */
+    /** The pod names a scheduler that never binds it, as Volcano does with a job over its quota. */
     STUCK
   }
 
@@ -25,17 +25,17 @@ public final class PodPlan {
     FAILING
   }
 
-  /** What else the pod says about nodes. */
+  /** The pod's scheduling constraint, in addition to its resources and its volume. */
   public enum Constraint {
     NONE,
     HOST_PORT,
     ANTI_AFFINITY,
     SPREAD,
-    /** Its anti-affinity keeps the pods without a constraint off its node. */
+    /** The pod's anti-affinity keeps pods without a constraint off its node. */
     REPELLING,
-    /** It requires its node. */
+    /** The pod has a required node affinity for its planned node. */
     NODE_AFFINITY,
-    /** It prefers its node. */
+    /** The pod has a preferred node affinity for its planned node. */
     PREFERENCE;
 
     /** Whether two pods with these constraints may be kept from sharing a node. */
@@ -94,13 +94,13 @@ public final class PodPlan {
     return this;
   }
 
-  /** The node to which its volume or its affinity refers. */
+  /** Sets the node to which the pod's volume or affinity refers. */
   public PodPlan node(String name) {
     node = name;
     return this;
   }
 
-  /** Gives it a priority above that of the running pods. */
+  /** Gives the pod a priority above that of the running pods. */
   public PodPlan urgent() {
     urgent = true;
     return this;
@@ -121,7 +121,10 @@ public final class PodPlan {
     return this;
   }
 
-  /** It requires NVLink between its GPUs, and stays pending for so long. */
+  /**
+   * Makes the pod require NVLink between its GPUs, and stay pending for {@code millis} after it is
+   * bound.
+   */
   public PodPlan linked(long millis) {
     linked = true;
     pendingMillis = millis;
@@ -129,8 +132,8 @@ public final class PodPlan {
   }
 
   /**
-   * A controller annotates it after the next pods have been created. The scheduler keeps its place
-   * in the queue, although its resource version is then the newest.
+   * Has a controller annotate the pod after the next pods have been created. The pod keeps its
+   * place in the scheduler's queue, although its resource version is then the newest.
    */
   public PodPlan annotatedLater() {
     annotatedLater = true;

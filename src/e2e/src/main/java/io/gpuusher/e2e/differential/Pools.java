@@ -60,8 +60,8 @@ public final class Pools {
   }
 
   /**
-   * The pods of a wave are alike, as those of a workload are. Some waves are plain, since Usher
-   * nominates nodes only for a run of plain pods.
+   * Adds a wave of similar pods, like those of one workload. Some waves have no constraints,
+   * volumes or priority, since Usher nominates nodes only for a run of such pods.
    */
   private void addWave() {
     long start = random.nextInt(WORKLOAD_MILLIS);
@@ -94,7 +94,10 @@ public final class Pools {
     }
   }
 
-  /** It reserves its node while it waits for its volume, and until it has started. */
+  /**
+   * Adds a pod that requires NVLink. It keeps its node reserved while it waits for its volume, and
+   * until it has started.
+   */
   private void addLinkedPod(long start) {
     pods.add(
         PodPlan.gpu(2, 1)

@@ -17,7 +17,9 @@ import java.util.function.Predicate;
  * beside all the pods that were ever there and could have come first.
  */
 final class Rules {
-  /** What Usher says of a node that is closed for the sake of another pod's links. */
+  /**
+   * A part of Usher's message for a node that is reserved until another pod has its linked GPUs.
+   */
   private static final String RESERVED_FOR_LINKS = "linked GPUs";
 
   private static final String RESERVED = "NodeReserved";
@@ -56,7 +58,10 @@ final class Rules {
     return found;
   }
 
-  /** What still has to change: pods that are not tried, that have room, or that hold room. */
+  /**
+   * Describes the pods that are not in a final state: those not yet tried, those pending although
+   * they have room, and those with a stale nomination.
+   */
   List<String> unsettled() {
     List<String> found = new ArrayList<>();
     for (PodPlan pod : twin.pods(Role.GPU)) {
@@ -96,7 +101,7 @@ final class Rules {
   }
 
   /**
-   * The longest time for which a pod was queued before it was bound at its first attempt.
+   * Returns the longest time for which a pod was queued before it was bound at its first attempt.
    *
    * @param fromMillis time before this does not count
    */
@@ -151,7 +156,10 @@ final class Rules {
         });
   }
 
-  /** Which GPUs are free is not modelled, so a pod that needs links is never said to have room. */
+  /**
+   * Returns a node with room for the pod. Which GPUs are free is not modelled, so a pod that needs
+   * NVLink is never said to have room.
+   */
   private Optional<String> room(PodPlan pod, Predicate<PodPlan> mayHaveComeFirst) {
     if (pod.linked || pod.volume == PodPlan.Volume.MISSING) {
       return Optional.empty();
@@ -175,7 +183,10 @@ final class Rules {
         && others.stream().noneMatch(it -> it.constraint.excludes(pod.constraint));
   }
 
-  /** A pod also holds room where it has evicted others, and where it waits for its volume. */
+  /**
+   * Returns whether the pod ever took room on the node: by a binding, by preempting there, or by
+   * waiting for its volume.
+   */
   private boolean wasEverOn(PodPlan pod, Pool.Node node) {
     String name = twin.nodeName(node.name());
     return first(pod, it -> it.node().equals(name)).isPresent()
@@ -186,7 +197,8 @@ final class Rules {
   }
 
   /**
-   * Only the scheduler nominates a node for a pod that is Unschedulable, and only by preemption.
+   * Returns the versions at which the pod preempted others. Only preemption nominates a node for a
+   * pod that is Unschedulable.
    */
   private List<Version> preemptions(PodPlan pod) {
     List<Version> found = new ArrayList<>();

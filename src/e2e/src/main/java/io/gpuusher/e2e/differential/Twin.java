@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One side's copy of a pool, as Kubernetes objects. */
+/** The copy of a pool for one side of the comparison, stock or Usher, as Kubernetes objects. */
 record Twin(Pool pool, boolean usher) {
   static final String STORAGE_CLASS = "never-provisioned";
 

@@ -16,7 +16,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
-/** Plays the users, the controllers and the kubelets of some pools, on both sides at once. */
+/**
+ * Acts as the users, the controllers and the kubelets of a batch's pools, on both sides at once.
+ */
 final class Workload {
   static final String CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
   static final String VOLUMES = "/api/v1/persistentvolumes";
@@ -70,7 +72,7 @@ final class Workload {
     after(startMillis + millis - History.nowMillis(), step);
   }
 
-  /** Starts the pods that have been bound, and tells whether every step so far has been taken. */
+  /** Starts the pods that have been bound, and returns whether every step so far has finished. */
   boolean advance() {
     for (int count = starts.size(); count > 0; count--) {
       starts.remove().run();
@@ -139,7 +141,7 @@ final class Workload {
     }
   }
 
-  /** The pod may have been evicted meanwhile. */
+  /** Patches a pod, and ignores a 404 because the pod may have been evicted meanwhile. */
   private void patch(String path, String yaml) {
     Api.Answer answer = api.send("PATCH", Api.PODS + "/" + path, Api.yaml(yaml));
     if (answer.status() != 404) {
