@@ -11,7 +11,7 @@ imagePullSecrets: []
 # Replaces the name that every object starts with.
 fullnameOverride: ""
 
-# Of the service, and of the bundled scheduler.
+# The number of replicas of the service, and also of the bundled scheduler.
 replicas: 2
 
 # The service's own settings (docs/settings.md). The chart sets listeners, certificates,
@@ -22,16 +22,18 @@ config:
   mode: enforce
   # What counts as a GPU. The webhook is sent only pods that ask for one of these.
   resources: [nvidia.com/gpu, nvidia.com/gpu.shared, nvidia.com/mig-*]
-  # The same for DRA claims. [] leaves them alone, and takes no rights to them.
+  # The DRA device classes that count as GPUs. With [], Usher ignores claims and gets no rights to them.
   deviceClasses: [gpu.nvidia.com, mig.nvidia.com]
   images:
     # Download the images of GPU pods in the background, to read which GPUs their kernels run on.
     inspect: false
   models:
-    # https://huggingface.co or a mirror, to be asked for the size of models. It learns their names.
+    # https://huggingface.co or a mirror, from which Usher reads the sizes of models. That server then sees
+    # the names of the models that your pods use.
     hub: ""
   failures:
-    # report only tells. avoid also keeps later pods away. move also evicts a crash-looping pod.
+    # What to do when a GPU container fails. report only reports it, avoid also keeps later pods from
+    # failing the same way, and move also evicts a crash-looping pod.
     action: avoid
     # Read the end of a failed GPU container's log. It grants the replicas pods/log.
     readLogs: true
@@ -48,15 +50,15 @@ registryCredentialsSecret: ""
 registryCredentialHelpers:
   # An image with the docker-credential-* programs that the Secret's credHelpers name. It needs `cp`.
   image: ""
-  # Their folder in that image.
+  # The folder that holds those programs in the image.
   path: /helpers
 # A Secret whose ca.crt signed the certificates of your registries, model hub or proxy.
 registryCaSecret: ""
-# A Secret whose key "token" opens the private models of config.models.hub.
+# A Secret whose key "token" gives access to the private models of config.models.hub.
 hubTokenSecret: ""
 
 runtimeClass:
-  # Given to GPU pods that name none, while a class of this name exists. "" gives none.
+  # The RuntimeClass that is set on GPU pods that name none, if it exists. "" turns this off.
   name: nvidia
   # Create the class, for nodes that have the handler. Uninstalling keeps it, as pods name it.
   create: false
@@ -70,9 +72,10 @@ webhook:
   # A first look-up of an image may take 2 of these seconds. A pod whose DRA claims are not named like
   # GPUs gets a fifth of them, and at least one.
   timeoutSeconds: 5
-  # Never sent to the webhook, beside kube-system and the release's namespace.
+  # Pods of these namespaces are never sent to the webhook, nor are those of kube-system and the
+  # release's namespace.
   excludedNamespaces: [gpu-operator, gpu-operator-resources, nvidia-gpu-operator, nvidia-device-plugin]
-  # Narrow it further. Both are ANDed with the above.
+  # These selectors narrow further which pods the webhook gets. Both are ANDed with the exclusions.
   namespaceSelector: {}
   objectSelector: {}
   servicePort: 443
@@ -98,7 +101,7 @@ scheduler:
   # external: the cluster's own scheduler calls the extender over mutual TLS.
   # none: the webhook alone.
   mode: bundled
-  # For one call to the extender. A hung extender costs twice this for each pod.
+  # The timeout of one call to the extender. A hung extender costs twice this for each pod.
   # Empty means 5s for the bundled scheduler, and 2s for an external one, whose other pods
   # would wait too. Keep it 500 ms above config.extender.maxWaitMillis.
   httpTimeout: ""
@@ -110,7 +113,7 @@ scheduler:
       # Defaults to the cluster's version at the last install or upgrade.
       tag: ""
     weight: 1
-    # Requests a second to the API server. Binding a pod takes one, and its Event another.
+    # The scheduler's limit on API requests per second. Binding a pod takes one, and its Event another.
     qps: 200
     # Merged over files/bundled-profile.yaml. Lists replace lists.
     profile: {}
@@ -119,13 +122,13 @@ scheduler:
       requests: {cpu: 50m, memory: 128Mi}
       limits: {memory: 1Gi}
   external:
-    # Fix the Service's address. kube-scheduler usually cannot resolve cluster DNS names.
+    # A fixed address for the Service, since kube-scheduler usually cannot resolve cluster DNS names.
     clusterIP: ""
     weight: 5
     # true binds GPU pods unchecked while no replica answers; false makes them wait.
     ignorable: false
-    # A Secret whose ca.crt signed the scheduler's certificate. Empty issues one, except with
-    # tls.source=secret.
+    # A Secret whose ca.crt signed the scheduler's certificate. If empty, the chart issues a client
+    # certificate, except with tls.source=secret.
     clientCaSecret: ""
     # kube-scheduler takes no wildcards, so nvidia.com/mig-* stands for these.
     migProfiles:
@@ -143,9 +146,9 @@ kafka:
   # Setting this turns Kafka on, and makes the replicas a StatefulSet with a volume each.
   bootstrapServers: ""
   topic: gpu-usher.placements
-  # Settings of that topic if the service creates it, over its 400 days of retention.
+  # Settings for the topic if the service creates it. They override the default retention of 400 days.
   topicConfig: {}
-  # More producer properties. They end up in a ConfigMap: no passwords.
+  # More producer properties. They are stored in a ConfigMap, so do not put passwords here.
   properties: {}
   tls:
     # Implied by either Secret below.
@@ -163,36 +166,39 @@ kafka:
     # For OAUTHBEARER.
     tokenUrl: ""
     scope: ""
-    # Empty reads it from the Secret's usernameKey.
+    # If empty, the user name is read from the Secret's usernameKey.
     username: ""
     usernameKey: username
     passwordKey: password
   libraries:
     # An image with more jars for the Kafka client, such as MSK's IAM login. It needs `cp`.
     image: ""
-    # Their folder in that image.
+    # The folder that holds those jars in the image.
     path: /libraries
   outbox:
-    # Of each replica's volume. Raising it enlarges the claims, which never shrink.
+    # The size of each replica's volume, which keeps events until Kafka has them.
+    # Raising it enlarges the claims, which never shrink.
     size: 1Gi
     # Empty takes the default class.
     storageClassName: ""
 
 agent:
-  # Reports each node's links, devices and health.
+  # Run a DaemonSet that reports each node's GPUs, their links and their health.
   enabled: false
   # The agent mounts a host folder, which Pod Security allows only at `privileged`. Name an
   # existing namespace to keep that out of the release's own.
   namespace: ""
-  # How it gets the GPUs and nvidia-smi: runtimeClass, nri, gke, eks or bottlerocket. auto goes by the
-  # GPU Operator's ClusterPolicy, and else by the cluster's version and nodes. See docs/agent.md.
+  # How the agent gets the GPUs and nvidia-smi: runtimeClass, nri, gke, eks or bottlerocket. auto uses the
+  # GPU Operator's ClusterPolicy, or else the cluster's version and nodes. See docs/agent.md.
   gpuAccess: auto
-  # Under runtimeClass, the class that puts nvidia-smi in the container. "" where that is the default runtime.
+  # With gpuAccess=runtimeClass, the class that puts nvidia-smi in the container. Use "" if NVIDIA's
+  # runtime is the default.
   runtimeClassName: nvidia
-  # Lets it tell a pod from an earlier one of the same name. RBAC cannot hold that right to one node.
+  # Lets the agent list pods, to distinguish a pod from an earlier one of the same name. RBAC cannot
+  # limit that right to the agent's own node.
   listPods: true
   nvidiaSmi: nvidia-smi
-  # On the host.
+  # The path of the kubelet's pod-resources socket on the host.
   podResourcesSocket: /var/lib/kubelet/pod-resources/kubelet.sock
   # Empty picks nodes by the GPU labels of NVIDIA's tools, GKE, EKS, Karpenter and AKS.
   nodeSelector: {}
@@ -240,7 +246,7 @@ disruptionBudget:
   maxUnavailable: null
   unhealthyPodEvictionPolicy: AlwaysAllow
 
-# Empty creates a class, so that GPU pods cannot preempt the replicas or the agent.
+# If empty, the chart creates a PriorityClass, so that GPU pods cannot preempt the replicas or the agent.
 priorityClassName: ""
 
 # The heap takes two thirds of the limit: 512 MiB, which holds 5,000 nodes.
@@ -269,14 +275,14 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
-# These hold for the replicas and the bundled scheduler. Of affinity, the scheduler takes only nodeAffinity.
+# These apply to the replicas and the bundled scheduler. The scheduler uses only the nodeAffinity of affinity.
 nodeSelector: {kubernetes.io/os: linux}
 affinity: {}
 tolerations: []
 podLabels: {}
 podAnnotations: {}
 
-# These hold for the replicas alone. Without constraints, the replicas spread over nodes where they can.
+# These apply to the replicas alone. Without constraints, the replicas spread over nodes where they can.
 topologySpreadConstraints: []
 serviceAccountAnnotations: {}
 extraEnv: []

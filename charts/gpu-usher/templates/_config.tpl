@@ -1,4 +1,7 @@
-{{/* The service's configuration: the user's, under what the chart has to decide. */}}
+{{/*
+The service's settings file: the user's `config`, overridden by the settings that the chart decides.
+ChartValues.java mirrors this for commands that are given a values file.
+*/}}
 {{- define "usher.config" -}}
 {{- $ports := .Values.ports -}}
 {{- $certificate := dict "certFile" "/etc/usher/tls/tls.crt" "keyFile" "/etc/usher/tls/tls.key" -}}
@@ -50,7 +53,7 @@
 {{ if not (has false (list .Values.readConfigMaps .Values.config.readConfigMaps)) }}true{{ end }}
 {{- end -}}
 
-{{/* Producer properties. Credentials are references to mounted files. */}}
+{{/* The Kafka producer's properties. Credentials appear only as references to mounted files. */}}
 {{- define "usher.kafka" -}}
 {{- $tls := or .tls.enabled .tls.caSecret .tls.clientSecret -}}
 bootstrap.servers: {{ .bootstrapServers | quote }}
@@ -77,12 +80,18 @@ sasl.oauthbearer.scope: {{ quote . }}
 {{- end }}
 {{- end -}}
 
-{{/* After --reuse-values from an earlier chart, kafka.libraries is absent. */}}
+{{/*
+The image with Kafka libraries, if any. kafka.libraries is absent after --reuse-values from an earlier
+chart.
+*/}}
 {{- define "usher.librariesImage" -}}
 {{ if .Values.kafka.bootstrapServers }}{{ dig "libraries" "image" "" .Values.kafka }}{{ end }}
 {{- end -}}
 
-{{/* The Secrets that a replica has under /etc/usher, by folder. Never by subPath, which is not renewed. */}}
+{{/*
+The Secrets that a replica mounts under /etc/usher, by folder. None uses subPath, because the kubelet does
+not update such a mount.
+*/}}
 {{- define "usher.secretMounts" -}}
 tls: {secretName: {{ include "usher.tlsSecret" . | quote }}}
 {{- if eq .Values.scheduler.mode "bundled" }}

@@ -12,8 +12,9 @@
 {{- end -}}
 
 {{/*
-A server that emulates 1.33, as during GKE's upgrades, lacks an API that a later scheduler would
-wait for without end. Helm knows kinds, such as Deployment, only when it has asked a server.
+The version that the bundled scheduler has to emulate, if any. An API server that emulates 1.33, as during
+GKE's upgrades, lacks the DRA API that a later scheduler would wait for without end. The check for
+Deployment skips offline renders, in which Helm knows no kinds at all.
 */}}
 {{- define "usher.schedulerEmulates" -}}
 {{- $apis := .Capabilities.APIVersions -}}
@@ -22,7 +23,10 @@ wait for without end. Helm knows kinds, such as Deployment, only when it has ask
 {{- end -}}
 {{- end -}}
 
-{{/* Before 1.34, kube-scheduler binds a pod without allocating its resource claims. */}}
+{{/*
+Whether the bundled scheduler supports DRA. Before 1.34, kube-scheduler binds a pod without allocating its
+resource claims.
+*/}}
 {{- define "usher.schedulerAllocatesClaims" -}}
 {{- with regexFind "^v?[0-9]+\\.[0-9]+" (include "usher.schedulerTag" .) }}{{ and (semverCompare ">=1.34" .) (not (include "usher.schedulerEmulates" $)) }}{{ end -}}
 {{- end -}}

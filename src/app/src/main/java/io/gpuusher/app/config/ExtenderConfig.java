@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@code extender} settings.
  *
- * @param tls null for plain HTTP, and unless it is read for serving
+ * @param tls null for plain HTTP, and also when a command other than {@code serve} reads the
+ *     settings
  */
 public record ExtenderConfig(
     Endpoint endpoint, @Nullable TlsFiles tls, PlacementSettings placement) {

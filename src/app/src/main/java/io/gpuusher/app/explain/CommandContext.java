@@ -40,14 +40,20 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What explain and doctor open beside their files: a cluster, registries and a model hub. Each only
- * if needed.
+ * Holds the settings and connections of one run of {@code explain}, {@code doctor} or {@code
+ * inspect}. The clients for the cluster, the registries and the model hub are each created only if
+ * the run needs them.
  */
 public final class CommandContext implements ImageLookups, AutoCloseable {
-  /** Few enough that a registry's rate limit delays them, and turns none away. */
+  /**
+   * The size of a batch of image look-ups. It is small enough that the rate limit for a registry
+   * only delays look-ups and rejects none.
+   */
   private static final int IMAGES_AT_ONCE = 100;
 
-  /** The same for the hub, which is asked more slowly. */
+  /**
+   * The size of a batch of model look-ups, which is smaller because the hub's rate limit is lower.
+   */
   private static final int MODELS_AT_ONCE = 15;
 
   private final Settings settings;
@@ -61,14 +67,19 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
   private final @Nullable KubernetesClient client;
   private final List<String> files;
 
-  /** For images alone. {@code note} receives what the user should know of the look-ups. */
+  /**
+   * Creates a context without a cluster, for reading images. {@code note} receives warnings about
+   * the look-ups.
+   */
   public CommandContext(Settings settings, boolean lookUp, Consumer<String> note) {
     this(settings, lookUp, note, null, null, List.of());
   }
 
   /**
-   * With the cluster of the options, live or in files. {@code origin} is told where the settings
-   * come from. Throws {@link BadInput}.
+   * Creates a context for the live or saved cluster that the options name, or throws {@link
+   * BadInput}.
+   *
+   * @param origin receives a message that says where the settings came from
    */
   public static CommandContext open(
       ReportOptions options, boolean lookUp, Consumer<String> note, Consumer<String> origin) {
@@ -143,13 +154,14 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
     return settings;
   }
 
-  /** Empty for a cluster in files. */
+  /** Returns the Kubernetes client, or empty if the cluster is read from files. */
   public Optional<KubernetesClient> client() {
     return Optional.ofNullable(client);
   }
 
   /**
-   * Of the pods in files, only those named {@code podName} are kept whole. Throws {@link BadInput}.
+   * Returns the live or saved cluster, or throws {@link BadInput}. A saved cluster keeps the whole
+   * JSON only of pods named {@code podName}, to save memory.
    */
   public ClusterSource clusterSource(String podName) {
     return client == null
@@ -157,7 +169,7 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
         : new LiveClusterSource(client, settings, readers);
   }
 
-  /** Throws {@link BadInput}. */
+  /** Opens an image in its registry so that its layers can be read, or throws {@link BadInput}. */
   public ImagePull pull(ImageRef image) {
     return ImagePull.start(vertx(), settings.images(), login.get(), image);
   }
@@ -167,7 +179,10 @@ public final class CommandContext implements ImageLookups, AutoCloseable {
     configs.inspect(image, this::pull, progress);
   }
 
-  /** Returns when each of their images and models has been read, or has failed. */
+  /**
+   * Looks up the images and models of these pods, and blocks until each look-up has succeeded or
+   * failed.
+   */
   public void lookUp(List<Pod> pods, Fleet fleet) {
     if (images != null) {
       lookUp(images, pods, fleet);

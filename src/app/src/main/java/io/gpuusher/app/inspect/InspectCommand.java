@@ -31,7 +31,10 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code usher inspect}. */
+/**
+ * Implements {@code usher inspect}, which reads the CUDA kernels in an image or in local files and
+ * reports which GPUs can run them.
+ */
 @Command(
     name = "inspect",
     description = "Reads an image's CUDA kernels from its binaries, and tells which GPUs run them.",
@@ -45,7 +48,10 @@ import picocli.CommandLine.Spec;
       "Exit status: 0 fine, 1 it fails on every GPU node, 2 bad input."
     })
 public final class InspectCommand implements Callable<Integer> {
-  /** No image is named so, and a mistyped path should not be sent to a registry. */
+  /**
+   * Matches targets that look like file paths, so that a mistyped path is not sent to a registry as
+   * an image name.
+   */
   private static final Pattern PATH =
       Pattern.compile("[./~].*|.*/|[^:]*\\.(tar|tgz|gz|zst|whl|so(\\.\\d+)*)");
 
@@ -104,7 +110,10 @@ public final class InspectCommand implements Callable<Integer> {
     return status;
   }
 
-  /** A cluster adds to the answer, which stands without one. */
+  /**
+   * Returns the cluster's GPU nodes, or none if no cluster can be read, since the report is useful
+   * without them.
+   */
   private List<Node> gpuNodes() {
     try (CommandContext connections =
         CommandContext.open(options, false, this::note, origin -> {})) {

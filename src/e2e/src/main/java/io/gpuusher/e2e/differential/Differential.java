@@ -16,14 +16,17 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
-/** A control plane with the stock scheduler and with Usher's, on which batches run in turn. */
+/**
+ * Runs the differential test. It starts one control plane with the stock scheduler and with
+ * Usher's, runs batches on it in turn, and checks each by {@link Rules}.
+ */
 public final class Differential implements AutoCloseable {
   private static final String USHER = "usher";
 
   /** How much longer than the stock scheduler's slowest pod one of Usher's may wait. */
   private static final long EXTRA_DELAY_MILLIS = 5_000;
 
-  /** How long after the last step, which may be Usher's restart, room may still be held. */
+  /** How long the pods may take to settle after the last step, which may be Usher's restart. */
   private static final long SETTLING_MILLIS = 30_000;
 
   private static final long POLL_MILLIS = 100;
@@ -52,7 +55,10 @@ public final class Differential implements AutoCloseable {
     stage.registerWebhook();
   }
 
-  /** Holds the rules on evictions, refusals, delay and leftovers. */
+  /**
+   * Runs a batch, and checks it for needless evictions, wrong refusals, delays and stale
+   * nominations.
+   */
   public Outcome run(Batch batch) {
     if (batch.nominations() != nominations) {
       nominations = batch.nominations();
@@ -70,7 +76,7 @@ public final class Differential implements AutoCloseable {
       long servedSince = play(batch, twins, history);
       outcome = judge(batch, twins, history, servedSince);
     }
-    // The waiting pods go first, or they would be bound while the others go.
+    // The pending pods are deleted first, or they would be bound as the others make room.
     stage
         .api()
         .send("DELETE", Api.PODS + "?gracePeriodSeconds=0&fieldSelector=spec.nodeName%3D", null)
@@ -81,7 +87,10 @@ public final class Differential implements AutoCloseable {
     return outcome;
   }
 
-  /** Runs a pool by itself, and also holds that Usher binds at half the stock rate or more. */
+  /**
+   * Runs one pool alone, and also checks that Usher binds pods at least half as fast as the stock
+   * scheduler.
+   */
   public Outcome race(Pool pool) {
     Outcome outcome = run(new Batch(List.of(pool), nominations, 0, OptionalLong.empty()));
     List<String> violations = new ArrayList<>(outcome.violations());
@@ -100,7 +109,8 @@ public final class Differential implements AutoCloseable {
   }
 
   /**
-   * Returns, once the pods have settled or their time is up, since when both sides were serving.
+   * Runs the workload until the pods have settled or the time is up. Returns the time since which
+   * both sides have been serving without a break.
    */
   private long play(Batch batch, List<Twin> twins, History history) {
     var servedSince = new AtomicLong(History.nowMillis());
@@ -151,7 +161,7 @@ public final class Differential implements AutoCloseable {
     }
     Outcome.Side stockSide = sum(stock, servedSince);
     Outcome.Side usherSide = sum(usher, servedSince);
-    // After a death the scheduler backs off from its failed calls, for up to 10 s.
+    // After Usher was killed, the scheduler backs off from its failed calls for up to 10 s.
     long allowed =
         stockSide.longestDelayMillis()
             + (batch.deathMillis().isPresent() ? SETTLING_MILLIS : EXTRA_DELAY_MILLIS);
@@ -188,7 +198,10 @@ public final class Differential implements AutoCloseable {
         pools.get(0).podsPerSecond());
   }
 
-  /** Watches deliver in order, so a scheduler that binds to the newest node has seen the others. */
+  /**
+   * Waits until both schedulers know every node. Watches deliver in order, so a scheduler that
+   * binds to the newest node has seen the others.
+   */
   private void awaitCaches() {
     stage.addNodes(NodeJson.unlabelled("last", 0).untainted());
     for (String scheduler : List.of(PodSpec.DEFAULT_SCHEDULER, USHER)) {

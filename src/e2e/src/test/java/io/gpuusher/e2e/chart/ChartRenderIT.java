@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What helm and promtool say of the chart without a cluster. */
+/** Checks the chart with helm and promtool, without a cluster. */
 class ChartRenderIT {
   private static final String EVERYTHING =
       "agent.enabled=true,kafka.bootstrapServers=kafka:9092,kafka.tls.clientSecret=client,networkPolicy.enabled=true,"
@@ -51,7 +51,10 @@ class ChartRenderIT {
         .doesNotContain("tls.key:");
   }
 
-  /** A change to the chart shows in this file, as it will reach a cluster. */
+  /**
+   * The committed render makes every change to the chart visible as the objects that a cluster will
+   * get.
+   */
   @Test
   void theDefaultRenderIsTheCommittedOne() {
     String rendered = Chart.template("--kube-version", "1.34.3").orThrow();

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Our scheduler beside the cluster's own, on nodes without taints. */
+/** Tests Usher's scheduler next to the cluster's own, on nodes without taints. */
 @Tag("timed")
 class TwoSchedulersIT {
   private static final String OURS = "usher";
@@ -111,7 +111,7 @@ class TwoSchedulersIT {
                   overcommitted.add(name + node);
                 }
               });
-      // The waiting ones first, or they would be bound while the others go.
+      // The pending pods are deleted first, or they would be bound as the others make room.
       stage
           .api()
           .send("DELETE", Api.PODS + "?gracePeriodSeconds=0&fieldSelector=spec.nodeName%3D", null)
