@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
 public record DeliveryProof(
     WatchedKind kind, long pods, long nodes, @Nullable Long digest, @Nullable Life life) {
   /**
-   * Marks a change that came without a usable resource version. The next version that its watch
-   * reaches is filled in later.
+   * Marks a change that came without a usable resource version. No checkpoint reaches this value,
+   * so the row stays until {@link Tables#putMark} replaces it with the next version that the watch
+   * reaches, or until the digest matches.
    */
   public static final long UNKNOWN = Long.MAX_VALUE;
 

@@ -182,7 +182,10 @@ public final class Outbox implements EventStore, AutoCloseable {
     return Optional.ofNullable(head).filter(OutboxRow::gap);
   }
 
-  /** Returns the mark up to which no event is waiting in this outbox. */
+  /**
+   * Returns the latest mark before which no event waits in this outbox. The publisher writes this
+   * mark into the Lease as its checkpoint.
+   */
   public synchronized WatchMark acknowledged() {
     return head == null ? mark : head.before();
   }

@@ -11,15 +11,22 @@
  * which mean the same on every replica. A checkpoint is the mark up to which Kafka has acknowledged
  * everything. A <i>gap</i> is a period that a replica did not record, as when it was down.
  *
+ * <p>The <i>journal</i> is the class {@code journal.Journal}, which derives the events and appends
+ * them here; it has nothing to do with SQLite's rollback journal. An object's <i>reported state</i>
+ * is what the events so far have said about that pod or node. After a gap, the journal compares a
+ * new list with the reported states to find the changes that it missed.
+ *
  * <h2>Invariants</h2>
  *
  * <ol>
- *   <li>An event, the object state that it reports and the new mark are committed in one
- *       transaction ({@link Batch}), so a restart resumes from exactly what was recorded.
+ *   <li>An event, its object's new reported state and the new mark are committed in one transaction
+ *       ({@link Batch}), so a restart resumes from exactly what was recorded.
  *   <li>A row is deleted only when Kafka has acknowledged it, or when a checkpoint satisfies its
- *       {@link DeliveryProof}. In doubt it stays, since consumers drop duplicates by ID. (The
- *       sender also drops an estimate that the checkpoint makes doubtful, and a record that Kafka
- *       refuses.)
+ *       {@link DeliveryProof}. A published release also covers the earlier rows of its pod. A row
+ *       without such proof stays, since consumers drop duplicates by ID. Three kinds of row are
+ *       exceptions, and are dropped on purpose: an estimated cancellation of a pod that another
+ *       publisher may have seen placed, a record that Kafka refuses, and the {@code StoreLost} gap
+ *       of a new installation.
  *   <li>The publisher never advances the checkpoint past a row that still waits in its outbox.
  *   <li>Events with the same key, such as those of one pod, reach Kafka in order.
  *   <li>No loss is silent: what cannot be recorded or sent becomes a {@code stream.gap} event. But
@@ -34,7 +41,8 @@
  *
  * <p>A publishes and B stands by. Both record that pod P is placed at version 100. A sends the
  * event and writes the checkpoint 100, so B deletes its copy. Then B goes down, and so does Kafka.
- * A records that pod Q is placed at 110 and released at 120, and crashes with both events unsent.
+ * A records that pod Q is placed at 110 and released at 120, and crashes with both events unsent. P
+ * ends after that, while no replica is watching.
  *
  * <p>B restarts and lists the pods at version 130. It records a gap and, since P is missing from
  * the list, an estimated release of P. It knows nothing of Q. The Lease expires and B takes it.
@@ -42,9 +50,10 @@
  * Nobody accepts, so B takes the Lease again, adds the unwatched span from 100 to 130 to the
  * checkpoint, and sends the gap and P's release.
  *
- * <p>A restarts and reads the checkpoint 130. Q's rows are older than that, but Q's whole life lies
- * within the span, so they are owed and stay. A asks for the Lease, B hands it over, and A sends
- * them. If A had been back in time for the offer, it would have sent them then.
+ * <p>A restarts and reads the checkpoint 130. That is past the versions of Q's rows, so A would
+ * normally delete them. But Q's whole life lies within the span, so the rows are owed and stay. A
+ * asks for the Lease, B hands it over, and A sends them. If A had been back in time for the offer,
+ * it would have sent them then.
  *
  * <h2>Where a change goes</h2>
  *

@@ -179,8 +179,9 @@ public final class ResourceInformer implements AutoCloseable {
       try {
         step();
       } catch (ResourceClient.Unavailable e) {
-        // A 403 after earlier success may be brief, as while a role is replaced, so the last view
-        // stays.
+        // An optional resource counts as empty after a 404, or after a 403 if it was never listed.
+        // A 403 after a successful list may be temporary, as while a role is replaced, so the
+        // objects stay.
         if (optional && (e.absent || currentAsOf == null)) {
           countAsEmpty();
         } else {
@@ -259,9 +260,13 @@ public final class ResourceInformer implements AutoCloseable {
   }
 
   /**
-   * A server under load can end a watch on time before it has sent its backlog. So a watch confirms
-   * the read before it only if it reached the read's version, or had nothing to send in its second
-   * half. The version is etcd's, which a quiet resource may never reach.
+   * Makes a consistent read if one is due, and then runs one watch to its end. A successful watch
+   * proves that the sink is current as of that read.
+   *
+   * <p>However, a server under load can end a watch on time before it has sent its backlog. So the
+   * watch counts as proof only if it reached the read's resource version, or if no change arrived
+   * in its second half. The second test is needed because the read returns etcd's latest version
+   * across all resources, which the watch of a quiet resource may never reach.
    */
   private void watch(String from) throws IOException {
     Optional<ConsistentRead> read = confirm();
@@ -382,7 +387,8 @@ public final class ResourceInformer implements AutoCloseable {
           .addKeyValue("cause", cause)
           .log("watch failed; retrying");
     }
-    // The commands give up as soon as a failure is visible, so only a repeated failure is shown.
+    // Commands such as `usher explain` give up as soon as failure() reports something, so the first
+    // failure is only logged.
     if (failures > 0) {
       boolean forbidden = e instanceof ResourceClient.Unavailable refusal && !refusal.absent;
       failure = new Failure("cannot watch " + source.name() + ": " + cause, forbidden);

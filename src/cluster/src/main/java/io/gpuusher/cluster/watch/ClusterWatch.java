@@ -139,7 +139,8 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
   }
 
   /**
-   * An informer that is still listing counts as failed once a snapshot was published without it.
+   * Returns the informer's failure. An informer whose first list has merely not been answered also
+   * counts as failed, once a snapshot has been published without its kind.
    */
   private Optional<ResourceInformer.Failure> failureOf(ResourceInformer informer) {
     var silence = new ResourceInformer.Failure("no answer to a list of " + informer.name(), false);

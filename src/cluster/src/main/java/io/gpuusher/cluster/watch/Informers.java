@@ -1,8 +1,8 @@
 package io.gpuusher.cluster.watch;
 
-import io.gpuusher.cluster.decode.KueueKind;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.decode.ClaimDecoder;
+import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.NodeDecoder;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
@@ -111,12 +111,19 @@ final class Informers {
             optional(
                 "apis/karpenter.sh/v1/nodepools",
                 NodePoolDecoder.FIELDS,
-                sinks.byName(FleetAssembler::setNodePool), () -> OTHERS),
-  kueue(KueueKind.RESOURCE_FLAVOR, sinks), kueue(KueueKind.CLUSTER_QUEUE, sinks), kueue(KueueKind.LOCAL_QUEUE, sinks));
+                sinks.byName(FleetAssembler::setNodePool),
+                () -> OTHERS),
+            kueue(KueueKind.RESOURCE_FLAVOR, sinks),
+            kueue(KueueKind.CLUSTER_QUEUE, sinks),
+            kueue(KueueKind.LOCAL_QUEUE, sinks));
   }
 
   private ResourceInformer kueue(KueueKind kind, InformerSinks sinks) {
-    return optional(kind.path(), KueueKind.FIELDS, sinks.byKey((fleet, key, object) -> fleet.setKueueObject(kind, key, object)), () -> OTHERS);
+    return optional(
+        kind.path(),
+        KueueKind.FIELDS,
+        sinks.byKey((fleet, key, object) -> fleet.setKueueObject(kind, key, object)),
+        () -> OTHERS);
   }
 
   void paceForBilling() {
@@ -140,9 +147,9 @@ final class Informers {
   }
 
   /**
-   * Whether the first snapshot may be published once the named kinds are in it. A long list of an
-   * optional kind is waited for, but not one that fails, is throttled or hangs. The writer's thread
-   * asks at least twice a second.
+   * Returns whether the first snapshot may be published, given the kinds whose first list is
+   * complete. An optional kind is awaited while its objects keep arriving, but not if its list
+   * fails, is throttled or hangs. The writer's thread asks at least twice a second.
    */
   boolean areEnough(Set<String> listed) {
     if (!required.stream().allMatch(it -> listed.contains(it.name()))) {

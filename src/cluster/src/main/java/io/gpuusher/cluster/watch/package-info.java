@@ -22,13 +22,17 @@
  * <ul>
  *   <li>Only the writer's thread changes the fleet, and a published snapshot never changes.
  *   <li>No snapshot is published until every required kind is listed. The optional kinds, those of
- *       DRA and Karpenter, are awaited only while their lists make progress.
+ *       DRA, Karpenter and Kueue, are awaited for up to 5 seconds more, and after that only while
+ *       their lists make progress.
  *   <li>Changes to one kind keep the API server's order. There is no order between kinds.
- *   <li>A listener runs on the writer's thread, so it must not block. Its snapshot includes the
- *       change and perhaps later ones, but the snapshot of {@code listed} has none of that kind.
- *   <li>{@code FleetListener.current(t)} comes after every change to pods before {@code t}. Bills
- *       rest on this.
- *   <li>While the API server is unreachable, the last snapshot stays and no Lease expires.
+ *   <li>A listener runs on the writer's thread, so it must not block. The snapshot that it is given
+ *       includes the change, and perhaps later ones. The exception is {@code FleetListener.listed},
+ *       whose snapshot holds no later change to the kind that was listed.
+ *   <li>When {@code FleetListener.current(t)} is called, every change to pods before the time
+ *       {@code t} has been delivered. If a pod's end is missed, the event stream bills the pod up
+ *       to the last such time.
+ *   <li>While the API server is unreachable, the last snapshot stays. Once the watch of Leases is
+ *       known to be failing, no Lease expires ({@code LeaseClock}), so agents do not seem dead.
  * </ul>
  *
  * <h2>Example</h2>
@@ -44,7 +48,8 @@
  * <h2>Where a change goes</h2>
  *
  * <ul>
- *   <li>To read another field, add it to the decoder and its {@code FIELDS} in {@code decode}.
+ *   <li>To read another field, add it to the decoder and its {@code FIELDS} in the package {@code
+ *       decode}.
  *   <li>To watch another kind, add an informer in {@code Informers}, a setter in {@code
  *       FleetAssembler}, and the rights to list and watch it in the chart.
  *   <li>To react to changes, add a {@code FleetListener} in the service's wiring.

@@ -195,9 +195,10 @@ final class CycleState {
   }
 
   /**
-   * Judges a node on which pods were evicted for this pod. The scheduler may see the victims end
-   * before Usher does. It offers the node only when enough GPUs are free, so if that takes the GPUs
-   * of every victim, they must all be gone.
+   * Judges a node on which pods were evicted for this pod, and which the snapshot still shows as
+   * unfit. The scheduler may see the victims end before Usher does, and it offers the node only
+   * when enough GPUs are free. So if the pod needs the GPUs of every victim, the offer proves that
+   * all of them are gone, and the node can pass.
    */
   private @Nullable Rejection afterEvictions(NodeInfo nodeInfo, Rejection before) {
     List<String> uids = victims.getOrDefault(nodeInfo.name(), List.of());

@@ -56,12 +56,12 @@ final class Guard {
   }
 
   /**
-   * Chooses which of the nodes to avoid: all on which a collision is possible or, if that leaves
-   * none of the pod's best nodes, only those on which it is likely. So avoiding can cost packing,
-   * but never certainty, links or nearness to a group. A pod with preferences of its own avoids
-   * only likely collisions.
+   * Chooses which of the nodes to avoid: all on which a collision is possible or, if that leaves no
+   * node of the best tier, only those on which it is likely. So avoiding can cost packing, but
+   * never gives a node with more doubts, worse links or a greater distance to the pod's group. A
+   * pod with preferences of its own avoids only likely collisions.
    *
-   * @return empty if a collision is likely on all of the best nodes
+   * @return empty if a collision is likely on all nodes of the best tier
    */
   Optional<Predicate<NodeInfo>> nodesToAvoid(List<NodeInfo> nodeInfos) {
     Predicate<NodeInfo> possible = it -> !cycle.hasPreemptedOn(it) && contention.isPossible(it);

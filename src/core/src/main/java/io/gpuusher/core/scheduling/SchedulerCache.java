@@ -58,8 +58,9 @@ final class SchedulerCache {
   }
 
   /**
-   * Whether the pod is to be kept apart from a replica whose node is not known yet. That replica
-   * has preferences of its own, so the scheduler may not have taken the node that we expected.
+   * Returns whether filter should wait to see where another replica of the pod's workload is bound.
+   * Ranking keeps a workload's replicas from all sharing one node, so it must know that node. But a
+   * pod with preferences may not go to the node on which it is expected.
    */
   boolean awaitsReplica(PodInfo request, long now) {
     return request.hasPreferences()

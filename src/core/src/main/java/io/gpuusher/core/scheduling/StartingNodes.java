@@ -52,8 +52,8 @@ final class StartingNodes {
       }
     }
     sinceMillis = unlabelled;
-    // A node that has waited in vain shows that no labels come in this cluster, so it ends the
-    // wait for all.
+    // The oldest unlabelled node sets the deadline for all. If its labels have not come in time,
+    // they probably never come in this cluster, and no pod should wait for them.
     deadlineMillis =
         unlabelled.values().stream().mapToLong(it -> it + LONGEST_WAIT.toMillis()).min().orElse(0);
   }

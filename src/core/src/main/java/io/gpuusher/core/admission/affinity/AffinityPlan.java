@@ -13,9 +13,10 @@ import java.util.stream.Stream;
 /**
  * The required node affinity that a pod's needs call for, before it is merged with the pod's own.
  *
- * @param alternatives the node selector terms, of which a node must match one. An empty term
- *     matches every node.
- * @param coarse a weaker demand that fits in one term, for pods that have many terms of their own
+ * @param alternatives the node selector terms, of which a node must match one. Unlike in
+ *     Kubernetes, an empty term here matches every node.
+ * @param coarse a single term that allows at least the same nodes. It replaces the alternatives if
+ *     merging them with the pod's own terms would exceed {@link #MAX_TERMS}.
  */
 public record AffinityPlan(List<List<Requirement>> alternatives, List<Requirement> coarse) {
   /** Bounds what one pod can make kube-scheduler evaluate on every node. */
@@ -44,8 +45,9 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
   }
 
   /**
-   * Drops the {@code NotIn} values that the predicate, which takes a label's key and value,
-   * rejects. A node that has none of the dropped values matches as before.
+   * Keeps only the {@code NotIn} values that the predicate accepts, given the label's key and the
+   * value. A node that has none of the dropped values matches as before. The plan must not have an
+   * {@code In} requirement yet, since that would become {@code NotIn}.
    */
   AffinityPlan restrictedTo(BiPredicate<String, String> label) {
     UnaryOperator<List<Requirement>> shorten =

@@ -107,15 +107,19 @@ public final class AffinityPlanner {
         : plans.thisCluster();
   }
 
-  /** Returns what may add nodes. {@code affinity: always} says that something does. */
+  /**
+   * Returns the autoscaler that may add nodes. With {@code affinity: always}, the operator says
+   * that there is an autoscaler even if the nodes show no sign of it.
+   */
   public Autoscaler autoscaler(Fleet fleet) {
     Autoscaler seen = knownOf(fleet).platform().autoscaler();
     return mode == AffinityMode.ALWAYS && seen == Autoscaler.NONE ? Autoscaler.OTHER : seen;
   }
 
   /**
-   * Adds the health of nodes to a plan, and makes the result safe for the cluster's autoscaler. No
-   * exclusion by a label that comes after a node's boot may be added afterwards.
+   * Makes a plan safe for Karpenter, and adds the terms that exclude faulty nodes. The caller must
+   * not afterwards exclude a value of a label that is written after a node's boot, or Karpenter
+   * could buy node after node; see {@link KarpenterPools}.
    */
   public AffinityPlan complete(AffinityPlan plan, Fleet fleet, boolean hasExtender) {
     return HealthTerms.addTo(
@@ -128,8 +132,9 @@ public final class AffinityPlanner {
   }
 
   /**
-   * Returns whether a preferred term may name this label. Karpenter tries that term as if it were
-   * required, so {@link KarpenterPools} applies to it too.
+   * Returns whether a preferred term may name this label. Karpenter first tries a preferred term as
+   * if it were required, so the term must not name a label whose value Karpenter cannot predict for
+   * a new node.
    */
   public boolean mayPrefer(String key, Fleet fleet) {
     return !knownOf(fleet).pools().maySurprise(key);
@@ -204,8 +209,10 @@ public final class AffinityPlanner {
   }
 
   /**
-   * Finds the values that are highly doubted and not excluded anyway. Only Karpenter reads them for
-   * nodes that do not exist yet, and it must not see labels that come after a node's boot.
+   * Returns the requirements that avoid the highly doubted label values, except those that the
+   * required plan excludes anyway. Without Karpenter, only the values of today's nodes matter.
+   * Karpenter also applies the term to nodes that it may buy, so it gets all values, but no label
+   * that is written after a node's boot.
    */
   private List<Requirement> doubted(PodRequirements ask, AffinityPlan required, PlanSize size) {
     var labels = new UnfitLabels(ask, catalogue, size.seen(), Effect.HIGH_DOUBT);

@@ -113,7 +113,8 @@ public record DeviceSelectors(String required, String preferred) {
       boolean badMig) {
     static Bounds of(PodRequirements ask, List<SliceDevice> fit, Catalogue catalogue) {
       Predicate<GpuFacts> unfit = facts -> Rules.judge(ask, facts).provenUnfit();
-      // History can let a device fit in spite of its attributes, and no bound may then exclude it.
+      // The rules accept a device on which the pod's workload has run well before, even if its
+      // attributes look too low. No bound may exclude such a device.
       Set<Capability> fitCapabilities =
           fit.stream()
               .flatMap(it -> Stream.ofNullable(it.stated().capability()))

@@ -19,8 +19,9 @@ final class HealthTerms {
   private HealthTerms() {}
 
   static AffinityPlan addTo(AffinityPlan plan, Autoscaler autoscaler, Fleet fleet) {
-    // An agent that has died or was removed leaves its label behind, though the fault ends with
-    // the next boot. That node must not be lost to new pods.
+    // An agent that has died or was removed leaves its label behind, even after a reboot has ended
+    // the fault. If any node has such a stale label, the plan does not name the label at all, since
+    // it would keep pods off a working node.
     boolean stale =
         fleet.profiles().stream()
             .anyMatch(it -> !NOT_FAULTY.matches(it.labels()) && it.facts().unhealthy().isEmpty());
@@ -39,9 +40,10 @@ final class HealthTerms {
   }
 
   /**
-   * The cluster autoscaler copies the labels of one node to predict a group's next node, and
-   * changes only the host name. If it copied a faulty node, the label alone would keep the whole
-   * group from growing. So a node is excluded only if it has the label and one of today's names.
+   * Excludes a node only if it has both the faulty label and the host name of a node that is faulty
+   * today. The cluster autoscaler copies the labels of one node to predict a group's next node, and
+   * changes only the host name. If it copied a faulty node, excluding the label alone would keep
+   * the whole group from growing.
    */
   private static AffinityPlan excludingTodaysFaults(AffinityPlan plan, Fleet fleet) {
     if (fleet.profiles().stream().allMatch(it -> NOT_FAULTY.matches(it.labels()))) {

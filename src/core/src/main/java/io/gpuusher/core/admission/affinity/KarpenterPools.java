@@ -114,8 +114,9 @@ final class KarpenterPools {
       if (isRuledOutByTemplate(pool.template(), plan)) {
         continue;
       }
-      // Without the extender, only the late labels keep the pod off an unfit node. So a pool that
-      // has shown what its nodes are like either keeps the whole plan, or is excluded.
+      // Without the extender, only the late labels keep the pod off an unfit node, so the last term
+      // must not leave them out for a pool whose nodes are known. If the pool's newest node meets
+      // the plan, the pool keeps the whole plan. Otherwise the pool is excluded.
       Optional<Node> sample =
           pool.current().stream()
               .filter(
@@ -138,7 +139,10 @@ final class KarpenterPools {
         : whole.or(early.and(List.of(new Requirement(NodePool.LABEL, "In", withEarlyLabels))));
   }
 
-  /** Karpenter buys nothing from such a pool, until its template changes. */
+  /**
+   * Returns whether the labels that the pool declares already fail the plan. Karpenter buys nothing
+   * from such a pool, so it needs no term of its own.
+   */
   private static boolean isRuledOutByTemplate(NodePool pool, AffinityPlan plan) {
     AffinityPlan late = plan.restrictedTo((key, value) -> isLate(key)).withoutDemandedLabels();
     return !late.allows(pool.labels());

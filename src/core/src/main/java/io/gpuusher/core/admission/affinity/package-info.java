@@ -1,21 +1,25 @@
 /**
  * Turns a pod's needs into required node affinity, and into CEL selectors for DRA claims.
  *
- * <p>Preemption, Kueue and the autoscalers never call the extender. They read only the pod, so
- * whatever labels can express goes into the pod's affinity.
+ * <p>Kueue and the autoscalers never call the extender, and kube-scheduler does not call its filter
+ * while it looks for pods to preempt. All of them do read the pod's affinity, so every refusal that
+ * labels can express goes there. A <em>plan</em> ({@code AffinityPlan}) is that affinity before it
+ * is merged with the pod's own. {@code DeviceSelectors} does the same job for DRA claims, and takes
+ * no part in the steps below.
  *
  * <h2>How a plan is made</h2>
  *
  * <ol>
  *   <li>{@code UnfitLabels} goes through the known values of each label. For each, it asks the
- *       rules about an imaginary node of which nothing else is known, and collects the values that
- *       are refused.
+ *       filter's {@code Rules} about an imaginary node of which nothing else is known, and collects
+ *       the values that are refused.
  *   <li>{@code CapabilityTerms} does the same for the compute capability, which takes two labels
  *       and so may take several terms.
  *   <li>{@code AffinityPlanner} drops the labels that no node of this cluster can have, as {@code
  *       CloudProfile} tells, and {@code PlanSize} shortens a plan that is still long.
- *   <li>{@code AffinityPlanner.complete} adds {@code HealthTerms}, and lets {@code KarpenterPools}
- *       split the plan so that Karpenter cannot buy node after node for the pod.
+ *   <li>{@code AffinityPlanner.complete} lets {@code KarpenterPools} split the plan, so that
+ *       Karpenter cannot buy node after node for the pod. {@code HealthTerms} then excludes the
+ *       faulty nodes.
  *   <li>{@code AffinityPlan.into} ANDs the plan into each of the pod's own terms. The result is a
  *       {@code TermChanges}, which the webhook writes as a JSON Patch.
  * </ol>
@@ -23,11 +27,12 @@
  * <h2>Invariants</h2>
  *
  * <ul>
- *   <li>A plan never excludes a node that the rules accept. A pod's affinity cannot be changed, so
- *       a wrong exclusion would last as long as the pod. A plan may allow an unfit node, which the
- *       extender then refuses. This also holds for nodes that join later.
- *   <li>Every exclusion comes from asking {@code Rules}, except those for links and health, which
- *       go by the catalogue and by the agent's labels.
+ *   <li>Steps 1 to 3 never exclude a node that the rules accept, even one that joins later. A pod's
+ *       affinity cannot be changed, so a wrong exclusion would last as long as the pod. A plan may
+ *       allow an unfit node, which the extender then refuses.
+ *   <li>Every exclusion comes from asking {@code Rules}, with two exceptions. Links and health go
+ *       by the catalogue and by the agent's labels. And {@code KarpenterPools} excludes a whole
+ *       pool whose newest node is unfit, if no extender will see the pod.
  *   <li>A plan uses {@code NotIn}, so a node without labels matches, as the template of an empty
  *       node pool must. Only {@code unlabelledNodes: refuse} adds {@code Exists}, and only {@code
  *       KarpenterPools} adds {@code In}.
@@ -49,9 +54,10 @@
  *
  * <p>A new kind of need requires no change here if it is judged by the labels that {@code
  * UnfitLabels} already tries. A cloud's label for GPU models is a row in the catalogue's tables and
- * in {@code cloud-signs.txt}. Any other new label goes into {@code UnfitLabels.exclusions}.
- * Exclusions that depend on today's nodes, and preferred terms, belong to {@code AffinityChoice} in
- * the parent package.
+ * in {@code cloud-signs.txt}. Any other new label goes into {@code UnfitLabels.exclusions}. The
+ * parent package, starting at {@code AffinityChoice}, builds the preferred terms and adds two
+ * further kinds of exclusion to a plan: today's nodes whose labels do not show that they are unfit,
+ * and Kueue's flavors.
  */
 @NullMarked
 package io.gpuusher.core.admission.affinity;

@@ -42,8 +42,8 @@ public final class AssumedPods {
   private static final Duration WATCH_LIMIT = Duration.ofSeconds(10);
 
   /**
-   * How long a replica waits for the binding of the previous replica. A slower binding is waiting
-   * for a volume.
+   * How long a pod waits for the binding of the previous replica of its workload. A slower binding
+   * is waiting for a volume.
    */
   private static final Duration REPLICA_LIMIT = Duration.ofSeconds(2);
 

@@ -11,8 +11,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts, by node, the bound and expected pods of each pod group and each set of replicas. Ranking
- * draws a group's pods together, and keeps replicas from all sharing one node.
+ * Counts, by node, the bound and expected pods of each pod group and of each ReplicaSet,
+ * StatefulSet or ReplicationController. Ranking draws a group's pods together, and keeps a
+ * workload's replicas from all sharing one node.
  */
 public final class RelatedPods {
 

@@ -10,8 +10,9 @@ import java.util.Map;
  *
  * <p>kube-scheduler takes one pod at a time, so a wait for one pod delays every pod that is queued
  * behind it. All waits therefore draw on one budget, which is renewed only when the pods that they
- * delayed have left the queue. No pod is delayed by more than that budget, whatever the evidence
- * that caused the waits.
+ * delayed have left the queue. These waits delay no pod by more than that budget, whatever the
+ * evidence that caused them. Only the short wait for a nomination, which is meant to save the
+ * scheduler time, is not counted here.
  */
 public final class WaitBudget {
 

@@ -11,8 +11,9 @@ import java.util.Map;
  */
 record PodClass(PodRequirements requirements, NodeConstraints constraints) {
   /**
-   * Drops what does not affect eligibility, so that few classes remain. Pods share a class if they
-   * differ only in where their needs came from, or in how many GPUs above one they request.
+   * Drops what does not affect eligibility, so that few classes remain. The source of each need is
+   * dropped, and any number of GPUs above one counts as two, so pods of two and of eight GPUs can
+   * share a class.
    */
   static PodClass of(PodRequirements requirements, String resource, NodeConstraints own) {
     long widest = Math.min(2, requirements.demand().widest());

@@ -24,6 +24,7 @@ public final class Prices {
   /**
    * Computes the prices.
    *
+   * @param shares each slot's share of the demand
    * @param fleet how many nodes have each free capacity
    */
   Prices(Map<PricedSlot, Double> shares, Map<FreeCapacity, Integer> fleet) {

@@ -14,9 +14,13 @@ import io.gpuusher.core.verdict.Verdict;
 import java.util.List;
 
 /**
- * How good a class of nodes is for one pod. A better rank sorts first. The criteria are, in order:
- * doubts, links, nearness to the pod's group, distance from its replicas, and packing. The first
- * three make up the rank's <em>tier</em>.
+ * How good a class of nodes is for one pod. A better rank sorts first.
+ *
+ * <p>The criteria are, in order: the doubts that the pod will run there, the links between its
+ * GPUs, nearness to the pod's group, not sharing a node with all other replicas of its workload,
+ * sparing {@link WholeBoards}, and the packing loss. The first three make up the rank's
+ * <em>tier</em>. Usher gives up a better rank for the pod's own preferences, or to avoid another
+ * scheduler, only within a tier.
  */
 final class Rank implements Comparable<Rank> {
   /**
@@ -77,7 +81,7 @@ final class Rank implements Comparable<Rank> {
     this.freeCpuMilli = base.freeCpuMilli;
   }
 
-  /** Compares only the tiers: certainty, links and nearness to the group. */
+  /** Compares only the tiers: doubts, links and nearness to the group. */
   int compareTier(Rank other) {
     if (doubt != other.doubt) {
       return Integer.compare(doubt, other.doubt);

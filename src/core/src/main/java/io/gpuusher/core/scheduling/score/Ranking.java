@@ -68,9 +68,9 @@ public final class Ranking {
   }
 
   /**
-   * Returns a node's score from 0 to 10, once {@link #scored} has been called. In a decisive
-   * ranking, nodes as good as the winner get 9, so that the scheduler breaks no tie at random and
-   * Usher knows where the pod will go.
+   * Returns a node's score from 0 to 10, once {@link #scored} has been called. Unless the pod has
+   * preferences, nodes as good as the winner get 9, so that the scheduler breaks no tie at random
+   * and Usher knows where the pod will go.
    */
   public int score(int position) {
     int score = ranks[position].score;
@@ -78,8 +78,7 @@ public final class Ranking {
   }
 
   /**
-   * Returns whether the node is as good as the winner in certainty, links and nearness to the
-   * group.
+   * Returns whether the node is as good as the winner in doubts, links and nearness to the group.
    */
   public boolean isInBestTier(int position) {
     return ranks[position].compareTier(ranks[winner]) == 0;

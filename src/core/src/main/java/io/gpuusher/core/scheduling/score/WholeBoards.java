@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Keeps a one-GPU pod off a node with a whole board of eight free GPUs while a less valuable node
- * has room. Prices alone would break into the board whenever no large pod has been seen lately, and
- * such a board seldom empties again.
+ * Keeps a one-GPU pod off a node whose eight GPUs are all free, a whole board, while a less
+ * valuable node has room. Packing's prices alone would use such a node whenever no large pod has
+ * been seen lately, and the node seldom empties again.
  */
 final class WholeBoards {
   private static final int BOARD = 8;
@@ -22,7 +22,10 @@ final class WholeBoards {
   private final Map<Rank, Offer> boards = new HashMap<>();
   private final Set<Offer> others = new HashSet<>();
 
-  /** What a node offers to later pods. CPU and memory are compared only between whole boards. */
+  /**
+   * What a node offers to later pods. One offer is below another if it is better in nothing and
+   * worse in something. CPU and memory are compared only between whole boards.
+   */
   private record Offer(long podClasses, boolean nvLink, long cpuMilli, long memoryBytes) {
     boolean isBelow(Offer other) {
       return (podClasses & ~other.podClasses) == 0
