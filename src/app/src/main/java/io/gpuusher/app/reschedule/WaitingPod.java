@@ -117,10 +117,9 @@ record WaitingPod(JsonNode json) {
    * separated from the author's.
    */
   Optional<JsonNode> withAuthoredAffinity() {
-    // Only the mode enforce adds affinity. The needs record begins with its version and mode.
+    // Only the mode enforce adds affinity.
     String needs = json.at("/metadata/annotations").path(NeedsJson.ANNOTATION).asString("");
-    boolean mayHaveOurs =
-        needs.isEmpty() ? passedTheWebhook() : needs.contains("\"mode\":\"enforce\"");
+    boolean mayHaveOurs = needs.isEmpty() ? passedTheWebhook() : NeedsJson.saysEnforced(needs);
     return mayHaveOurs ? AuthoredAffinity.ofPod(json) : Optional.of(json);
   }
 

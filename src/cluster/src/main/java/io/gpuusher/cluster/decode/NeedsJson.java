@@ -111,6 +111,15 @@ public final class NeedsJson {
     return Json.MAPPER.writeValueAsString(record);
   }
 
+  /** Returns whether a needs record says that its pod was admitted in {@code enforce}. */
+  public static boolean saysEnforced(String annotation) {
+    try {
+      return Json.read(annotation).get("mode").text().equals(Words.of(Mode.ENFORCE));
+    } catch (BadInput e) {
+      return false;
+    }
+  }
+
   /**
    * Reads a needs record. The pod's author can edit the annotation, so a record that is malformed
    * or over the limits gives an empty result and no error.
