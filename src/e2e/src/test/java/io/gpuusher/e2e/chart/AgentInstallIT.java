@@ -199,6 +199,10 @@ class AgentInstallIT {
           own   | metadata: {annotations: {theirs: x}}                                         | only its own annotations
           own   | metadata: {annotations: {theirs: null}}                                      | only its own annotations
           own   | metadata: {labels: {added: x}}                                               | only its own annotations
+          own   | metadata: {labels: {gpu-usher.io/health: ok, gpu-usher.io/driver: "570"}}    | ''
+          own   | metadata: {labels: {gpu-usher.io/health: null, gpu-usher.io/links: none}}    | ''
+          other | metadata: {labels: {gpu-usher.io/health: faulty}}                            | only its own node
+          own   | metadata: {labels: {kubernetes.io/hostname: x}}                              | only its own annotations
           own   | metadata: {finalizers: [example.test/x]}                                     | only its own annotations
           own   | metadata: {ownerReferences: [{apiVersion: v1, kind: Node, name: x, uid: x}]} | only its own annotations
           own   | spec: {taints: null}                                                         | only its own annotations
