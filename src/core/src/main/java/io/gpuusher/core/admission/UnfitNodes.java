@@ -16,6 +16,7 @@ import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.verdict.Reason;
@@ -81,13 +82,18 @@ final class UnfitNodes {
     this.filter = filter;
     this.hasExtender = hasExtender;
     this.verdicts = new LastingVerdicts(pod, fleet, filter);
+    // A volume or another pod may rule out every other node, which shows only once the scheduler
+    // has tried. A lesson must then be able to yield.
+    NodeConstraints own = pod.pod().spec().constraints();
+    boolean mayHaveNoOtherNode = own.needsSearch() || own.dependsOnOtherPods();
     // Required affinity outlives a refusal that is mended. The extender does not, so it alone
     // handles those unless an autoscaler has to know. Karpenter sees lessons as a preferred term.
     this.leftToExtender =
         switch (hasExtender ? autoscaler : Autoscaler.OTHER) {
           case NONE -> MENDABLE;
           case KARPENTER -> Set.of(ReasonCode.FAILED_HERE_BEFORE);
-          case OTHER -> Set.of();
+          case OTHER ->
+              hasExtender && mayHaveNoOtherNode ? Set.of(ReasonCode.FAILED_HERE_BEFORE) : Set.of();
         };
     if (verdicts.pod().promise() != null
         || fleet.profiles().stream().anyMatch(it -> isRefusedAndAllowed(it, plan))) {

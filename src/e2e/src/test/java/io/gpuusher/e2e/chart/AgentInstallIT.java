@@ -80,7 +80,8 @@ class AgentInstallIT {
   @Test
   void theRenderedAgentReportsItsNodeAndKeepsItsLease() {
     Path bin = OneGpuHost.install(release.sandbox.newFolder("bin")).getParent();
-    // No kubelet runs here, and none that does is ours to ask.
+    // The test runs no kubelet, and the agent must not contact the host's, so it gets an empty
+    // folder.
     String socketFolder = release.sandbox.newFolder("pod-resources").toString();
     Command agent =
         ShippedJar.command("@" + Chart.ROOT.resolve("src/app/jvm/agent.options"))
@@ -132,7 +133,10 @@ class AgentInstallIT {
     assertThat(accepted.at(field).asString("")).isEqualTo(value);
   }
 
-  /** It runs before the ClusterPolicy exists, which would decide instead. */
+  /**
+   * This test has to run before a ClusterPolicy exists, since that would decide the GPU access
+   * instead.
+   */
   @Test
   @Order(1)
   void onlyBottlerocketGetsSysAdmin() {

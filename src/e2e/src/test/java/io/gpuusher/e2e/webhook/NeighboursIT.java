@@ -13,6 +13,8 @@ import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
 import io.gpuusher.e2e.stage.Wait;
 import io.gpuusher.sandbox.Sandbox;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -20,7 +22,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** Holds what the webhook writes, and what Usher advises, against the rules of the autoscalers. */
+/** Checks the webhook's patches and Usher's advice against the rules of the autoscalers. */
 class NeighboursIT {
   private static final String POOLS = "/apis/karpenter.sh/v1/nodepools";
   private static final AutoscalerRule KARPENTER = AutoscalerRule.KARPENTER;
@@ -55,16 +57,15 @@ class NeighboursIT {
     return stage.dryRun(pod).orThrow();
   }
 
-  /** Returns once Usher counts on the pool. */
-  private static void addPool(String name, String labels) {
+  /** Adds a NodePool, and returns once Usher takes it into account. */
+  private static void addPool(String name) {
     api.create(
         POOLS,
         Api.yaml(
             """
             {apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {template: {
-              metadata: {labels: {%s}},
               spec: {requirements: [{key: karpenter.k8s.aws/instance-family, operator: In, values: [g4dn, g6, p4d]}]}}}}"""
-                .formatted(name, labels)));
+                .formatted(name)));
     PodJson probe =
         PodJson.of("probe", 1).spec("nodeSelector: {karpenter.sh/nodepool: " + name + "}");
     Wait.until(
@@ -117,7 +118,7 @@ class NeighboursIT {
                 gke("a100", "nvidia-a100-80gb", 8)))
         .isEqualTo("a100");
 
-    addPool("gpu", "");
+    addPool("gpu");
     assertThat(
             KARPENTER.choose(
                 admitted(linked), t4("t4"), l4("l4"), aws("p4d", "p4d.24xlarge", "a100", 8)))
@@ -126,11 +127,44 @@ class NeighboursIT {
 
   @Test
   void aHighDoubtSteersKarpenterAndStrandsNoPod() {
-    addPool("gpu", "");
+    addPool("gpu");
     JsonNode pod = admitted(llama("llama"));
 
     assertThat(KARPENTER.choose(pod, t4("t4"), l4("l4"))).isEqualTo("l4");
     assertThat(KARPENTER.choose(pod, t4("t4"))).isEqualTo("t4");
+  }
+
+  @Test
+  void aLessonSteersBothAutoscalersPastTheIdleNodeAndItsKind() {
+    NodeJson idle = NodeJson.t4("idle", 4).label(InstanceType.LABEL, "g4dn.12xlarge");
+    NodeJson full = NodeJson.unlabelled("full", 1).label(InstanceType.LABEL, "g6.xlarge");
+    stage.addNodes(idle, full);
+    PodJson failing = PodJson.of("failing", 1).env("MODE", "fail");
+    stage.submit(PodJson.of("failed", 1).env("MODE", "fail").spec("nodeName: idle"));
+    Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    api.patch(
+        Api.PODS + "/failed/status",
+        """
+        status: {phase: Failed, containerStatuses: [{name: main, state: {terminated: {exitCode: 1, startedAt: "%s", finishedAt: "%s",
+          message: "RuntimeError: CUDA error: no kernel image is available for execution on the device"}}}]}"""
+            .formatted(now.minusSeconds(3), now));
+    Wait.until(
+        "the lesson is learned",
+        () -> admitted(failing).at("/spec/affinity").toString().contains("g4dn"));
+
+    assertThat(CLUSTER_AUTOSCALER.choose(admitted(failing), idle, t4("t4"), l4("l4")))
+        .isEqualTo("l4");
+    PodJson zonal =
+        PodJson.of("zonal", 1)
+            .env("MODE", "fail")
+            .spec("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]");
+    assertThat(CLUSTER_AUTOSCALER.choose(admitted(zonal), idle))
+        .as("its volume may allow no other node")
+        .isEqualTo("idle");
+
+    addPool("gpu");
+    assertThat(KARPENTER.choose(admitted(failing), idle, t4("t4"), l4("l4"))).isEqualTo("l4");
+    assertThat(KARPENTER.choose(admitted(failing), idle)).as("as a last resort").isEqualTo("idle");
   }
 
   @Test
@@ -151,7 +185,7 @@ class NeighboursIT {
 
   @Test
   void karpenterReplacesAFaultyNodeAndAMendedNodeOpens() {
-    addPool("gpu", "");
+    addPool("gpu");
     JsonNode early = admitted(PodJson.of("early", 1));
     stage.addNodes(faulty(l4("bad")));
     assertThat(KARPENTER.choose(early, faulty(l4("bad")), l4("new"))).isEqualTo("new");
@@ -191,7 +225,7 @@ class NeighboursIT {
   @Test
   void karpenterBuysOneNodeOfAnUndeclaredDriverAndUsherNamesIt() {
     stage.addNodes(NodeJson.t4("other", 1));
-    addPool("gpu", "");
+    addPool("gpu");
     JsonNode pod = stage.submit(PodJson.of("cuda13", 1).needs("min-cuda", "13.0"));
     assertThat(KARPENTER.choose(pod, l4("first"))).isEqualTo("first");
 
@@ -214,7 +248,7 @@ class NeighboursIT {
 
   @Test
   void aPodIsNotBoundToANewNodeBeforeItsLabelsCome() {
-    addPool("gpu", "");
+    addPool("gpu");
     stage.addNodes(l4("new"));
     assertThat(stage.place(PodJson.of("cuda13", 1).image("nvidia/cuda:13.0.0-runtime-ubuntu24.04")))
         .isEmpty();

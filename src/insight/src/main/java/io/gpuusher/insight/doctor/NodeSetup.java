@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.needs.Declaration;
+import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
@@ -112,7 +113,9 @@ record NodeSetup(Node node, FindingCollector findings) {
               + String.join(", ", unknown)
               + ": a pod that declares such a need is refused there, and one that infers it may fail",
           "run GPU Feature Discovery or the agent on the node, or describe it in nodes.rules");
-    } else if (facts.slices().isEmpty() && !NodePools.namesDriver(node)) {
+    } else if (facts.slices().isEmpty()
+        && !NodePools.namesDriver(node)
+        && node.labels().getOrDefault(AgentLabels.DRIVER, "").isEmpty()) {
       findings.add(
           Code.LABELS_MISSING,
           Severity.NOTE,

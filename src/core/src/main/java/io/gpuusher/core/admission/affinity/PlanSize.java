@@ -19,11 +19,11 @@ record PlanSize(CloudProfile platform, Set<NodeProfile> seen, Catalogue catalogu
    */
   private static final int SMALL_BYTES = 1000;
 
-  /** Under Karpenter the plan may be repeated in a second term. See {@link KarpenterPools}. */
-  private static final int SMALL_BYTES_UNDER_KARPENTER = 400;
+  /** Karpenter also gets a preferred term for nodes that do not exist yet, which is longer. */
+  private static final int SMALL_BYTES_UNDER_KARPENTER = 800;
 
   AffinityPlan shorten(AffinityPlan plan) {
-    int small = platform.poolsKnown() ? SMALL_BYTES_UNDER_KARPENTER : SMALL_BYTES;
+    int small = smallBytesFor(plan);
     AffinityPlan shorter = plan;
     // In a known cloud, the instance type tells a new node's memory and capability.
     boolean knownCloud = !platform.isUnknown();
@@ -73,6 +73,18 @@ record PlanSize(CloudProfile platform, Set<NodeProfile> seen, Catalogue catalogu
 
   boolean isOnANode(String key, String value) {
     return seen.stream().anyMatch(profile -> value.equals(profile.labels().get(key)));
+  }
+
+  private int smallBytesFor(AffinityPlan plan) {
+    if (!platform.poolsKnown()) {
+      return SMALL_BYTES;
+    }
+    // KarpenterPools may repeat such a plan in a second term.
+    boolean mayBeSplit =
+        plan.alternatives().stream()
+            .flatMap(List::stream)
+            .anyMatch(it -> KarpenterPools.isLate(it.key()));
+    return mayBeSplit ? SMALL_BYTES_UNDER_KARPENTER / 2 : SMALL_BYTES_UNDER_KARPENTER;
   }
 
   private boolean judgeAlike(AffinityPlan one, AffinityPlan other) {
