@@ -46,7 +46,9 @@ record AffinityChoice(Routing routing, AffinityPlanner planner, Fleet fleet, Nod
         autoscaler == Autoscaler.KARPENTER ? List.of() : unfit.excludeByName();
     forTemplate = planner.complete(forTemplate.and(hardware).and(names), fleet, hasExtender);
     List<String> warnings = new ArrayList<>(hasExtender ? List.of() : unfit.unpromised());
-    Optional<FlavorExclusions> flavors = FlavorExclusions.of(mutation.admitted(pod, fleet), fleet);
+    Optional<FlavorExclusions> flavors =
+        FlavorExclusions.of(
+            mutation.admitted(pod, fleet), fleet, key -> planner.mayPrefer(key, fleet));
     if (flavors.isPresent()) {
       forTemplate = flavors.get().addTo(forTemplate);
       warnings.addAll(flavors.get().warnings(forTemplate));

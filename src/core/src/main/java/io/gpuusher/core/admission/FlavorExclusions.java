@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -41,10 +42,13 @@ final class FlavorExclusions {
   private final TrackedPod pod;
   private final FlavorOptions options;
   private final Fleet fleet;
+  private final Predicate<String> isSafeKey;
   private final List<FlavorVerdict> unwanted;
   private final List<ResourceFlavor> kept;
 
-  private FlavorExclusions(TrackedPod pod, FlavorOptions options, Fleet fleet) {
+  private FlavorExclusions(
+      TrackedPod pod, FlavorOptions options, Fleet fleet, Predicate<String> isSafeKey) {
+    this.isSafeKey = isSafeKey;
     this.pod = pod;
     this.options = options;
     this.fleet = fleet;
@@ -57,9 +61,15 @@ final class FlavorExclusions {
     kept = options.listed().stream().filter(it -> !unwantedNames.contains(it.name())).toList();
   }
 
-  /** Returns the exclusions for a pod that has only its author's affinity, if Kueue queues it. */
-  static Optional<FlavorExclusions> of(TrackedPod pod, Fleet fleet) {
-    return FlavorOptions.of(pod, fleet).map(options -> new FlavorExclusions(pod, options, fleet));
+  /**
+   * Returns the exclusions for a pod that has only its author's affinity, if Kueue queues it.
+   *
+   * @param isSafeKey false for a label that may surprise Karpenter on a new node, after which it
+   *     would buy the next
+   */
+  static Optional<FlavorExclusions> of(TrackedPod pod, Fleet fleet, Predicate<String> isSafeKey) {
+    return FlavorOptions.of(pod, fleet)
+        .map(options -> new FlavorExclusions(pod, options, fleet, isSafeKey));
   }
 
   /** Returns a plan that also excludes the unwanted flavors which {@code plan} leaves open. */
@@ -127,6 +137,7 @@ final class FlavorExclusions {
             .flatMap(it -> betterThan(option.suitability(), it))
             .toList();
     return option.flavor().nodeLabels().entrySet().stream()
+        .filter(label -> mayExclude(label.getKey()))
         .filter(label -> namesGpu(label) || options.hasPossibleFlavor())
         .filter(label -> kept.stream().noneMatch(it -> has(it.nodeLabels(), label)))
         .filter(label -> better.stream().noneMatch(it -> has(it.labels(), label)))
@@ -142,6 +153,7 @@ final class FlavorExclusions {
     if (labels.size() < 2
         || labels.size() * plan.alternatives().size() > MAX_ALTERNATIVES
         || !options.hasPossibleFlavor()
+        || !labels.keySet().stream().allMatch(this::mayExclude)
         || kept.stream().anyMatch(it -> flavor.matches(it.nodeLabels()))) {
       return plan;
     }
@@ -156,7 +168,8 @@ final class FlavorExclusions {
   /**
    * Topology-aware scheduling pins each pod to a node, so the extender has no choice left. The
    * nodes that it would refuse today, or highly doubts, are therefore excluded here, provided that
-   * the other nodes can run all the pods.
+   * the other nodes can run all the pods. Karpenter buys no node for a pod that names nodes, but
+   * Kueue pins these pods to nodes that exist.
    */
   private List<Requirement> topologyExclusions(AffinityPlan plan) {
     List<FlavorVerdict> open = options.open().filter(it -> isOpen(it, plan)).toList();
@@ -170,7 +183,8 @@ final class FlavorExclusions {
             .flatMap(List::stream)
             .filter(node -> plan.allows(node.labels()))
             .toList();
-    Set<String> products = valuesOf(PRODUCT, others.stream());
+    Set<String> products =
+        valuesOf(PRODUCT, others.stream().filter(node -> isSafeKey.test(PRODUCT)));
     products.removeAll(valuesOf(PRODUCT, suited.stream()));
     var verdicts = new LastingVerdicts(pod, fleet, new NodeFilter());
     Stream<Node> faulty =
@@ -185,6 +199,15 @@ final class FlavorExclusions {
     return Stream.of(Suitability.values())
         .filter(it -> it.compareTo(level) < 0)
         .flatMap(it -> option.nodes(it).stream());
+  }
+
+  /** If every remaining flavor has the key, Kueue's nodeSelector demands as much of a new node. */
+  private boolean mayExclude(String key) {
+    return isSafeKey.test(key)
+        || options
+            .open()
+            .filter(it -> !options.isUnwanted(it))
+            .allMatch(it -> it.flavor().nodeLabels().containsKey(key));
   }
 
   private boolean namesGpu(Map.Entry<String, String> label) {

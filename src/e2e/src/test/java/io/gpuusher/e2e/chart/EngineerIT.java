@@ -281,13 +281,14 @@ class EngineerIT {
         .containsSubsequence(
             "Warning: gpu-usher: Deployment chat: no node fits today",
             "GpuMemoryTooSmall",
-            "fix: it needs 2 GPUs");
+            "fix: spread the model over 4 GPUs");
 
     Command.Result told = usher(engineer, "explain", "-n", "ml", "-f", file);
     assertThat(told.exitCode()).as(told.err()).isOne();
     assertThat(told.out())
         .isEqualTo(usher(release.plane.kubeconfig(), "explain", "-n", "ml", "-f", file).out())
-        .contains("Deployment ml/chat fits nowhere", "fix: it needs 2 GPUs of this kind")
+        .contains(
+            "Deployment ml/chat fits nowhere", "fix: spread the model over 4 GPUs of this kind")
         .doesNotContain("secret-project");
 
     String pod =
@@ -307,7 +308,7 @@ class EngineerIT {
     assertThat(Metrics.sum(replica, "usher_admission_seconds_count{outcome=\"untouched\"}"))
         .isEqualTo(reviews);
 
-    assertThat(apply(DEPLOYMENT.formatted(2)))
+    assertThat(apply(DEPLOYMENT.formatted(4)))
         .returns(0, Command.Result::exitCode)
         .returns("", Command.Result::err);
     await()
@@ -321,7 +322,7 @@ class EngineerIT {
             () ->
                 assertThat(replica.metrics())
                     .contains(
-                        "usher_namespace_gpus_held{pod_namespace=\"ml\"} 2.0",
+                        "usher_namespace_gpus_held{pod_namespace=\"ml\"} 4.0",
                         "usher_model_gpus{model=\"Tesla-T4\",state=\"free\"} 3.0"));
   }
 
@@ -361,6 +362,7 @@ class EngineerIT {
         new KueueCases(
             release.api,
             kueue,
+            file.getParent(),
             EngineerIT::apply,
             arguments -> usher(release.plane.kubeconfig(), arguments));
     release.api.delete(Api.NAMESPACES + "/ml/resourcequotas/team");

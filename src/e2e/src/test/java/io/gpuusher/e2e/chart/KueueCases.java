@@ -7,9 +7,13 @@ import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.sandbox.Command;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -22,10 +26,10 @@ import tools.jackson.databind.JsonNode;
 record KueueCases(
     Api api,
     KueueStandIn kueue,
+    Path folder,
     BiFunction<String, String, Command.Result> apply,
     Function<Object[], Command.Result> usher) {
   private static final String JOBS = "/apis/batch/v1/namespaces/ml/jobs";
-  private static final String CLIENT_SIDE = "--server-side=false";
   private static final String[] BY_SITE = {"small", "large"};
 
   /** The first proves a need of bf16, and the second is only likely to need more than a T4. */
@@ -56,6 +60,11 @@ record KueueCases(
 
   private Api.Answer dryRun(String job) {
     return api.send("POST", JOBS + "?dryRun=All", Api.yaml(job));
+  }
+
+  private String explain(Object... what) {
+    Object[] arguments = Stream.concat(Stream.of("explain", "-n", "ml"), Stream.of(what)).toArray();
+    return usher.apply(arguments).out().replaceAll("\\s+", " ");
   }
 
   private JsonNode templateOf(String job) {
@@ -99,6 +108,11 @@ record KueueCases(
             .orThrow();
     assertThat(kueue.firstOf(pod, BY_SITE)).isEqualTo("large");
 
+    Path file = Chart.write(folder.resolve("queued.yaml"), job("j", "by-site", LLAMA));
+    assertThat(explain("-f", file))
+        .contains("1 of 2 GPU nodes", "Kueue will not choose the flavor small", "GpuMemoryTooSmall")
+        .doesNotContain("NodeAffinityMismatch");
+
     Api.Answer doubted = dryRun(job("j", "only-small", LLAMA));
     assertThat(kueue.firstOf(doubted.body().at("/spec/template"), "small")).isEqualTo("small");
     assertThat(doubted.warnings().toString()).contains("Kueue may choose the flavor small");
@@ -132,25 +146,11 @@ record KueueCases(
   }
 
   void everyKindIsPatchedAndCanBeAppliedAgainAfterTheClusterHasChanged() {
-    String serving = template(LLAMA).replace("Never", "Always");
-    String all =
-        String.join(
-            "\n---\n",
-            job("again", "by-site", LLAMA),
-            workload(
-                "apiVersion: apps/v1, kind: StatefulSet",
-                "again",
-                "by-site",
-                "selector: {matchLabels: {app: v}}, template: " + serving),
-            workload(
-                "apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet",
-                "again",
-                "by-site",
-                "replicatedJobs: [{name: w, template: {spec: {template: %s}}}]"
-                    .formatted(template(LLAMA))));
-    apply.apply("---\n" + all, CLIENT_SIDE).orThrow();
-    List<JsonNode> templates = storedTemplates();
-    assertThat(templates).allMatch(it -> kueue.firstOf(it, BY_SITE).equals("large"));
+    Map<String, List<JsonNode>> stored = new HashMap<>();
+    for (String side : List.of("client", "server")) {
+      stored.put(side, applyEveryKind(side));
+      assertThat(stored.get(side)).allMatch(it -> kueue.firstOf(it, BY_SITE).equals("large"));
+    }
 
     // With this node the flavor small suits the pod, so a new plan would differ from the first.
     api.create(Api.NODES, NodeJson.h100("h100", 4).label("size", "small").json());
@@ -158,18 +158,30 @@ record KueueCases(
         .atMost(Chart.LIMIT)
         .until(
             () -> kueue.firstOf(templateOf(job("j", "by-site", LLAMA)), BY_SITE).equals("small"));
-    for (String flag : List.of(CLIENT_SIDE, "--server-side=true")) {
-      apply.apply("---\n" + all, flag).orThrow();
-      assertThat(storedTemplates()).isEqualTo(templates);
-    }
+    stored.forEach((side, templates) -> assertThat(applyEveryKind(side)).isEqualTo(templates));
     api.delete(Api.NODES + "/h100");
   }
 
-  private List<JsonNode> storedTemplates() {
+  /** Applies three workloads on the client's or the server's side, and returns their templates. */
+  private List<JsonNode> applyEveryKind(String side) {
+    String statefulSet =
+        "selector: {matchLabels: {app: v}}, template: "
+            + template(LLAMA).replace("Never", "Always");
+    String jobSet =
+        "replicatedJobs: [{name: w, template: {spec: {template: %s}}}]".formatted(template(LLAMA));
+    String manifest =
+        String.join(
+            "\n---\n",
+            "# YAML in flow style",
+            job(side, "by-site", LLAMA),
+            workload("apiVersion: apps/v1, kind: StatefulSet", side, "by-site", statefulSet),
+            workload(
+                "apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet", side, "by-site", jobSet));
+    apply.apply(manifest, "--server-side=" + side.equals("server")).orThrow();
     return List.of(
-        api.get(JOBS + "/again").at("/spec/template"),
-        api.get("/apis/apps/v1/namespaces/ml/statefulsets/again").at("/spec/template"),
-        api.get(KueueStandIn.JOB_SETS + "/again")
+        api.get(JOBS + "/" + side).at("/spec/template"),
+        api.get("/apis/apps/v1/namespaces/ml/statefulsets/" + side).at("/spec/template"),
+        api.get(KueueStandIn.JOB_SETS + "/" + side)
             .at("/spec/replicatedJobs/0/template/spec/template"));
   }
 
@@ -195,11 +207,7 @@ record KueueCases(
         .map(JsonNode::toString)
         .anySatisfy(it -> assertThat(it).contains("ml/stuck", "to the flavor small"))
         .anySatisfy(it -> assertThat(it).contains("Job ml/missed", "the flavor small"));
-    assertThat(
-            usher
-                .apply(new Object[] {"explain", "stuck", "-n", "ml"})
-                .out()
-                .replaceAll("\\s+", " "))
+    assertThat(explain("stuck"))
         .contains("Kueue admitted the pod to the flavor small")
         .doesNotContain("change the nodeSelector");
     await()

@@ -4,9 +4,11 @@ import io.gpuusher.core.filter.FlavorOptions;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
+import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -45,14 +47,27 @@ record QueuedReport(Optional<FlavorOptions> options) {
                 "runs only in the flavors of " + queue.get(),
                 "labels of no flavor that Kueue could choose there",
                 "submit it to another queue, or give this queue a flavor for these nodes"));
-    return nodes.stream()
-        .map(
-            it ->
-                it.verdict().fitsWhenEmpty()
-                        && flavors.stream().noneMatch(f -> f.matches(it.node().node().labels()))
-                    ? new Scored(it.node(), outside, 0, "")
-                    : it)
-        .sorted(Scored.RANK)
-        .toList();
+    List<Scored> judged = new ArrayList<>();
+    for (Scored node : nodes) {
+      boolean inQueue = flavors.stream().anyMatch(it -> it.matches(node.node().node().labels()));
+      Optional<Verdict> refusal =
+          node.verdict().fitsWhenEmpty()
+              ? Optional.of(outside).filter(it -> !inQueue)
+              : doubtBehindAffinity(node);
+      judged.add(refusal.map(it -> new Scored(node.node(), it, 0, "")).orElse(node));
+    }
+    judged.sort(Scored.RANK);
+    return judged;
+  }
+
+  /** Where only the affinity for Kueue refuses a node, the doubt behind it is the real reason. */
+  private static Optional<Verdict> doubtBehindAffinity(Scored node) {
+    boolean onlyOurAffinity =
+        node.verdict().decisive().stream()
+            .allMatch(it -> it.code().equals(ReasonCode.unfit("NodeAffinityMismatch")));
+    return node.verdict().doubts().stream()
+        .filter(it -> onlyOurAffinity && it.effect() == Effect.HIGH_DOUBT)
+        .findFirst()
+        .map(doubt -> Verdict.of(doubt.with(Effect.REFUSES)));
   }
 }
