@@ -45,7 +45,7 @@ final class WaitingJson {
                     .thenComparing(it -> it.pod().key()))
             .collect(
                 Collectors.groupingBy(
-                    WaitingJson::likeness, LinkedHashMap::new, Collectors.toList()))
+                    WaitingJson::equivalenceKey, LinkedHashMap::new, Collectors.toList()))
             .values();
     ObjectNode json = Json.object().put("pods", fleet.waiting().size());
     ArrayNode shown = json.putArray("groups");
@@ -73,7 +73,7 @@ final class WaitingJson {
     return requireNonNullElse(tracked.pod().status().created(), Instant.MIN);
   }
 
-  private static List<Object> likeness(TrackedPod tracked) {
+  private static List<Object> equivalenceKey(TrackedPod tracked) {
     Pod pod = tracked.pod();
     return List.of(
         pod.owner() == null ? pod.uid() : pod.owner(),

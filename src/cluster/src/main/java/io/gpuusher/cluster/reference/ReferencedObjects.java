@@ -30,18 +30,6 @@ import tools.jackson.databind.node.ObjectNode;
 public record ReferencedObjects(Map<String, JsonNode> byKey) {
   public static final ReferencedObjects NONE = new ReferencedObjects(Map.of());
 
-  private static final Fields CONTAINER =
-      Fields.of("workingDir").and("volumeMounts", Fields.of("name", "mountPath", "subPath"));
-
-  /** The parts of a pod that lead to an engine's config file. */
-  public static final Fields POD_FIELDS =
-      Fields.of()
-          .and(
-              "spec",
-              Fields.of()
-                  .and("volumes", Fields.of("name", "configMap", "projected"))
-                  .and("containers", CONTAINER)
-                  .and("initContainers", CONTAINER));
 
   /** The parts of a referenced object that are read. */
   static final Fields FIELDS = Fields.of("data").and("spec", Fields.of("serveConfigV2"));

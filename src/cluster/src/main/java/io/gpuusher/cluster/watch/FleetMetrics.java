@@ -103,7 +103,7 @@ public final class FleetMetrics {
         .filter(
             tracked ->
                 alike.computeIfAbsent(
-                    tracked.likeness(fleet.cluster()),
+                    tracked.equivalenceKey(fleet.cluster()),
                     first -> Replicas.noNodeFits(tracked, fleet, filter)))
         .count();
   }

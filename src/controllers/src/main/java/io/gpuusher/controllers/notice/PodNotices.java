@@ -121,7 +121,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
                       fleet,
                       () ->
                           answers.computeIfAbsent(
-                              pod.likeness(fleet.cluster()),
+                              pod.equivalenceKey(fleet.cluster()),
                               alike -> Diagnosis.of(pod, fleet, filter)))
                   .orElse(null);
       if (pod != null && notice != null && needsPosting(uid, notice, now)) {

@@ -39,12 +39,12 @@ final class DoubtedNodes {
    * the more it is doubted.
    */
   static List<Mutation.Preference> preferences(
-      PodRequirements ask, Fleet fleet, NodeFilter filter, Predicate<String> usableKey) {
+      PodRequirements requirements, Fleet fleet, NodeFilter filter, Predicate<String> usableKey) {
     List<Node> open =
         fleet
             .gpuNodes()
             .map(NodeState::node)
-            .filter(node -> filter.checkFacts(ask, node.facts()).fitsNow())
+            .filter(node -> filter.checkFacts(requirements, node.facts()).fitsNow())
             .toList();
 
     return LEVELS.stream()
@@ -53,7 +53,7 @@ final class DoubtedNodes {
                 avoiding(
                     open,
                     usableKey,
-                    node -> !filter.checkFacts(ask, node.facts()).isMilderThan(level)))
+                    node -> !filter.checkFacts(requirements, node.facts()).isMilderThan(level)))
         .filter(terms -> !terms.isEmpty())
         .distinct()
         .map(terms -> new Mutation.Preference(WEIGHT, terms))

@@ -112,7 +112,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
                 it ->
                     !pod.spec().constraints().selects(it.name(), it.node().labels())
                         && it.node().allocatable().holds(info.amounts())
-                        && filter.checkFacts(info.ask(), it.node().facts()).fitsNow());
+                        && filter.checkFacts(info.requirements(), it.node().facts()).fitsNow());
     return selectedUnfit && fitsElsewhere
         ? reasons(contradiction, diagnosis.refusals())
         : diagnosis.refusals().stream()
@@ -121,7 +121,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   }
 
   private boolean isLikelyToRun(PodInfo info, NodeState node) {
-    return !filter.checkFacts(info.ask(), node.node().facts()).hasHighDoubt()
+    return !filter.checkFacts(info.requirements(), node.node().facts()).hasHighDoubt()
         && filter.fitsWhenEmpty(info, node, fleet);
   }
 
@@ -133,7 +133,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
     return fleet
         .gpuNodes()
         .filter(node -> filter.fitsWhenEmpty(info, node, fleet))
-        .map(node -> filter.checkFacts(info.ask(), node.node().facts()))
+        .map(node -> filter.checkFacts(info.requirements(), node.node().facts()))
         .filter(verdict -> verdict.objections().isEmpty())
         .min(Comparator.comparing(Doubts::new))
         .flatMap(verdict -> verdict.doubts().stream().max(Comparator.comparing(Reason::effect)));

@@ -23,7 +23,7 @@ final class LessonPreference {
   /** Returns the requirements that avoid the nodes that lessons cover. */
   static List<Requirement> of(
       PodInfo pod, Fleet fleet, boolean karpenter, Predicate<String> usableKey) {
-    if (pod.ask().lessons().own().isEmpty() && fleet.cluster().lessons().closingToAll().isEmpty()) {
+    if (pod.requirements().lessons().own().isEmpty() && fleet.cluster().lessons().closingToAll().isEmpty()) {
       return List.of();
     }
     List<Node> nodes =
@@ -39,7 +39,7 @@ final class LessonPreference {
             covered.computeIfAbsent(
                 node.facts(),
                 facts ->
-                    FailureRule.against(pod.ask(), facts).stream()
+                    FailureRule.against(pod.requirements(), facts).stream()
                         .anyMatch(it -> !karpenter || !it.place().isNode())));
   }
 }

@@ -32,7 +32,7 @@ record PreferredTerms(PodInfo pod, AffinityPlanner planner, Fleet fleet, NodeFil
             : List.of();
     List<Requirement> doubts =
         karpenter || hasExtender
-            ? planner.avoidingDoubts(pod.ask().needs(), pod.pod().demand(), fleet)
+            ? planner.avoidingDoubts(pod.requirements().needs(), pod.pod().demand(), fleet)
             : List.of();
 
     // Karpenter applies one term at a time, from the heaviest. So the first term holds both kinds,
@@ -44,8 +44,8 @@ record PreferredTerms(PodInfo pod, AffinityPlanner planner, Fleet fleet, NodeFil
             term -> !term.isEmpty() && (karpenter ? isSafeForKarpenter(term) : isMetByANode(term)))
         .forEach(term -> terms.add(new Mutation.Preference(HEAVIEST - terms.size(), term)));
     if (!hasExtender) {
-      var ask = new PodRequirements(pod.ask().needs(), pod.pod().demand(), "");
-      terms.addAll(DoubtedNodes.preferences(ask, fleet, filter, usableKey));
+      var requirements = new PodRequirements(pod.requirements().needs(), pod.pod().demand(), "");
+      terms.addAll(DoubtedNodes.preferences(requirements, fleet, filter, usableKey));
     }
     return List.copyOf(terms);
   }

@@ -103,7 +103,7 @@ final class UnfitNodes {
 
   /** Spares most pods a look at every node, since a cluster has few kinds of node. */
   private boolean isRefusedAndAllowed(NodeProfile kind, AffinityPlan plan) {
-    return !filter.checkFacts(verdicts.pod().ask(), kind.facts()).fitsNow()
+    return !filter.checkFacts(verdicts.pod().requirements(), kind.facts()).fitsNow()
         && plan.allows(kind.labels());
   }
 
@@ -201,15 +201,15 @@ final class UnfitNodes {
             && refusals.contains(ReasonCode.INTERCONNECT_TOO_WEAK))) {
       return true;
     }
-    PodRequirements ask = verdicts.pod().ask();
+    PodRequirements requirements = verdicts.pod().requirements();
     if (refusals.contains(ReasonCode.FAILED_HERE_BEFORE)
         && !leftToExtender.contains(ReasonCode.FAILED_HERE_BEFORE)
-        && FailureRule.against(ask, facts).stream()
+        && FailureRule.against(requirements, facts).stream()
             .anyMatch(it -> it.refuses() && it.place().isHardware())) {
       return true;
     }
     // A pod that has run well on a model is accepted there with the same driver.
-    return ask.needs().ranWellOn().stream().noneMatch(it -> it.startsWith(facts.soleModel() + "@"))
+    return requirements.needs().ranWellOn().stream().noneMatch(it -> it.startsWith(facts.soleModel() + "@"))
         && refusals.stream()
             .anyMatch(it -> !MENDABLE.contains(it) && !it.equals(ReasonCode.INTERCONNECT_TOO_WEAK));
   }

@@ -31,25 +31,25 @@ public final class FailureRule {
 
   private FailureRule() {}
 
-  static List<Reason> check(PodRequirements ask, GpuFacts node) {
-    AppliedLessons lessons = ask.lessons();
+  static List<Reason> check(PodRequirements requirements, GpuFacts node) {
+    AppliedLessons lessons = requirements.lessons();
     if (lessons.own().isEmpty() && node.lessons().isEmpty()) {
       return List.of();
     }
-    List<Lesson> against = against(ask, node);
+    List<Lesson> against = against(requirements, node);
     List<Reason> reasons = new ArrayList<>();
     against.stream()
         .filter(it -> !it.isAboutMemory())
         .forEach(it -> reasons.add(reason(it, lessons, 0)));
-    memory(ask, against, node).ifPresent(reasons::add);
+    memory(requirements, against, node).ifPresent(reasons::add);
     return reasons;
   }
 
   /** Returns the lessons that count against this node for this pod. */
-  public static List<Lesson> against(PodRequirements ask, GpuFacts node) {
+  public static List<Lesson> against(PodRequirements requirements, GpuFacts node) {
     List<Lesson> found = new ArrayList<>();
-    for (Lesson lesson : ask.lessons().own()) {
-      if (covers(lesson, node, ask.demand())
+    for (Lesson lesson : requirements.lessons().own()) {
+      if (covers(lesson, node, requirements.demand())
           || node.lessons().stream().anyMatch(it -> it.place().equals(lesson.place()))) {
         found.add(lesson);
       }
@@ -59,7 +59,7 @@ public final class FailureRule {
         .forEach(found::add);
     found.removeIf(
         it ->
-            !it.place().handler().isEmpty() && !it.place().handler().equals(ask.runtimeHandler()));
+            !it.place().handler().isEmpty() && !it.place().handler().equals(requirements.runtimeHandler()));
     return found;
   }
 
@@ -110,8 +110,8 @@ public final class FailureRule {
   }
 
   /** Computes {@link AppliedLessons#roomiestMiB}. */
-  static long roomiestMiB(PodRequirements ask, Fleet fleet) {
-    if (ask.lessons().own().stream().noneMatch(Lesson::isAboutMemory)) {
+  static long roomiestMiB(PodRequirements requirements, Fleet fleet) {
+    if (requirements.lessons().own().stream().noneMatch(Lesson::isAboutMemory)) {
       return 0;
     }
     return fleet.profiles().stream()
@@ -120,8 +120,8 @@ public final class FailureRule {
             node ->
                 Stream.concat(
                     Stream.of(node),
-                    node.slices().acceptedBy(ask.demand()).stream().map(node::ofDevice)))
-        .mapToLong(gpu -> memoryOf(gpu, ask.demand()))
+                    node.slices().acceptedBy(requirements.demand()).stream().map(node::ofDevice)))
+        .mapToLong(gpu -> memoryOf(gpu, requirements.demand()))
         .max()
         .orElse(0);
   }
@@ -144,9 +144,9 @@ public final class FailureRule {
    * will do, so every GPU but the largest is doubted, in order of size. Otherwise packing would
    * make the pod fail once on each size.
    */
-  private static Optional<Reason> memory(PodRequirements ask, List<Lesson> against, GpuFacts node) {
-    AppliedLessons lessons = ask.lessons();
-    long memory = memoryOf(node, ask.demand());
+  private static Optional<Reason> memory(PodRequirements requirements, List<Lesson> against, GpuFacts node) {
+    AppliedLessons lessons = requirements.lessons();
+    long memory = memoryOf(node, requirements.demand());
     long shortfall = Math.max(0, lessons.roomiestMiB() - memory);
     Optional<Lesson> covering =
         against.stream().filter(Lesson::isAboutMemory).max(Comparator.comparing(Lesson::refuses));

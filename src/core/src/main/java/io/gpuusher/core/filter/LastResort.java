@@ -35,7 +35,7 @@ final class LastResort {
   static boolean applies(PodInfo strict, Fleet fleet) {
     List<Lesson> refusing =
         Stream.concat(
-                strict.ask().lessons().own().stream().filter(Lesson::refuses),
+                strict.requirements().lessons().own().stream().filter(Lesson::refuses),
                 fleet.cluster().lessons().closingToAll().stream())
             .toList();
     if (refusing.isEmpty() || !strict.enforced()) {
@@ -82,7 +82,7 @@ final class LastResort {
     boolean driversDeclared =
         fleet.cluster().pools().values().stream()
             .allMatch(pool -> pool.nodes().isEmpty() || pool.declaresDriver());
-    PodInfo lenient = strict.with(strict.ask().lessons().asDoubts());
+    PodInfo lenient = strict.with(strict.requirements().lessons().asDoubts());
     for (Lesson lesson : refusing) {
       boolean hidden =
           lesson.place().isNode()

@@ -34,7 +34,7 @@ public final class LastingVerdicts {
 
   public LastingVerdicts(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo taught = PodInfo.of(fleet, tracked);
-    this.pod = taught.with(taught.ask().lessons().withoutNodeFaults());
+    this.pod = taught.with(taught.requirements().lessons().withoutNodeFaults());
     this.fleet = fleet;
     this.filter = filter;
   }

@@ -45,7 +45,7 @@ public final class NodeFilter {
   public Verdict check(PodInfo pod, NodeState state, Fleet fleet) {
     Node node = state.node();
     if (pod.pod().holdsResources() && state.holds(pod.uid())) {
-      return checkFacts(pod.ask(), node.facts());
+      return checkFacts(pod.requirements(), node.facts());
     }
     Optional<Reason> unrelated =
         NodeSelection.elsewhere(pod.pod(), node).or(() -> NodeResources.notOffered(pod, node));
@@ -66,8 +66,8 @@ public final class NodeFilter {
    * if the node's topology is unknown.
    */
   public Verdict checkGpus(PodInfo pod, GpuFacts facts, @Nullable Occupancy occupancy) {
-    return checkFacts(pod.ask(), facts)
-        .and(inMode(pod.ask(), LinkRule.check(pod, facts, occupancy)));
+    return checkFacts(pod.requirements(), facts)
+        .and(inMode(pod.requirements(), LinkRule.check(pod, facts, occupancy)));
   }
 
   /**
@@ -75,31 +75,31 @@ public final class NodeFilter {
    * the extender cannot reuse it for other nodes of the same kind.
    */
   public Verdict checkSharedMemory(PodInfo pod, NodeState state, long assumedMiB) {
-    return Verdict.FITS.and(inMode(pod.ask(), SharedMemory.check(pod, state, assumedMiB)));
+    return Verdict.FITS.and(inMode(pod.requirements(), SharedMemory.check(pod, state, assumedMiB)));
   }
 
   /**
    * Checks the pod against the node's GPU facts alone. No eviction can change this verdict, which
    * is cached.
    */
-  public Verdict checkFacts(PodRequirements ask, GpuFacts facts) {
+  public Verdict checkFacts(PodRequirements requirements, GpuFacts facts) {
     if (recent.size() > MAX_ASKS) {
       recent.clear();
       verdicts.values().removeIf(kinds -> verdicts.size() > MAX_ASKS || kinds.size() > MAX_KINDS);
     }
     return recent
-        .computeIfAbsent(ask, same -> verdicts.computeIfAbsent(ask, it -> new IdentityHashMap<>()))
+        .computeIfAbsent(requirements, same -> verdicts.computeIfAbsent(requirements, it -> new IdentityHashMap<>()))
         .computeIfAbsent(
-            facts, it -> Verdict.FITS.and(inMode(ask, Rules.judge(ask, it).reasons())));
+            facts, it -> Verdict.FITS.and(inMode(requirements, Rules.judge(requirements, it).reasons())));
   }
 
   /**
    * Returns whether pods with these requirements and constraints may use the node at all, whatever
    * its size, its links and its other pods.
    */
-  public boolean allows(PodRequirements ask, NodeConstraints constraints, Node node) {
-    return node.facts().slices().canServe(ask.demand())
-        && checkFacts(ask, node.facts()).fitsNow()
+  public boolean allows(PodRequirements requirements, NodeConstraints constraints, Node node) {
+    return node.facts().slices().canServe(requirements.demand())
+        && checkFacts(requirements, node.facts()).fitsNow()
         && node.admits(constraints);
   }
 
@@ -109,7 +109,7 @@ public final class NodeFilter {
    */
   public boolean fitsWhenEmpty(PodInfo pod, NodeState state, Fleet fleet) {
     return (state.node().allocatable().holds(pod.amounts()) || !pod.pod().spec().claims().isEmpty())
-        && checkFacts(pod.ask(), state.node().facts()).fitsNow()
+        && checkFacts(pod.requirements(), state.node().facts()).fitsNow()
         && check(pod, state, fleet).fitsWhenEmpty();
   }
 
@@ -146,7 +146,7 @@ public final class NodeFilter {
    * Returns the node's free resources, less the DRA devices that the pod would not be allocated.
    */
   public Resources freeFor(PodInfo pod, NodeState state) {
-    return DeviceChoice.freeFor(pod.ask(), state);
+    return DeviceChoice.freeFor(pod.requirements(), state);
   }
 
   private NodeSelection selectionIn(Fleet fleet) {
@@ -156,8 +156,8 @@ public final class NodeFilter {
     return selection;
   }
 
-  private static List<Reason> inMode(PodRequirements ask, List<Reason> reasons) {
-    return ask.needs().enforced()
+  private static List<Reason> inMode(PodRequirements requirements, List<Reason> reasons) {
+    return requirements.needs().enforced()
         ? reasons
         : reasons.stream()
             .map(it -> it.effect().isDoubt() ? it : it.with(Effect.UNENFORCED))

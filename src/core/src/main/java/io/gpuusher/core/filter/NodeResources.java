@@ -46,7 +46,7 @@ final class NodeResources {
   static List<Reason> shortages(PodInfo pod, NodeState state) {
     Resources asked = pod.amounts();
     Resources all = state.node().allocatable();
-    Resources free = DeviceChoice.freeFor(pod.ask(), state);
+    Resources free = DeviceChoice.freeFor(pod.requirements(), state);
     List<Reason> reasons = new ArrayList<>();
     GpuFacts facts = state.node().facts();
     asked
@@ -58,7 +58,7 @@ final class NodeResources {
                 shortage("Gpus", count, all.gpus(resource), free.gpus(resource), amount, reasons);
                 return;
               }
-              long usable = DeviceChoice.count(pod.ask(), facts, facts.slices().devices());
+              long usable = DeviceChoice.count(pod.requirements(), facts, facts.slices().devices());
 
               shortage(
                   "Gpus",

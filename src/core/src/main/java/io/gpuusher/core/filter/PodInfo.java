@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record PodInfo(
     TrackedPod tracked,
-    PodRequirements ask,
+    PodRequirements requirements,
     Resources amounts,
     String resource,
     List<ContainerGpuRequest> claims,
@@ -53,17 +53,17 @@ public record PodInfo(
             claimsOf(pod),
             promiseOf(tracked),
             PodGroup.of(tracked));
-    List<Lesson> own = strict.ask().lessons().own();
+    List<Lesson> own = strict.requirements().lessons().own();
     if (own.isEmpty() && fleet.cluster().lessons().closingToAll().isEmpty()) {
       return strict;
     }
     return strict.with(
         new AppliedLessons(
-            own, LastResort.applies(strict, fleet), FailureRule.roomiestMiB(strict.ask(), fleet)));
+            own, LastResort.applies(strict, fleet), FailureRule.roomiestMiB(strict.requirements(), fleet)));
   }
 
   public PodInfo with(AppliedLessons lessons) {
-    return new PodInfo(tracked, ask.with(lessons), amounts, resource, claims, promise, group);
+    return new PodInfo(tracked, requirements.with(lessons), amounts, resource, claims, promise, group);
   }
 
   /** Returns the same pod without its node selector and affinity. */
@@ -74,7 +74,7 @@ public record PodInfo(
     Pod free = pod().withSpec(spec.withScheduling(spec.runtimeClassName(), anywhere));
     return new PodInfo(
         new TrackedPod(free, tracked.needs(), tracked.mutated()),
-        ask,
+        requirements,
         amounts,
         resource,
         claims,

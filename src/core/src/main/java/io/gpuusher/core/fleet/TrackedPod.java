@@ -24,7 +24,7 @@ public record TrackedPod(Pod pod, Needs needs, boolean mutated) {
    * Returns a key that is equal for waiting pods that get the same verdict on every node, so that
    * callers need to diagnose only one of them.
    */
-  public EquivalenceKey likeness(ClusterFacts cluster) {
+  public EquivalenceKey equivalenceKey(ClusterFacts cluster) {
     PodSpec spec = pod.spec();
     return new EquivalenceKey(
         needs.all(),

@@ -250,11 +250,11 @@ class LearningTest {
 
   private String closedTo(Fixtures.PodBuilder pod, List<Lesson> learned) {
     Lessons lessons = Lessons.of(learned, InspectedImages.NONE, true, "");
-    PodRequirements ask = PodRequirements.of(pod.tracked(), ClusterFacts.NONE.withLessons(lessons));
+    PodRequirements requirements = PodRequirements.of(pod.tracked(), ClusterFacts.NONE.withLessons(lessons));
     return nodes.stream()
         .filter(
             it ->
-                !Rules.judge(ask, Fixtures.READER.withLessons(it, lessons.on(it)).facts())
+                !Rules.judge(requirements, Fixtures.READER.withLessons(it, lessons.on(it)).facts())
                     .isMilderThan(Effect.HIGH_DOUBT))
         .map(Node::name)
         .sorted()

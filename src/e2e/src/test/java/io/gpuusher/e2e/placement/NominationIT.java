@@ -116,21 +116,22 @@ class NominationIT {
     assertThat(calls("prioritize")).as("only the pod with a preference").isEqualTo(scored + 1);
   }
 
-  /** Usher does not read the anti-affinity of running pods. */
+  /** The nominations become wrong when a pod that repels all others starts on their node. */
   @Test
   void aWrongNominationIsPassedOverOrWithdrawnEvenAfterItsReplicaHasDied() {
     stage.addNodes(NodeJson.a100("small", 4), NodeJson.h100("large", 8));
-    stage.submit(
-        Pods.on("small", "holder", 1)
-            .spec(
-                """
-                affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
-                  {topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}"""));
+    stage.submit(Pods.on("small", "holder", 1));
     Pods.awaitPlaced(stage, 1);
     PodJson tied = PodJson.of("c-tied", 1).spec("nodeSelector: {kubernetes.io/hostname: small}");
     assertThat(queue(2, PodJson.of("b-free", 1), tied))
         .isEqualTo(Map.of("b-free", "small", "c-tied", "small"));
 
+    stage.submit(
+        Pods.on("small", "repeller", 0)
+            .spec(
+                """
+                affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
+                  {topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}"""));
     stage.usher().process().kill();
     // Without its preemption plugin, the scheduler leaves the nomination in place.
     try (var scheduler =

@@ -1,5 +1,6 @@
 package io.gpuusher.e2e.stage;
 
+import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.sandbox.Command;
@@ -70,14 +71,15 @@ class ShippedJarIT {
   }
 
   @Test
-  void theManualHasEveryMetricAndNoOther() throws IOException {
+  void theManualHasEveryMetricAndNoOther(@TempDir Path folder) throws IOException {
+Path logins = Files.writeString(folder.resolve("config.json"), "{\"auths\": {}}");
     try (Sandbox sandbox = new Sandbox()) {
       String nobody = Loopback.HOST + ":" + Loopback.freePort();
       Stage stage =
           new Stage(
               sandbox,
-              "{images: {inspect: true, registries: ['%1$s']}, events: {kafka: {bootstrap.servers: '%1$s'}}}"
-                  .formatted(nobody));
+              "{images: {inspect: true, registries: ['%1$s'], credentialsFile: '%2$s'}, events: {kafka: {bootstrap.servers: '%1$s'}}}"
+                  .formatted(nobody, logins));
       // Some metrics have a series for each model or namespace.
       stage.api().create(Api.NODES, NodeJson.t4("t4", 1).json());
       stage.submit(PodJson.of("held", 1).spec("nodeName: t4"));

@@ -87,7 +87,7 @@ record StuckPods(Fleet fleet, FindingCollector findings) {
    */
   static Collection<List<TrackedPod>> alike(Collection<TrackedPod> pods, Fleet fleet) {
     return pods.stream()
-        .collect(Collectors.groupingBy(it -> it.likeness(fleet.cluster())))
+        .collect(Collectors.groupingBy(it -> it.equivalenceKey(fleet.cluster())))
         .values();
   }
 

@@ -70,7 +70,7 @@ public record Report(
   List<List<Scored>> groups() {
     Map<Object, List<Scored>> groups = new LinkedHashMap<>();
     nodes.forEach(
-        node -> groups.computeIfAbsent(likeness(node), key -> new ArrayList<>()).add(node));
+        node -> groups.computeIfAbsent(equivalenceKey(node), key -> new ArrayList<>()).add(node));
     return groups.values().stream()
         .sorted(
             Comparator.<List<Scored>, Scored>comparing(it -> it.get(0), Scored.RANK)
@@ -78,7 +78,7 @@ public record Report(
         .toList();
   }
 
-  private Object likeness(Scored verdict) {
+  private Object equivalenceKey(Scored verdict) {
     if (!verdict.fits()) {
       return verdict.verdict().decisive();
     }

@@ -183,11 +183,11 @@ public final class AffinityPlanner {
         .plans()
         .computeIfAbsent(
             new PodRequirements(needs.anonymous().withMode(Mode.ENFORCE), demand, ""),
-            ask -> plans(ask, fleet.profiles(), state.platform()));
+            requirements -> plans(requirements, fleet.profiles(), state.platform()));
   }
 
-  private Plans plans(PodRequirements ask, Set<NodeProfile> seen, CloudProfile platform) {
-    UnfitLabels labels = new UnfitLabels(ask, catalogue, seen, Effect.UNENFORCED);
+  private Plans plans(PodRequirements requirements, Set<NodeProfile> seen, CloudProfile platform) {
+    UnfitLabels labels = new UnfitLabels(requirements, catalogue, seen, Effect.UNENFORCED);
     List<Requirement> exclusions = labels.exclusions();
     AffinityPlan byCapability = CapabilityTerms.plan(labels::unfit);
     Set<String> unfitMajors =
@@ -197,15 +197,15 @@ public final class AffinityPlanner {
             .collect(Collectors.toSet());
     Predicate<Capability> unfitToday =
         it -> unfitMajors.contains(String.valueOf(it.major())) && labels.unfit(it);
-    AffinityPlan whole = withDemandedLabels(byCapability.and(exclusions), ask);
+    AffinityPlan whole = withDemandedLabels(byCapability.and(exclusions), requirements);
     var size = new PlanSize(platform, seen, catalogue);
     AffinityPlan here = size.shorten(whole.restrictedTo(platform::mayHave));
     return new Plans(
         whole,
         here,
-        withDemandedLabels(CapabilityTerms.plan(unfitToday).and(exclusions), ask)
+        withDemandedLabels(CapabilityTerms.plan(unfitToday).and(exclusions), requirements)
             .restrictedTo(size::isOnANode),
-        size.leavesRoomForDoubts(here) ? doubted(ask, whole, size) : List.of());
+        size.leavesRoomForDoubts(here) ? doubted(requirements, whole, size) : List.of());
   }
 
   /**
@@ -214,8 +214,8 @@ public final class AffinityPlanner {
    * Karpenter also applies the term to nodes that it may buy, so it gets all values, but no label
    * that is written after a node's boot.
    */
-  private List<Requirement> doubted(PodRequirements ask, AffinityPlan required, PlanSize size) {
-    var labels = new UnfitLabels(ask, catalogue, size.seen(), Effect.HIGH_DOUBT);
+  private List<Requirement> doubted(PodRequirements requirements, AffinityPlan required, PlanSize size) {
+    var labels = new UnfitLabels(requirements, catalogue, size.seen(), Effect.HIGH_DOUBT);
     List<Requirement> term = CapabilityTerms.plan(labels::unfit).and(labels.exclusions()).coarse();
     CloudProfile platform = size.platform();
     AffinityPlan avoided =
@@ -233,16 +233,16 @@ public final class AffinityPlanner {
         .coarse();
   }
 
-  private AffinityPlan withDemandedLabels(AffinityPlan plan, PodRequirements ask) {
+  private AffinityPlan withDemandedLabels(AffinityPlan plan, PodRequirements requirements) {
     if (!demandLabels) {
       return plan;
     }
-    AffinityPlan labelled = plan.and(DemandedLabels.always(ask));
+    AffinityPlan labelled = plan.and(DemandedLabels.always(requirements));
     return new AffinityPlan(
         labelled.alternatives().stream()
             .flatMap(
                 first ->
-                    DemandedLabels.oneOf(ask).stream()
+                    DemandedLabels.oneOf(requirements).stream()
                         .map(last -> Stream.concat(first.stream(), last.stream()).toList()))
             .toList(),
         labelled.coarse());

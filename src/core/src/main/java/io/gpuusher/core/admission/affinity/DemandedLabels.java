@@ -22,14 +22,14 @@ import java.util.function.Predicate;
 final class DemandedLabels {
   private DemandedLabels() {}
 
-  static List<Requirement> always(PodRequirements ask) {
+  static List<Requirement> always(PodRequirements requirements) {
     List<Requirement> demanded = new ArrayList<>();
-    if (declares(ask, need -> need instanceof MinCapability || need instanceof Kernels)) {
+    if (declares(requirements, need -> need instanceof MinCapability || need instanceof Kernels)) {
       demanded.add(Requirement.exists(DiscoveryLabels.CAPABILITY_MAJOR));
       demanded.add(Requirement.exists(DiscoveryLabels.CAPABILITY_MINOR));
     }
-    if (declares(ask, need -> need instanceof MinMemory)) {
-      ask.demand().byResource().keySet().stream()
+    if (declares(requirements, need -> need instanceof MinMemory)) {
+      requirements.demand().byResource().keySet().stream()
           .map(
               resource ->
                   GpuResources.isMig(resource)
@@ -47,16 +47,16 @@ final class DemandedLabels {
    * Returns one alternative for each spelling of the driver's label, since GPU Feature Discovery
    * has renamed it.
    */
-  static List<List<Requirement>> oneOf(PodRequirements ask) {
-    return declares(ask, need -> need instanceof MinCuda || need instanceof MinDriver)
+  static List<List<Requirement>> oneOf(PodRequirements requirements) {
+    return declares(requirements, need -> need instanceof MinCuda || need instanceof MinDriver)
         ? List.of(
             List.of(Requirement.exists(DiscoveryLabels.DRIVER_BRANCH)),
             List.of(Requirement.exists(DiscoveryLabels.OLD_DRIVER_BRANCH)))
         : List.of(List.of());
   }
 
-  private static boolean declares(PodRequirements ask, Predicate<Condition> kind) {
-    return ask.needs().all().stream()
+  private static boolean declares(PodRequirements requirements, Predicate<Condition> kind) {
+    return requirements.needs().all().stream()
         .anyMatch(need -> need.certainty() == Certainty.DECLARED && kind.test(need.condition()));
   }
 }

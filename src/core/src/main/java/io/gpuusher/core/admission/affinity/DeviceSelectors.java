@@ -63,17 +63,17 @@ public record DeviceSelectors(String required, String preferred) {
     // A claim's selector can never be changed, so a lesson in the required selector would still
     // apply after the lesson has ended. Lessons therefore count only as doubts here.
     AppliedLessons lessons = PodRequirements.of(pod, fleet.cluster()).lessons().asDoubts();
-    PodRequirements ask = new PodRequirements(pod.needs(), pod.pod().demand(), "", lessons);
-    if (!ask.needs().enforced()) {
+    PodRequirements requirements = new PodRequirements(pod.needs(), pod.pod().demand(), "", lessons);
+    if (!requirements.needs().enforced()) {
       return new DeviceSelectors("", "");
     }
     Map<SliceDevice, Verdict> seen = new HashMap<>();
     List<SliceDevice> doubted = new ArrayList<>();
     for (NodeProfile profile : fleet.profiles()) {
       GpuFacts node = profile.facts().inService();
-      List<SliceDevice> devices = node.slices().acceptedBy(ask.demand());
+      List<SliceDevice> devices = node.slices().acceptedBy(requirements.demand());
       devices.forEach(
-          it -> seen.computeIfAbsent(it, device -> Rules.judge(ask, node.ofDevice(device))));
+          it -> seen.computeIfAbsent(it, device -> Rules.judge(requirements, node.ofDevice(device))));
       for (Effect level : List.of(Effect.MEDIUM_DOUBT, Effect.HIGH_DOUBT)) {
         Predicate<SliceDevice> milder = it -> requireNonNull(seen.get(it)).isMilderThan(level);
         if (devices.stream().anyMatch(milder)) {
@@ -85,17 +85,17 @@ public record DeviceSelectors(String required, String preferred) {
       }
     }
     return new DeviceSelectors(
-        expression(required(ask, seen, fleet.catalogue())),
+        expression(required(requirements, seen, fleet.catalogue())),
         expression(named(doubted.stream()).toList()));
   }
 
   private static List<String> required(
-      PodRequirements ask, Map<SliceDevice, Verdict> seen, Catalogue catalogue) {
+      PodRequirements requirements, Map<SliceDevice, Verdict> seen, Catalogue catalogue) {
     Map<Boolean, List<SliceDevice>> byFit =
         seen.keySet().stream()
             .collect(Collectors.partitioningBy(it -> requireNonNull(seen.get(it)).fitsNow()));
     List<SliceDevice> fit = byFit.getOrDefault(true, List.of());
-    Bounds bounds = Bounds.of(ask, fit, catalogue);
+    Bounds bounds = Bounds.of(requirements, fit, catalogue);
     // A refusal that depends on several attributes together, or on a missing one, cannot be written
     // as a bound. The selector excludes today's such devices by name.
     Set<String> spared = fit.stream().map(DeviceSelectors::excluding).collect(Collectors.toSet());
@@ -111,8 +111,8 @@ public record DeviceSelectors(String required, String preferred) {
       List<Integer> badBranches,
       long leastMiB,
       boolean badMig) {
-    static Bounds of(PodRequirements ask, List<SliceDevice> fit, Catalogue catalogue) {
-      Predicate<GpuFacts> unfit = facts -> Rules.judge(ask, facts).provenUnfit();
+    static Bounds of(PodRequirements requirements, List<SliceDevice> fit, Catalogue catalogue) {
+      Predicate<GpuFacts> unfit = facts -> Rules.judge(requirements, facts).provenUnfit();
       // The rules accept a device on which the pod's workload has run well before, even if its
       // attributes look too low. No bound may exclude such a device.
       Set<Capability> fitCapabilities =
@@ -133,7 +133,7 @@ public record DeviceSelectors(String required, String preferred) {
               .filter(
                   branch ->
                       fit.stream().noneMatch(it -> branchOf(it) == branch)
-                          && refusesEveryCard(ask, branch, catalogue))
+                          && refusesEveryCard(requirements, branch, catalogue))
               .toList(),
           leastEnough(
               mib ->
@@ -184,7 +184,7 @@ public record DeviceSelectors(String required, String preferred) {
    * Returns whether a driver branch is too old on every known card. CUDA's forward compatibility
    * lets data-center cards use older drivers, so the answer can differ between cards.
    */
-  private static boolean refusesEveryCard(PodRequirements ask, int branch, Catalogue catalogue) {
+  private static boolean refusesEveryCard(PodRequirements requirements, int branch, Catalogue catalogue) {
     GpuFacts node =
         GpuFacts.UNKNOWN.withDriver(Version.driver(String.valueOf(branch)).orElseThrow());
     return catalogue.models().stream()
@@ -200,7 +200,7 @@ public record DeviceSelectors(String required, String preferred) {
         .distinct()
         .allMatch(
             card ->
-                Rules.judge(ask, node.ofDevice(card)).objections().stream()
+                Rules.judge(requirements, node.ofDevice(card)).objections().stream()
                     .anyMatch(it -> it.code().equals(ReasonCode.DRIVER_TOO_OLD)));
   }
 

@@ -45,7 +45,7 @@ final class UnfitLabels {
   private static final Comparator<String> NUMERIC =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
-  private final PodRequirements ask;
+  private final PodRequirements requirements;
   private final Catalogue catalogue;
   private final Set<NodeProfile> seen;
   private final Effect threshold;
@@ -57,25 +57,25 @@ final class UnfitLabels {
   private final List<StatedFacts> ranWellOn;
 
   /** With a {@code threshold} of {@code HIGH_DOUBT}, a highly doubted node counts as unfit too. */
-  UnfitLabels(PodRequirements ask, Catalogue catalogue, Set<NodeProfile> seen, Effect threshold) {
+  UnfitLabels(PodRequirements requirements, Catalogue catalogue, Set<NodeProfile> seen, Effect threshold) {
     this.threshold = threshold;
     this.promise =
-        ask.demand().total() < 2
+        requirements.demand().total() < 2
             ? null
-            : ask.needs()
+            : requirements.needs()
                 .interconnect()
                 .map(need -> ((MinInterconnect) need.condition()).interconnect())
                 .orElse(null);
-    this.ask = ask;
+    this.requirements = requirements;
     this.catalogue = catalogue;
     this.seen = seen;
-    this.onAnyNode = Rules.judge(ask, GpuFacts.UNKNOWN).reasons();
+    this.onAnyNode = Rules.judge(requirements, GpuFacts.UNKNOWN).reasons();
     this.fit =
         seen.stream()
             .filter(profile -> !unfit(profile.facts().inService()) && !lacksLinks(profile))
             .toList();
     this.ranWellOn =
-        ask.needs().ranWellOn().stream()
+        requirements.needs().ranWellOn().stream()
             .flatMap(this::factsOf)
             .filter(it -> !unfit(GpuFacts.of(it)))
             .toList();
@@ -114,7 +114,7 @@ final class UnfitLabels {
     return provesUnfit(new StatedFacts(null, capability, null, null, null))
         && fit.stream()
             .map(NodeProfile::facts)
-            .noneMatch(it -> ask.needs().ranWellOn(it) && it.capabilities().contains(capability));
+            .noneMatch(it -> requirements.needs().ranWellOn(it) && it.capabilities().contains(capability));
   }
 
   /**
@@ -135,7 +135,7 @@ final class UnfitLabels {
     if (promise != null) {
       exclude(AgentLabels.LINKS, AgentLabels.linksWeakerThan(promise).stream(), exclusions);
     }
-    ask.demand().byResource().keySet().stream()
+    requirements.demand().byResource().keySet().stream()
         .filter(resource -> resource.startsWith("nvidia.com/"))
         .limit(4)
         .forEach(resource -> excludeByResource(resource, exclusions));
@@ -238,7 +238,7 @@ final class UnfitLabels {
   }
 
   private boolean unfit(GpuFacts facts) {
-    return Rules.judge(ask, facts).reasons().stream()
+    return Rules.judge(requirements, facts).reasons().stream()
         .anyMatch(
             it ->
                 it.effect().compareTo(threshold) >= 0

@@ -156,29 +156,29 @@ public record AffinityCase(
    */
   public void check(NodeConstraints patched) {
     Pod pod = pod();
-    PodRequirements ask =
+    PodRequirements requirements =
         new PodRequirements(NeedsResolver.DEFAULT.resolve(pod, null).needs(), pod.demand(), "");
     for (Node node : nodes) {
       boolean before = pod.spec().constraints().selects(node.name(), node.labels());
       boolean after = patched.selects(node.name(), node.labels());
-      if (!before || isUnfitByCapabilityOrBranch(ask, node)) {
+      if (!before || isUnfitByCapabilityOrBranch(requirements, node)) {
         assertThat(after)
             .as("%s with %s must not match %s", annotations, env, node.labels())
             .isFalse();
-      } else if (!Rules.judge(ask, node.facts()).provenUnfit()) {
+      } else if (!Rules.judge(requirements, node.facts()).provenUnfit()) {
         assertThat(after).as("%s with %s must match %s", annotations, env, node.labels()).isTrue();
       }
     }
   }
 
-  private static boolean isUnfitByCapabilityOrBranch(PodRequirements ask, Node node) {
+  private static boolean isUnfitByCapabilityOrBranch(PodRequirements requirements, Node node) {
     GpuFacts facts = node.facts();
     Version branch =
         facts.driver() == null
             ? null
             : Version.driver(String.valueOf(facts.driver().major())).orElseThrow();
     Capability capability = facts.capabilities().stream().findFirst().orElse(null);
-    Predicate<GpuFacts> unfit = it -> Rules.judge(ask, it).provenUnfit();
+    Predicate<GpuFacts> unfit = it -> Rules.judge(requirements, it).provenUnfit();
     // A branch may be excluded only if it would do with no GPU that could join later.
     return unfit.test(GpuFacts.of(new StatedFacts(null, capability, null, null, null)))
         || (branch != null
