@@ -1,8 +1,8 @@
 package io.gpuusher.cluster.fleet;
 
-import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.ConstraintsDecoder;
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
 import io.gpuusher.cluster.decode.ResourceSlice;
@@ -174,7 +174,9 @@ public final class FleetAssembler {
             name, object == null ? null : new NodePoolDecoder(decoders).decode(object));
   }
 
-  /** Sets an object of Kueue, or removes it if null. A LocalQueue's key is {@code namespace/name}. */
+  /**
+   * Sets an object of Kueue, or removes it if null. A LocalQueue's key is {@code namespace/name}.
+   */
   public void setKueueObject(KueueKind kind, String key, @Nullable Field object) {
     cluster = cluster.withQueues(kind.set(cluster.queues(), key, object, decoders));
   }

@@ -30,7 +30,6 @@ import tools.jackson.databind.node.ObjectNode;
 public record ReferencedObjects(Map<String, JsonNode> byKey) {
   public static final ReferencedObjects NONE = new ReferencedObjects(Map.of());
 
-
   /** The parts of a referenced object that are read. */
   static final Fields FIELDS = Fields.of("data").and("spec", Fields.of("serveConfigV2"));
 

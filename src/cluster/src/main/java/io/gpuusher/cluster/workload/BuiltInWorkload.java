@@ -30,12 +30,17 @@ public record BuiltInWorkload(String kind, Field object) {
           "CronJob",
           "batch");
 
-  private static final Fields MOUNTS = Fields.of("workingDir").and("volumeMounts", Fields.of("name", "mountPath", "subPath"));
+  private static final Fields MOUNTS =
+      Fields.of("workingDir").and("volumeMounts", Fields.of("name", "mountPath", "subPath"));
 
-/** The parts of a pod's spec that lead to an engine's config file in a ConfigMap. */
-private static final Fields CONFIG_FILES = Fields.of().and("volumes", Fields.of("name", "configMap", "projected")).and("containers", MOUNTS).and("initContainers", MOUNTS);
+  /** The parts of a pod's spec that lead to an engine's config file in a ConfigMap. */
+  private static final Fields CONFIG_FILES =
+      Fields.of()
+          .and("volumes", Fields.of("name", "configMap", "projected"))
+          .and("containers", MOUNTS)
+          .and("initContainers", MOUNTS);
 
-private static final Fields POD = PodDecoder.FIELDS.plus(Fields.of().and("spec", CONFIG_FILES));
+  private static final Fields POD = PodDecoder.FIELDS.plus(Fields.of().and("spec", CONFIG_FILES));
 
   private static final Fields SPEC =
       Fields.of("replicas", "parallelism", "completions", "suspend").and("template", POD);

@@ -23,7 +23,8 @@ final class LessonPreference {
   /** Returns the requirements that avoid the nodes that lessons cover. */
   static List<Requirement> of(
       PodInfo pod, Fleet fleet, boolean karpenter, Predicate<String> usableKey) {
-    if (pod.requirements().lessons().own().isEmpty() && fleet.cluster().lessons().closingToAll().isEmpty()) {
+    if (pod.requirements().lessons().own().isEmpty()
+        && fleet.cluster().lessons().closingToAll().isEmpty()) {
       return List.of();
     }
     List<Node> nodes =

@@ -209,7 +209,8 @@ final class UnfitNodes {
       return true;
     }
     // A pod that has run well on a model is accepted there with the same driver.
-    return requirements.needs().ranWellOn().stream().noneMatch(it -> it.startsWith(facts.soleModel() + "@"))
+    return requirements.needs().ranWellOn().stream()
+            .noneMatch(it -> it.startsWith(facts.soleModel() + "@"))
         && refusals.stream()
             .anyMatch(it -> !MENDABLE.contains(it) && !it.equals(ReasonCode.INTERCONNECT_TOO_WEAK));
   }

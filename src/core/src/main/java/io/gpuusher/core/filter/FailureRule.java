@@ -59,7 +59,8 @@ public final class FailureRule {
         .forEach(found::add);
     found.removeIf(
         it ->
-            !it.place().handler().isEmpty() && !it.place().handler().equals(requirements.runtimeHandler()));
+            !it.place().handler().isEmpty()
+                && !it.place().handler().equals(requirements.runtimeHandler()));
     return found;
   }
 
@@ -144,7 +145,8 @@ public final class FailureRule {
    * will do, so every GPU but the largest is doubted, in order of size. Otherwise packing would
    * make the pod fail once on each size.
    */
-  private static Optional<Reason> memory(PodRequirements requirements, List<Lesson> against, GpuFacts node) {
+  private static Optional<Reason> memory(
+      PodRequirements requirements, List<Lesson> against, GpuFacts node) {
     AppliedLessons lessons = requirements.lessons();
     long memory = memoryOf(node, requirements.demand());
     long shortfall = Math.max(0, lessons.roomiestMiB() - memory);

@@ -88,9 +88,12 @@ public final class NodeFilter {
       verdicts.values().removeIf(kinds -> verdicts.size() > MAX_ASKS || kinds.size() > MAX_KINDS);
     }
     return recent
-        .computeIfAbsent(requirements, same -> verdicts.computeIfAbsent(requirements, it -> new IdentityHashMap<>()))
         .computeIfAbsent(
-            facts, it -> Verdict.FITS.and(inMode(requirements, Rules.judge(requirements, it).reasons())));
+            requirements,
+            same -> verdicts.computeIfAbsent(requirements, it -> new IdentityHashMap<>()))
+        .computeIfAbsent(
+            facts,
+            it -> Verdict.FITS.and(inMode(requirements, Rules.judge(requirements, it).reasons())));
   }
 
   /**

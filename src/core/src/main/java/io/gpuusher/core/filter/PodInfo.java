@@ -59,11 +59,14 @@ public record PodInfo(
     }
     return strict.with(
         new AppliedLessons(
-            own, LastResort.applies(strict, fleet), FailureRule.roomiestMiB(strict.requirements(), fleet)));
+            own,
+            LastResort.applies(strict, fleet),
+            FailureRule.roomiestMiB(strict.requirements(), fleet)));
   }
 
   public PodInfo with(AppliedLessons lessons) {
-    return new PodInfo(tracked, requirements.with(lessons), amounts, resource, claims, promise, group);
+    return new PodInfo(
+        tracked, requirements.with(lessons), amounts, resource, claims, promise, group);
   }
 
   /** Returns the same pod without its node selector and affinity. */

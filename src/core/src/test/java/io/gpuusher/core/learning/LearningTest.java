@@ -250,7 +250,8 @@ class LearningTest {
 
   private String closedTo(Fixtures.PodBuilder pod, List<Lesson> learned) {
     Lessons lessons = Lessons.of(learned, InspectedImages.NONE, true, "");
-    PodRequirements requirements = PodRequirements.of(pod.tracked(), ClusterFacts.NONE.withLessons(lessons));
+    PodRequirements requirements =
+        PodRequirements.of(pod.tracked(), ClusterFacts.NONE.withLessons(lessons));
     return nodes.stream()
         .filter(
             it ->

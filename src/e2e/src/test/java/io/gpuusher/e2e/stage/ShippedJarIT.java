@@ -1,6 +1,5 @@
 package io.gpuusher.e2e.stage;
 
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.sandbox.Command;
@@ -15,6 +14,7 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Tests the shipped jar alone, with an API server and a broker that are unreachable. */
 class ShippedJarIT {
@@ -72,7 +72,7 @@ class ShippedJarIT {
 
   @Test
   void theManualHasEveryMetricAndNoOther(@TempDir Path folder) throws IOException {
-Path logins = Files.writeString(folder.resolve("config.json"), "{\"auths\": {}}");
+    Path logins = Files.writeString(folder.resolve("config.json"), "{\"auths\": {}}");
     try (Sandbox sandbox = new Sandbox()) {
       String nobody = Loopback.HOST + ":" + Loopback.freePort();
       Stage stage =

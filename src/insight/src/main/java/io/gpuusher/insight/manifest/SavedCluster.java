@@ -1,8 +1,8 @@
 package io.gpuusher.insight.manifest;
 
-import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.reference.Reference;
@@ -99,7 +99,10 @@ public final class SavedCluster {
     }
     Optional<KueueKind> ofKueue = KueueKind.named(object.kind());
     if (ofKueue.isPresent() && object.isOf(KueueKind.GROUP)) {
-      String key = ofKueue.get() == KueueKind.LOCAL_QUEUE ? object.namespace("default") + "/" + object.name() : object.name();
+      String key =
+          ofKueue.get() == KueueKind.LOCAL_QUEUE
+              ? object.namespace("default") + "/" + object.name()
+              : object.name();
       others.add(fleet -> fleet.setKueueObject(ofKueue.get(), key, field));
       return;
     }

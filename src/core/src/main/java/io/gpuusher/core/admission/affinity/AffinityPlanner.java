@@ -214,7 +214,8 @@ public final class AffinityPlanner {
    * Karpenter also applies the term to nodes that it may buy, so it gets all values, but no label
    * that is written after a node's boot.
    */
-  private List<Requirement> doubted(PodRequirements requirements, AffinityPlan required, PlanSize size) {
+  private List<Requirement> doubted(
+      PodRequirements requirements, AffinityPlan required, PlanSize size) {
     var labels = new UnfitLabels(requirements, catalogue, size.seen(), Effect.HIGH_DOUBT);
     List<Requirement> term = CapabilityTerms.plan(labels::unfit).and(labels.exclusions()).coarse();
     CloudProfile platform = size.platform();

@@ -63,7 +63,8 @@ public record DeviceSelectors(String required, String preferred) {
     // A claim's selector can never be changed, so a lesson in the required selector would still
     // apply after the lesson has ended. Lessons therefore count only as doubts here.
     AppliedLessons lessons = PodRequirements.of(pod, fleet.cluster()).lessons().asDoubts();
-    PodRequirements requirements = new PodRequirements(pod.needs(), pod.pod().demand(), "", lessons);
+    PodRequirements requirements =
+        new PodRequirements(pod.needs(), pod.pod().demand(), "", lessons);
     if (!requirements.needs().enforced()) {
       return new DeviceSelectors("", "");
     }
@@ -73,7 +74,8 @@ public record DeviceSelectors(String required, String preferred) {
       GpuFacts node = profile.facts().inService();
       List<SliceDevice> devices = node.slices().acceptedBy(requirements.demand());
       devices.forEach(
-          it -> seen.computeIfAbsent(it, device -> Rules.judge(requirements, node.ofDevice(device))));
+          it ->
+              seen.computeIfAbsent(it, device -> Rules.judge(requirements, node.ofDevice(device))));
       for (Effect level : List.of(Effect.MEDIUM_DOUBT, Effect.HIGH_DOUBT)) {
         Predicate<SliceDevice> milder = it -> requireNonNull(seen.get(it)).isMilderThan(level);
         if (devices.stream().anyMatch(milder)) {
@@ -184,7 +186,8 @@ public record DeviceSelectors(String required, String preferred) {
    * Returns whether a driver branch is too old on every known card. CUDA's forward compatibility
    * lets data-center cards use older drivers, so the answer can differ between cards.
    */
-  private static boolean refusesEveryCard(PodRequirements requirements, int branch, Catalogue catalogue) {
+  private static boolean refusesEveryCard(
+      PodRequirements requirements, int branch, Catalogue catalogue) {
     GpuFacts node =
         GpuFacts.UNKNOWN.withDriver(Version.driver(String.valueOf(branch)).orElseThrow());
     return catalogue.models().stream()

@@ -57,12 +57,14 @@ final class UnfitLabels {
   private final List<StatedFacts> ranWellOn;
 
   /** With a {@code threshold} of {@code HIGH_DOUBT}, a highly doubted node counts as unfit too. */
-  UnfitLabels(PodRequirements requirements, Catalogue catalogue, Set<NodeProfile> seen, Effect threshold) {
+  UnfitLabels(
+      PodRequirements requirements, Catalogue catalogue, Set<NodeProfile> seen, Effect threshold) {
     this.threshold = threshold;
     this.promise =
         requirements.demand().total() < 2
             ? null
-            : requirements.needs()
+            : requirements
+                .needs()
                 .interconnect()
                 .map(need -> ((MinInterconnect) need.condition()).interconnect())
                 .orElse(null);
@@ -114,7 +116,8 @@ final class UnfitLabels {
     return provesUnfit(new StatedFacts(null, capability, null, null, null))
         && fit.stream()
             .map(NodeProfile::facts)
-            .noneMatch(it -> requirements.needs().ranWellOn(it) && it.capabilities().contains(capability));
+            .noneMatch(
+                it -> requirements.needs().ranWellOn(it) && it.capabilities().contains(capability));
   }
 
   /**
