@@ -97,7 +97,11 @@ final class ChartValues {
         config.putIfAbsent(
             "routePodsWithClaims",
             BooleanNode.valueOf(installed.path("routePodsWithClaims").asBoolean(true)));
-        section(values, "extender").putIfAbsent("alwaysPack", BooleanNode.TRUE);
+        ObjectNode extender = section(values, "extender");
+        extender.putIfAbsent("alwaysPack", BooleanNode.TRUE);
+        if (scheduler.get("httpTimeout").text().isEmpty() && !extender.has("maxWaitMillis")) {
+          extender.put("maxWaitMillis", 4_000);
+        }
       }
       case "none" -> config.putIfAbsent("extenderSchedulers", Json.array());
       case "external" -> {}
