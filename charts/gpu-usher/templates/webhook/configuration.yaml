@@ -2,7 +2,7 @@
 {{- $dra := include "usher.deviceClasses" . | fromJsonArray }}
 {{- $timeout := .Values.webhook.timeoutSeconds }}
 {{- $namespaces := include "usher.namespaceSelector" . }}
-{{- $entries := list "pods" "ephemeral-containers" "workloads" "queued.workloads" "started" }}
+{{- $entries := list "pods" "ephemeral-containers" "workloads" "started" }}
 {{- if $dra }}{{ $entries = concat $entries (list "other-devices.pods" "claims") }}{{ end }}
 {{- $caBundle := include "usher.caBundle" (list . $entries) }}
 {{- $client := dict "service" (dict "namespace" .Release.Namespace "name" $name "port" .Values.webhook.servicePort "path" "/mutate") }}
@@ -77,16 +77,25 @@ webhooks:
     timeoutSeconds: {{ $timeout }}
     {{- $common | nindent 4 }}
 
-  # A GPU workload gets warnings, and a Job or StatefulSet of Kueue its affinity. No workload is ever refused.
+  # A GPU workload gets warnings, and one that Kueue admits by its templates also gets its affinity.
+  # No workload is ever refused.
+  {{- $custom := "!(request.kind.group in ['apps', 'batch'])" }}
   {{- $template := "(has(%[1]s.spec.jobTemplate) ? %[1]s.spec.jobTemplate.spec : %[1]s.spec).template" }}
   - name: workloads.gpu-usher.io
     rules:
       - {operations: [CREATE, UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets, daemonsets], scope: Namespaced}
       - {operations: [CREATE, UPDATE], apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], scope: Namespaced}
+      # These custom kinds are sent only with Kueue's label. A rule for an API that the cluster lacks matches nothing.
+      - {operations: [CREATE, UPDATE], apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], resources: [jobsets], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [leaderworkerset.x-k8s.io], apiVersions: [v1], resources: [leaderworkersets], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [ray.io], apiVersions: [v1], resources: [rayclusters, rayjobs], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [kubeflow.org], apiVersions: [v1, v2beta1], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], scope: Namespaced}
     namespaceSelector: {{ $namespaces }}
     matchConditions:
       - name: asks-for-a-gpu
         expression: |-
+          {{ $custom }} ?
+          'kueue.x-k8s.io/queue-name' in object.metadata.?labels.orValue({}) :
           [{{ printf $template "object" }}.spec].exists(pod,
             {{- if $dra }}
             has(pod.resourceClaims) ||
@@ -96,41 +105,22 @@ webhooks:
       - name: has-a-new-template
         expression: |-
           oldObject == null ||
-          {{ printf $template "object" }} !=
-          {{ printf $template "oldObject" }}
-      {{- with .Values.webhook.objectSelector }}
-      - name: its-pods-are-selected
-        expression: |-
-          [{{ printf $template "object" }}.?metadata.?labels.orValue({})].all(labels,
-            {{ include "usher.selects" . }})
-      {{- end }}
-    # Kueue may add its default queue's label after the first call.
-    reinvocationPolicy: IfNeeded
-    timeoutSeconds: {{ min 3 $timeout }}
-    {{- $common | nindent 4 }}
-
-  # Kueue chooses the flavors of these kinds from their pod templates, so those get the affinity too.
-  # A rule for an API that the cluster lacks matches nothing.
-  - name: queued.workloads.gpu-usher.io
-    rules:
-      - {operations: [CREATE, UPDATE], apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], resources: [jobsets], scope: Namespaced}
-      - {operations: [CREATE, UPDATE], apiGroups: [leaderworkerset.x-k8s.io], apiVersions: [v1], resources: [leaderworkersets], scope: Namespaced}
-      - {operations: [CREATE, UPDATE], apiGroups: [ray.io], apiVersions: [v1], resources: [rayclusters, rayjobs], scope: Namespaced}
-      - {operations: [CREATE, UPDATE], apiGroups: [kubeflow.org], apiVersions: [v1, v2beta1], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], scope: Namespaced}
-    namespaceSelector: {{ $namespaces }}
-    objectSelector: {matchExpressions: [{key: kueue.x-k8s.io/queue-name, operator: Exists}]}
-    matchConditions:
-      - name: has-a-new-spec
-        expression: oldObject == null || object.spec != oldObject.spec
+          ({{ $custom }} ? object.spec != oldObject.spec :
+            {{ printf $template "object" }} !=
+            {{ printf $template "oldObject" }})
       {{- with .Values.webhook.objectSelector }}
       {{- $selected := printf "[set.?metadata.?labels.orValue({})].all(labels, %s)" (include "usher.selects" .) }}
       - name: its-pods-are-selected
         expression: |-
+          {{ $custom }} ?
           object.spec.?replicatedJobs.orValue([]).all(job, [job.template.spec.template].all(set, {{ $selected }})) &&
           [object.spec.?leaderWorkerTemplate.?workerTemplate].all(it, !it.hasValue() || [it.value()].all(set, {{ $selected }})) &&
           object.spec.?rayClusterSpec.orValue(object.spec).?workerGroupSpecs.orValue([]).all(group, [group.template].all(set, {{ $selected }})) &&
-          object.spec.all(key, !key.endsWith('ReplicaSpecs') || object.spec[key].all(role, [object.spec[key][role].template].all(set, {{ $selected }})))
+          object.spec.all(key, !key.endsWith('ReplicaSpecs') || object.spec[key].all(role, [object.spec[key][role].template].all(set, {{ $selected }}))) :
+          [{{ printf $template "object" }}.?metadata.?labels.orValue({})].all(labels,
+            {{ include "usher.selects" . }})
       {{- end }}
+    # Kueue may add its default queue's label after the first call.
     reinvocationPolicy: IfNeeded
     timeoutSeconds: {{ min 3 $timeout }}
     {{- $common | nindent 4 }}

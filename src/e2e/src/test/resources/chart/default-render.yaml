@@ -846,15 +846,23 @@ webhooks:
     failurePolicy: Ignore
     sideEffects: None
 
-  # A GPU workload gets warnings, and a Job or StatefulSet of Kueue its affinity. No workload is ever refused.
+  # A GPU workload gets warnings, and one that Kueue admits by its templates also gets its affinity.
+  # No workload is ever refused.
   - name: workloads.gpu-usher.io
     rules:
       - {operations: [CREATE, UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets, daemonsets], scope: Namespaced}
       - {operations: [CREATE, UPDATE], apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], scope: Namespaced}
+      # These custom kinds are sent only with Kueue's label. A rule for an API that the cluster lacks matches nothing.
+      - {operations: [CREATE, UPDATE], apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], resources: [jobsets], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [leaderworkerset.x-k8s.io], apiVersions: [v1], resources: [leaderworkersets], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [ray.io], apiVersions: [v1], resources: [rayclusters, rayjobs], scope: Namespaced}
+      - {operations: [CREATE, UPDATE], apiGroups: [kubeflow.org], apiVersions: [v1, v2beta1], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], scope: Namespaced}
     namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","usher-system","gpu-operator","gpu-operator-resources","nvidia-gpu-operator","nvidia-device-plugin"]}]}
     matchConditions:
       - name: asks-for-a-gpu
         expression: |-
+          !(request.kind.group in ['apps', 'batch']) ?
+          'kueue.x-k8s.io/queue-name' in object.metadata.?labels.orValue({}) :
           [(has(object.spec.jobTemplate) ? object.spec.jobTemplate.spec : object.spec).template.spec].exists(pod,
             has(pod.resourceClaims) ||
             [pod.?containers.orValue(null), pod.?initContainers.orValue(null)].exists(containers,
@@ -870,35 +878,10 @@ webhooks:
       - name: has-a-new-template
         expression: |-
           oldObject == null ||
-          (has(object.spec.jobTemplate) ? object.spec.jobTemplate.spec : object.spec).template !=
-          (has(oldObject.spec.jobTemplate) ? oldObject.spec.jobTemplate.spec : oldObject.spec).template
+          (!(request.kind.group in ['apps', 'batch']) ? object.spec != oldObject.spec :
+            (has(object.spec.jobTemplate) ? object.spec.jobTemplate.spec : object.spec).template !=
+            (has(oldObject.spec.jobTemplate) ? oldObject.spec.jobTemplate.spec : oldObject.spec).template)
     # Kueue may add its default queue's label after the first call.
-    reinvocationPolicy: IfNeeded
-    timeoutSeconds: 3
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        name: gpu-usher
-        namespace: usher-system
-        path: /mutate
-        port: 443
-    failurePolicy: Ignore
-    sideEffects: None
-
-  # Kueue chooses the flavors of these kinds from their pod templates, so those get the affinity too.
-  # A rule for an API that the cluster lacks matches nothing.
-  - name: queued.workloads.gpu-usher.io
-    rules:
-      - {operations: [CREATE, UPDATE], apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], resources: [jobsets], scope: Namespaced}
-      - {operations: [CREATE, UPDATE], apiGroups: [leaderworkerset.x-k8s.io], apiVersions: [v1], resources: [leaderworkersets], scope: Namespaced}
-      - {operations: [CREATE, UPDATE], apiGroups: [ray.io], apiVersions: [v1], resources: [rayclusters, rayjobs], scope: Namespaced}
-      - {operations: [CREATE, UPDATE], apiGroups: [kubeflow.org], apiVersions: [v1, v2beta1], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], scope: Namespaced}
-    namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","usher-system","gpu-operator","gpu-operator-resources","nvidia-gpu-operator","nvidia-device-plugin"]}]}
-    objectSelector: {matchExpressions: [{key: kueue.x-k8s.io/queue-name, operator: Exists}]}
-    matchConditions:
-      - name: has-a-new-spec
-        expression: oldObject == null || object.spec != oldObject.spec
     reinvocationPolicy: IfNeeded
     timeoutSeconds: 3
     admissionReviewVersions:
