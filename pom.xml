@@ -4,7 +4,7 @@
 
   <groupId>io.gpuusher</groupId>
   <artifactId>gpu-usher-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>GPU Usher</name>
   <description>Keeps GPU pods off nodes where they would fail, and places them well.</description>

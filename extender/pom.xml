@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.gpuusher</groupId>
     <artifactId>gpu-usher-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
     <relativePath>../pom.xml</relativePath>
   </parent>
 

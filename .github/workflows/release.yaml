@@ -1,4 +1,4 @@
-# Publishes a tag such as v0.2.0: the downloads as a release, and the image and chart in this
+# Publishes a tag such as v0.3.0: the downloads as a release, and the image and chart in this
 # repository's registry.
 name: release
 on:

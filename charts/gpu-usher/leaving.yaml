@@ -1,4 +1,4 @@
-# The last values before an uninstall (docs/install.md). New GPU pods still get their runtime class and
+# The last values before an uninstall (docs/getting-started/install.md). New GPU pods still get their runtime class and
 # tolerations, and nothing that could keep them waiting.
 scheduler: {mode: none}
 config:

@@ -1,5 +1,5 @@
 image:
-  # Required. No image is published: docs/install.md shows how to build and push one.
+  # Required. No image is published: docs/getting-started/install.md shows how to build and push one.
   repository: ""
   # Defaults to the chart's appVersion.
   tag: ""
@@ -14,7 +14,7 @@ fullnameOverride: ""
 # The number of replicas of the service, and also of the bundled scheduler.
 replicas: 2
 
-# The service's own settings (docs/settings.md). The chart sets listeners, certificates,
+# The service's own settings (docs/reference/settings.md). The chart sets listeners, certificates,
 # namespace, runtimeClass, schedulerName, schedulerLease and the Kafka settings.
 # Quote versions in rules. Helm would read 12.10 as 12.1, so the schema refuses bare decimals.
 config:
@@ -189,7 +189,7 @@ agent:
   # existing namespace to keep that out of the release's own.
   namespace: ""
   # How the agent gets the GPUs and nvidia-smi: runtimeClass, nri, gke, eks or bottlerocket. auto uses the
-  # GPU Operator's ClusterPolicy, or else the cluster's version and nodes. See docs/agent.md.
+  # GPU Operator's ClusterPolicy, or else the cluster's version and nodes. See docs/concepts/agent.md.
   gpuAccess: auto
   # With gpuAccess=runtimeClass, the class that puts nvidia-smi in the container. Use "" if NVIDIA's
   # runtime is the default.

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.gpuusher</groupId>
     <artifactId>gpu-usher-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -132,7 +132,7 @@
                   </excludes>
                 </filter>
                 <!-- Each pattern drops a library's native code for all platforms but those that it
-                     names, which are the platforms of docs/release.md. -->
+                     names, which are the platforms of docs/getting-started/release.md. -->
                 <filter>
                   <artifact>org.xerial:sqlite-jdbc</artifact>
                   <excludes>

@@ -38,7 +38,7 @@ namespace: {{ (first .).Release.Namespace | quote }}
 
 {{- define "usher.image" -}}
 {{- with .Values.image -}}
-{{- $repository := required "image.repository is required: no image is published, and docs/install.md shows how to build one" .repository -}}
+{{- $repository := required "image.repository is required: no image is published, and docs/getting-started/install.md shows how to build one" .repository -}}
 {{- if .digest }}{{ $repository }}@{{ .digest }}{{ else }}{{ $repository }}:{{ .tag | default $.Chart.AppVersion }}{{ end -}}
 {{- end -}}
 {{- end -}}

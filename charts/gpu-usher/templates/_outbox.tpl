@@ -28,7 +28,7 @@ size, and each replica enlarges its own claim instead.
   {{- $class := dig "spec" "storageClassName" "" $claim -}}
   {{- if and $class (lt (include "usher.mebibytes" $claim.spec.resources.requests.storage | int64) (include "usher.mebibytes" $wanted | int64)) -}}
     {{- if not (lookup "storage.k8s.io/v1" "StorageClass" "" $class).allowVolumeExpansion -}}
-      {{- fail (printf "kafka.outbox.size: the StorageClass %s does not allow volume expansion, so the claims cannot grow to %s; see docs/operations.md#enlarge-the-outbox" $class $wanted) -}}
+      {{- fail (printf "kafka.outbox.size: the StorageClass %s does not allow volume expansion, so the claims cannot grow to %s; see docs/tasks/operations.md#enlarge-the-outbox" $class $wanted) -}}
     {{- end -}}
   {{- end -}}
   {{- $size -}}

@@ -8,9 +8,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 value: 1000000000
 description: For GPU Usher's own pods, which GPU pods depend on.
 
@@ -25,9 +25,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -47,9 +47,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -71,9 +71,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 ---
 # Source: gpu-usher/templates/serviceaccount.yaml
 apiVersion: v1
@@ -85,9 +85,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 
 ---
 # Source: gpu-usher/templates/webhook/started.yaml
@@ -106,9 +106,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: started
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 automountServiceAccountToken: false
 
 ---
@@ -122,9 +122,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 ---
 # Source: gpu-usher/templates/tls/secrets.yaml
 apiVersion: v1
@@ -136,9 +136,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 
 ---
 # Source: gpu-usher/templates/configmap.yaml
@@ -151,9 +151,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 data:
   usher.yaml: |
     console:
@@ -259,9 +259,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 rules:
   - {apiGroups: [""], resources: [namespaces, nodes, pods], verbs: [list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
@@ -299,9 +299,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpu-usher}
 subjects:
   - kind: ServiceAccount
@@ -318,9 +318,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:kube-scheduler"}
 subjects:
   - kind: ServiceAccount
@@ -336,9 +336,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:volume-scheduler"}
 subjects:
   - kind: ServiceAccount
@@ -355,9 +355,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 rules:
   # Whether the scheduler and the agents are alive.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
@@ -381,9 +381,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 rules:
   # The stock role already allows creating a Lease.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, update], resourceNames: [gpu-usher-scheduler]}
@@ -398,9 +398,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gpu-usher}
 subjects:
   - kind: ServiceAccount
@@ -418,9 +418,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gpu-usher-scheduler}
 subjects:
   - kind: ServiceAccount
@@ -438,9 +438,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
@@ -462,9 +462,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   # One replica has to see all of a scheduler's calls to know which pods are in flight.
   sessionAffinity: ClientIP
@@ -486,9 +486,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   selector:
     app.kubernetes.io/name: gpu-usher
@@ -508,9 +508,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   replicas: 2
   strategy:
@@ -528,8 +528,8 @@ spec:
         app.kubernetes.io/instance: gpu-usher
         app.kubernetes.io/managed-by: Helm
         app.kubernetes.io/name: gpu-usher
-        app.kubernetes.io/version: 0.2.0
-        helm.sh/chart: gpu-usher-0.2.0
+        app.kubernetes.io/version: 0.3.0
+        helm.sh/chart: gpu-usher-0.3.0
       annotations:
         checksum/config: 72cdb5c4e90d17471ab8939b37798ce8e889c297a4a5e6321fe5d5a09cf96393
     spec:
@@ -559,7 +559,7 @@ spec:
               app.kubernetes.io/component: service
       containers:
         - name: usher
-          image: "example.test/gpu-usher:0.2.0"
+          image: "example.test/gpu-usher:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -627,9 +627,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   replicas: 2
   strategy:
@@ -646,8 +646,8 @@ spec:
         app.kubernetes.io/instance: gpu-usher
         app.kubernetes.io/managed-by: Helm
         app.kubernetes.io/name: gpu-usher
-        app.kubernetes.io/version: 0.2.0
-        helm.sh/chart: gpu-usher-0.2.0
+        app.kubernetes.io/version: 0.3.0
+        helm.sh/chart: gpu-usher-0.3.0
       annotations:
         checksum/config: 03e12075971d423c1044eacf39ee0eb710acbdd9eaac1091d7176fe455bf8600
     spec:
@@ -729,9 +729,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
   annotations:
     gpu-usher.io/ca-bundle: left-to-the-replicas
 webhooks:
@@ -928,9 +928,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -977,9 +977,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1006,9 +1006,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1033,9 +1033,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   paramKind: {apiVersion: v1, kind: ServiceAccount}
   failurePolicy: Ignore
@@ -1102,9 +1102,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   paramKind: {apiVersion: v1, kind: ServiceAccount}
   failurePolicy: Ignore
@@ -1161,9 +1161,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   paramKind: {apiVersion: v1, kind: ServiceAccount}
   failurePolicy: Ignore
@@ -1215,9 +1215,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   policyName: gpu-usher-certificates
   validationActions: [Deny]
@@ -1232,9 +1232,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   policyName: gpu-usher-events
   validationActions: [Deny]
@@ -1249,9 +1249,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   policyName: gpu-usher-scheduler
   validationActions: [Deny]
@@ -1267,9 +1267,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   policyName: gpu-usher-pods
   validationActions: [Deny]
@@ -1288,9 +1288,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   policyName: gpu-usher-debug
   validationActions: [Deny]
@@ -1309,9 +1309,9 @@ metadata:
     app.kubernetes.io/name: gpu-usher
     app.kubernetes.io/instance: "gpu-usher"
     app.kubernetes.io/component: service
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/managed-by: Helm
-    helm.sh/chart: gpu-usher-0.2.0
+    helm.sh/chart: gpu-usher-0.3.0
 spec:
   policyName: gpu-usher-claims
   validationActions: [Deny]

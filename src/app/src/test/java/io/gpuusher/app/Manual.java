@@ -6,8 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** The pages under docs/. */
+/** Reads the pages under docs/, for the tests that compare the manual with the code. */
 public final class Manual {
   private static final Pattern CODE = Pattern.compile("`([^`]+)`");
 
@@ -15,6 +16,18 @@ public final class Manual {
 
   public static Path root() {
     return Path.of(System.getProperty("usher.root"));
+  }
+
+  /** The paths of all pages, relative to docs/, such as {@code concepts/needs.md}. */
+  static List<String> pages() throws IOException {
+    Path docs = root().resolve("docs");
+    try (Stream<Path> files = Files.walk(docs)) {
+      return files
+          .map(file -> docs.relativize(file).toString())
+          .filter(name -> name.endsWith(".md"))
+          .sorted()
+          .toList();
+    }
   }
 
   public static String page(String name) {

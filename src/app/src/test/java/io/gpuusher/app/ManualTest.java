@@ -9,10 +9,12 @@ import io.gpuusher.events.model.EventType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,17 +22,14 @@ import picocli.CommandLine;
 
 /** Checks that the manual agrees with the code. */
 class ManualTest {
-  private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]+)");
-
-  private static List<Path> pages() throws IOException {
-    try (Stream<Path> files = Files.list(Manual.root().resolve("docs"))) {
-      return files.filter(file -> file.toString().endsWith(".md")).toList();
-    }
-  }
+  private static final String INDEX = "README.md";
+  private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)(?:#([^)]+))?\\)");
+  private static final Pattern FENCED_CODE = Pattern.compile("(?ms)^ *```.*?^ *```");
+  private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.+)$");
 
   @Test
   void hasEveryAnnotation() {
-    assertThat(Manual.firstCells("needs.md"))
+    assertThat(Manual.firstCells("concepts/needs.md"))
         .filteredOn(name -> name.startsWith(Declaration.PREFIX))
         .containsExactlyElementsOf(
             Declaration.ANNOTATION_KEYS.stream().map(key -> Declaration.PREFIX + key).toList());
@@ -38,47 +37,76 @@ class ManualTest {
 
   @Test
   void hasEveryRefusalCode() {
-    assertThat(Manual.firstCells("refusals.md"))
+    assertThat(Manual.firstCells("reference/refusals.md"))
         .startsWith(
             ReasonCode.OF_THE_EXTENDER.stream().map(ReasonCode::name).toArray(String[]::new));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"settings.md", "metrics.md"})
+  @ValueSource(strings = {"reference/settings.md", "reference/metrics.md"})
   void listsEachSettingAndMetricOnOnePage(String reference) throws IOException {
     List<String> names =
         Manual.firstCells(reference).stream()
             .filter(name -> name.contains(".") || name.contains("_"))
             .toList();
     assertThat(names).isNotEmpty().doesNotHaveDuplicates();
-    for (Path page : pages()) {
-      if (!page.endsWith(reference)) {
-        assertThat(Manual.firstCells(page.getFileName().toString()))
-            .as("%s", page)
-            .doesNotContainAnyElementsOf(names);
+    for (String page : Manual.pages()) {
+      if (!page.equals(reference)) {
+        assertThat(Manual.firstCells(page)).as("%s", page).doesNotContainAnyElementsOf(names);
       }
     }
   }
 
   @Test
   void hasEveryEventType() {
-    assertThat(Manual.page("events.md"))
+    assertThat(Manual.page("concepts/events.md"))
         .contains(
             Arrays.stream(EventType.values()).map(type -> type.shortName() + ".v1`").toList());
   }
 
   @Test
-  void theReadmeLeadsToEveryPageAndNoLinkIsBroken() throws IOException {
-    Path readme = Manual.root().resolve("README.md");
-    assertThat(Files.readString(readme))
-        .contains(pages().stream().map(page -> "(docs/" + page.getFileName() + ")").toList());
-    for (Path page : Stream.concat(Stream.of(readme), pages().stream()).toList()) {
-      LINK.matcher(Files.readString(page))
-          .results()
-          .forEach(
-              link ->
-                  assertThat(page.resolveSibling(link.group(1))).as("a link in %s", page).exists());
+  void everyPageIsInAFolderAndInTheIndex() throws IOException {
+    assertThat(Manual.pages())
+        .filteredOn(page -> !page.equals(INDEX))
+        .allSatisfy(
+            page -> {
+              assertThat(page)
+                  .matches(
+                      "architecture.md|(getting-started|concepts|tasks|reference|contributing)/[^/]+");
+              assertThat(Manual.page(INDEX)).contains("](" + page + ")");
+            });
+  }
+
+  @Test
+  void everyLinkLeadsToAFileAndAHeading() throws IOException {
+    List<String> pages = new ArrayList<>(Manual.pages());
+    pages.addAll(List.of("../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md"));
+    List<String> broken = new ArrayList<>();
+    for (String name : pages) {
+      Path page = Manual.root().resolve("docs").resolve(name);
+      for (MatchResult link : LINK.matcher(prose(page)).results().toList()) {
+        Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+        String anchor = link.group(2);
+        if (!Files.exists(target) || (anchor != null && !anchors(target).contains(anchor))) {
+          broken.add(name + ": " + link.group());
+        }
+      }
     }
+    assertThat(broken).isEmpty();
+  }
+
+  private static String prose(Path page) throws IOException {
+    return FENCED_CODE.matcher(Files.readString(page)).replaceAll("");
+  }
+
+  /** The anchors that GitHub makes from a page's headings. */
+  private static List<String> anchors(Path page) throws IOException {
+    return HEADING
+        .matcher(prose(page))
+        .results()
+        .map(heading -> heading.group(1).toLowerCase(Locale.ROOT))
+        .map(heading -> heading.replaceAll("[^a-z0-9_ -]", "").replace(' ', '-'))
+        .toList();
   }
 
   @Test

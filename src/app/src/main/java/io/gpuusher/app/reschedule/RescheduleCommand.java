@@ -102,7 +102,7 @@ public final class RescheduleCommand implements Callable<Integer> {
         new Notes(spec)
             .accept(
                 "the new pods get Usher's node affinity, which outlasts an uninstall; to leave, see"
-                    + " docs/install.md#uninstall");
+                    + " docs/getting-started/install.md#uninstall");
       }
       boolean done = dryRun ? plan.steps().stream().allMatch(this::isWanted) : run(client, plan);
       return done ? Exit.FINE : Exit.FINDING;

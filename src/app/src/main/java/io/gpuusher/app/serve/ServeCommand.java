@@ -32,7 +32,7 @@ public final class ServeCommand implements Callable<Integer> {
       names = "--config",
       required = true,
       paramLabel = "FILE",
-      description = "The configuration; see docs/settings.md.")
+      description = "The configuration; see docs/reference/settings.md.")
   private Path file = Path.of("");
 
   @ArgGroup(exclusive = false, heading = "To make its own certificates, as under the chart:%n")

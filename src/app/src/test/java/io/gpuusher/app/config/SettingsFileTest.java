@@ -129,7 +129,7 @@ class SettingsFileTest {
             false);
     SettingsFile.read(root);
 
-    assertThat(Manual.firstCells("settings.md"))
+    assertThat(Manual.firstCells("reference/settings.md"))
         .containsExactlyInAnyOrderElementsOf(
             root.keysAsked().map(key -> key.replace("[0]", "[]")).toList());
   }

@@ -77,7 +77,8 @@ class ExplainCommandTest {
     assertThat(run.status()).isZero();
     assertThat(run.err()).isEmpty();
     assertThat(run.out())
-        .startsWith(Manual.page("explain.md").split("```(text\n)?", -1)[3] + "  affinity: ");
+        .startsWith(
+            Manual.page("reference/explain.md").split("```(text\n)?", -1)[3] + "  affinity: ");
   }
 
   @Test
@@ -155,8 +156,9 @@ class ExplainCommandTest {
   void theManualHasEveryOptionAndEveryFinding() {
     List<String> codes = Arrays.stream(Finding.Code.values()).map(Finding.Code::spelling).toList();
 
-    assertThat(Manual.firstCells("explain.md")).containsAll(options(new ExplainCommand()));
-    assertThat(Manual.firstCells("doctor.md"))
+    assertThat(Manual.firstCells("reference/explain.md"))
+        .containsAll(options(new ExplainCommand()));
+    assertThat(Manual.firstCells("reference/doctor.md"))
         .containsExactlyInAnyOrderElementsOf(
             Stream.concat(options(new DoctorCommand()).stream(), codes.stream()).toList());
   }

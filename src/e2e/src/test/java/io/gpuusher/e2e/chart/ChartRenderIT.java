@@ -228,7 +228,7 @@ class ChartRenderIT {
 
   @Test
   void theHomeClusterRunsOneContainerAndTakesItsDriverFromTheNode() {
-    String page = Chart.read(Chart.ROOT.resolve("docs/install-home.md"));
+    String page = Chart.read(Chart.ROOT.resolve("docs/getting-started/install-home.md"));
     int start = page.indexOf("   # home.yaml");
     Path values =
         Chart.write(folder.resolve("home.yaml"), page.substring(start, page.indexOf("```", start)));

@@ -276,7 +276,8 @@ class EngineerIT {
 
     Command.Result applied = apply(DEPLOYMENT.formatted(1));
     assertThat(applied.exitCode()).isZero();
-    assertThat(Chart.read(Chart.ROOT.resolve("docs/deploying.md"))).contains(applied.err());
+    assertThat(Chart.read(Chart.ROOT.resolve("docs/getting-started/deploying.md")))
+        .contains(applied.err());
     assertThat(applied.err())
         .containsSubsequence(
             "Warning: gpu-usher: Deployment chat: no node fits today",

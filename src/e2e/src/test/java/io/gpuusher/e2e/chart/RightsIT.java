@@ -22,7 +22,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
-/** What each account may do on a real API server, against the table in docs/install.md. */
+/**
+ * What each account may do on a real API server, against the table in
+ * docs/getting-started/install.md.
+ */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RightsIT {
   private static final String EVERY_RIGHT =
@@ -176,7 +179,8 @@ class RightsIT {
   /** The columns are the account, verbs, resources, scope with names, purpose, and values. */
   private static List<Row> manual() {
     List<Row> rows = new ArrayList<>();
-    for (String line : Chart.read(Chart.ROOT.resolve("docs/install.md")).lines().toList()) {
+    for (String line :
+        Chart.read(Chart.ROOT.resolve("docs/getting-started/install.md")).lines().toList()) {
       String[] cells = line.split("\\|", -1);
       if (line.startsWith("| `gpu-usher") && cells.length == 8) {
         rows.add(new Row(rightsIn(cells), code(cells[6])));

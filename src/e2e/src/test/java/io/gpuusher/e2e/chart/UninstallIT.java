@@ -80,7 +80,8 @@ class UninstallIT {
     replica.crash();
     await().atMost(Chart.LIMIT).until(() -> release.dryRun("default", unfit("p")).status() == 403);
 
-    String out = usher(Chart.commands("operations.md", "./usher reschedule").get(0)).orThrow();
+    String out =
+        usher(Chart.commands("tasks/operations.md", "./usher reschedule").get(0)).orThrow();
 
     assertThat(out).contains("ReplicaSet early makes another, without the runtime class nvidia");
     await()
@@ -99,7 +100,7 @@ class UninstallIT {
     List<String> running = uids();
     Replica routing = install();
     createWaitingPods();
-    List<List<String>> manual = Chart.commands("install.md", "./usher reschedule");
+    List<List<String>> manual = Chart.commands("getting-started/install.md", "./usher reschedule");
 
     Command.Result listed = usher(manual.get(0));
     assertThat(listed.exitCode()).isEqualTo(1);
@@ -127,13 +128,13 @@ class UninstallIT {
     api.delete(APPS + "/replicasets/named");
     helm(
         Chart.commands(
-                "install.md",
+                "getting-started/install.md",
                 "helm upgrade gpu-usher charts/gpu-usher -n gpu-usher --reset-then-reuse-values --values")
             .get(0));
     routing.crash();
     new Replica(release).launch().awaitReady();
     usher(manual.get(1)).orThrow();
-    helm(Chart.commands("install.md", "helm uninstall").get(0));
+    helm(Chart.commands("getting-started/install.md", "helm uninstall").get(0));
 
     api.create(Api.NODES, NodeJson.t4("large", 6).json());
     api.patch(JOBS + "/queued", "spec: {suspend: false}");

@@ -95,7 +95,8 @@ class ShippedJarIT {
               .filter(name -> !name.endsWith("_max"));
 
       String page =
-          Files.readString(Path.of(System.getProperty("usher.root"), "docs", "metrics.md"));
+          Files.readString(
+              Path.of(System.getProperty("usher.root"), "docs", "reference/metrics.md"));
       assertThat(METRIC.matcher(page).results().map(name -> name.group(1)).distinct())
           .containsExactlyInAnyOrderElementsOf(served.toList());
     }

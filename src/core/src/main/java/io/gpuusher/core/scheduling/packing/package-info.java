@@ -55,7 +55,8 @@
  *       score.Rank}.
  * </ul>
  *
- * <p>Measure any change with {@code usher simulate}, against the figures in docs/placement.md.
+ * <p>Measure any change with {@code usher simulate}, against the figures in
+ * docs/concepts/placement.md.
  */
 @NullMarked
 package io.gpuusher.core.scheduling.packing;
