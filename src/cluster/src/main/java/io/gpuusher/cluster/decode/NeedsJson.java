@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.stream.Collectors;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -83,8 +83,8 @@ public final class NeedsJson {
   public static String annotation(Needs needs) {
     ObjectNode record = Json.object().put("version", VERSION).put("mode", Words.of(needs.mode()));
     record.putArray("needs");
-    new TreeSet<>(needs.ranWellOn())
-        .forEach(kind -> record.withArrayProperty("ranWellOn").add(kind));
+    new TreeMap<>(needs.ranWellOn())
+        .forEach((gpu, memoryMiB) -> record.withObjectProperty("ranWellOn").put(gpu, memoryMiB));
     for (Need need : needs.all()) {
       boolean likely = need.certainty() == Certainty.LIKELY;
       ObjectNode entry =
@@ -148,16 +148,15 @@ public final class NeedsJson {
                   .sorted(Comparator.comparing(Need::kind))
                   .toList())
           .filter(needs -> needs.stream().mapToInt(Need::length).sum() <= Needs.MAX_LENGTH)
-          .map(
-              needs ->
-                  new Needs(
-                      needs,
-                      Mode.ENFORCE,
-                      "",
-                      Set.copyOf(record.get("ranWellOn").map(Field::text))));
+          .map(needs -> new Needs(needs, Mode.ENFORCE, "", ranWellOn(record.get("ranWellOn"))));
     } catch (BadInput | IllegalArgumentException e) {
       return Optional.empty();
     }
+  }
+
+  private static Map<String, Long> ranWellOn(Field gpus) {
+    return gpus.keys().stream()
+        .collect(Collectors.toUnmodifiableMap(gpu -> gpu, gpu -> gpus.get(gpu).integer(0)));
   }
 
   private static boolean isNew(Need need) {

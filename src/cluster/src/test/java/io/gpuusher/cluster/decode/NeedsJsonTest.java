@@ -23,6 +23,7 @@ import io.gpuusher.core.needs.OlderDrivers;
 import io.gpuusher.core.needs.Source;
 import io.gpuusher.format.json.Json;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -46,6 +47,13 @@ class NeedsJsonTest {
 
     assertThat(NeedsJson.recorded(NeedsJson.annotation(needs)).map(Needs::all))
         .contains(needs.all());
+  }
+
+  @Test
+  void recordsTheGpusOnWhichThePodRanWellWithTheirMemory() {
+    var needs = new Needs(List.of(), Mode.ENFORCE, "", Map.of("Tesla-T4@535", 15_360L));
+
+    assertThat(NeedsJson.recorded(NeedsJson.annotation(needs))).contains(needs);
   }
 
   /** Pods keep this annotation through upgrades, so this text must always open. */

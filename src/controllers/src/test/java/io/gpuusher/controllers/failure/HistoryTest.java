@@ -14,7 +14,7 @@ import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.Pod;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Set;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,8 +27,8 @@ class HistoryTest {
   private static final Instant HOUR_AGO = NOW.minusSeconds(3600);
   private static final Duration MONTH = Duration.ofDays(30);
   private static final PodHistory ON_A100 =
-      new PodHistory(81920, Set.of("NVIDIA-A100-SXM4-80GB@550"));
-  private static final PodHistory ONLY_MEMORY = new PodHistory(81920, Set.of());
+      new PodHistory(81920, Map.of("NVIDIA-A100-SXM4-80GB@550", 81920L));
+  private static final PodHistory ONLY_MEMORY = new PodHistory(81920, Map.of());
 
   private final FleetBuilder builder = replica();
 

@@ -209,7 +209,7 @@ final class UnfitNodes {
       return true;
     }
     // A pod that has run well on a model is accepted there with the same driver.
-    return requirements.needs().ranWellOn().stream()
+    return requirements.needs().ranWellOn().keySet().stream()
             .noneMatch(it -> it.startsWith(facts.soleModel() + "@"))
         && refusals.stream()
             .anyMatch(it -> !MENDABLE.contains(it) && !it.equals(ReasonCode.INTERCONNECT_TOO_WEAK));

@@ -45,16 +45,16 @@ final class GpuRules {
     Set<Reason> reasons = new LinkedHashSet<>();
     // A container that has run well on this model and driver branch outranks the needs that Usher
     // inferred for it.
-    boolean ranWellHere = requirements.needs().ranWellOn(node);
+
     for (Need need : requirements.needs().all()) {
-      if (!(ranWellHere && need.yieldsToHistory())) {
+      if (!requirements.needs().isDisproved(need, requirements.demand(), node)) {
         reasons.addAll(need.check(requirements.demand(), node));
       }
     }
     if (requirements.needs().of(SeparateGpus.class).isEmpty()) {
       separateGpus(requirements.demand(), node, reasons);
     }
-    if (!ranWellHere) {
+    if (!requirements.needs().ranWellOn(node)) {
       unknownBuild(requirements, node, reasons);
     }
     inService(requirements.runtimeHandler(), node, reasons);

@@ -4,16 +4,14 @@ import io.gpuusher.core.pod.Container;
 import io.gpuusher.core.pod.Pod;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** The entries of one namespace, indexed so that an admission needs only a few map look-ups. */
 final class NamespaceHistory {
   private final List<GoodRun> runs;
   private final Map<String, Long> smallestByWorkload = new HashMap<>();
-  private final Map<String, Set<String>> gpusByContainer = new HashMap<>();
+  private final Map<String, Map<String, Long>> gpusByContainer = new HashMap<>();
 
   NamespaceHistory(Collection<GoodRun> runs) {
     this.runs = List.copyOf(runs);
@@ -25,7 +23,9 @@ final class NamespaceHistory {
       smallestByWorkload.merge(key.workload(), key.memoryMiB(), Math::min);
     }
     if (!key.gpu().isEmpty() && !key.container().isEmpty()) {
-      gpusByContainer.computeIfAbsent(key.container(), it -> new HashSet<>()).add(key.gpu());
+      gpusByContainer
+          .computeIfAbsent(key.container(), it -> new HashMap<>())
+          .merge(key.gpu(), key.memoryMiB(), Math::min);
     }
   }
 
@@ -38,13 +38,17 @@ final class NamespaceHistory {
     if (containers.isEmpty()) {
       return PodHistory.NONE;
     }
-    Set<String> common = new HashSet<>(gpusOf(containers.get(0)));
-    containers.forEach(container -> common.retainAll(gpusOf(container)));
+    Map<String, Long> common = new HashMap<>(gpusOf(containers.get(0)));
+    for (Container container : containers) {
+      Map<String, Long> own = gpusOf(container);
+      common.keySet().retainAll(own.keySet());
+      common.replaceAll((gpu, memoryMiB) -> Math.max(memoryMiB, own.getOrDefault(gpu, 0L)));
+    }
     return new PodHistory(
-        smallestByWorkload.getOrDefault(HistoryKeys.workloadOf(pod), 0L), Set.copyOf(common));
+        smallestByWorkload.getOrDefault(HistoryKeys.workloadOf(pod), 0L), Map.copyOf(common));
   }
 
-  private Set<String> gpusOf(Container container) {
-    return gpusByContainer.getOrDefault(HistoryKeys.containerOf(container), Set.of());
+  private Map<String, Long> gpusOf(Container container) {
+    return gpusByContainer.getOrDefault(HistoryKeys.containerOf(container), Map.of());
   }
 }

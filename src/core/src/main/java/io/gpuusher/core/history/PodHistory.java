@@ -1,6 +1,6 @@
 package io.gpuusher.core.history;
 
-import java.util.Set;
+import java.util.Map;
 
 /**
  * What the history of a namespace says about one pod.
@@ -8,8 +8,9 @@ import java.util.Set;
  * @param smallestMemoryMiB the memory of the smallest GPU on which the pod's workload ran well, or
  *     0 if it has run well nowhere
  * @param ranWellOn the GPU models and driver branches, as {@code GpuFacts.modelAndBranch()} spells
- *     them, on which every GPU container of the pod ran well
+ *     them, on which every GPU container of the pod ran well, each with the least memory in MiB
+ *     that sufficed there
  */
-public record PodHistory(long smallestMemoryMiB, Set<String> ranWellOn) {
-  public static final PodHistory NONE = new PodHistory(0, Set.of());
+public record PodHistory(long smallestMemoryMiB, Map<String, Long> ranWellOn) {
+  public static final PodHistory NONE = new PodHistory(0, Map.of());
 }

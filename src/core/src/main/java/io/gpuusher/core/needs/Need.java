@@ -55,12 +55,13 @@ public record Need(Condition condition, Source source, Certainty certainty) {
 
   /**
    * Returns whether this need is disproved on a GPU model on which the same container has run well.
-   * A past run does not overrule a declared need, says nothing about whether another node shares
-   * its GPUs, and may have used other contents of a ConfigMap.
+   * A past run does not overrule a declared need, says nothing about another node's CPU or whether
+   * it shares its GPUs, and may have used other contents of a ConfigMap.
    */
-  public boolean yieldsToHistory() {
+  boolean yieldsToHistory() {
     return certainty != Certainty.DECLARED
         && kind() != NeedKind.SEPARATE_GPUS
+        && kind() != NeedKind.CPU_ARCHITECTURE
         && source.kind() != Source.Kind.CONFIGMAP;
   }
 

@@ -1,11 +1,13 @@
 package io.gpuusher.core.needs;
 
 import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.MemoryRange;
+import io.gpuusher.core.pod.GpuDemand;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * The needs of all the GPU containers of a pod, with the mode in which they apply. The webhook
@@ -13,9 +15,9 @@ import java.util.Set;
  *
  * @param group the value of the {@code group} annotation in lower case, or empty
  * @param ranWellOn the {@link GpuFacts#modelAndBranch} of each node on which identical containers
- *     have run well
+ *     have run well, with the least memory in MiB that they had there, or 0 if that is unknown
  */
-public record Needs(List<Need> all, Mode mode, String group, Set<String> ranWellOn) {
+public record Needs(List<Need> all, Mode mode, String group, Map<String, Long> ranWellOn) {
   /** The most needs that one pod can have, which bounds the work of checking it against a node. */
   public static final int MAX = 32;
 
@@ -26,14 +28,30 @@ public record Needs(List<Need> all, Mode mode, String group, Set<String> ranWell
 
   /** Creates the needs of a pod that has no history of good runs. */
   public Needs(List<Need> all, Mode mode, String group) {
-    this(all, mode, group, Set.of());
+    this(all, mode, group, Map.of());
   }
 
   /**
    * Returns whether identical containers have run well on this node's GPU model and driver branch.
    */
   public boolean ranWellOn(GpuFacts node) {
-    return !ranWellOn.isEmpty() && ranWellOn.contains(node.modelAndBranch());
+    return !ranWellOn.isEmpty() && ranWellOn.containsKey(node.modelAndBranch());
+  }
+
+  /**
+   * Returns whether a past run shows that the need does not apply to this node. A MIG slice or a
+   * fraction of a card can have the same model name as the whole card, so a need for memory is
+   * disproved only on a GPU that is as large as the one on which the containers ran.
+   */
+  public boolean isDisproved(Need need, GpuDemand demand, GpuFacts node) {
+    if (!ranWellOn(node) || !need.yieldsToHistory()) {
+      return false;
+    }
+    boolean aboutMemory =
+        need.condition() instanceof MinMemory || need.condition() instanceof PreferredMemory;
+    long offeredMiB = node.memoryOf(demand.mainResource()).map(MemoryRange::mostMiB).orElse(0L);
+    long ranWithMiB = ranWellOn.getOrDefault(node.modelAndBranch(), 0L);
+    return !aboutMemory || offeredMiB >= ranWithMiB * PreferredMemory.SAME_CARD;
   }
 
   public <T extends Condition> List<T> of(Class<T> type) {

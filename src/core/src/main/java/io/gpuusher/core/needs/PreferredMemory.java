@@ -20,7 +20,7 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
    * Labels and the agent differ by a few percent on the memory of the same card, so a GPU with this
    * fraction of the remembered size counts as equally large.
    */
-  private static final double SAME_CARD = 0.93;
+  static final double SAME_CARD = 0.93;
 
   /** Why the pod prefers this amount of memory. */
   public enum Basis {

@@ -9,17 +9,22 @@ import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.history.PodHistory;
+import io.gpuusher.core.needs.CpuArchitectures;
 import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.needs.Mode;
+import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.Needs;
+import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.text.DataFile;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Reason;
+import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.workload.model.Weights;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -143,8 +148,8 @@ class MemoryNeedsTest {
 
   @Test
   void aWorkloadKeepsToTheSizeOnWhichItRanWell() {
-    var onLargeGpu = new PodHistory(81559, Set.of());
-    var onSmallGpu = new PodHistory(15360, Set.of());
+    var onLargeGpu = new PodHistory(81559, Map.of());
+    var onSmallGpu = new PodHistory(15360, Map.of());
 
     assertThat(worst(running("app", 1), onLargeGpu, card(46068))).isEqualTo("medium-doubt");
     assertThat(worst(running("app", 1), onLargeGpu, card(81079))).isEqualTo("fits");
@@ -160,13 +165,42 @@ class MemoryNeedsTest {
   @Test
   void noInferredNeedRefusesTheGpuOnWhichTheContainerRanWell() {
     GpuFacts card = card(23034);
-    var history = new PodHistory(23034, Set.of(card.modelAndBranch()));
+    var history = new PodHistory(23034, Map.of(card.modelAndBranch(), 23034L));
 
     assertThat(worst(running(LLAMA, 1), history, card)).isEqualTo("fits");
     assertThat(worst(running(LLAMA, 1), history, card.withDriver(Version.of(570, 1))))
         .isEqualTo("refuses");
     assertThat(worst(running(LLAMA, 1).needs("min-gpu-memory", "40G"), history, card))
         .isEqualTo("refuses");
+  }
+
+  /** On GKE, a node of MIG slices has the same model and resource name as a node of whole cards. */
+  @Test
+  void aGoodRunOnAWholeCardSaysNothingAboutAPartOfIt() {
+    var history = new PodHistory(46068, Map.of(card(46068).modelAndBranch(), 46068L));
+
+    assertThat(worst(running(LLAMA, 1), history, card(45500))).isEqualTo("fits");
+    assertThat(worst(running(LLAMA, 1), history, card(5120))).isEqualTo("refuses");
+    assertThat(worst(running("app", 1), history, card(5120))).isEqualTo("medium-doubt");
+  }
+
+  @Test
+  void aGoodRunSaysNothingAboutAnotherCpuArchitecture() {
+    GpuFacts arm =
+        node("n")
+            .gpus(1)
+            .product("NVIDIA-L40S")
+            .driver("580.1.1")
+            .label("kubernetes.io/arch", "arm64")
+            .build()
+            .facts();
+    Need amd64 =
+        Need.of(new CpuArchitectures(List.of("amd64")), new Source(Source.Kind.IMAGE, "app"));
+    var needs = new Needs(List.of(amd64), Mode.ENFORCE, "", Map.of(arm.modelAndBranch(), 46068L));
+
+    assertThat(reasons(running("app", 1), needs, arm))
+        .extracting(Reason::code)
+        .containsExactly(ReasonCode.IMAGE_ARCHITECTURE_MISMATCH);
   }
 
   @Test

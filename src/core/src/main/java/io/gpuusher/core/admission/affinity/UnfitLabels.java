@@ -77,7 +77,7 @@ final class UnfitLabels {
             .filter(profile -> !unfit(profile.facts().inService()) && !lacksLinks(profile))
             .toList();
     this.ranWellOn =
-        requirements.needs().ranWellOn().stream()
+        requirements.needs().ranWellOn().keySet().stream()
             .flatMap(this::factsOf)
             .filter(it -> !unfit(GpuFacts.of(it)))
             .toList();
