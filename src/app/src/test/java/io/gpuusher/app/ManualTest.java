@@ -29,7 +29,7 @@ class ManualTest {
 
   @Test
   void hasEveryAnnotation() {
-    assertThat(Manual.firstCells("concepts/needs.md"))
+    assertThat(Manual.firstCells("reference/annotations.md"))
         .filteredOn(name -> name.startsWith(Declaration.PREFIX))
         .containsExactlyElementsOf(
             Declaration.ANNOTATION_KEYS.stream().map(key -> Declaration.PREFIX + key).toList());

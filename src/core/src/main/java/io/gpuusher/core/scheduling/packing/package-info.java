@@ -56,7 +56,7 @@
  * </ul>
  *
  * <p>Measure any change with {@code usher simulate}, against the figures in
- * docs/concepts/placement.md.
+ * docs/reference/placement-quality.md.
  */
 @NullMarked
 package io.gpuusher.core.scheduling.packing;
