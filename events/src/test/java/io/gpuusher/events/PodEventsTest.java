@@ -107,8 +107,26 @@ class PodEventsTest extends InWorld {
     world.run(1);
 
     assertThat(topic.data(EventType.POD_UNSCHEDULABLE).stream().map(PodEventsTest::reasons))
-        .containsExactly("ComputeCapabilityTooLow 1", "ComputeCapabilityTooLow 2, NoRoom 1");
+        .containsExactly(
+            "ComputeCapabilityTooLow 1", "ComputeCapabilityTooLow 2, SchedulerWaits 1");
     assertThat(topic.repeats()).isZero();
+  }
+
+  @Test
+  void aPodThatLacksItsVolumeIsNotSaidToLackRoom() {
+    String missing = "0/1 nodes are available: persistentvolumeclaim \"data\" not found.";
+    world.removeNode("a100");
+    world.put(Fixtures.node("full").a100().build());
+    world.create(Fixtures.pod("holder").on("full"));
+    String uid = world.create("db");
+    world.refuse(uid, missing);
+    world.run(1);
+    world.refuse(uid, "0/1 nodes are available: 1 Insufficient nvidia.com/gpu.");
+    world.run(1);
+
+    List<JsonNode> waits = topic.data(EventType.POD_UNSCHEDULABLE);
+    assertThat(waits).map(PodEventsTest::reasons).containsExactly("SchedulerWaits 1", "NoRoom 1");
+    assertThat(waits.get(0).at("/reasons/0/message").asString()).endsWith(missing);
   }
 
   @Test

@@ -137,7 +137,7 @@ final class World implements InstantSource {
             null,
             null,
             null,
-            new GpuContainers(null, List.of(), false, failure)),
+            new GpuContainers(null, List.of(), false, failure, null)),
         false);
   }
 

@@ -75,10 +75,21 @@ public final class PodDetails {
       }
     }
     int fitting = diagnosis.nodes(verdict -> verdict.reasons().stream().noneMatch(isReported));
+    int passedOver = 0;
+    for (Diagnosis.Count count :
+        diagnosis.reasons(it -> it.code().equals(ReasonCode.SCHEDULER_WAITS))) {
+      passedOver += count.nodes();
+      add(reasons, count.reason().code().name(), count.nodes(), count.reason().need());
+    }
+    int full = fitting - passedOver;
+    if (full > 0) {
+      String nodes = full == 1 ? "1 node meets" : full + " nodes meet";
+      add(reasons, "NoRoom", full, nodes + " the pod's needs, but the scheduler found no room");
+    }
     if (fitting > 0) {
-      kinds.add("NoRoom");
-      String nodes = fitting == 1 ? "1 node meets" : fitting + " nodes meet";
-      add(reasons, "NoRoom", fitting, nodes + " the pod's needs, but the scheduler found no room");
+      // Whether a node has room changes all the time too, so only the pod's own status decides
+      // here.
+      kinds.add(pod.pod().status().lacksVolume() ? "NoVolume" : "NoRoom");
     } else if (diagnosis.nodes(PodDetails::offersAndIsSelected) == 0) {
       add(reasons, "NoNode", 0, "no node offers the pod's GPU resources and matches its selector");
     }

@@ -1,9 +1,9 @@
 package io.gpuusher.console;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.RequestsPerGpu;
 import io.gpuusher.core.node.Availability;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
@@ -25,8 +25,8 @@ final class FleetJson {
 
   private FleetJson() {}
 
-  static ObjectNode of(Fleet fleet) {
-    var requests = new RequestsPerGpu(fleet);
+  static ObjectNode of(Fleet fleet, GpuCounter counter) {
+
     var usual = new UsualDrivers(fleet);
     var kindNumbers = new HashMap<GpuFacts, Integer>();
     ObjectNode json = Json.object().put("waiting", fleet.waiting().size());
@@ -35,13 +35,13 @@ final class FleetJson {
     GpuCounts total = GpuCounts.NONE;
     var largest = new Largest();
     for (NodeState state : fleet.gpuNodes().toList()) {
-      GpuCounts counts = GpuCounts.of(state, requests);
+      GpuCounts counts = counter.count(state);
       total = total.plus(counts);
       largest.consider(state, counts);
       int kind =
           kindNumbers.computeIfAbsent(
               state.node().facts(), facts -> kinds.add(kind(facts, usual)).size() - 1);
-      nodes.add(node(state.node(), counts).put("kind", kind));
+      nodes.add(node(state.node(), counts, counter).put("kind", kind));
     }
     return json.set("gpus", json(total)).set("largest", largest.json());
   }
@@ -54,12 +54,12 @@ final class FleetJson {
         .put("usualBranch", usual.usualBranchIfDifferent(facts).orElse(null));
   }
 
-  static ObjectNode node(Node node, GpuCounts counts) {
+  static ObjectNode node(Node node, GpuCounts counts, GpuCounter counter) {
     ObjectNode json = json(counts).put("name", node.name());
     if (node.labels().containsKey(CLIQUE)) {
       json.put("clique", node.labels().get(CLIQUE));
     }
-    Availability availability = Availability.of(node);
+    Availability availability = counter.availability(node);
     return availability == Availability.OPEN
         ? json
         : json.put("closed", Words.of(availability).replace('-', ' '));

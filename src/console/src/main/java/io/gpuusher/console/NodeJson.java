@@ -3,9 +3,8 @@ package io.gpuusher.console;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.fleet.GpuCounts;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.RequestsPerGpu;
 import io.gpuusher.core.gpu.topology.Topology;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.GpuFacts;
@@ -26,11 +25,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class NodeJson {
   private NodeJson() {}
 
-  static ObjectNode of(NodeState state, Fleet fleet) {
+  static ObjectNode of(NodeState state, Fleet fleet, GpuCounter counter) {
     Node node = state.node();
     GpuFacts facts = node.facts();
     ObjectNode json =
-        FleetJson.node(node, GpuCounts.of(state, new RequestsPerGpu(fleet)))
+        FleetJson.node(node, counter.count(state), counter)
             .setAll(FleetJson.kind(facts, new UsualDrivers(fleet)))
             .put(
                 "capability",

@@ -1,6 +1,7 @@
 package io.gpuusher.console;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
@@ -42,14 +43,15 @@ record Views(Sources sources) {
   }
 
   JsonNode fleet() {
-    return FleetJson.of(current());
+    Fleet fleet = current();
+    return FleetJson.of(fleet, counter(fleet));
   }
 
   JsonNode node(String name) {
     Fleet fleet = current();
     return fleet
         .node(name)
-        .map(state -> NodeJson.of(state, fleet))
+        .map(state -> NodeJson.of(state, fleet, counter(fleet)))
         .orElseThrow(() -> new UnavailableView(404, "there is no node " + Text.quote(name)));
   }
 
@@ -98,6 +100,10 @@ record Views(Sources sources) {
             .explain(pod, null, false, fleet, now())
             .groupedJson(Detail.PAGE)
             .at("/workloads/0");
+  }
+
+  private GpuCounter counter(Fleet fleet) {
+    return new GpuCounter(fleet, sources.doctor().settings().tolerations());
   }
 
   private Fleet current() {

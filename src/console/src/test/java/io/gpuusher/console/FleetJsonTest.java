@@ -6,14 +6,19 @@ import static io.gpuusher.core.Fixtures.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.Fixtures.NodeBuilder;
+import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.StatedFacts;
+import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Taint;
+import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.format.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,6 +44,17 @@ class FleetJsonTest {
 
   private static TrackedPod cores(String name, long cores, String node) {
     return pod(name).requests(cores * 1000, 0).on(node).tracked();
+  }
+
+  private static JsonNode map(Fleet fleet) {
+    return FleetJson.of(fleet, new GpuCounter(fleet, AdmissionSettings.DEFAULT.tolerations()));
+  }
+
+  private static TrackedPod tolerating(String key) {
+    var toleration = new Toleration(key, true, "", "", null);
+    return pod("t")
+        .constraints(NodeConstraints.NONE.with(List.of(), List.of(toleration)))
+        .tracked();
   }
 
   static Stream<Arguments> nodes() {
@@ -79,6 +95,26 @@ class FleetJsonTest {
             List.of(),
             new GpuCounts(0, 0, 4, 0)),
         argumentSet(
+            "the usual GPU taint",
+            four().taint(Fixtures.GPU, "present", "NoSchedule"),
+            List.of(),
+            new GpuCounts(0, 4, 0, 0)),
+        argumentSet(
+            "a taint for maintenance",
+            four().taint("maintenance", "", "NoSchedule"),
+            List.of(light),
+            new GpuCounts(1, 0, 3, 0)),
+        argumentSet(
+            "a taint that only a pod that tolerates all does",
+            four().taint("maintenance", "", "NoSchedule"),
+            List.of(tolerating("")),
+            new GpuCounts(0, 0, 4, 0)),
+        argumentSet(
+            "a team's taint",
+            four().taint("team", "a", "NoSchedule"),
+            List.of(tolerating("team")),
+            new GpuCounts(0, 4, 0, 0)),
+        argumentSet(
             "a withdrawn card", four().gpus(3).withdrawn(1), List.of(), new GpuCounts(0, 3, 0, 1)));
   }
 
@@ -87,7 +123,7 @@ class FleetJsonTest {
   void putsEachGpuInOneState(NodeBuilder node, List<TrackedPod> pods, GpuCounts expected) {
     Fleet fleet = fleet(List.of(node.build()), pods.toArray(TrackedPod[]::new));
 
-    assertThat(FleetJson.of(fleet).get("gpus")).isEqualTo(FleetJson.json(expected));
+    assertThat(map(fleet).get("gpus")).isEqualTo(FleetJson.json(expected));
   }
 
   @Test
@@ -106,7 +142,7 @@ class FleetJsonTest {
                 node("d").t4().gpus(8).devices(device(0, "", false)).build()),
             cores("p", 1, "a"));
 
-    assertThat(FleetJson.of(fleet).get("largest")).hasToString("{\"gpus\":3,\"nodes\":2}");
+    assertThat(map(fleet).get("largest")).hasToString("{\"gpus\":3,\"nodes\":2}");
   }
 
   @ParameterizedTest

@@ -222,7 +222,8 @@ final class Service {
   private void startOps() {
     new JvmMemoryMetrics().bindTo(meters);
     new UptimeMetrics().bindTo(meters);
-    Runnable beforeScrape = FleetMetrics.register(watch, meters);
+    Runnable beforeScrape =
+        FleetMetrics.register(watch, settings.admissionSettings().tolerations(), meters);
     var ops =
         new OpsRoutes(
             watch,

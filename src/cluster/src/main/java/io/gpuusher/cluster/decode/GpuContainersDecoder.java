@@ -48,7 +48,8 @@ final class GpuContainersDecoder {
           Failure.beforeStart(names.get(0), Failure.Origin.KUBELET, symptom),
           List.of(),
           false,
-          recorded(status));
+          recorded(status),
+          null);
     }
     List<Field> all =
         Stream.of("initContainerStatuses", "containerStatuses")
@@ -65,7 +66,8 @@ final class GpuContainersDecoder {
                     it ->
                         NOT_CREATED.contains(it.get("state").get("waiting").get("reason").text())
                             && it.get("restartCount").integer(0) == 0),
-        recorded(status));
+        recorded(status),
+        CrashDecoder.decode(all, withGpus));
   }
 
   private static GpuContainers.@Nullable Recorded recorded(Field status) {
@@ -107,22 +109,27 @@ final class GpuContainersDecoder {
         || reason.equals("Unknown")) {
       return Optional.empty();
     }
-    Instant started = end.get("startedAt").instant();
-    Instant ended = end.get("finishedAt").instant();
     return Optional.of(
         new Failure(
             name,
             START_ERRORS.contains(reason) ? Failure.Origin.RUNTIME : Failure.Origin.CONTAINER,
             Symptom.in(end.get("message").text()).orElse(null),
             previous,
-            ended,
-            started != null
-                    && ended != null
-                    && started.isAfter(Instant.EPOCH)
-                    && ended.isAfter(started)
-                ? Duration.between(started, ended)
-                : Duration.ZERO,
+            end.get("finishedAt").instant(),
+            lengthOfRun(end),
             imageId(container)));
+  }
+
+  /** Returns how long a terminated container ran, or zero if it never started. */
+  static Duration lengthOfRun(Field terminated) {
+    Instant started = terminated.get("startedAt").instant();
+    Instant ended = terminated.get("finishedAt").instant();
+    return started != null
+            && ended != null
+            && started.isAfter(Instant.EPOCH)
+            && ended.isAfter(started)
+        ? Duration.between(started, ended)
+        : Duration.ZERO;
   }
 
   private static Optional<GpuContainers.Run> run(Field container, Field status) {

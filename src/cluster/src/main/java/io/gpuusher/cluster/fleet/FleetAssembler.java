@@ -142,6 +142,7 @@ public final class FleetAssembler {
    */
   public void changeClaims(String key, UnaryOperator<Claims> change, Consumer<Pod> putAgain) {
     cluster = cluster.withClaims(change.apply(cluster.claims()));
+    builder.setClaim(key, cluster.claims().claims().get(key));
     podsWithClaims.changedBy(key, cluster.claims()).forEach(putAgain);
   }
 

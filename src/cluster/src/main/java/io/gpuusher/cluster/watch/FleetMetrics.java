@@ -4,9 +4,10 @@ import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetView;
-import io.gpuusher.core.fleet.GpuCounts;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.node.Availability;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.pod.Toleration;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
@@ -21,9 +22,11 @@ public final class FleetMetrics {
 
   /**
    * Registers the gauges, and returns a task that the caller must run before each scrape to refresh
-   * the series by model and by namespace.
+   * the series by model and by namespace. {@code tolerations} are those that admission gives to GPU
+   * pods.
    */
-  public static Runnable register(ClusterWatch watch, MeterRegistry meters) {
+  public static Runnable register(
+      ClusterWatch watch, List<Toleration> tolerations, MeterRegistry meters) {
     Gauge.builder("usher.watch.connected", () -> watch.isConnected() ? 1 : 0)
         .description("Whether the watches of all required kinds are known to be current")
         .register(meters);
@@ -58,10 +61,10 @@ public final class FleetMetrics {
     }
     BiConsumer<String, ToLongFunction<Fleet>> gpus =
         gauges("usher.gpus", "Units of GPU resources", watch, meters);
-    gpus.accept("free", fleet -> GpuCounts.of(fleet).free());
-    gpus.accept("held", fleet -> GpuCounts.of(fleet).held());
-    gpus.accept("stranded", fleet -> GpuCounts.of(fleet).stranded());
-    gpus.accept("unhealthy", fleet -> GpuCounts.of(fleet).unhealthy());
+    gpus.accept("free", fleet -> new GpuCounter(fleet, tolerations).total().free());
+    gpus.accept("held", fleet -> new GpuCounter(fleet, tolerations).total().held());
+    gpus.accept("stranded", fleet -> new GpuCounter(fleet, tolerations).total().stranded());
+    gpus.accept("unhealthy", fleet -> new GpuCounter(fleet, tolerations).total().unhealthy());
     BiConsumer<String, ToLongFunction<Fleet>> pods =
         gauges("usher.pods", "GPU pods that have not finished", watch, meters);
     pods.accept("waiting", fleet -> fleet.waiting().size());
@@ -92,7 +95,7 @@ public final class FleetMetrics {
                     .count())
         .description("Nodes whose driver upgrade has failed")
         .register(meters);
-    var breakdown = new GpuBreakdown(meters);
+    var breakdown = new GpuBreakdown(tolerations, meters);
     return () -> watch.current().ifPresent(breakdown::update);
   }
 
@@ -113,7 +116,7 @@ public final class FleetMetrics {
       case NOT_READY -> "not_ready";
       case UNHEALTHY -> "unhealthy";
       case UPGRADE_FAILED, UPGRADING -> "upgrading";
-      case CORDONED, OPEN ->
+      case CLOSED, CORDONED, TAINTED, OPEN ->
           node.facts().capabilities().isEmpty() || node.facts().driver() == null
               ? "unknown"
               : "ready";

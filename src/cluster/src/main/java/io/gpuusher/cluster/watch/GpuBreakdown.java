@@ -1,11 +1,12 @@
 package io.gpuusher.cluster.watch;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.RequestsPerGpu;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.GpuDemand;
+import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Text;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -31,10 +32,12 @@ final class GpuBreakdown {
   /** The name of the summed series. No namespace or label value can contain parentheses. */
   private static final String OTHER = "(other)";
 
+  private final List<Toleration> tolerations;
   private final MultiGauge models;
   private final MultiGauge namespaces;
 
-  GpuBreakdown(MeterRegistry meters) {
+  GpuBreakdown(List<Toleration> tolerations, MeterRegistry meters) {
+    this.tolerations = tolerations;
     models =
         MultiGauge.builder("usher.model.gpus")
             .description("Units of GPU resources, by the node's model")
@@ -46,13 +49,13 @@ final class GpuBreakdown {
   }
 
   void update(Fleet fleet) {
-    var requests = new RequestsPerGpu(fleet);
+    var counter = new GpuCounter(fleet, tolerations);
     Map<String, GpuCounts> byModel = new HashMap<>();
     Map<String, Long> byNamespace = new HashMap<>();
     for (NodeState node : fleet.gpuNodes().toList()) {
       byModel.merge(
           Text.plain(Phrases.orUnknown(node.node().facts().model()), 80),
-          GpuCounts.of(node, requests),
+          counter.count(node),
           GpuCounts::plus);
       Set<String> counted = new HashSet<>();
       for (TrackedPod tracked : node.pods()) {

@@ -18,7 +18,7 @@ class GpuBreakdownTest {
   @Test
   void theSmallestNamespacesShareASeriesAndAnEmptyOneHasNone() {
     var meters = new SimpleMeterRegistry();
-    var breakdown = new GpuBreakdown(meters);
+    var breakdown = new GpuBreakdown(List.of(), meters);
     List<Node> nodes = List.of(Fixtures.node("n").t4().gpus(200).build());
     Supplier<Map<String, Double>> held =
         () ->

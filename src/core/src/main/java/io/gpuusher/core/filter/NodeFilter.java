@@ -58,7 +58,10 @@ public final class NodeFilter {
         gpus.and(checkSharedMemory(pod, state, 0).reasons())
             .and(selectionIn(fleet).against(pod.pod(), node, !gpus.fitsWhenEmpty()))
             .and(NodeResources.shortages(pod, state));
-    return verdict.fitsNow() ? verdict.and(NodeResources.schedulersReason(pod.pod())) : verdict;
+    // A pod that lacks its volume would not get even an empty node, so a full node says that too.
+    return verdict.fitsNow() || (pod.pod().status().lacksVolume() && verdict.fitsWhenEmpty())
+        ? verdict.and(NodeResources.schedulersReason(pod.pod()))
+        : verdict;
   }
 
   /**

@@ -77,7 +77,7 @@ public record Occupancy(Forecaster links, FreeGpus free, int unsettled, int leav
         staying.add(tracked);
       }
     }
-    return new NodeState(state.node(), staying, free);
+    return state.with(staying, free);
   }
 
   /**

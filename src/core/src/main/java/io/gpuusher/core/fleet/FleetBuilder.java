@@ -8,6 +8,7 @@ import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.ResourceClaim;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -53,6 +54,7 @@ public final class FleetBuilder {
 
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
   private final PendingPods pending = new PendingPods();
+  private final AllocatedClaims claims = new AllocatedClaims(changedNodes::add);
   private final AntiAffinities antiAffinities = new AntiAffinities();
   private final HistoryRecorder history = new HistoryRecorder();
   private ClusterFacts cluster = ClusterFacts.NONE;
@@ -101,6 +103,7 @@ public final class FleetBuilder {
     book(tracked.pod());
     pods = pods.plus(tracked.uid(), tracked);
     pending.putGpuPod(tracked);
+    claims.podChanged(before, tracked);
     history.put(tracked.pod());
     if (tracked.pod().holdsResources()) {
       requireNonNull(loads.get(tracked.pod().spec().nodeName()))
@@ -142,10 +145,16 @@ public final class FleetBuilder {
     pods = pods.minus(uid);
     pending.remove(uid);
     antiAffinities.remove(uid);
+    claims.podChanged(before, null);
     if (before != null) {
       history.remove(before.pod());
     }
     return before;
+  }
+
+  /** Adds or replaces the ResourceClaim with this {@code namespace/name}, or removes it if null. */
+  public void setClaim(String key, @Nullable ResourceClaim claim) {
+    claims.set(key, claim);
   }
 
   public void setCluster(ClusterFacts facts) {
@@ -233,9 +242,10 @@ public final class FleetBuilder {
 
   private NodeState stateOf(Node node) {
     Load load = loads.get(node.name());
+    List<OrphanedClaim> orphans = claims.orphansOn(node.name());
     return load == null
-        ? NodeState.empty(node)
-        : NodeState.of(node, List.copyOf(load.gpuPods.values()), load.used);
+        ? NodeState.of(node, List.of(), Resources.NONE, orphans)
+        : NodeState.of(node, List.copyOf(load.gpuPods.values()), load.used, orphans);
   }
 
   private void release(String uid) {

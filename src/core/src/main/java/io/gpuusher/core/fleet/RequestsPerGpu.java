@@ -6,16 +6,16 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * The CPU and memory that the cluster's GPU pods request for each GPU. {@link GpuCounts} uses these
- * ratios to tell whether a node has enough of both left for its free GPUs to be used.
+ * The CPU and memory that the cluster's GPU pods request for each GPU. {@link GpuCounter} uses
+ * these ratios to tell whether a node has enough of both left for its free GPUs to be used.
  */
-public final class RequestsPerGpu {
+final class RequestsPerGpu {
   private record PerGpu(long cpuMilli, long memoryBytes) {}
 
   /** The smallest requests: no other pod requests both less CPU and less memory per GPU. */
   private final List<PerGpu> leanest = new ArrayList<>();
 
-  public RequestsPerGpu(Fleet fleet) {
+  RequestsPerGpu(Fleet fleet) {
     fleet.pods().stream()
         .map(TrackedPod::pod)
         .filter(pod -> !pod.status().finished())

@@ -1,5 +1,6 @@
 package io.gpuusher.core.pod;
 
+import io.gpuusher.core.text.Text;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -41,6 +42,13 @@ public record PodClaim(
   /** Returns whether the pod names an existing ResourceClaim, which other pods may name too. */
   public boolean isStandalone() {
     return !name.isEmpty() && templateName.isEmpty();
+  }
+
+  /** Returns the kind and name of the object that the pod names, for messages. */
+  public String describe() {
+    return isStandalone()
+        ? "ResourceClaim " + Text.quote(claimName)
+        : "ResourceClaimTemplate " + Text.quote(templateName);
   }
 
   public List<ResourceClaim.Request> requests() {

@@ -2,6 +2,7 @@ package io.gpuusher.core.pod;
 
 import io.gpuusher.core.failure.GpuContainers;
 import java.time.Instant;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,8 @@ public record PodStatus(
     @Nullable Instant deletionDeadline,
     @Nullable Instant written,
     GpuContainers gpuContainers) {
+  private static final Pattern MISSING_VOLUME = Pattern.compile("[Pp]ersistent[Vv]olume[Cc]laim");
+
   public static final PodStatus NEW =
       new PodStatus("Pending", "", null, null, null, null, null, null);
 
@@ -62,6 +65,16 @@ public record PodStatus(
   /** Returns whether a scheduler has tried the pod and found no node. */
   public boolean unschedulable() {
     return scheduled != null && !scheduled.status() && scheduled.reason().equals("Unschedulable");
+  }
+
+  /**
+   * Returns whether the scheduler could not place the pod because a PersistentVolumeClaim is
+   * missing, unbound or in use. No amount of free room helps such a pod.
+   */
+  public boolean lacksVolume() {
+    return scheduled != null
+        && !scheduled.status()
+        && MISSING_VOLUME.matcher(scheduled.message()).find();
   }
 
   /** Returns whether the scheduler's last attempt ended in an error, such as a failed binding. */

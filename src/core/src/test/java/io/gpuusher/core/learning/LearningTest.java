@@ -111,7 +111,7 @@ class LearningTest {
                     null,
                     null,
                     null,
-                    new GpuContainers(null, List.of(run), false, null)))
+                    new GpuContainers(null, List.of(run), false, null, null)))
             .tracked();
 
     assertThat(revision(Duration.ofSeconds(seconds), running).apply(lessons, List.of()))

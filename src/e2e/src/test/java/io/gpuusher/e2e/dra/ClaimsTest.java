@@ -9,9 +9,10 @@ import io.gpuusher.core.admission.Routing;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.failure.Symptom;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.RequestsPerGpu;
+import io.gpuusher.core.fleet.OrphanedClaim;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.learning.AttributedFailure;
@@ -90,20 +91,41 @@ class ClaimsTest {
 
   @Test
   void podsThatShareAClaimHoldItsGpuOnceAndAreJudgedByIt() {
-    world
-        .node("other", Gpu.A100, Gpu.A100)
-        .claim("team", "mixed", "gpu-1")
-        .claim("old", "mixed", "gpu-0");
+    world.node("other", Gpu.A100, Gpu.A100).claim("team", "mixed", "gpu-1");
     Stream.of("a", "b", "c")
         .forEach(name -> world.pod(bf16(name).claim("team").spec("nodeName: mixed")));
 
     NodeState state = world.fleet().node("mixed").orElseThrow();
-    assertThat(GpuCounts.of(state, new RequestsPerGpu(world.fleet())))
+    assertThat(new GpuCounter(world.fleet(), List.of()).count(state))
         .isEqualTo(new GpuCounts(1, 1, 0, 0));
     assertThat(world.objections(bf16("d").claim("team"), "mixed")).isEmpty();
     assertThat(world.objections(bf16("d").claim("team"), "other")).isEqualTo("NodeNameMismatch");
-    assertThat(world.objections(bf16("d").claim("old"), "mixed"))
+    assertThat(world.claim("old", "mixed", "gpu-0").objections(bf16("d").claim("old"), "mixed"))
         .isEqualTo("ComputeCapabilityTooLow");
+  }
+
+  @Test
+  void aClaimThatNoPodUsesHoldsItsGpuUntilItGoes() {
+    Supplier<NodeState> node = () -> world.fleet().node("mixed").orElseThrow();
+    world.claim("left", "mixed", "gpu-1");
+
+    assertThat(node.get().orphans()).extracting(OrphanedClaim::key).containsExactly("default/left");
+    assertThat(new GpuCounter(world.fleet(), List.of()).count(node.get()))
+        .isEqualTo(new GpuCounts(1, 1, 0, 0));
+    assertThat(world.objections(bf16("p").claimFrom("one"), "mixed")).isEqualTo("GpusInUse");
+    assertThat(world.objections(bf16("p").claim("left"), "mixed")).isEmpty();
+
+    PodJson user = PodJson.of("user", 0).claim("left");
+    world.pod(user);
+    assertThat(node.get().orphans()).as("while the pod is being bound").isEmpty();
+    world.pod(user.spec("nodeName: mixed"));
+    assertThat(node.get().free().totalGpus()).isEqualTo(1);
+    user.json().putObject("status").put("phase", "Succeeded");
+    world.pod(user);
+    assertThat(node.get().orphans()).hasSize(1);
+
+    world.withoutClaim("left");
+    assertThat(node.get()).isEqualTo(NodeState.empty(node.get().node()));
   }
 
   @Test
@@ -170,7 +192,7 @@ class ClaimsTest {
     NodeState state =
         world.slice("first", first).slice("second", second).fleet().node("mixed").orElseThrow();
     assertThat(state.node().facts().model()).isEqualTo(Gpu.H100.product());
-    assertThat(GpuCounts.of(state, new RequestsPerGpu(world.fleet())))
+    assertThat(new GpuCounter(world.fleet(), List.of()).count(state))
         .isEqualTo(new GpuCounts(0, 3, 0, 1));
     assertThat(
             world

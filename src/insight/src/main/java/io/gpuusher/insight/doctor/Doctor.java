@@ -70,7 +70,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
               unread.models(pod);
               develImages(pod, findings);
             });
-    return new Checkup(NodeGroup.of(fleet), findings.ranked());
+    return new Checkup(NodeGroup.of(fleet, settings.tolerations()), findings.ranked());
   }
 
   /**
@@ -81,7 +81,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     FindingCollector findings = new FindingCollector();
     change.check(fleet, new EnforcePreview(resolver, fleet::historyOf), findings);
     active(fleet).forEach(new UnreadImages(resolver, lookups, findings)::images);
-    return new Checkup(NodeGroup.of(fleet), findings.ranked());
+    return new Checkup(NodeGroup.of(fleet, settings.tolerations()), findings.ranked());
   }
 
   /** Returns the GPU pods that have not finished. */

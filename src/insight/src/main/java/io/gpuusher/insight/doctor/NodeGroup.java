@@ -4,15 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
-import io.gpuusher.core.fleet.RequestsPerGpu;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
 import java.util.Comparator;
@@ -49,12 +50,12 @@ public record NodeGroup(Kind kind, int nodes, long gpus, long free, int pods) {
       @Nullable Version cuda,
       String sharing) {}
 
-  static List<NodeGroup> of(Fleet fleet) {
+  static List<NodeGroup> of(Fleet fleet, List<Toleration> tolerations) {
     Map<Kind, NodeGroup> rows = new HashMap<>();
-    var requests = new RequestsPerGpu(fleet);
+    var counter = new GpuCounter(fleet, tolerations);
     fleet
         .gpuNodes()
-        .map(state -> of(state, GpuCounts.of(state, requests)))
+        .map(state -> of(state, counter.count(state)))
         .forEach(row -> rows.merge(row.kind(), row, NodeGroup::plus));
     return rows.values().stream().sorted(ORDER).toList();
   }
