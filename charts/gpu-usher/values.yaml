@@ -3,24 +3,28 @@ image:
   repository: ""
   # Defaults to the chart's appVersion.
   tag: ""
-  # sha256:…, used in place of the tag.
+  # A digest such as sha256:…, which is used instead of the tag.
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Replaces the name that every object starts with.
+# The prefix of every object's name. By default it is derived from the release's name.
 fullnameOverride: ""
 
 # The number of replicas of the service, and also of the bundled scheduler.
 replicas: 2
 
-# The service's own settings (docs/reference/settings.md). The chart sets listeners, certificates,
-# namespace, runtimeClass, schedulerName, schedulerLease and the Kafka settings.
-# Quote versions in rules. Helm would read 12.10 as 12.1, so the schema refuses bare decimals.
+# The service's own settings, of which docs/reference/settings.md has the full list. Leave out those that
+# the chart derives from the values below: the listeners, the certificates, namespace, runtimeClass,
+# schedulerName, schedulerLease and the Kafka settings.
+# Quote the versions in rules. Helm would read 12.10 as 12.1, so the schema refuses bare decimals.
 config:
-  # enforce, warn or audit. A namespace label or pod annotation gpu-usher.io/mode overrides it.
+  # enforce keeps pods off the nodes that miss their needs. warn adds the runtime class and tolerations
+  # and ranks the nodes, but refuses none. audit only records each pod's needs.
+  # The namespace label or pod annotation gpu-usher.io/mode overrides this.
   mode: enforce
-  # What counts as a GPU. The webhook is sent only pods that ask for one of these.
+  # The resources that count as GPUs. Pods that request none of these, and have no DRA claim, are not
+  # sent to the webhook.
   resources: [nvidia.com/gpu, nvidia.com/gpu.shared, nvidia.com/mig-*]
   # The DRA device classes that count as GPUs. With [], Usher ignores claims and gets no rights to them.
   deviceClasses: [gpu.nvidia.com, mig.nvidia.com]
@@ -32,23 +36,27 @@ config:
     # the names of the models that your pods use.
     hub: ""
   failures:
-    # What to do when a GPU container fails. report only reports it, avoid also keeps later pods from
-    # failing the same way, and move also evicts a crash-looping pod.
+    # What to do when a container fails because of its GPU, driver or node. report only reports it, avoid
+    # also keeps later pods from failing in the same way, and move also evicts the failing pod.
     action: avoid
-    # Read the end of a failed GPU container's log. It grants the replicas pods/log.
+    # Read the end of a failed GPU container's log, to find the cause. This gives the replicas the right to
+    # read the logs of all pods.
     readLogs: true
+    # How long Usher remembers a failure, or a run that went well.
     forgetAfter: 30d
-  # Seconds that a stopping replica keeps serving, so that the Service can drop it first.
+  # The seconds for which a stopping replica keeps answering, so that it leaves the Service first.
   shutdownDelay: 5
 
-# Read the ConfigMaps that a GPU pod names, for its model and its engine's flags. It grants the replicas
-# `get` on every ConfigMap of the cluster, and on RayServices, which name the models of their workers.
+# Read the ConfigMaps that a GPU pod names, to find its model and its engine's flags. This gives the
+# replicas `get` on every ConfigMap in the cluster, and on RayServices, which name their workers' models.
 readConfigMaps: true
 
-# A kubernetes.io/dockerconfigjson Secret, for reading the configs of private images.
+# The name of a kubernetes.io/dockerconfigjson Secret with which Usher reads the configs of private images.
+# Usher does not use the imagePullSecrets of your pods.
 registryCredentialsSecret: ""
 registryCredentialHelpers:
-  # An image with the docker-credential-* programs that the Secret's credHelpers name. It needs `cp`.
+  # An image with the docker-credential-* programs that the Secret's credHelpers name. The chart
+  # copies them out of it, so the image must have `cp`.
   image: ""
   # The folder that holds those programs in the image.
   path: /helpers
@@ -58,37 +66,39 @@ registryCaSecret: ""
 hubTokenSecret: ""
 
 runtimeClass:
-  # The RuntimeClass that is set on GPU pods that name none, if it exists. "" turns this off.
+  # The RuntimeClass for GPU pods that name none. Usher adds it only if it exists. "" turns this off.
   name: nvidia
-  # Create the class, for nodes that have the handler. Uninstalling keeps it, as pods name it.
+  # Create the class, if your nodes have the handler but nothing else creates it. An uninstall keeps the
+  # class, because pods still name it.
   create: false
   handler: nvidia
 
 webhook:
-  # What happens to a GPU pod while no replica answers. Fail refuses it, and Ignore admits it
-  # unchanged. auto is Fail for a pod whose mode is enforce, and Ignore for the others.
-  # Nothing is refused before the API server has reached a replica of this release for the first time.
+  # What happens to a new GPU pod while no replica answers. Fail denies it, and Ignore admits it
+  # unchanged. auto means Fail for a pod whose mode is enforce, and Ignore for the others.
+  # No pod is denied until the API server has reached a replica once, so a failed install blocks nothing.
   failurePolicy: auto
-  # A first look-up of an image may take 2 of these seconds. A pod whose DRA claims are not named like
-  # GPUs gets a fifth of them, and at least one.
+  # How long the API server waits for the webhook. The first look-up of an image may take 2 s of that.
+  # A pod whose DRA claims have no GPU-like name gets a fifth of this time, and at least 1 s.
   timeoutSeconds: 5
   # Pods of these namespaces are never sent to the webhook, nor are those of kube-system and the
   # release's namespace.
   excludedNamespaces: [gpu-operator, gpu-operator-resources, nvidia-gpu-operator, nvidia-device-plugin]
-  # These selectors narrow further which pods the webhook gets. Both are ANDed with the exclusions.
+  # With these label selectors, the webhook gets only the matching pods. The exclusions above still apply.
   namespaceSelector: {}
   objectSelector: {}
   servicePort: 443
 
 tls:
-  # generated: made and renewed by the replicas.
-  # certManager: issued and renewed by cert-manager.
-  # secret: your own.
+  # Where the webhook's certificate comes from.
+  #   generated:   The replicas create and renew it.
+  #   certManager: cert-manager issues and renews it.
+  #   secret:      You provide and renew it, in tls.secret.
   source: generated
   # More DNS names or IP addresses for the certificate.
   extraNames: []
   certManager:
-    # {kind: ClusterIssuer, name: …}. Empty makes a private CA for this release.
+    # The issuer, such as {kind: ClusterIssuer, name: corp}. If empty, the chart creates a private CA.
     issuerRef: {}
   secret:
     # A kubernetes.io/tls Secret that covers <name>.<namespace>.svc.
@@ -97,25 +107,28 @@ tls:
     caBundle: ""
 
 scheduler:
-  # bundled: a stock kube-scheduler runs as a Deployment of its own, and GPU pods are routed to it.
-  # external: the cluster's own scheduler calls the extender over mutual TLS.
-  # none: the webhook alone.
+  # Which scheduler calls Usher's extender.
+  #   bundled:  The chart runs a stock kube-scheduler, and the webhook routes GPU pods to it.
+  #   external: You configure the cluster's own scheduler to call the extender, over mutual TLS.
+  #   none:     No scheduler does. Pods are placed only by the affinity that the webhook adds.
   mode: bundled
-  # The timeout of one call to the extender. A hung extender costs twice this for each pod.
-  # Empty means 5s for the bundled scheduler, and 2s for an external one, whose other pods
-  # would wait too. Keep it 500 ms above config.extender.maxWaitMillis.
+  # How long the scheduler waits for one call to the extender. If the extender hangs, each pod can hold
+  # the scheduler up for twice this long. Empty means 5s for the bundled scheduler, and 2s for an external
+  # one, whose other pods would wait too. Keep it 500 ms above config.extender.maxWaitMillis.
   httpTimeout: ""
   bundled:
-    # The schedulerName of routed pods.
+    # The schedulerName that the webhook gives to GPU pods.
     name: gpu-usher
     image:
       repository: registry.k8s.io/kube-scheduler
       # Defaults to the cluster's version at the last install or upgrade.
       tag: ""
+    # The weight of the extender's scores, against those of the scheduler's own plugins.
     weight: 1
     # The scheduler's limit on API requests per second. Binding a pod takes one, and its Event another.
     qps: 200
-    # Merged over files/bundled-profile.yaml. Lists replace lists.
+    # Changes to the scheduler's profile, merged over files/bundled-profile.yaml. A list replaces the
+    # whole list there.
     profile: {}
     extraArgs: []
     resources:
@@ -124,13 +137,14 @@ scheduler:
   external:
     # A fixed address for the Service, since kube-scheduler usually cannot resolve cluster DNS names.
     clusterIP: ""
+    # The weight of the extender's scores, against those of the scheduler's own plugins.
     weight: 5
-    # true binds GPU pods unchecked while no replica answers; false makes them wait.
+    # While no replica answers, the scheduler binds GPU pods unchecked if this is true. Otherwise they wait.
     ignorable: false
     # A Secret whose ca.crt signed the scheduler's certificate. If empty, the chart issues a client
     # certificate, except with tls.source=secret.
     clientCaSecret: ""
-    # kube-scheduler takes no wildcards, so nvidia.com/mig-* stands for these.
+    # kube-scheduler's configuration takes no wildcards, so the chart expands nvidia.com/mig-* to these.
     migProfiles:
       [1g.5gb, 1g.5gb.me, 1g.6gb, 1g.6gb.me, 1g.10gb, 1g.10gb.me, 1g.12gb, 1g.12gb.me, 1g.18gb,
        1g.18gb.me, 1g.20gb, 1g.23gb, 1g.23gb.me, 1g.24gb, 1g.24gb.gfx, 1g.24gb.me, 1g.24gb.me.all,
@@ -143,7 +157,8 @@ scheduler:
        7g.180gb, 7g.186gb, 7g.189gb, 7g.269gb, 7g.278gb]
 
 kafka:
-  # Setting this turns Kafka on, and makes the replicas a StatefulSet with a volume each.
+  # Set the brokers to send events to Kafka instead of the log. The replicas then run as a StatefulSet,
+  # each with a volume.
   bootstrapServers: ""
   topic: gpu-usher.placements
   # Settings for the topic if the service creates it. They override the default retention of 400 days.
@@ -151,9 +166,9 @@ kafka:
   # More producer properties. They are stored in a ConfigMap, so do not put passwords here.
   properties: {}
   tls:
-    # Implied by either Secret below.
+    # Connect over TLS. Setting either Secret below turns this on too.
     enabled: false
-    # A Secret with the brokers' CA. Empty trusts the JVM's roots.
+    # A Secret with the brokers' CA, under caKey. If empty, the JVM's own CAs are trusted.
     caSecret: ""
     caKey: ca.crt
     # A kubernetes.io/tls Secret for mutual TLS, with a PKCS #8 key.
@@ -161,9 +176,10 @@ kafka:
   sasl:
     # A Secret with the password. Setting it turns SASL on.
     secret: ""
-    # Or SCRAM-SHA-256, PLAIN, or OAUTHBEARER with the client's id and secret as name and password.
+    # SCRAM-SHA-512, SCRAM-SHA-256, PLAIN or OAUTHBEARER. For the last, give the client's id as the user
+    # name and its secret as the password.
     mechanism: SCRAM-SHA-512
-    # For OAUTHBEARER.
+    # The token endpoint and the scope, for OAUTHBEARER.
     tokenUrl: ""
     scope: ""
     # If empty, the user name is read from the Secret's usernameKey.
@@ -171,25 +187,26 @@ kafka:
     usernameKey: username
     passwordKey: password
   libraries:
-    # An image with more jars for the Kafka client, such as MSK's IAM login. It needs `cp`.
+    # An image with more jars for the Kafka client, such as MSK's IAM login. The chart copies them out of
+    # it, so the image must have `cp`.
     image: ""
     # The folder that holds those jars in the image.
     path: /libraries
   outbox:
     # The size of each replica's volume, which keeps events until Kafka has them.
-    # Raising it enlarges the claims, which never shrink.
+    # Raising it enlarges the existing PersistentVolumeClaims. They cannot shrink.
     size: 1Gi
-    # Empty takes the default class.
+    # If empty, the cluster's default StorageClass is used.
     storageClassName: ""
 
 agent:
   # Run a DaemonSet that reports each node's GPUs, their links and their health.
   enabled: false
-  # The agent mounts a host folder, which Pod Security allows only at `privileged`. Name an
-  # existing namespace to keep that out of the release's own.
+  # The agent mounts a host folder, which Pod Security allows only at the level `privileged`. Name another
+  # existing namespace for it, so that the release's own namespace can stay restricted.
   namespace: ""
-  # How the agent gets the GPUs and nvidia-smi: runtimeClass, nri, gke, eks or bottlerocket. auto uses the
-  # GPU Operator's ClusterPolicy, or else the cluster's version and nodes. See docs/concepts/agent.md.
+  # How the agent gets the GPUs and nvidia-smi: runtimeClass, nri, gke, eks or bottlerocket. auto chooses by
+  # the GPU Operator's ClusterPolicy, or else by the cluster's version and nodes. See docs/concepts/agent.md.
   gpuAccess: auto
   # With gpuAccess=runtimeClass, the class that puts nvidia-smi in the container. Use "" if NVIDIA's
   # runtime is the default.
@@ -200,7 +217,7 @@ agent:
   nvidiaSmi: nvidia-smi
   # The path of the kubelet's pod-resources socket on the host.
   podResourcesSocket: /var/lib/kubelet/pod-resources/kubelet.sock
-  # Empty picks nodes by the GPU labels of NVIDIA's tools, GKE, EKS, Karpenter and AKS.
+  # If empty, the agent runs on the nodes that have a GPU label of NVIDIA's tools, GKE, EKS, Karpenter or AKS.
   nodeSelector: {}
   tolerations: [{operator: Exists}]
   securityContext:
@@ -219,7 +236,7 @@ agent:
   extraVolumeMounts: []
 
 monitoring:
-  # These two need the Prometheus Operator.
+  # The ServiceMonitor and the alerts need the Prometheus Operator.
   serviceMonitor:
     enabled: false
     interval: 30s
@@ -233,15 +250,17 @@ monitoring:
     labels: {grafana_dashboard: "1"}
 
 networkPolicy:
-  # Limits who may connect to the replicas. Each list holds NetworkPolicy peers; empty is anyone.
+  # Limit who may connect to the replicas. Each list below holds NetworkPolicy peers. An empty list
+  # allows everyone.
   enabled: false
-  # The API server's addresses, for the webhook, and an external scheduler's, for the extender.
+  # The API server, which calls the webhook, and an external scheduler, which calls the extender.
   controlPlaneFrom: []
+  # Whoever scrapes the metrics.
   metricsFrom: []
 
 disruptionBudget:
   enabled: true
-  # At most one of these. With neither, maxUnavailable is 1.
+  # Set at most one of these two. With neither, maxUnavailable is 1.
   minAvailable: null
   maxUnavailable: null
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -249,13 +268,14 @@ disruptionBudget:
 # If empty, the chart creates a PriorityClass, so that GPU pods cannot preempt the replicas or the agent.
 priorityClassName: ""
 
-# The heap takes two thirds of the limit: 512 MiB, which holds 5,000 nodes.
+# The resources of each replica. The JVM's heap takes two thirds of the memory limit. The default gives
+# 512 MiB, which is enough for 5,000 nodes.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
   limits: {memory: 768Mi}
 
-# For clusters whose API server cannot reach pod addresses. Pod Security allows it only at
-# `privileged`, and the console then listens on the node's loopback.
+# Run the replicas on the host's network, for clusters whose API server cannot reach pod addresses.
+# Pod Security allows that only at the level `privileged`. The console then listens on the node's loopback.
 hostNetwork: false
 ports:
   webhook: 8443
@@ -275,14 +295,14 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
-# These apply to the replicas and the bundled scheduler. The scheduler uses only the nodeAffinity of affinity.
+# These apply to the replicas and the bundled scheduler. From affinity, the scheduler takes only nodeAffinity.
 nodeSelector: {kubernetes.io/os: linux}
 affinity: {}
 tolerations: []
 podLabels: {}
 podAnnotations: {}
 
-# These apply to the replicas alone. Without constraints, the replicas spread over nodes where they can.
+# These apply to the replicas alone. Without your own constraints, they spread over nodes where they can.
 topologySpreadConstraints: []
 serviceAccountAnnotations: {}
 extraEnv: []

@@ -2,7 +2,7 @@ package io.gpuusher.events.model;
 
 /**
  * The reasons for a gap, which is a period for which events may be missing. The codes are published
- * in {@code stream.gap} events and documented in docs/concepts/events.md.
+ * in {@code stream.gap} events and documented in docs/reference/event-types.md.
  */
 public enum GapCause {
   NOT_RUNNING("NotRunning", "no replica was running"),

@@ -59,7 +59,7 @@ class ManualTest {
 
   @Test
   void hasEveryEventType() {
-    assertThat(Manual.page("concepts/events.md"))
+    assertThat(Manual.page("reference/event-types.md"))
         .contains(
             Arrays.stream(EventType.values()).map(type -> type.shortName() + ".v1`").toList());
   }
