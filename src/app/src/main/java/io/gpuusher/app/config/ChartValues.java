@@ -41,7 +41,15 @@ final class ChartValues {
           "/kafka/bootstrapServers",
           "/agent",
           "/tls/source",
-          "/monitoring");
+          "/monitoring",
+          "/webhook/excludedNamespaces",
+          "/networkPolicy",
+          "/resources/limits",
+          "/registryCredentialsSecret",
+          "/registryCredentialHelpers",
+          "/registryCaSecret",
+          "/hubTokenSecret",
+          "/extraEnv");
 
   private ChartValues() {}
 

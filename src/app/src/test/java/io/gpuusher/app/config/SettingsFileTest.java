@@ -21,8 +21,30 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsFileTest {
+  /** The image is often given by {@code --set}, so a values file may hold very little. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "extraEnv: [{name: HTTPS_PROXY, value: 'http://proxy:3128'}]",
+        "registryCredentialsSecret: pull",
+        "resources: {limits: {memory: 1Gi}}"
+      })
+  void aCommandRecognisesAValuesFileWithOneValue(String values, @TempDir Path folder)
+      throws IOException {
+    Path file = Files.writeString(folder.resolve("values.yaml"), values);
+
+    assertThat(
+            SettingsFile.readForCommand(file, () -> "")
+                .admissionSettings()
+                .routing()
+                .schedulerName())
+        .isEqualTo("gpu-usher");
+  }
+
   @Test
   void anEmptyFileHasTheDefaults() {
     Settings settings = SettingsFile.parse("# nothing\n", false);

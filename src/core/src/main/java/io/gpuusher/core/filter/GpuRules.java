@@ -54,7 +54,7 @@ final class GpuRules {
     if (requirements.needs().of(SeparateGpus.class).isEmpty()) {
       separateGpus(requirements.demand(), node, reasons);
     }
-    if (!requirements.needs().ranWellOn(node)) {
+    if (!requirements.needs().ranWellWithMemoryOf(requirements.demand(), node)) {
       unknownBuild(requirements, node, reasons);
     }
     inService(requirements.runtimeHandler(), node, reasons);

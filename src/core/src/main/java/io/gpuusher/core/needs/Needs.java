@@ -39,19 +39,25 @@ public record Needs(List<Need> all, Mode mode, String group, Map<String, Long> r
   }
 
   /**
-   * Returns whether a past run shows that the need does not apply to this node. A MIG slice or a
-   * fraction of a card can have the same model name as the whole card, so a need for memory is
-   * disproved only on a GPU that is as large as the one on which the containers ran.
+   * Returns whether identical containers have run well on a GPU like this node's that had no more
+   * memory. A MIG slice or a fraction of a card can have the same model name as the whole card, so
+   * only this disproves a need for memory.
    */
-  public boolean isDisproved(Need need, GpuDemand demand, GpuFacts node) {
-    if (!ranWellOn(node) || !need.yieldsToHistory()) {
+  public boolean ranWellWithMemoryOf(GpuDemand demand, GpuFacts node) {
+    if (!ranWellOn(node)) {
       return false;
     }
-    boolean aboutMemory =
-        need.condition() instanceof MinMemory || need.condition() instanceof PreferredMemory;
     long offeredMiB = node.memoryOf(demand.mainResource()).map(MemoryRange::mostMiB).orElse(0L);
     long ranWithMiB = ranWellOn.getOrDefault(node.modelAndBranch(), 0L);
-    return !aboutMemory || offeredMiB >= ranWithMiB * PreferredMemory.SAME_CARD;
+    return offeredMiB >= ranWithMiB * PreferredMemory.SAME_CARD;
+  }
+
+  /** Returns whether a past run shows that the need does not apply to this node. */
+  public boolean isDisproved(Need need, GpuDemand demand, GpuFacts node) {
+    boolean aboutMemory =
+        need.condition() instanceof MinMemory || need.condition() instanceof PreferredMemory;
+    return need.yieldsToHistory()
+        && (aboutMemory ? ranWellWithMemoryOf(demand, node) : ranWellOn(node));
   }
 
   public <T extends Condition> List<T> of(Class<T> type) {

@@ -185,6 +185,24 @@ class MemoryNeedsTest {
   }
 
   @Test
+  void aPodOfUnknownMemoryIsDoubtedOnASliceUnlessItRanWellOnOne() {
+    GpuFacts slices =
+        node("n")
+            .gpus(7)
+            .product("A100")
+            .driver("580.1.1")
+            .label("cloud.google.com/gke-gpu-partition-size", "1g.5gb")
+            .label("nvidia.com/gpu.memory", "4864")
+            .build()
+            .facts();
+    var onWholeCard = new PodHistory(0, Map.of(slices.modelAndBranch(), 40960L));
+    var onSlice = new PodHistory(0, Map.of(slices.modelAndBranch(), 4864L));
+
+    assertThat(worst(running("app", 1), onWholeCard, slices)).isEqualTo("medium-doubt");
+    assertThat(worst(running("app", 1), onSlice, slices)).isEqualTo("fits");
+  }
+
+  @Test
   void aGoodRunSaysNothingAboutAnotherCpuArchitecture() {
     GpuFacts arm =
         node("n")
