@@ -2,6 +2,7 @@ package io.gpuusher.events;
 
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.failure.Cause;
+import io.gpuusher.core.failure.Crash;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
@@ -138,6 +139,29 @@ final class World implements InstantSource {
             null,
             null,
             new GpuContainers(null, List.of(), false, failure, null)),
+        false);
+  }
+
+  /** Ends the pod in a crash loop, as a Job does when it reaches its back-off limit. */
+  void crash(String uid, int restarts) {
+    TrackedPod pod = pods.get(uid);
+    PodStatus was = pod.pod().status();
+    var crash =
+        new Crash("main", "Error", 1L, restarts, seconds(), Duration.ofSeconds(5), null, true);
+    record(
+        pod,
+        pod.pod().spec(),
+        new PodStatus(
+            "Failed",
+            "",
+            was.scheduled(),
+            was.created(),
+            null,
+            seconds(),
+            null,
+            null,
+            null,
+            new GpuContainers(null, List.of(), false, null, crash)),
         false);
   }
 

@@ -5,28 +5,29 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.ObjLongConsumer;
 
 /** Splits each second of a claim's device evenly among the pods that held it in that second. */
 final class SharedClaims {
-  private record Holding(UsageLines.Charge charge, long from, long to) {}
+  record Holding(UsageLines.Charge charge, OptionalDouble idleShare, long from, long to) {}
 
   private final Map<String, List<Holding>> byDevice = new HashMap<>();
 
   /** Records that a pod held a shared device. The times are in seconds since the epoch. */
-  void hold(UsageLines.Charge charge, long from, long to) {
+  void hold(UsageLines.Charge charge, OptionalDouble idleShare, long from, long to) {
     byDevice
         .computeIfAbsent(charge.sharedDevice(), it -> new ArrayList<>())
-        .add(new Holding(charge, from, to));
+        .add(new Holding(charge, idleShare, from, to));
   }
 
   /**
    * Bills each holder its share in whole seconds. Rounding is carried over, so the shares add up to
    * the time for which the device was held.
    */
-  void split(ObjLongConsumer<UsageLines.Charge> bill) {
+  void split(ObjLongConsumer<Holding> bill) {
     for (List<Holding> holdings : byDevice.values()) {
       Map<Long, Double> shareUntil = sharesUntil(holdings);
       holdings.sort(
@@ -40,7 +41,7 @@ final class SharedClaims {
             shareUntil.getOrDefault(holding.to(), 0.0)
                 - shareUntil.getOrDefault(holding.from(), 0.0);
         sum += holding.charge().units() * seconds;
-        bill.accept(holding.charge(), Math.round(sum) - billed);
+        bill.accept(holding, Math.round(sum) - billed);
       }
     }
   }

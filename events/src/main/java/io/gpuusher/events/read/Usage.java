@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A report of the GPU time used in a period.
  *
  * @param priced whether the lines have costs
+ * @param withIdle whether the report shows idle time
  * @param unpriced the names for which the price file has no price
  * @param running the number of pods that were placed and not yet released
  * @param estimated the number of counted pods whose end or GPUs no replica saw
@@ -21,6 +22,7 @@ public record Usage(
     List<Dimension> by,
     List<Line> lines,
     boolean priced,
+    boolean withIdle,
     List<String> unpriced,
     List<Gap> gaps,
     long running,
@@ -36,13 +38,17 @@ public record Usage(
    *     missing
    */
   public record Line(
-      List<String> values, long pods, long gpuSeconds, @Nullable BigDecimal pricedSeconds) {
+      List<String> values,
+      long pods,
+      long gpuSeconds,
+      @Nullable BigDecimal pricedSeconds,
+      Idle idle) {
     public BigDecimal gpuHours() {
-      return BigDecimal.valueOf(gpuSeconds).divide(HOUR, 4, RoundingMode.HALF_UP);
+      return hoursOf(gpuSeconds);
     }
 
     public @Nullable BigDecimal cost() {
-      return pricedSeconds == null ? null : pricedSeconds.divide(HOUR, 2, RoundingMode.HALF_UP);
+      return costOf(pricedSeconds);
     }
 
     Line plus(Line other) {
@@ -50,10 +56,57 @@ public record Usage(
           values,
           pods + other.pods,
           gpuSeconds + other.gpuSeconds,
-          pricedSeconds == null || other.pricedSeconds == null
-              ? null
-              : pricedSeconds.add(other.pricedSeconds));
+          sum(pricedSeconds, other.pricedSeconds),
+          idle.plus(other.idle));
     }
+  }
+
+  /**
+   * The idle part of a {@link Line}.
+   *
+   * @param measuredSeconds the line's GPU seconds for which it is known whether they were idle
+   * @param pricedSeconds the sum of idle GPU seconds times their hourly price, or null if a price
+   *     is missing
+   */
+  public record Idle(long measuredSeconds, long gpuSeconds, @Nullable BigDecimal pricedSeconds) {
+    static final Idle UNKNOWN = new Idle(0, 0, BigDecimal.ZERO);
+
+    public boolean isKnown() {
+      return measuredSeconds > 0;
+    }
+
+    public BigDecimal gpuHours() {
+      return hoursOf(gpuSeconds);
+    }
+
+    public @Nullable BigDecimal cost() {
+      return costOf(pricedSeconds);
+    }
+
+    Idle plus(Idle other) {
+      return new Idle(
+          measuredSeconds + other.measuredSeconds,
+          gpuSeconds + other.gpuSeconds,
+          sum(pricedSeconds, other.pricedSeconds));
+    }
+  }
+
+  /** Returns the GPU hours of the whole report for which it is unknown whether they were idle. */
+  BigDecimal unmeasuredHours() {
+    return hoursOf(
+        lines.stream().mapToLong(it -> it.gpuSeconds() - it.idle().measuredSeconds()).sum());
+  }
+
+  private static BigDecimal hoursOf(long seconds) {
+    return BigDecimal.valueOf(seconds).divide(HOUR, 4, RoundingMode.HALF_UP);
+  }
+
+  private static @Nullable BigDecimal costOf(@Nullable BigDecimal pricedSeconds) {
+    return pricedSeconds == null ? null : pricedSeconds.divide(HOUR, 2, RoundingMode.HALF_UP);
+  }
+
+  private static @Nullable BigDecimal sum(@Nullable BigDecimal a, @Nullable BigDecimal b) {
+    return a == null || b == null ? null : a.add(b);
   }
 
   /** A period for which events may be missing. {@code from} is null if it is unknown. */

@@ -1,5 +1,6 @@
 package io.gpuusher.events.read;
 
+import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Table;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.events.model.JsonTrees;
@@ -14,6 +15,7 @@ import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.node.ArrayNode;
@@ -44,12 +46,13 @@ public final class UsageFormats {
                     Text.plain(each.labelKey().orElse(each.name()), 200).toUpperCase(Locale.ROOT)));
     headings.addAll(
         usage.priced() ? List.of("PODS", "GPU HOURS", "COST") : List.of("PODS", "GPU HOURS"));
+    if (usage.withIdle()) {
+      headings.addAll(usage.priced() ? List.of("IDLE HOURS", "IDLE COST") : List.of("IDLE HOURS"));
+    }
     UnaryOperator<String> text = value -> value.isEmpty() ? "<none>" : Text.plain(value, 200);
     Table.lines(
             headings,
-            () ->
-                usage.lines().stream()
-                    .map(line -> cells(usage, line, text, line.gpuHours().toPlainString())),
+            () -> usage.lines().stream().map(line -> cells(usage, line, text, false)),
             column -> column >= usage.by().size())
         .forEach(line -> out.append(line).append('\n'));
   }
@@ -61,18 +64,17 @@ public final class UsageFormats {
     if (usage.priced()) {
       headings.add("cost");
     }
+    if (usage.withIdle()) {
+      headings.addAll(List.of("idleGpuHours", "idleGpuSeconds"));
+      if (usage.priced()) {
+        headings.add("idleCost");
+      }
+    }
     try {
       CSVFormat.RFC4180.printRecord(out, headings.toArray());
       for (Usage.Line line : usage.lines()) {
         CSVFormat.RFC4180.printRecord(
-            out,
-            cells(
-                    usage,
-                    line,
-                    UsageFormats::asText,
-                    line.gpuHours().toPlainString(),
-                    "" + line.gpuSeconds())
-                .toArray());
+            out, cells(usage, line, UsageFormats::asText, true).toArray());
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -115,7 +117,19 @@ public final class UsageFormats {
     json.put("pods", line.pods())
         .put("gpuHours", line.gpuHours())
         .put("gpuSeconds", line.gpuSeconds());
-    return usage.priced() ? json.put("cost", line.cost()) : json;
+    if (usage.priced()) {
+      json.put("cost", line.cost());
+    }
+    if (usage.withIdle()) {
+      Usage.Idle idle = line.idle();
+      json.put("idleGpuHours", idle.isKnown() ? idle.gpuHours() : null)
+          .put("idleGpuSeconds", idle.isKnown() ? Long.valueOf(idle.gpuSeconds()) : null)
+          .put("measuredGpuSeconds", idle.measuredSeconds());
+      if (usage.priced()) {
+        json.put("idleCost", idle.isKnown() ? idle.cost() : null);
+      }
+    }
+    return json;
   }
 
   /** Returns the notes that qualify the sums, such as gaps, estimates and missing prices. */
@@ -139,6 +153,11 @@ public final class UsageFormats {
       notes.add(
           "pods whose end or GPUs nobody saw, counted for the least that they held: "
               + usage.estimated());
+    }
+    if (usage.withIdle() && usage.unmeasuredHours().signum() > 0) {
+      notes.add(
+          "GPU hours whose idle time is unknown, because their pods still run, shared a card or had no agent: "
+              + usage.unmeasuredHours().toPlainString());
     }
     if (usage.unreadable() > 0) {
       notes.add("records skipped because they are not readable events: " + usage.unreadable());
@@ -173,16 +192,29 @@ public final class UsageFormats {
   }
 
   private static List<String> cells(
-      Usage usage, Usage.Line line, UnaryOperator<String> text, String... figures) {
+      Usage usage, Usage.Line line, UnaryOperator<String> text, boolean withSeconds) {
     List<String> cells = new ArrayList<>(line.values());
     cells.replaceAll(text);
     cells.add(String.valueOf(line.pods()));
-    cells.addAll(List.of(figures));
-    if (usage.priced()) {
-      BigDecimal cost = line.cost();
-      cells.add(cost == null ? NO_PRICE : cost.toPlainString());
+    cells.addAll(figures(usage, line.gpuHours(), line.gpuSeconds(), line.cost(), withSeconds));
+    if (usage.withIdle()) {
+      Usage.Idle idle = line.idle();
+      figures(usage, idle.gpuHours(), idle.gpuSeconds(), idle.cost(), withSeconds)
+          .forEach(figure -> cells.add(idle.isKnown() ? figure : Phrases.UNKNOWN));
     }
     return cells;
+  }
+
+  private static List<String> figures(
+      Usage usage, BigDecimal hours, long seconds, @Nullable BigDecimal cost, boolean withSeconds) {
+    List<String> figures = new ArrayList<>(List.of(hours.toPlainString()));
+    if (withSeconds) {
+      figures.add(String.valueOf(seconds));
+    }
+    if (usage.priced()) {
+      figures.add(cost == null ? NO_PRICE : cost.toPlainString());
+    }
+    return figures;
   }
 
   private static String asText(String value) {

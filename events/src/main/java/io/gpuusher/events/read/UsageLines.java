@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -31,6 +32,7 @@ public final class UsageLines {
 
   private final List<Dimension> by;
   private final @Nullable GpuPrices prices;
+  private boolean withIdle;
   private final Instant since;
   private final Instant until;
   private final Map<List<String>, Usage.Line> lines = new TreeMap<>(UsageLines::compare);
@@ -48,6 +50,12 @@ public final class UsageLines {
     this.prices = prices;
     this.since = since;
     this.until = until;
+  }
+
+  /** Makes the report show idle time, and returns this object. */
+  public UsageLines withIdle() {
+    withIdle = true;
+    return this;
   }
 
   void notice(ReceivedEvent event) {
@@ -85,8 +93,11 @@ public final class UsageLines {
   /**
    * Adds the part of a pod's time that lies in the period, and returns whether the time overlaps
    * the period.
+   *
+   * @param idleShare the fraction of the pod's GPU time that was idle, if that is known. An event
+   *     does not say when, so a period that cuts the pod's life gets the same fraction
    */
-  boolean count(List<Charge> charges, Instant start, Instant end) {
+  boolean count(List<Charge> charges, Instant start, Instant end, OptionalDouble idleShare) {
     if (!touches(start, end)) {
       return false;
     }
@@ -99,23 +110,31 @@ public final class UsageLines {
       add(
           charge,
           counted.add(charge.values()) ? 1 : 0,
-          own ? Math.round(charge.units() * seconds) : 0);
+          own ? Math.round(charge.units() * seconds) : 0,
+          idleShare);
       if (!own) {
-        sharedClaims.hold(charge, from.getEpochSecond(), from.getEpochSecond() + seconds);
+        sharedClaims.hold(
+            charge, idleShare, from.getEpochSecond(), from.getEpochSecond() + seconds);
       }
     }
     return true;
   }
 
-  private void add(Charge charge, int pods, long gpuSeconds) {
+  private void add(Charge charge, int pods, long gpuSeconds, OptionalDouble idleShare) {
+    long idleSeconds = Math.round(idleShare.orElse(0) * gpuSeconds);
+    Usage.Idle idle =
+        idleShare.isPresent()
+            ? new Usage.Idle(gpuSeconds, idleSeconds, price(charge.kind(), idleSeconds))
+            : Usage.Idle.UNKNOWN;
     lines.merge(
         charge.values(),
-        new Usage.Line(charge.values(), pods, gpuSeconds, price(charge.kind(), gpuSeconds)),
+        new Usage.Line(charge.values(), pods, gpuSeconds, price(charge.kind(), gpuSeconds), idle),
         Usage.Line::plus);
   }
 
   Usage report(List<Usage.Gap> gaps, long running, long estimated, long repeats, long unreadable) {
-    sharedClaims.split((charge, seconds) -> add(charge, 0, seconds));
+    sharedClaims.split(
+        (holding, seconds) -> add(holding.charge(), 0, seconds, holding.idleShare()));
     if (prices != null) {
       prices.check();
     }
@@ -123,6 +142,7 @@ public final class UsageLines {
         by,
         List.copyOf(lines.values()),
         prices != null,
+        withIdle,
         List.copyOf(unpriced),
         gaps,
         running,

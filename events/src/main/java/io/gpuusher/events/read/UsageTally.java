@@ -13,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -90,11 +91,17 @@ public final class UsageTally {
       if (pod.reportedAt() < lastSnapshots.getOrDefault(pod.source(), Long.MIN_VALUE)) {
         // A later snapshot lacks the pod, so it has ended and its release was lost.
         estimated +=
-            lines.count(pod.charges(), since, Instant.ofEpochMilli(pod.heldUntil())) ? 1 : 0;
+            lines.count(
+                    pod.charges(),
+                    since,
+                    Instant.ofEpochMilli(pod.heldUntil()),
+                    OptionalDouble.empty())
+                ? 1
+                : 0;
       } else if (lines.touches(since, Instant.MAX)) {
         open++;
         if (runningUntil != null) {
-          lines.count(pod.charges(), since, runningUntil);
+          lines.count(pod.charges(), since, runningUntil, OptionalDouble.empty());
         }
       }
     }
@@ -150,9 +157,19 @@ public final class UsageTally {
       return;
     }
     running.remove(key);
-    if (lines.count(charges, start, end) && pod.path("estimated").asBoolean(false)) {
+    if (lines.count(charges, start, end, idleShareOf(pod))
+        && pod.path("estimated").asBoolean(false)) {
       estimated++;
     }
+  }
+
+  /** Returns the idle fraction of a released pod's GPU time, unless its event does not state it. */
+  private static OptionalDouble idleShareOf(JsonNode pod) {
+    JsonNode idle = pod.path("idleGpuSeconds");
+    double held = pod.path("gpuSeconds").asDouble(0);
+    return idle.isNumber() && idle.asDouble() >= 0 && held > 0
+        ? OptionalDouble.of(Math.min(1, idle.asDouble() / held))
+        : OptionalDouble.empty();
   }
 
   private void gap(ReceivedEvent event) {

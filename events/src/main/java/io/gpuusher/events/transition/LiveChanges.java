@@ -126,7 +126,7 @@ public final class LiveChanges {
 
   /**
    * Adds {@code pod.allocated} for each of the node's pods whose devices the node now shows for the
-   * first time.
+   * first time, and remembers the use that the node reports for each.
    */
   static void allocations(
       BatchBuilder builder,
@@ -137,7 +137,7 @@ public final class LiveChanges {
       @Nullable Long digest) {
     for (TrackedPod tracked : pods) {
       ReportedPod known = builder.pod(tracked.uid());
-      if (known != null && !known.allocated()) {
+      if (known != null) {
         Transition transition = PodEvents.reported(known, tracked.pod(), node, observation);
         builder.keep(tracked.uid(), transition.reported());
         long bound = WatchChange.position(tracked.pod().resourceVersion());

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.gpuusher.core.failure.Cause;
+import io.gpuusher.core.failure.Crash;
 import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.PodUse;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.text.Text;
@@ -36,6 +38,7 @@ final class PodEvents {
   private final List<Event> events = new ArrayList<>();
   private ReportedPod reported;
   private boolean devicesInDoubt;
+  private GpuContainers containers = GpuContainers.NONE;
 
   private PodEvents(ReportedPod reported, Observation observation) {
     this.reported = reported;
@@ -72,8 +75,7 @@ final class PodEvents {
     PodEvents podEvents;
     if (known == null) {
       PodIdentity identity = podDetails.identity(pod, claims.resources(), fleet);
-      podEvents =
-          new PodEvents(new ReportedPod(identity, 0, 0, null, false, false, false), observation);
+      podEvents = new PodEvents(ReportedPod.observed(identity), observation);
       podEvents.observe(tracked);
     } else {
       // The labels follow the pod only until its placement, so that all its time is billed to one
@@ -90,6 +92,10 @@ final class PodEvents {
     }
     if (pod.isBound()) {
       podEvents.place(pod, claims, node, podDetails);
+      if (node != null) {
+        podEvents.measure(pod, node.node());
+      }
+      podEvents.containers = pod.status().gpuContainers();
       podEvents.fail(pod.status().gpuContainers().recorded());
       if (pod.status().finished() || seenPod.deleted()) {
         podEvents.release(PodEnd.of(pod, observation));
@@ -121,10 +127,13 @@ final class PodEvents {
     return new Transition(deleted ? null : reported, events);
   }
 
-  /** Derives {@code pod.allocated} after the device report of the pod's node has changed. */
+  /** Derives {@code pod.allocated}, and remembers the pod's use, after its node has changed. */
   static Transition reported(ReportedPod known, Pod pod, Node node, Observation observation) {
     var podEvents = new PodEvents(known, observation);
-    podEvents.allocate(Allocation.of(pod, node, true));
+    if (!known.allocated()) {
+      podEvents.allocate(Allocation.of(pod, node, true));
+    }
+    podEvents.measure(pod, node);
     return new Transition(podEvents.reported, podEvents.events);
   }
 
@@ -203,6 +212,10 @@ final class PodEvents {
     }
   }
 
+  private void measure(Pod pod, Node node) {
+    reported = reported.measuredAs(PodUse.of(pod, node));
+  }
+
   private void fail(GpuContainers.@Nullable Recorded failure) {
     if (failure != null && !reported.failed()) {
       reported = reported.withFailure();
@@ -235,7 +248,30 @@ final class PodEvents {
     if (!podEnd.estimated() && (devicesInDoubt || !binding.unseen().isEmpty())) {
       data.put("estimated", true).put("endKnown", true);
     }
+    addUse(data, binding.since(), end);
     emit(EventType.POD_RELEASED, end, data);
+  }
+
+  /** Adds what the agent last reported. A crash loop counts as idle even without the agent. */
+  private void addUse(ObjectNode data, Instant start, Instant end) {
+    PodUse use = reported.use();
+    if (use.peakMemoryMiB() > 0) {
+      data.put("peakMemoryMiB", use.peakMemoryMiB());
+      if (!use.hasTypicalPeak(reported.identity().gpus()) || use.startMissed()) {
+        data.put("peakProvisional", true);
+      }
+    }
+    Optional<Long> crashing =
+        containers
+            .crashAt(end)
+            .filter(Crash::wastesGpus)
+            .map(
+                crash ->
+                    reported.identity().gpus()
+                        * crash.wastedOf(Duration.between(start, end)).toSeconds());
+    if (use.isMeasured() || crashing.isPresent()) {
+      data.put("idleGpuSeconds", Math.max(use.idleGpuSeconds(start, end), crashing.orElse(0L)));
+    }
   }
 
   private void cancel(PodEnd podEnd) {

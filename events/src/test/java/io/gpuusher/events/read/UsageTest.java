@@ -196,6 +196,54 @@ class UsageTest {
   }
 
   @Test
+  void idleTimeHasItsOwnColumnsAndIsUnknownWhereNobodyMeasuredIt() {
+    var prices =
+        new GpuPrices(
+            PriceFile.parse("A100: 2.50".getBytes(UTF_8)),
+            Catalogue.BUILT_IN,
+            GpuResources.DEFAULT);
+    // The period holds the second half of the first pod's life.
+    var lines =
+        new UsageLines(
+            List.of(Dimension.parse("namespace")), prices, NOON.plusSeconds(3600), Instant.MAX);
+    Usage usage =
+        tally(
+                lines.withIdle(),
+                idleFor(7200, 14_400, event("released", "a", "lab", "A100", GPU, 2, 0, 120)),
+                event("released", "b", "lab", "A100", GPU, 1, 60, 120),
+                idleFor(0, 3600, event("released", "c", "ml", "A100", GPU, 1, 60, 120)),
+                event("placed", "d", "web", "A100", GPU, 1, 60, 0))
+            .total(NOON.plusSeconds(7200));
+
+    assertThat(text(UsageFormats::table, usage).lines())
+        .containsExactly(
+            "NAMESPACE  PODS  GPU HOURS  COST  IDLE HOURS  IDLE COST",
+            "lab           2     3.0000  7.50      1.0000       2.50",
+            "ml            1     1.0000  2.50      0.0000       0.00",
+            "web           1     1.0000  2.50     unknown    unknown");
+    assertThat(text(UsageFormats::csv, usage).lines())
+        .startsWith(
+            "namespace,pods,gpuHours,gpuSeconds,cost,idleGpuHours,idleGpuSeconds,idleCost",
+            "lab,2,3.0000,10800,7.50,1.0000,3600,2.50");
+    assertThat(JsonTrees.parse(text(UsageFormats::json, usage)).findValues("idleGpuSeconds"))
+        .map(Object::toString)
+        .containsExactly("3600", "0", "null");
+    assertThat(UsageFormats.caveats(usage, true))
+        .singleElement()
+        .asString()
+        .endsWith("had no agent: 2.0000");
+  }
+
+  private static String idleFor(long idleSeconds, long gpuSeconds, String released) {
+    ObjectNode event = (ObjectNode) JsonTrees.parse(released);
+    event
+        .withObjectProperty("data")
+        .put("idleGpuSeconds", idleSeconds)
+        .put("gpuSeconds", gpuSeconds);
+    return event.toString();
+  }
+
+  @Test
   void aSnapshotStandsForALostPlacementAndEndsAPodWhoseReleaseIsLost() {
     Usage usage =
         tally(

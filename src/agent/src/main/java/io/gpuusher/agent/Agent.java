@@ -11,6 +11,7 @@ import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.format.json.BadInput;
 import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -59,7 +60,8 @@ public final class Agent {
         .addKeyValue("lease", lease.name())
         .log("started");
     String earlier = node.annotations().getOrDefault(NodeObject.DEVICES_ANNOTATION, "[]");
-    var reporter = new Reporter(api, kubelet, node, lease.renewalInterval());
+    var use = new UseTracker(DevicesJson.readUse(earlier), Instant.now());
+    var reporter = new Reporter(api, kubelet, use, node, lease.renewalInterval());
     try (RepeatingThread reporting =
         RepeatingThread.every(
             REPORT_INTERVAL,
@@ -67,7 +69,7 @@ public final class Agent {
             "reporter",
             "report to the API server",
             () -> reporter.report(requireNonNull(hardware)))) {
-      String cause = poll(new GpuPoller(settings, earlier), reporting);
+      String cause = poll(new GpuPoller(settings, earlier), use, reporting);
       LOG.atWarn()
           .addKeyValue("cause", cause)
           .log("exiting, so that a new container tries the GPUs");
@@ -96,13 +98,16 @@ public final class Agent {
    * result of that last poll is not reported, because the GPUs may well be healthy. The reporting
    * thread is started after the first poll.
    */
-  private String poll(GpuPoller poller, RepeatingThread reporting) throws InterruptedException {
+  private String poll(GpuPoller poller, UseTracker use, RepeatingThread reporting)
+      throws InterruptedException {
     var failures = new FailureLog("find a working GPU with " + settings.nvidiaSmi());
     while (true) {
+      Instant began = Instant.now();
       Hardware polled = poller.poll();
       if (poller.needsRestart()) {
         return poller.failure();
       }
+      use.record(polled.readings(), began);
       boolean first = hardware == null;
       hardware = polled;
       if (first) {

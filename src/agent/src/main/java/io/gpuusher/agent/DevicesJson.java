@@ -1,9 +1,12 @@
 package io.gpuusher.agent;
 
+import io.gpuusher.cluster.decode.UseJson;
+import io.gpuusher.core.node.UseReport;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +23,10 @@ final class DevicesJson {
   private DevicesJson() {}
 
   static ArrayNode write(
-      Hardware hardware, Set<AssignedDevice> assignedDevices, Map<String, String> uidByPod) {
+      Hardware hardware,
+      Set<AssignedDevice> assignedDevices,
+      Map<String, String> uidByPod,
+      Map<String, UseReport> useByCard) {
     ArrayNode devices = Json.array();
     for (Gpu gpu : hardware.gpus()) {
       ObjectNode device = devices.addObject().put("index", gpu.index()).put("uuid", gpu.uuid());
@@ -33,13 +39,15 @@ final class DevicesJson {
       putFacts(device, gpu.facts());
       putKnown(device, "cuda", hardware.details().cuda());
       putKnown(device, "bootId", hardware.bootId());
+      UseJson.write(useByCard.getOrDefault(gpu.uuid(), UseReport.NONE), device);
     }
     return devices;
   }
 
   /**
    * Returns the pod that holds a GPU. Of the pods that share a GPU through MIG or time slicing, it
-   * returns the first by name.
+   * returns the first by name. DRA's holders are left out, since the service knows them from their
+   * claims.
    *
    * <p>An unhealthy shared GPU is reported without a holder. The kubelet can still give it to more
    * pods, so the service must count it as free and unhealthy, which keeps new pods off the node.
@@ -47,9 +55,9 @@ final class DevicesJson {
   private static Optional<String> holder(
       Gpu gpu, GpuDetails details, Set<AssignedDevice> assignedDevices) {
     return assignedDevices.stream()
-        .filter(assigned -> !gpu.uuid().isEmpty())
+        .filter(assigned -> !gpu.uuid().isEmpty() && !assigned.claimed())
         .filter(assigned -> details.cardOf(assigned.deviceId()).equals(gpu.uuid()))
-        .filter(assigned -> gpu.healthy() || assigned.deviceId().matches("GPU-[\\w-]+|nvidia\\d+"))
+        .filter(assigned -> gpu.healthy() || assigned.isWholeCard())
         .map(AssignedDevice::pod)
         .min(Comparator.naturalOrder());
   }
@@ -84,6 +92,29 @@ final class DevicesJson {
           .toList();
     } catch (BadInput e) {
       return List.of();
+    }
+  }
+
+  /**
+   * Reads the use that an earlier agent reported, by the UUID of each card. Unlike a fault, it
+   * outlasts a reboot, since the pods come back on the same GPUs.
+   */
+  static Map<String, UseTracker.Inherited> readUse(String annotation) {
+    Map<String, UseTracker.Inherited> byCard = new HashMap<>();
+    try {
+      for (Field device : Json.read(annotation).items()) {
+        UseReport report = UseJson.read(device);
+        String claimedBy = report.claimedBy();
+        // The value of claimedBy is a UID or, if it has a slash, a pod's name.
+        Holder holder =
+            claimedBy.isEmpty()
+                ? new Holder(device.get("pod").text(), device.get("podUid").text(), false)
+                : new Holder(claimedBy, claimedBy.contains("/") ? "" : claimedBy, true);
+        byCard.put(device.get("uuid").text(), new UseTracker.Inherited(holder, report));
+      }
+      return byCard;
+    } catch (BadInput e) {
+      return Map.of();
     }
   }
 

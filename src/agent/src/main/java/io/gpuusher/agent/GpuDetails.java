@@ -70,9 +70,12 @@ record GpuDetails(String cuda, String topology, Map<String, String> cardByAlias)
   /**
    * Returns the UUID of the physical GPU behind a device plugin's ID. NVIDIA's plugin appends
    * {@code ::N} to a time-sliced replica. GKE's plugin appends a slash and the MIG device or
-   * replica.
+   * replica. NVIDIA's DRA driver names a card {@code gpu-<minor>}.
    */
   String cardOf(String deviceId) {
+    if (deviceId.startsWith("gpu-")) {
+      return cardByAlias.getOrDefault("nvidia" + deviceId.substring("gpu-".length()), deviceId);
+    }
     String id = deviceId.replaceFirst(deviceId.startsWith("nvidia") ? "/.*" : "::\\d+$", "");
     return cardByAlias.getOrDefault(id, id);
   }

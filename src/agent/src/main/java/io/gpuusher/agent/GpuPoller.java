@@ -3,13 +3,17 @@ package io.gpuusher.agent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Polls nvidia-smi for {@link Agent} and {@link LocalReport}. Every poll queries the health of the
- * GPUs. The slower {@link GpuDetails} are queried only when they may have changed.
+ * Polls nvidia-smi for {@link Agent} and {@link LocalReport}. Every poll queries the health and use
+ * of the GPUs. The slower {@link GpuDetails} are queried only when they may have changed.
  */
 final class GpuPoller {
   private static final Logger LOG = LoggerFactory.getLogger(GpuPoller.class);
@@ -66,7 +70,7 @@ final class GpuPoller {
     if (!needsRestart) {
       logChanges(before);
     }
-    return new Hardware(knownGpus.gpus(), details, bootId);
+    return new Hardware(knownGpus.gpus(), details, bootId, readings(GpuTable.parse(query.text())));
   }
 
   /**
@@ -82,18 +86,42 @@ final class GpuPoller {
     return failure;
   }
 
+  /** Runs the query, and repeats it without each field that this driver does not know. */
   private ProcessOutput query() throws InterruptedException {
-    ProcessOutput output = query(GpuTable.FIELDS);
-    if (refuses(output, GpuTable.DRIVER)) {
-      return query(
-          GpuTable.FIELDS.stream()
-              .map(field -> field.equals(GpuTable.DRIVER) ? GpuTable.KERNEL_DRIVER : field)
-              .toList());
+    List<String> fields = new ArrayList<>(GpuTable.FIELDS);
+    while (true) {
+      ProcessOutput output = query(fields);
+      boolean changed =
+          fields.removeIf(field -> GpuTable.OPTIONAL.contains(field) && refuses(output, field));
+      if (refuses(output, GpuTable.DRIVER)) {
+        changed |= Collections.replaceAll(fields, GpuTable.DRIVER, GpuTable.KERNEL_DRIVER);
+      }
+      if (!changed) {
+        return output;
+      }
     }
-    if (refuses(output, GpuTable.CAPABILITY)) {
-      return query(GpuTable.FIELDS.stream().filter(f -> !f.equals(GpuTable.CAPABILITY)).toList());
+  }
+
+  /**
+   * Returns the use of each GPU. If one seems to rest, the driver's recent samples are consulted
+   * too, since they show work that ended before this poll.
+   */
+  private Map<String, UseReading> readings(GpuTable table) throws InterruptedException {
+    Map<String, UseReading> readings = new HashMap<>(table.readings());
+    if (!knownGpus.isComplete() || readings.values().stream().allMatch(UseReading::working)) {
+      return readings;
     }
-    return output;
+    List<Boolean> worked = UseReading.workInSamples(text("-q", "-d", "UTILIZATION"));
+    if (worked.size() == table.gpus().size()) {
+      for (int at = 0; at < worked.size(); at++) {
+        if (worked.get(at)) {
+          readings.computeIfPresent(
+              table.gpus().get(at).uuid(),
+              (uuid, reading) -> new UseReading(reading.usedMiB(), true));
+        }
+      }
+    }
+    return readings;
   }
 
   /** Returns whether nvidia-smi rejected the query because it does not know this field. */

@@ -3,9 +3,14 @@ package io.gpuusher.agent;
 import io.gpuusher.core.text.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -14,9 +19,10 @@ import org.apache.commons.csv.CSVRecord;
  * The parsed output of {@code nvidia-smi --query-gpu=… --format=csv}.
  *
  * @param unreachable the number of GPUs for which nvidia-smi printed an error in place of a row
+ * @param readings the use of each GPU that has such figures, by its UUID
  */
-record GpuTable(List<Gpu> gpus, int unreachable) {
-  static final String CAPABILITY = "compute_cap";
+record GpuTable(List<Gpu> gpus, int unreachable, Map<String, UseReading> readings) {
+  private static final String CAPABILITY = "compute_cap";
   static final String OFF_THE_BUS = "a GPU fell off the bus";
 
   static final String DRIVER = "driver_version";
@@ -25,8 +31,27 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
   static final String KERNEL_DRIVER = "kmd_version";
 
   private static final String ECC = "ecc.errors.uncorrected.volatile.total";
+  private static final String USED = "memory.used";
+  private static final String COMPUTE = "utilization.gpu";
+  private static final String ENCODER = "utilization.encoder";
+  private static final String DECODER = "utilization.decoder";
   static final List<String> FIELDS =
-      List.of("index", "uuid", "name", CAPABILITY, "memory.total", DRIVER, "persistence_mode", ECC);
+      List.of(
+          "index",
+          "uuid",
+          "name",
+          CAPABILITY,
+          "memory.total",
+          DRIVER,
+          "persistence_mode",
+          ECC,
+          USED,
+          COMPUTE,
+          ENCODER,
+          DECODER);
+
+  /** The fields that a driver may not know, and without which the query is still of use. */
+  static final List<String> OPTIONAL = List.of(CAPABILITY, USED, COMPUTE, ENCODER, DECODER);
 
   /** nvidia-smi quotes nothing, and mixes its warnings with the rows. */
   private static final CSVFormat FORMAT =
@@ -38,6 +63,7 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
   static GpuTable parse(String text) {
     List<String> header = List.of();
     var gpus = new TreeMap<Integer, Gpu>();
+    var readings = new HashMap<String, UseReading>();
     int unreachable = (int) COMPLAINT.matcher(text).results().count();
     for (List<String> cells : records(text.replace("\uFEFF", ""))) {
       if (cells.contains("uuid")) {
@@ -47,12 +73,13 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
         if (row.isGpu()) {
           Gpu gpu = row.gpu();
           gpus.putIfAbsent(gpu.index(), gpu);
+          row.reading().ifPresent(reading -> readings.putIfAbsent(gpu.uuid(), reading));
         } else if (row.says("GPU is lost") || row.says("Unknown Error")) {
           unreachable++;
         }
       }
     }
-    return new GpuTable(List.copyOf(gpus.values()), unreachable);
+    return new GpuTable(List.copyOf(gpus.values()), unreachable, Map.copyOf(readings));
   }
 
   private static List<List<String>> records(String text) {
@@ -69,17 +96,34 @@ record GpuTable(List<Gpu> gpus, int unreachable) {
     }
 
     Gpu gpu() {
-      String memory = value("memory.total").replaceFirst(" *MiB", "");
+
       String persistence = value("persistence_mode");
       var facts =
           new Gpu.Facts(
               value("name"),
               value(CAPABILITY),
-              memory.matches("\\d{1,9}") ? Long.parseLong(memory) : 0,
+              number("memory.total").orElse(0),
               value(header.contains(DRIVER) ? DRIVER : KERNEL_DRIVER),
               persistence.isEmpty() ? null : persistence.equals("Enabled"));
       var gpu = new Gpu(Integer.parseInt(value("index")), value("uuid"), facts, problem(), false);
       return says("GPU is lost") ? gpu.lost(OFF_THE_BUS) : gpu;
+    }
+
+    Optional<UseReading> reading() {
+      OptionalLong used = number(USED);
+      if (used.isEmpty() || number(COMPUTE).isEmpty()) {
+        return Optional.empty();
+      }
+      boolean working =
+          Stream.of(COMPUTE, ENCODER, DECODER).anyMatch(it -> number(it).orElse(0) > 0);
+      return Optional.of(new UseReading(used.getAsLong(), working));
+    }
+
+    private OptionalLong number(String field) {
+      String digits = value(field).replaceFirst(" *(?:MiB|%)", "");
+      return digits.matches("\\d{1,9}")
+          ? OptionalLong.of(Long.parseLong(digits))
+          : OptionalLong.empty();
     }
 
     /**

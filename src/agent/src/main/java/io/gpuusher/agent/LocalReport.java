@@ -6,6 +6,7 @@ import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -28,7 +29,18 @@ public record LocalReport(String json, boolean healthy, String kubeletFailure) {
       kubeletFailure = String.valueOf(e.getMessage());
     }
     ObjectNode report = Json.object();
-    report.set("devices", DevicesJson.write(hardware, assignedDevices, Map.of()));
+    report.set("devices", DevicesJson.write(hardware, assignedDevices, Map.of(), Map.of()));
+    ArrayNode readings = report.putArray("use");
+    for (Gpu gpu : hardware.gpus()) {
+      UseReading reading = hardware.readings().get(gpu.uuid());
+      if (reading != null) {
+        readings
+            .addObject()
+            .put("index", gpu.index())
+            .put("usedMemoryMiB", reading.usedMiB())
+            .put("working", reading.working());
+      }
+    }
     report.put("topology", hardware.details().topology());
     return new LocalReport(
         report.toPrettyString(), hardware.gpus().stream().allMatch(Gpu::healthy), kubeletFailure);

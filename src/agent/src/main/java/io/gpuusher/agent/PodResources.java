@@ -3,6 +3,7 @@ package io.gpuusher.agent;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.UnknownFieldSet;
+import io.gpuusher.core.pod.GpuResources;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -18,13 +19,18 @@ final class PodResources {
   private static final int POD_NAMESPACE = 2;
   private static final int POD_CONTAINERS = 3;
   private static final int CONTAINER_DEVICES = 2;
+  private static final int CONTAINER_CLAIMS = 5;
   private static final int DEVICES_IDS = 2;
+  private static final int CLAIM_DEVICES = 4;
+  private static final int CLAIMED_DRIVER = 2;
+  private static final int CLAIMED_NAME = 4;
 
   private PodResources() {}
 
   /**
-   * Returns the allocated devices of every device plugin. Operators can rename GPU resources, so
-   * the caller recognises a GPU by its device ID and not by its resource name.
+   * Returns the allocated devices of every device plugin and of NVIDIA's DRA driver. Operators can
+   * rename GPU resources, so the caller recognises a GPU by its device ID and not by its resource
+   * name.
    */
   static Set<AssignedDevice> decode(byte[] response) throws InvalidProtocolBufferException {
     var assignedDevices = new HashSet<AssignedDevice>();
@@ -34,6 +40,13 @@ final class PodResources {
         for (UnknownFieldSet devices : messages(container, CONTAINER_DEVICES)) {
           values(devices, DEVICES_IDS)
               .forEach(id -> assignedDevices.add(new AssignedDevice(key, id.toStringUtf8())));
+        }
+        for (UnknownFieldSet claim : messages(container, CONTAINER_CLAIMS)) {
+          for (UnknownFieldSet device : messages(claim, CLAIM_DEVICES)) {
+            if (text(device, CLAIMED_DRIVER).equals(GpuResources.DRIVER)) {
+              assignedDevices.add(new AssignedDevice(key, text(device, CLAIMED_NAME), true));
+            }
+          }
         }
       }
     }

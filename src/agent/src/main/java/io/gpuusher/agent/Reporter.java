@@ -8,6 +8,7 @@ import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -20,6 +21,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Reporter {
   private final AgentRequests api;
   private final KubeletClient kubelet;
+  private final UseTracker use;
   private final Duration renewalInterval;
   private final FailureLog kubeletFailures =
       new FailureLog("ask the kubelet which pods hold the GPUs");
@@ -31,9 +33,15 @@ final class Reporter {
   private Map<String, String> uidByPod = Map.of();
   private long renewalDueNanos = System.nanoTime();
 
-  Reporter(AgentRequests api, KubeletClient kubelet, NodeMetadata node, Duration renewalInterval) {
+  Reporter(
+      AgentRequests api,
+      KubeletClient kubelet,
+      UseTracker use,
+      NodeMetadata node,
+      Duration renewalInterval) {
     this.api = api;
     this.kubelet = kubelet;
+    this.use = use;
     this.node = node;
     this.renewalInterval = renewalInterval;
   }
@@ -47,15 +55,21 @@ final class Reporter {
     if (renewing) {
       node = api.node();
     }
+    Set<AssignedDevice> before = assignedDevices;
+    boolean answered = readAssignedDevices();
     // The UIDs are also read at each renewal, because a pod can be replaced by one with the same
     // name on the same GPU without the kubelet's answer changing.
-    if (readAssignedDevices() || renewing) {
+    if (!assignedDevices.equals(before) || renewing) {
       readPodUids();
+    }
+    if (answered) {
+      use.setHolders(Holder.byCard(hardware, assignedDevices, uidByPod), Instant.now());
     }
     ObjectNode changes = changes(hardware);
     if (!changes.isEmpty()) {
       node = api.patch("annotations", changes);
     }
+    use.written(Instant.now());
     if (renewing || !changes.isEmpty()) {
       writeLabels();
     }
@@ -87,18 +101,18 @@ final class Reporter {
   }
 
   /**
-   * Asks the kubelet for the allocated devices, and returns whether they changed. If the kubelet is
+   * Asks the kubelet for the allocated devices, and returns whether it answered. If the kubelet is
    * down the last answer stays, because containers keep their GPUs while it restarts.
    */
   private boolean readAssignedDevices() throws InterruptedException {
-    Set<AssignedDevice> before = assignedDevices;
     try {
       assignedDevices = kubelet.assignedDevices();
       kubeletFailures.succeeded();
+      return true;
     } catch (IOException e) {
       kubeletFailures.failed(e);
+      return false;
     }
-    return !assignedDevices.equals(before);
   }
 
   private void readPodUids() {
@@ -120,7 +134,8 @@ final class Reporter {
     String devices =
         hardware.gpus().isEmpty()
             ? null
-            : DevicesJson.write(hardware, assignedDevices, uidByPod).toString();
+            : DevicesJson.write(hardware, assignedDevices, uidByPod, use.report(Instant.now()))
+                .toString();
     if (!Objects.equals(devices, node.annotations().get(NodeObject.DEVICES_ANNOTATION))) {
       changes.put(NodeObject.DEVICES_ANNOTATION, devices);
     }

@@ -44,8 +44,10 @@ class DevicesJsonTest {
   }
 
   private static boolean isHeld(String problem, String deviceId) {
-    var hardware = new Hardware(List.of(new Gpu(1, "GPU-b", FACTS, problem, false)), DETAILS, "");
-    return DevicesJson.write(hardware, Set.of(new AssignedDevice("ml/a", deviceId)), Map.of())
+    var hardware =
+        new Hardware(List.of(new Gpu(1, "GPU-b", FACTS, problem, false)), DETAILS, "", Map.of());
+    return DevicesJson.write(
+            hardware, Set.of(new AssignedDevice("ml/a", deviceId)), Map.of(), Map.of())
         .get(0)
         .has("pod");
   }
@@ -59,7 +61,11 @@ class DevicesJsonTest {
         Set.of(new AssignedDevice("ml/b", "GPU-a::0"), new AssignedDevice("ml/a", "GPU-a::1"));
 
     String json =
-        DevicesJson.write(new Hardware(gpus, DETAILS, "b1"), sharers, Map.of("ml/a", "u1"))
+        DevicesJson.write(
+                new Hardware(gpus, DETAILS, "b1", Map.of()),
+                sharers,
+                Map.of("ml/a", "u1"),
+                Map.of())
             .toString();
 
     assertThat(json)

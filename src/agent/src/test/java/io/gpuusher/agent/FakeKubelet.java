@@ -55,16 +55,26 @@ public final class FakeKubelet implements AutoCloseable {
             .start();
   }
 
-  /** Device IDs by {@code namespace/name}. Each pod also has a sidecar, and a pinned CPU. */
+  /**
+   * Device IDs by {@code namespace/name}. An ID with a space is a DRA driver and its device. Each
+   * pod also has a sidecar, and a pinned CPU.
+   */
   public void allocate(Map<String, List<String>> devicesByPod) {
     ByteString response = ByteString.EMPTY;
     for (var pod : devicesByPod.entrySet()) {
       ByteString devices = text(1, "nvidia.com/gpu");
+      ByteString claim = text(2, "claim");
       for (String id : pod.getValue()) {
-        devices = devices.concat(text(2, id));
+        String[] claimed = id.split(" ", 2);
+        if (claimed.length == 2) {
+          claim = claim.concat(field(4, text(2, claimed[0]).concat(text(4, claimed[1]))));
+        } else {
+          devices = devices.concat(text(2, id));
+        }
       }
       String[] key = pod.getKey().split("/", 2);
-      ByteString main = text(1, "main").concat(field(2, devices)).concat(text(3, "\7"));
+      ByteString main =
+          text(1, "main").concat(field(2, devices)).concat(text(3, "\7")).concat(field(5, claim));
       ByteString containers = field(3, text(1, "sidecar")).concat(field(3, main));
       response =
           response.concat(field(1, text(1, key[1]).concat(text(2, key[0])).concat(containers)));

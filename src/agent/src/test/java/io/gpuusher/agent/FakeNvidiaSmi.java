@@ -28,7 +28,7 @@ public final class FakeNvidiaSmi {
         . ./prelude
         case "$1" in
           --query-gpu=*) cat query ;;
-          -q) cat xml ;;
+          -q) if [ "$2" = -d ]; then cat samples; else cat xml; fi ;;
           -L) cat listing ;;
           topo) cat topo ;;
         esac
@@ -39,6 +39,7 @@ public final class FakeNvidiaSmi {
       throw new UncheckedIOException(e);
     }
     write("topo", MATRIX);
+    write("samples", "");
     write("xml", "<nvidia_smi_log><cuda_version>12.8</cuda_version></nvidia_smi_log>");
     list(row(0, "0"), row(1, "0"));
   }
@@ -55,6 +56,27 @@ public final class FakeNvidiaSmi {
   public void list(String... rows) {
     write("query", HEADER + String.join("", rows));
     first("");
+  }
+
+  /** Lists both cards with figures of use: the first has a busy program, and the second none. */
+  public void use(long usedMiB) {
+    write(
+        "query",
+        HEADER.strip()
+            + ", memory.used [MiB], utilization.gpu [%]\n"
+            + row(0, "0, " + usedMiB + " MiB, 97 %")
+            + row(1, "0, 0 MiB, 0 %"));
+  }
+
+  /** Returns how often the cards have been queried so far. */
+  public long queries() {
+    try {
+      return Files.readAllLines(folder.resolve("calls")).stream()
+          .filter(call -> call.startsWith("--query-gpu"))
+          .count();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Sets shell commands that the script runs before each answer. */

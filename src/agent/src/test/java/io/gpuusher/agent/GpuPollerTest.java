@@ -1,10 +1,14 @@
 package io.gpuusher.agent;
 
 import static io.gpuusher.agent.FakeNvidiaSmi.row;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.core.Corpus;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,6 +18,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class GpuPollerTest {
   @TempDir Path folder;
@@ -42,7 +48,9 @@ class GpuPollerTest {
 
     Hardware hardware = poller().poll();
 
-    assertThat(DevicesJson.write(hardware, Set.of(new AssignedDevice("ml/a", "nvidia0")), Map.of()))
+    assertThat(
+            DevicesJson.write(
+                hardware, Set.of(new AssignedDevice("ml/a", "nvidia0")), Map.of(), Map.of()))
         .hasToString(
             """
             [{"index":0,"uuid":"GPU-00000000-0000-4000-8000-000000000001","pod":"ml/a",\
@@ -92,6 +100,65 @@ class GpuPollerTest {
     assertThat(hardware.details().topology()).as("a matrix of two GPUs").isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({"loaded, false", "burst, true"})
+  void seesWorkOfTwentyMillisecondsThatEndedEightSecondsAgoOnARealH100(
+      String moment, boolean working) throws Exception {
+    smi.write("query", captured("query.csv"));
+    smi.write("samples", captured(moment + "-samples.txt"));
+
+    assertThat(poller().poll().readings().values()).containsExactly(new UseReading(883, working));
+  }
+
+  private static String captured(String name) throws IOException {
+    try (InputStream stream =
+        requireNonNull(GpuPollerTest.class.getResourceAsStream("/h100/" + name))) {
+      return new String(stream.readAllBytes(), UTF_8);
+    }
+  }
+
+  @Test
+  void videoIsWorkAndACardInMigModeIsUnknown() throws InterruptedException {
+    smi.write(
+        "query",
+        """
+        index, uuid, memory.used [MiB], utilization.gpu [%], utilization.encoder [%], utilization.decoder [%]
+        0, GPU-0, 300 MiB, 0 %, 12 %, 0 %
+        1, GPU-1, 300 MiB, 0 %, 0 %, 4 %
+        2, GPU-2, 300 MiB, [N/A], [N/A], [N/A]
+        3, GPU-3, 300 MiB, 0 %, [Not Supported], 0 %
+        """);
+
+    assertThat(poller().poll().readings())
+        .isEqualTo(
+            Map.of(
+                "GPU-0",
+                new UseReading(300, true),
+                "GPU-1",
+                new UseReading(300, true),
+                "GPU-3",
+                new UseReading(300, false)));
+  }
+
+  @Test
+  void anOldDriverShowsVideoWorkOnlyInItsSamples() throws InterruptedException {
+    smi.write(
+        "query",
+        "index, uuid, memory.used, utilization.gpu\n0, GPU-0, 9 MiB, 0 %\n1, GPU-1, 9 MiB, 0 %\n");
+    smi.write(
+        "samples",
+        "GPU 00000000:3B:00.0\n  Encoder : 0 %\nGPU 00000000:AF:00.0\n  Encoder : 30 %\n");
+    smi.first(
+        """
+        for field in utilization.encoder utilization.decoder; do
+          case "$1" in *$field*) echo "Field \\"$field\\" is not a valid field to query."; exit 2; esac
+        done
+        """);
+
+    assertThat(poller().poll().readings())
+        .isEqualTo(Map.of("GPU-0", new UseReading(9, false), "GPU-1", new UseReading(9, true)));
+  }
+
   @Test
   void endsAHungRunAndRecovers() throws Exception {
     GpuPoller poller = poller(Duration.ofSeconds(2), "[]");
@@ -112,7 +179,7 @@ class GpuPollerTest {
   @Test
   void withoutAccessItAsksForARestartAtOnceAndThenNowAndAgain() throws InterruptedException {
     GpuPoller first = poller();
-    String report = DevicesJson.write(first.poll(), Set.of(), Map.of()).toString();
+    String report = DevicesJson.write(first.poll(), Set.of(), Map.of(), Map.of()).toString();
     smi.first("echo 'Failed to initialize NVML: Unknown Error'; exit 255");
     first.poll();
     assertThat(first.needsRestart()).isTrue();

@@ -29,10 +29,19 @@ class KubeletClientTest {
 
     try (var server = new FakeKubelet(socket)) {
       assertThat(kubelet.assignedDevices()).isEmpty();
-      server.allocate(Map.of("ml/train", List.of("GPU-0", "GPU-1"), "web/cpu", List.of()));
+      server.allocate(
+          Map.of(
+              "ml/train",
+              List.of("GPU-0", "GPU-1"),
+              "web/cpu",
+              List.of(),
+              "ml/dra",
+              List.of("gpu.nvidia.com gpu-2", "net.example gpu-3")));
       assertThat(kubelet.assignedDevices())
           .containsExactlyInAnyOrder(
-              new AssignedDevice("ml/train", "GPU-0"), new AssignedDevice("ml/train", "GPU-1"));
+              new AssignedDevice("ml/train", "GPU-0"),
+              new AssignedDevice("ml/train", "GPU-1"),
+              new AssignedDevice("ml/dra", "gpu-2", true));
     }
     assertThatThrownBy(kubelet::assignedDevices).isInstanceOf(IOException.class);
 

@@ -39,11 +39,19 @@ final class UsageOptions {
       description = "With --usage, count pods that still run, up to now. On by default.")
   private @Nullable Boolean includeRunning;
 
+  @Option(
+      names = "--idle",
+      description = "With --usage, add the hours in which held GPUs did no work, and their cost.")
+  private boolean idle;
+
   /**
    * Returns the name of one of these options that was given, for the error when {@code --usage} is
    * missing.
    */
   Optional<String> given() {
+    if (idle) {
+      return Optional.of("--idle");
+    }
     if (includeRunning != null) {
       return Optional.of(includeRunning ? "--include-running" : "--no-include-running");
     }
@@ -51,13 +59,15 @@ final class UsageOptions {
   }
 
   /** The validated values of these options. */
-  record Report(List<Dimension> by, @Nullable PriceFile prices, boolean withRunning) {
+  record Report(
+      List<Dimension> by, @Nullable PriceFile prices, boolean withRunning, boolean withIdle) {
     UsageLines lines(Settings settings, Instant since, Instant until) {
       GpuPrices found =
           prices == null
               ? null
               : new GpuPrices(prices, settings.nodeReader().catalogue(), settings.resources());
-      return new UsageLines(by, found, since, until);
+      var lines = new UsageLines(by, found, since, until);
+      return withIdle ? lines.withIdle() : lines;
     }
   }
 
@@ -72,7 +82,8 @@ final class UsageOptions {
     return new Report(
         chosen.isEmpty() ? Dimension.DEFAULT : chosen,
         prices == null ? null : pricesIn(prices),
-        includeRunning == null || includeRunning);
+        includeRunning == null || includeRunning,
+        idle);
   }
 
   private static Dimension dimension(String name) {

@@ -57,7 +57,9 @@ final class DevicesDecoder {
         field.get("lost").bool(false),
         text(field, "problem"),
         persistence.isPresent() ? persistence.bool(false) : null,
-        SharedValues.of(facts));
+        SharedValues.of(facts),
+        "",
+        UseJson.read(field));
   }
 
   private static String text(Field device, String key) {

@@ -10,6 +10,7 @@ import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Toleration;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +97,14 @@ public final class FleetMetrics {
         .description("Nodes whose driver upgrade has failed")
         .register(meters);
     var breakdown = new GpuBreakdown(tolerations, meters);
-    return () -> watch.current().ifPresent(breakdown::update);
+    return () ->
+        watch
+            .current()
+            .ifPresent(
+                fleet -> {
+                  breakdown.update(fleet);
+                  breakdown.updateIdle(fleet, Instant.now());
+                });
   }
 
   private static long unfit(Fleet fleet) {

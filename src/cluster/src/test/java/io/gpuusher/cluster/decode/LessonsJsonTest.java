@@ -7,6 +7,7 @@ import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.failure.StatedNeed;
 import io.gpuusher.core.history.GoodRun;
 import io.gpuusher.core.history.History;
+import io.gpuusher.core.history.Peak;
 import io.gpuusher.core.learning.LessonUpdate;
 import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.core.workload.image.InspectedImages;
@@ -104,7 +105,15 @@ class LessonsJsonTest {
               IntStream.range(0, 200)
                   .mapToObj("%012d"::formatted)
                   .map(it -> new GoodRun.Key(it, it, "NVIDIA-H100-80GB-HBM3@580", 81559))
-                  .map(key -> new GoodRun(key, NOW, key.workload().endsWith("0")))
+                  .map(
+                      key ->
+                          new GoodRun(
+                              key,
+                              NOW,
+                              key.workload().endsWith("0"),
+                              key.workload().endsWith("1")
+                                  ? Peak.NONE
+                                  : new Peak(40_192, key.workload().endsWith("2"))))
                   .toList());
     }
     return history.limitedTo(History.MAX_RUNS);

@@ -3,10 +3,16 @@ package io.gpuusher.cluster.watch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.Fixtures;
+import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.node.CardUse;
+import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.StatedFacts;
+import io.gpuusher.core.node.UseReport;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -15,6 +21,28 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class GpuBreakdownTest {
+  @Test
+  void idleGpusAreCountedByReasonAndByNamespace() {
+    var meters = new SimpleMeterRegistry();
+    Instant now = Instant.parse("2030-01-01T00:00:00Z");
+    var use = new CardUse(512, true, false, now.minusSeconds(7200), now, 0);
+    Device card =
+        new Device(0, "GPU-0", "lab/p", "", true, false, "", null, StatedFacts.NONE)
+            .withUse(new UseReport(use, "", "", 0));
+    Fleet fleet =
+        Fixtures.fleet(
+            List.of(Fixtures.node("n").t4().gpus(1).devices(card).build()),
+            Fixtures.pod("p").namespace("lab").on("n").tracked());
+
+    new GpuBreakdown(List.of(), meters).updateIdle(fleet, now);
+
+    assertThat(meters.find("usher.gpus.idle").gauges())
+        .map(it -> it.getId().getTag("reason") + " " + it.value())
+        .containsExactlyInAnyOrder("no_work 1.0", "crashing 0.0", "no_pod 0.0");
+    assertThat(meters.get("usher.namespace.gpus.idle").tag("pod_namespace", "lab").gauge().value())
+        .isEqualTo(1);
+  }
+
   @Test
   void theSmallestNamespacesShareASeriesAndAnEmptyOneHasNone() {
     var meters = new SimpleMeterRegistry();

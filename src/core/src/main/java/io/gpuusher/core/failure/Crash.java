@@ -32,6 +32,9 @@ public record Crash(
   /** A container that has run this long is healthy to the kubelet, which resets its back-off. */
   private static final Duration BACK_OFF_RESET = Duration.ofMinutes(10);
 
+  private static final Duration FIRST_BACK_OFF = Duration.ofSeconds(10);
+  private static final Duration LONGEST_BACK_OFF = Duration.ofMinutes(5);
+  private static final int LOOP_RESTARTS = 3;
   private static final Duration MARGIN = Duration.ofSeconds(10);
 
   /**
@@ -42,6 +45,34 @@ public record Crash(
   public static Instant recovery(Instant restarted, Duration lastRun) {
     return restarted.plus(
         Collections.min(List.of(lastRun.multipliedBy(2).plus(MARGIN), BACK_OFF_RESET)));
+  }
+
+  /**
+   * Returns whether the pod's GPUs count as idle: no container uses them, and this one cannot start
+   * or is in a crash loop, as opposed to having failed once after a long run.
+   */
+  public boolean wastesGpus() {
+    return idlesGpus
+        && (exitCode == null || (restarts >= LOOP_RESTARTS && ran.compareTo(BACK_OFF_RESET) < 0));
+  }
+
+  /**
+   * Estimates for how much of the time {@code held} this crash loop left the GPUs idle. A status
+   * keeps no times of earlier runs, so the estimate is the sum of the kubelet's default back-offs,
+   * which double from 10 seconds up to 5 minutes. A container that never ran wasted all the time.
+   */
+  public Duration wastedOf(Duration held) {
+    if (exitCode == null && restarts == 0) {
+      return held;
+    }
+    Duration waited = Duration.ZERO;
+    Duration backOff = FIRST_BACK_OFF;
+    // The kubelet's first restart is immediate.
+    for (long restart = 1; restart < restarts && waited.compareTo(held) < 0; restart++) {
+      waited = waited.plus(backOff);
+      backOff = Collections.min(List.of(backOff.multipliedBy(2), LONGEST_BACK_OFF));
+    }
+    return Collections.min(List.of(waited, held));
   }
 
   public boolean lastsAt(Instant now) {

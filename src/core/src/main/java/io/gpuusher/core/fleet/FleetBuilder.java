@@ -78,6 +78,7 @@ public final class FleetBuilder {
     }
 
     changedNodes.add(node.name());
+    history.putNode(node);
     countProfile(node, 1);
     countProfile(before, -1);
     return before;

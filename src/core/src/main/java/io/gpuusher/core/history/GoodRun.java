@@ -8,8 +8,13 @@ import java.time.Instant;
  * @param time when the container last ran well there or, if {@code cancelled}, when it failed
  * @param cancelled whether the container has failed there since. The entry is kept, so that an
  *     older copy from the store or from a finished pod cannot bring the good run back
+ * @param peak the most GPU memory that was measured for this container of this workload
  */
-public record GoodRun(Key key, Instant time, boolean cancelled) {
+public record GoodRun(Key key, Instant time, boolean cancelled, Peak peak) {
+  public GoodRun(Key key, Instant time, boolean cancelled) {
+    this(key, time, cancelled, Peak.NONE);
+  }
+
   /**
    * Identifies what ran, and on which kind of GPU.
    *
@@ -26,10 +31,22 @@ public record GoodRun(Key key, Instant time, boolean cancelled) {
     Key inAnyWorkload() {
       return new Key("", container, gpu, memoryMiB);
     }
+
+    /** Returns the key without its GPU. Peaks are matched by this, since they hold on any GPU. */
+    Key onAnyGpu() {
+      return new Key(workload, container, "", 0);
+    }
   }
 
-  /** Returns the later of two entries with the same key, which supersedes the other. */
+  /**
+   * Returns the later of two entries with the same key, which supersedes the other in all but its
+   * peak.
+   */
   static GoodRun later(GoodRun known, GoodRun other) {
-    return other.time.isAfter(known.time) ? other : known;
+    return other.time.isAfter(known.time) ? other.raisedTo(known.peak) : known.raisedTo(other.peak);
+  }
+
+  GoodRun raisedTo(Peak measured) {
+    return new GoodRun(key, time, cancelled, peak.and(measured));
   }
 }

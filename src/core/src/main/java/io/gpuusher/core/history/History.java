@@ -89,8 +89,9 @@ public final class History {
 
   /**
    * Merges what a replica has seen, {@code current}, into this stored history, and returns what to
-   * store. The result equals this history unless an entry was added, has expired, was cancelled or
-   * is a day out of date. So a cluster whose pods simply keep running causes almost no writes.
+   * store. The result equals this history unless an entry was added, has expired, was cancelled,
+   * has a higher peak or is a day out of date. So a cluster whose pods simply keep running causes
+   * almost no writes.
    */
   public History updatedBy(History current, Duration forgetAfter, Instant now) {
     Duration precision = Collections.min(List.of(STORED_PRECISION, forgetAfter.dividedBy(4)));
@@ -100,7 +101,12 @@ public final class History {
       runsIn(namespace).forEach(run -> runs.put(run.key(), run));
       for (GoodRun run : current.runsIn(namespace)) {
         runs.merge(
-            run.key(), run, (stored, seen) -> supersedes(seen, stored, precision) ? seen : stored);
+            run.key(),
+            run,
+            (stored, seen) ->
+                supersedes(seen, stored, precision)
+                    ? seen.raisedTo(stored.peak())
+                    : stored.raisedTo(seen.peak()));
       }
       runs.values().removeIf(run -> !run.time().plus(forgetAfter).isAfter(now));
       updated = updated.with(namespace, runs.values());

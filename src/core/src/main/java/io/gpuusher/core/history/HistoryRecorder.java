@@ -3,6 +3,8 @@ package io.gpuusher.core.history;
 import io.gpuusher.core.failure.Failure;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.PodUse;
+import io.gpuusher.core.node.UseReport;
 import io.gpuusher.core.pod.Pod;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,6 +31,12 @@ public final class HistoryRecorder {
   /** How often every namespace is recomputed, which renews and expires entries. */
   private static final Duration SWEEP = Duration.ofMinutes(10);
 
+  /**
+   * How long a deleted pod is kept for its final peak, which the agent reports only after the pod
+   * has ended, and up to five minutes later for a DRA claim.
+   */
+  private static final Duration FINAL_PEAK_WAIT = Duration.ofMinutes(7);
+
   /** A bound GPU pod. */
   private static final class Observed {
     Pod pod;
@@ -39,6 +47,12 @@ public final class HistoryRecorder {
 
     /** Null until the pod's node is known, and again after the pod's containers change. */
     @Nullable PodEvidence evidence;
+
+    /** The highest peak that the node has reported for this pod. */
+    Peak peak = Peak.NONE;
+
+    /** When a recomputation first found the pod deleted. From then on, only its peak counts. */
+    @Nullable Instant goneSince;
 
     private @Nullable GpuFacts facts;
 
@@ -57,6 +71,27 @@ public final class HistoryRecorder {
         facts = node;
       }
     }
+
+    boolean canBeForgottenAt(Instant now) {
+      return goneSince != null
+          && (peak.mib() == 0 || goneSince.plus(FINAL_PEAK_WAIT).isBefore(now));
+    }
+
+    /** Takes in what the node's report says of this pod, and returns whether the peak changed. */
+    boolean readPeakOn(Node node, Instant now) {
+      Peak before = peak;
+      PodUse use = PodUse.of(pod, node);
+      Instant wellFrom = evidence == null ? null : evidence.wellFrom();
+      boolean trusted =
+          wellFrom != null
+              && !wellFrom.isAfter(now)
+              && use.hasTypicalPeak(pod.demand().total())
+              && !use.startMissed();
+      peak =
+          peak.and(
+              new Peak(Math.max(use.peakMemoryMiB(), PodUse.finalPeakMiB(pod, node)), trusted));
+      return !peak.equals(before);
+    }
   }
 
   /** The observed pods by namespace, and then by UID. */
@@ -64,6 +99,9 @@ public final class HistoryRecorder {
 
   /** When each namespace must next be recomputed. */
   private final Map<String, Instant> due = new HashMap<>();
+
+  /** The nodes with measured GPUs that have changed since the last recomputation. */
+  private final Set<String> measuredNodes = new HashSet<>();
 
   private History stored = History.NONE;
   private History current = History.NONE;
@@ -89,6 +127,7 @@ public final class HistoryRecorder {
       known.justFailed |= hasNewFailure(known.pod, pod);
       known.pod = pod;
       known.deleted = false;
+      known.goneSince = null;
       known.evidence = null;
     }
     due.put(pod.namespace(), Instant.MIN);
@@ -112,6 +151,13 @@ public final class HistoryRecorder {
     }
   }
 
+  /** Notes a node's new version, in which the agent may report new peaks for its pods. */
+  public void putNode(Node node) {
+    if (node.devices().stream().anyMatch(device -> !device.use().equals(UseReport.NONE))) {
+      measuredNodes.add(node.name());
+    }
+  }
+
   /**
    * Takes in the stored history. If an administrator has emptied the store, everything is forgotten
    * except what existing pods still show.
@@ -132,7 +178,9 @@ public final class HistoryRecorder {
     now = time.truncatedTo(ChronoUnit.SECONDS);
     forgetAfter = maxAge;
     reviewed = true;
-    return !now.isBefore(nextSweep) || due.values().stream().anyMatch(it -> !it.isAfter(now));
+    return !now.isBefore(nextSweep)
+        || !measuredNodes.isEmpty()
+        || due.values().stream().anyMatch(it -> !it.isAfter(now));
   }
 
   /** Returns the history as it was last read from the store. */
@@ -153,32 +201,65 @@ public final class HistoryRecorder {
         names.forEach(namespace -> due.put(namespace, Instant.MIN));
       }
     }
+    readNewPeaks(nodes);
     for (String namespace : List.copyOf(due.keySet())) {
       if (!due.getOrDefault(namespace, now).isAfter(now)) {
         due.remove(namespace);
-        current = current.with(namespace, recompute(namespace, evidenceIn(namespace, nodes)));
+        var peaks = new PeakEvidence();
+        List<PodEvidence> evidence = evidenceIn(namespace, nodes, peaks);
+        current = current.with(namespace, peaks.applyTo(recompute(namespace, evidence)));
       }
     }
     return current;
   }
 
-  /** Returns the evidence of the namespace's pods, and forgets the pods that have been deleted. */
-  private List<PodEvidence> evidenceIn(String namespace, Map<String, Node> nodes) {
+  /**
+   * Makes a namespace due only if a peak really changed, since most writes to a node change none.
+   */
+  private void readNewPeaks(Map<String, Node> nodes) {
+    if (measuredNodes.isEmpty()) {
+      return;
+    }
+    for (Map<String, Observed> own : pods.values()) {
+      for (Observed observed : own.values()) {
+        String name = observed.pod.spec().nodeName();
+        Node node = measuredNodes.contains(name) ? nodes.get(name) : null;
+        if (node != null && observed.readPeakOn(node, now)) {
+          due.put(observed.pod.namespace(), Instant.MIN);
+        }
+      }
+    }
+    measuredNodes.clear();
+  }
+
+  /**
+   * Returns the evidence of the namespace's pods, adds their peaks and failures to {@code peaks},
+   * and forgets the pods that have been deleted.
+   */
+  private List<PodEvidence> evidenceIn(
+      String namespace, Map<String, Node> nodes, PeakEvidence peaks) {
     List<PodEvidence> found = new ArrayList<>();
     Map<String, Observed> own = pods.getOrDefault(namespace, new HashMap<>());
     for (Observed observed : own.values()) {
       Node node = nodes.get(observed.pod.spec().nodeName());
       if (node != null) {
         observed.readOn(node.facts());
+        observed.readPeakOn(node, now);
       }
       if (observed.evidence != null) {
+        peaks.add(observed.pod, observed.evidence, observed.peak);
+      }
+      if (observed.evidence != null && observed.goneSince == null) {
         // The watch may lag, so the pod may have been recorded as running well after it really
         // ended. Dating a new failure now makes it cancel that entry.
         found.add(observed.justFailed ? observed.evidence.failingAt(now) : observed.evidence);
         observed.justFailed = false;
       }
+      if (observed.deleted && observed.goneSince == null) {
+        observed.goneSince = now;
+      }
     }
-    own.values().removeIf(observed -> observed.deleted);
+    own.values().removeIf(observed -> observed.canBeForgottenAt(now));
     if (own.isEmpty()) {
       pods.remove(namespace);
     }
@@ -220,11 +301,13 @@ public final class HistoryRecorder {
           Instant failed = failures.get(key.inAnyWorkload());
           return failed == null || failed.isBefore(run.time())
               ? run
-              : new GoodRun(key, failed, true);
+              : new GoodRun(key, failed, true, run.peak());
         });
 
     // 3. A pod that runs well right now outweighs any failure of an identical pod.
-    running.forEach(key -> runs.put(key, new GoodRun(key, now, false)));
+    for (GoodRun.Key key : running) {
+      runs.merge(key, new GoodRun(key, now, false), (known, fresh) -> fresh.raisedTo(known.peak()));
+    }
 
     // 4. Apply the limits on age and number. An existing pod's entry is exempt from the limit on
     // number.

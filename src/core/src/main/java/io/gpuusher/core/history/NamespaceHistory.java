@@ -13,9 +13,14 @@ final class NamespaceHistory {
   private final Map<String, Long> smallestByWorkload = new HashMap<>();
   private final Map<String, Map<String, Long>> gpusByContainer = new HashMap<>();
 
+  private final Map<GoodRun.Key, Peak> peaks = new HashMap<>();
+
   NamespaceHistory(Collection<GoodRun> runs) {
     this.runs = List.copyOf(runs);
     runs.stream().filter(run -> !run.cancelled()).map(GoodRun::key).forEach(this::index);
+    runs.stream()
+        .filter(run -> run.peak().mib() > 0)
+        .forEach(run -> peaks.merge(run.key().onAnyGpu(), run.peak(), Peak::and));
   }
 
   private void index(GoodRun.Key key) {
@@ -44,8 +49,24 @@ final class NamespaceHistory {
       common.keySet().retainAll(own.keySet());
       common.replaceAll((gpu, memoryMiB) -> Math.max(memoryMiB, own.getOrDefault(gpu, 0L)));
     }
+    String workload = HistoryKeys.workloadOf(pod);
     return new PodHistory(
-        smallestByWorkload.getOrDefault(HistoryKeys.workloadOf(pod), 0L), Map.copyOf(common));
+        smallestByWorkload.getOrDefault(workload, 0L),
+        Map.copyOf(common),
+        peakOf(workload, containers));
+  }
+
+  /** Returns the highest peak of the containers, which is trusted only if each one's peak is. */
+  private Peak peakOf(String workload, List<Container> containers) {
+    long highest = 0;
+    boolean trusted = true;
+    for (Container container : containers) {
+      var key = new GoodRun.Key(workload, HistoryKeys.containerOf(container), "", 0);
+      Peak peak = peaks.getOrDefault(key, Peak.NONE);
+      highest = Math.max(highest, peak.mib());
+      trusted &= peak.trusted();
+    }
+    return new Peak(highest, trusted);
   }
 
   private Map<String, Long> gpusOf(Container container) {

@@ -10,7 +10,14 @@ import java.util.Map;
  * @param ranWellOn the GPU models and driver branches, as {@code GpuFacts.modelAndBranch()} spells
  *     them, on which every GPU container of the pod ran well, each with the least memory in MiB
  *     that sufficed there
+ * @param peak the most GPU memory that was measured for the same containers in this workload. A new
+ *     revision has none, since it may load a larger model or use a larger batch
  */
-public record PodHistory(long smallestMemoryMiB, Map<String, Long> ranWellOn) {
+public record PodHistory(long smallestMemoryMiB, Map<String, Long> ranWellOn, Peak peak) {
   public static final PodHistory NONE = new PodHistory(0, Map.of());
+
+  /** Creates the history of a pod whose use of memory was never measured. */
+  public PodHistory(long smallestMemoryMiB, Map<String, Long> ranWellOn) {
+    this(smallestMemoryMiB, ranWellOn, Peak.NONE);
+  }
 }

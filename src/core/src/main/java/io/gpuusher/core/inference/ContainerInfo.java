@@ -8,6 +8,7 @@ import io.gpuusher.core.text.Text;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.core.workload.command.Engine;
 import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.command.Install;
 import io.gpuusher.core.workload.command.Launch;
 import io.gpuusher.core.workload.image.CudaVariables;
 import io.gpuusher.core.workload.image.ImageConfig;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +56,10 @@ record ContainerInfo(
     long mostGpus) {
   private static final Pattern FRAMEWORK = Pattern.compile("vllm|sglang|torch|tensorflow");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,9}(?:\\.\\d{0,9})?|\\.\\d{1,9}");
+
+  /** Frameworks that reserve a share of the GPU at start, as image and package names spell them. */
+  private static final Pattern RESERVES_MEMORY =
+      Pattern.compile("vllm|sglang|trtllm|tensorrt-?llm|tensorflow|(?<![a-z])jax");
 
   /**
    * When a user's own program names a model, the pod prefers a large GPU only from this model size
@@ -185,6 +191,23 @@ record ContainerInfo(
     return build != null
         || (engine != null && engine.kind().servesOneModel())
         || FRAMEWORK.matcher(spec.image()).find();
+  }
+
+  /**
+   * Returns whether the container may size itself by the GPU that it finds, so that its peak of
+   * memory says nothing about its need. vLLM at {@code --gpu-memory-utilization=0.3} has a low peak
+   * on an H100, and would take the same 30% of a smaller GPU.
+   */
+  boolean adaptsToItsGpu() {
+    // A server of several models loads what it is told to, unless it hosts a language model.
+    boolean servesLanguageModel =
+        Stream.concat(Stream.ofNullable(engine), engineOfImage().stream())
+            .anyMatch(it -> it.kind().servesOneModel() || it.name().equals("llm-server"));
+    return servesLanguageModel
+        || Stream.concat(
+                Stream.of(spec.image(), build == null ? "" : build.build().name()),
+                launch.installs().stream().map(Install::name))
+            .anyMatch(name -> RESERVES_MEMORY.matcher(name).find());
   }
 
   boolean isLargeModel(String name) {

@@ -98,7 +98,7 @@ public record NeedsResolver(
             .ifPresent(value -> capabilities.put(container, value));
       }
     }
-    addHistory(history, needs, warnings);
+    addHistory(pod, history, needs, warnings);
     needs.sort(Comparator.comparing(Need::kind));
     return new Resolution(
         new Needs(
@@ -116,9 +116,9 @@ public record NeedsResolver(
   /**
    * Makes a workload prefer the size of GPU on which it has run well, unless its memory is
    * declared. A past run is better evidence than the large GPU that an unsized model prefers, and
-   * replaces that.
+   * replaces that. A measured peak lowers the size.
    */
-  private static void addHistory(PodHistory history, List<Need> needs, Set<String> warnings) {
+  private void addHistory(Pod pod, PodHistory history, List<Need> needs, Set<String> warnings) {
     boolean declared =
         needs.stream()
             .anyMatch(it -> it.kind() == NeedKind.MIN_GPU_MEMORY && it.source().declared());
@@ -127,11 +127,30 @@ public record NeedsResolver(
           it ->
               it.condition() instanceof PreferredMemory preferred
                   && preferred.basis() == PreferredMemory.Basis.UNKNOWN);
-      var memory =
-          new PreferredMemory(
-              MemorySize.parse(history.smallestMemoryMiB() + "Mi"), PreferredMemory.Basis.HISTORY);
+      PreferredMemory memory =
+          history
+              .peak()
+              .enoughBelow(history.smallestMemoryMiB())
+              .filter(size -> isSizedByPeak(pod))
+              .map(size -> new PreferredMemory(size, PreferredMemory.Basis.PEAK))
+              .orElseGet(
+                  () ->
+                      new PreferredMemory(
+                          MemorySize.parse(history.smallestMemoryMiB() + "Mi"),
+                          PreferredMemory.Basis.HISTORY));
       add(new Need(memory, new Source(Source.Kind.HISTORY, ""), Certainty.LIKELY), needs, warnings);
     }
+  }
+
+  /**
+   * Returns whether a measured peak of GPU memory can tell what the pod needs. It cannot for the
+   * engines and frameworks that take a share of whatever GPU they are given.
+   */
+  public boolean isSizedByPeak(Pod pod) {
+    Declaration none = Declaration.ofAnnotations(Map.of());
+    return pod.spec().gpuContainers().stream()
+        .limit(Needs.MAX)
+        .noneMatch(it -> infoOf(pod, it, ImageRef.parse(it.image()), none).adaptsToItsGpu());
   }
 
   /**

@@ -26,6 +26,8 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
   public enum Basis {
     /** The smallest GPU on which the pod's workload has run well had this much memory. */
     HISTORY,
+    /** The peak that the agent measured for the pod's containers fits into this, with a margin. */
+    PEAK,
     /** The pod serves or trains a model whose size is not known. */
     UNKNOWN,
     /**
@@ -58,6 +60,7 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
   public String what() {
     return switch (basis) {
       case HISTORY -> size + " of GPU memory, the least with which its workload has run well";
+      case PEAK -> size + " of GPU memory, which is its measured peak with a margin";
       case UNKNOWN -> "a roomy GPU, since its model cannot be sized";
       case ESTIMATE -> size + " of GPU memory to hold its whole model";
     };
@@ -69,7 +72,7 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
     long offeredMiB = memory.map(MemoryRange::mostMiB).orElse(0L);
     if (offeredMiB < size.mib() * (basis == Basis.HISTORY ? SAME_CARD : 1)) {
       findings.lacksMemory(
-          basis == Basis.HISTORY ? Effect.MEDIUM_DOUBT : Effect.LOW_DOUBT,
+          basis == Basis.HISTORY || basis == Basis.PEAK ? Effect.MEDIUM_DOUBT : Effect.LOW_DOUBT,
           memory.map(it -> it + " a GPU").orElse("GPUs of unknown memory"),
           "to let it onto smaller GPUs, declare gpu-usher.io/min-gpu-memory",
           size.mib() - offeredMiB);

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param pod the {@code namespace/name} of the pod that holds the GPU
  * @param lost the GPU fell off the bus, or nvidia-smi has stopped answering
  * @param name the name by which DRA claims refer to the GPU
+ * @param use how the GPU is used, which {@link PodUse} attributes to pods
  */
 public record Device(
     int index,
@@ -22,8 +23,9 @@ public record Device(
     String problem,
     @Nullable Boolean persistenceMode,
     StatedFacts facts,
-    String name) {
-  /** Creates a GPU that is in no ResourceSlice. */
+    String name,
+    UseReport use) {
+  /** Creates a GPU that is in no ResourceSlice, and whose use is not measured. */
   public Device(
       int index,
       String uuid,
@@ -34,7 +36,18 @@ public record Device(
       String problem,
       @Nullable Boolean persistenceMode,
       StatedFacts facts) {
-    this(index, uuid, pod, podUid, healthy, lost, problem, persistenceMode, facts, "");
+    this(
+        index,
+        uuid,
+        pod,
+        podUid,
+        healthy,
+        lost,
+        problem,
+        persistenceMode,
+        facts,
+        "",
+        UseReport.NONE);
   }
 
   /**
@@ -56,7 +69,13 @@ public record Device(
         tainted ? "the taint " + device.taint() : known.problem,
         known.persistenceMode,
         known.facts,
-        device.name());
+        device.name(),
+        known.use);
+  }
+
+  public Device withUse(UseReport measured) {
+    return new Device(
+        index, uuid, pod, podUid, healthy, lost, problem, persistenceMode, facts, name, measured);
   }
 
   public boolean isFree() {

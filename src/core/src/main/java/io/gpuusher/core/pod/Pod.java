@@ -62,6 +62,10 @@ public record Pod(
     return !isBound() && !status.finished() && status.deletion() == null;
   }
 
+  public Pod withAnnotations(Map<String, String> changed) {
+    return new Pod(namespace, name, uid, resourceVersion, labels, changed, owner, spec, status);
+  }
+
   public Pod withSpec(PodSpec changed) {
     return new Pod(
         namespace, name, uid, resourceVersion, labels, annotations, owner, changed, status);

@@ -185,6 +185,30 @@ class AgentIT {
     assertThat(agent.log()).doesNotContain("fails", "; retrying");
   }
 
+  @Test
+  void reportsAPeakOnceAndTheLastOneWhenItsHolderLeaves() {
+    awaitState("ready");
+    assertThat(stage.place(PodJson.of("job", 1))).isEqualTo("lab");
+    String uid = stage.api().get(Api.PODS + "/job").at("/metadata/uid").asString();
+    kubelet.allocate(Map.of("default/job", List.of("GPU-0")));
+    Wait.until("the holder is reported", () -> devices().path(0).has("pod"));
+
+    smi.use(9000);
+    Wait.until("the peak is reported", () -> devices().at("/0/peakMemoryMiB").asInt(0) == 9216);
+    smi.use(40_000);
+    long polls = smi.queries();
+    Wait.until("the higher figure is read", () -> smi.queries() > polls + 2);
+    assertThat(devices().at("/0/peakMemoryMiB").asInt()).as("within five minutes").isEqualTo(9216);
+
+    kubelet.allocate(Map.of());
+    Wait.until("the card is free", () -> !devices().path(0).has("pod"));
+    assertThat(devices().at("/0/previous"))
+        .hasToString("{\"holder\":\"%s\",\"peakMemoryMiB\":40192}".formatted(uid));
+    stage.settleNodes();
+    stage.api().delete(Api.PODS + "/job");
+    awaitInConsole("events", "pod.released", "\"peakMemoryMiB\":9216", "\"idleGpuSeconds\":0");
+  }
+
   /** A patch that changes nothing would not show in the node's version. */
   private static List<String> nodePatches() {
     return stage

@@ -26,6 +26,11 @@ record BoundPod(TrackedPod tracked, Node node) {
     return tracked.pod();
   }
 
+  /** Returns whether the pod runs, and its successor could go to another node. */
+  boolean isMovable() {
+    return !pod().isMirror() && !pod().isOfDaemonSet() && pod().status().phase().equals("Running");
+  }
+
   /**
    * Splits the pod by the images of its GPU containers. Each part has only the containers of one
    * image, so that a refusal can be traced to the image that causes it.

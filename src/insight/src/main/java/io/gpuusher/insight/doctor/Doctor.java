@@ -7,6 +7,7 @@ import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.NodeObject;
@@ -17,7 +18,9 @@ import io.gpuusher.insight.doctor.Finding.Code;
 import io.gpuusher.insight.doctor.Finding.Severity;
 import io.gpuusher.registry.image.ImageLookups;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -57,7 +60,17 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     EnforcePreview enforcement = new EnforcePreview(resolver, fleet::historyOf);
     new MisplacedPods(enforcement, findings).check(fleet);
     var smallerGpus = new SmallerGpus(fleet, enforcement, tolerationsUnder(fleet));
-    BoundPod.allOf(fleet).forEach(pod -> smallerGpus.check(pod, findings));
+    IdleFindings.check(fleet, now, findings);
+    Set<String> oversized = new HashSet<>();
+    for (OversizedPods pods : new Rightsizing(fleet, enforcement, smallerGpus).find(now)) {
+      findings.add(pods.finding());
+      pods.pods().forEach(pod -> oversized.add(pod.key()));
+    }
+    // A move to a smaller GPU is no risk for a pod that is known to fit it.
+    BoundPod.allOf(fleet)
+        .filter(bound -> !oversized.contains(bound.pod().key()))
+        .forEach(bound -> smallerGpus.check(bound, findings));
+    fleet.pods().forEach(tracked -> unsizedModels(tracked, enforcement, findings));
     new StuckPods(fleet, findings).check(settings.routing().schedulerName(), now);
     WrongFlavors.checkWaitingPods(fleet, findings);
     UnreadImages unread = new UnreadImages(resolver, lookups, findings);
@@ -89,7 +102,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     return fleet.pods().stream().map(TrackedPod::pod).filter(pod -> !pod.status().finished());
   }
 
-  private List<Toleration> tolerationsUnder(Fleet fleet) {
+  List<Toleration> tolerationsUnder(Fleet fleet) {
     RuntimeClass given = fleet.cluster().runtimeClasses().get(settings.runtimeClass());
     return given == null
         ? settings.tolerations()
@@ -142,6 +155,23 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
             "an annotation for which enforce denies a new pod: " + error,
             "correct it in the pod template");
       }
+    }
+  }
+
+  /** The webhook may have sized the model from a ConfigMap or a hub that the doctor cannot read. */
+  private static void unsizedModels(
+      TrackedPod tracked, EnforcePreview enforcement, FindingCollector findings) {
+    Pod pod = tracked.pod();
+    if (pod.status().finished() || !tracked.needs().of(MinMemory.class).isEmpty()) {
+      return;
+    }
+    for (String why : enforcement.resolve(pod).unknownMemory()) {
+      findings.add(
+          Code.GPU_MEMORY_UNKNOWN,
+          Severity.NOTE,
+          pod,
+          "a model that cannot be sized, so no GPU is refused as too small; " + why,
+          "annotate the pod template with the gpu-usher.io/min-gpu-memory that the model needs");
     }
   }
 

@@ -124,7 +124,11 @@ final class EnforcePreview {
     return need.kind() == other.kind() && need.source().kind().compareTo(other.source().kind()) < 0;
   }
 
-  private Resolution resolve(Pod pod) {
+  boolean isSizedByPeak(Pod pod) {
+    return resolver.isSizedByPeak(pod);
+  }
+
+  Resolution resolve(Pod pod) {
     Map<String, String> annotations = new HashMap<>(pod.annotations());
     annotations.keySet().removeIf(key -> !Declaration.isOurs(key));
     return resolutions.computeIfAbsent(

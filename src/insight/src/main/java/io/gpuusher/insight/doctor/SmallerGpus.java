@@ -56,10 +56,26 @@ final class SmallerGpus {
   }
 
   void check(BoundPod bound, FindingCollector findings) {
-    Pod pod = bound.pod();
-    if (pod.isMirror() || pod.isOfDaemonSet() || !pod.status().phase().equals("Running")) {
+    if (!bound.isMovable()) {
       return;
     }
+    smallestFor(bound)
+        .ifPresent(
+            smaller ->
+                findings.add(
+                    Code.MAY_MOVE_TO_SMALLER_GPU,
+                    Severity.NOTE,
+                    bound.pod(),
+                    "nothing to keep a successor from moving from %s to the smaller %s"
+                        .formatted(
+                            Phrases.orUnknown(bound.node().facts().heldBy(bound.pod()).model()),
+                            Phrases.orUnknown(smaller.model())),
+                    "if they need the larger GPU, annotate them with the gpu-usher.io/min-gpu-memory that they need"));
+  }
+
+  /** Returns the smallest kind of GPU to which the pod's successor could go, if one is smaller. */
+  Optional<GpuFacts> smallestFor(BoundPod bound) {
+    Pod pod = bound.pod();
     NodeConstraints own = pod.spec().constraints();
     var successor =
         new Successor(
@@ -69,19 +85,7 @@ final class SmallerGpus {
                 own.terms(),
                 Stream.concat(own.tolerations().stream(), tolerations.stream()).toList()),
             bound.node().facts().heldBy(pod).inService());
-    answers
-        .computeIfAbsent(successor, this::smallestOffered)
-        .ifPresent(
-            smaller ->
-                findings.add(
-                    Code.MAY_MOVE_TO_SMALLER_GPU,
-                    Severity.NOTE,
-                    pod,
-                    "nothing to keep a successor from moving from %s to the smaller %s"
-                        .formatted(
-                            Phrases.orUnknown(successor.current().model()),
-                            Phrases.orUnknown(smaller.model())),
-                    "if they need the larger GPU, annotate them with the gpu-usher.io/min-gpu-memory that they need"));
+    return answers.computeIfAbsent(successor, this::smallestOffered);
   }
 
   /**
