@@ -6,6 +6,7 @@ import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.FilterResult;
 import io.gpuusher.core.scheduling.Placement;
+import io.gpuusher.core.scheduling.score.Ranking;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import java.time.Duration;
@@ -70,20 +71,30 @@ final class CallHandler {
       return Optional.of(FilterResult.passingAll(offer.size()));
     }
     Optional<FilterResult> filtered = placement.filterOrWait(pod, offer.candidates(fleet), waited);
-    filtered.ifPresent(it -> metrics.filtered(it, offer.size()));
+    if (filtered.isPresent()) {
+      metrics.filtered(filtered.get(), offer.size());
+      PlacementLog.filtered(pod.pod(), offer, filtered.get());
+    }
     return filtered;
   }
 
   private Buffer prioritize(@Nullable TrackedPod pod, OfferedNodes offer, Fleet fleet) {
-    return Replies.scores(
-        offer,
-        pod == null ? null : placement.prioritize(pod, offer.candidates(fleet)).orElse(null));
+    if (pod == null) {
+      return Replies.scores(offer, null);
+    }
+    Ranking ranking = placement.prioritize(pod, offer.candidates(fleet)).orElse(null);
+    PlacementLog.ranked(pod.pod(), offer, ranking);
+    return Replies.scores(offer, ranking);
   }
 
   private Buffer preempt(@Nullable TrackedPod pod, Map<String, Call.Victims> victims, Fleet fleet) {
     Map<String, List<String>> proposed = new LinkedHashMap<>();
     victims.forEach((node, entry) -> proposed.put(node, entry.uids()));
-    return Replies.victims(
-        pod == null ? proposed : placement.preempt(fleet, pod, proposed), victims);
+    if (pod == null) {
+      return Replies.victims(proposed, victims);
+    }
+    Map<String, List<String>> accepted = placement.preempt(fleet, pod, proposed);
+    PlacementLog.reviewedEvictions(pod.pod(), proposed.size(), accepted.size());
+    return Replies.victims(accepted, victims);
   }
 }

@@ -1,6 +1,7 @@
 package io.gpuusher.webhook;
 
 import io.gpuusher.cluster.workload.DryRunQuestion;
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.format.json.Json;
 import io.vertx.core.buffer.Buffer;
 import java.util.List;
@@ -21,7 +22,9 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
   static final ReviewResponse FAULT =
       new ReviewResponse(
           Outcome.FAULT,
-          allowed(List.of("an internal error left this pod unchanged; see the service's log")));
+          allowed(
+              List.of(
+                  "an internal error left this pod unchanged; report it with the error from GPU Usher's log")));
 
   static ReviewResponse patched(ArrayNode patch, List<String> warnings) {
     return new ReviewResponse(Outcome.MUTATED, withPatch(allowed(warnings), patch));
@@ -73,9 +76,7 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
   private static ObjectNode allowed(List<String> warnings) {
     ObjectNode response = Json.object().put("allowed", true);
     if (!warnings.isEmpty()) {
-      warnings.stream()
-          .map(warning -> "gpu-usher: " + warning)
-          .forEach(response.putArray("warnings")::add);
+      warnings.stream().map(Warning.PREFIX::concat).forEach(response.putArray("warnings")::add);
     }
     return response;
   }

@@ -84,7 +84,7 @@ public final class Reviewer {
     this.explain = explain;
     this.decoder = decoder;
     this.claims = new ClaimReviewer(new ClaimDecoder(decoder.resources()), view);
-    this.admission = admission;
+    this.admission = (pod, fleet) -> AdmissionLog.logged(pod, admission.apply(pod, fleet));
     this.view = view;
     this.confinesEphemeralContainers = confinesEphemeralContainers;
     this.lookUp = lookUp;

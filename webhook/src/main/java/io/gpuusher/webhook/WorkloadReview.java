@@ -8,6 +8,7 @@ import io.gpuusher.cluster.workload.PodSet;
 import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.WorkloadWarnings;
 import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.fleet.Fleet;
@@ -69,25 +70,25 @@ record WorkloadReview(String kind, String namespace, Field object, @Nullable Fie
   ReviewResponse reply(
       List<GpuTemplate> templates, BiFunction<Pod, Fleet, Decision> admission, Fleet fleet) {
     var kueue = new KueueWorkload(kind, object);
-    Set<String> warnings = new LinkedHashSet<>();
+    Set<Warning> warnings = new LinkedHashSet<>();
     Map<PodSet, Mutation> mutations = new LinkedHashMap<>();
     for (GpuTemplate template : templates) {
       Pod pod = kueue.queued(template.pod(), podsAdmittedWith(template, templates));
       Decision decision = admission.apply(pod, fleet);
       warnings.addAll(WorkloadWarnings.of(pod, template.set().pods(), decision, fleet));
-      warnings.addAll(
-          StrayNeeds.of(
-              pod, annotationKeys(template.set().template()), kind, annotationKeys(object)));
+      StrayNeeds.of(pod, annotationKeys(template.set().template()), kind, annotationKeys(object))
+          .forEach(text -> warnings.add(Warning.of(text)));
       if (decision instanceof Decision.Admitted admitted) {
         mutations.put(template.set(), admitted.mutation().forTemplate());
       }
     }
-    String lead = kind + (name().isEmpty() ? "" : " " + Text.plain(name(), 63)) + ": ";
+    String lead =
+        Text.plain(kind, 40) + (name().isEmpty() ? "" : " " + Text.plain(name(), 63)) + ": ";
     return ReviewResponse.warned(
         stored == null && kueue.isQueuedByTemplate()
             ? TemplatePatch.ofNew(object, mutations)
             : Json.array(),
-        warnings.stream().map(lead::concat).toList());
+        warnings.stream().flatMap(it -> it.lines(lead).stream()).toList());
   }
 
   static Collection<String> annotationKeys(Field object) {

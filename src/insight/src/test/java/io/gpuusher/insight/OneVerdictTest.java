@@ -142,7 +142,7 @@ class OneVerdictTest {
 
     assertThat(explanation.fits()).isFalse();
     assertThat(explanation.text(Detail.BRIEF))
-        .contains("SchedulerWaits: the scheduler says: a volume is not bound");
+        .contains("why: the scheduler says: a volume is not bound", "[SchedulerWaits]");
   }
 
   @Test

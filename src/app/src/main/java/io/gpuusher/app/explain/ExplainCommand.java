@@ -21,6 +21,8 @@ import io.gpuusher.insight.explain.Explainer;
 import io.gpuusher.insight.explain.Explanation;
 import io.gpuusher.insight.explain.RenderedReport;
 import io.gpuusher.insight.manifest.Definitions;
+import io.gpuusher.insight.report.Detail;
+import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -292,7 +294,11 @@ public final class ExplainCommand implements Callable<Integer> {
   }
 
   private int print(RenderedReport answer) {
-    spec.commandLine().getOut().print(options.isJson() ? answer.json() : answer.text());
+    PrintWriter out = spec.commandLine().getOut();
+    out.print(options.isJson() ? answer.json() : answer.text());
+    if (!options.isJson() && options.detail().equals(Detail.BRIEF) && !answer.parts().isEmpty()) {
+      out.print("\nAdd --all to see each need's source, every node, and the webhook's patch.\n");
+    }
     return answer.fits() && (ignoreDoubts || !answer.doubted()) ? Exit.FINE : Exit.FINDING;
   }
 

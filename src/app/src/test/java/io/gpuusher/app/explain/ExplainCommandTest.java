@@ -76,9 +76,10 @@ class ExplainCommandTest {
 
     assertThat(run.status()).isZero();
     assertThat(run.err()).isEmpty();
-    assertThat(run.out())
-        .startsWith(
-            Manual.page("reference/explain.md").split("```(text\n)?", -1)[3] + "  affinity: ");
+    assertThat(Manual.page("reference/explain.md")).contains(run.out());
+    String all = usher(POD, NODES, "explain --all -f @pod.yaml -n ml").out();
+    assertThat(Manual.page("reference/explain.md"))
+        .contains(all.substring(0, all.indexOf("  tolerations: ")));
   }
 
   @Test

@@ -152,7 +152,7 @@ class PipelineTest {
     Files.writeString(folder.resolve("z-runtime.yml"), runtime);
 
     assertThat(usher(manifest, "", "explain -f @").status()).isOne();
-    assertThat(usher(manifest, "", "explain -f @z-runtime.yml -f @work.yaml").out())
+    assertThat(usher(manifest, "", "explain --all -f @z-runtime.yml -f @work.yaml").out())
         .contains("(" + folder + "/work.yaml, line 1, spec.");
   }
 

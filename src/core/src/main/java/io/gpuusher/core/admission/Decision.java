@@ -23,7 +23,7 @@ public sealed interface Decision {
   record Admitted(Mutation mutation, List<Warning> typedWarnings, List<String> notes)
       implements Decision {
     public List<String> warnings() {
-      return typedWarnings.stream().map(Warning::bounded).map(Warning::text).toList();
+      return typedWarnings.stream().flatMap(it -> it.lines("").stream()).toList();
     }
   }
 }

@@ -1,6 +1,11 @@
 package io.gpuusher.core.admission;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.gpuusher.core.admission.affinity.AffinityPlan;
+import io.gpuusher.core.filter.Advice;
+import io.gpuusher.core.filter.Advisor;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
@@ -9,16 +14,16 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.gpu.cuda.MemorySize;
 import io.gpuusher.core.needs.MinMemory;
+import io.gpuusher.core.needs.Mode;
+import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.verdict.Doubts;
+import io.gpuusher.core.text.Words;
 import io.gpuusher.core.verdict.Effect;
-import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -29,6 +34,14 @@ import java.util.stream.Stream;
  */
 record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, NodeFilter filter) {
 
+  static final String NO_NODE_FITS = "no node fits today";
+  static final String LIKELY_TO_FAIL = "the pod is likely to fail on every node that it fits";
+
+  private static final String NO_GPU_NODE =
+      "there is no GPU node. Fix: add one, or check that NVIDIA's device plugin runs on those that exist";
+  private static final String CONTRADICTION =
+      "the pod's selector or affinity contradicts its needs";
+  private static final String ENFORCE = "set " + Mode.KEY + ": enforce";
   private static final int MAX_REASONS = 3;
 
   List<Warning> all() {
@@ -55,7 +68,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
                 + model.name()
                 + "; write "
                 + meant.get()
-                + " to let it in");
+                + " to allow that GPU");
       }
     }
     return Optional.empty();
@@ -63,61 +76,53 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
 
   private Stream<Warning> placement() {
     PodInfo info = mutation.infoOf(pod, fleet);
-    if (fleet.gpuNodes().anyMatch(node -> isLikelyToRun(info, node))) {
-      if (info.enforced()) {
-        return Stream.empty();
-      }
-    } else {
-      Optional<Reason> doubt = mildestHighDoubt(info);
-      if (doubt.isPresent()) {
-        return Stream.of(
-                "the pod is likely to fail on every node that it fits: it " + doubt.get().need(),
-                "the best of those nodes has "
-                    + doubt.get().found()
-                    + "; fix: "
-                    + doubt.get().fix())
-            .map(Warning::of);
-      }
+    // Nearly every pod leaves here, before any message is built.
+    if (info.enforced() && fleet.gpuNodes().anyMatch(node -> isLikelyToRun(info, node))) {
+      return Stream.empty();
     }
     Diagnosis diagnosis = Diagnosis.of(info.tracked(), fleet, filter);
+    Advisor advisor = requireNonNull(diagnosis.advisor());
+    if (advisor.hasSuitableNode()) {
+      return Diagnosis.Problem.of(diagnosis.reasons(it -> it.effect() == Effect.UNENFORCED))
+          .stream()
+          .limit(MAX_REASONS)
+          .map(
+              it ->
+                  Warning.of(
+                      after(unenforced(mutation.needs().mode()) + ": ", it + ". Fix: " + ENFORCE)));
+    }
     if (diagnosis.nodes(Verdict::fitsWhenEmpty) > 0) {
-      return reasons(
-          "mode warn lets the pod go where enforce would not",
-          diagnosis.reasons(it -> it.effect() == Effect.UNENFORCED));
+      return advised(LIKELY_TO_FAIL, advisor.forPod(), mutation.needs().mode());
     }
     if (!diagnosis.pools().isEmpty()) {
       return Stream.of(
           Warning.of("the pod needs a new node: " + PoolGrowth.describe(diagnosis.pools())));
     }
     if (pod.isBound() || pod.isOfDaemonSet()) {
-      return reasons("the pod is tied to a node that does not fit", diagnosis.refusals());
+      return advised(
+          "the pod is tied to a node that does not fit", advisor.forPod(), mutation.needs().mode());
     }
-    String contradiction = "the pod's own selector or affinity contradicts its needs";
     if (plan.contradicts(pod.spec().constraints())
         && diagnosis.nodes(it -> it.distance() == Distance.UNFIT) == 0) {
-      return mutation.needs().all().stream()
-          .limit(MAX_REASONS)
-          .map(need -> Warning.of(contradiction + ": " + need.describe()));
+      String needs =
+          mutation.needs().all().stream()
+              .limit(MAX_REASONS)
+              .map(Need::describe)
+              .collect(joining(" and "));
+      return Stream.of(
+          Warning.of(CONTRADICTION + ": it " + needs + ". Fix: select another kind of GPU"));
     }
     if (diagnosis.groups().isEmpty()) {
-      return Stream.of(Warning.noNodeFits("there is no GPU node"));
+      return Stream.of(new Warning(NO_NODE_FITS + ": " + NO_GPU_NODE, true));
     }
     boolean selectedUnfit =
-        diagnosis.refusals().stream()
-            .allMatch(it -> ReasonCode.OF_THE_EXTENDER.contains(it.reason().code()));
-    boolean fitsElsewhere =
-        fleet
-            .gpuNodes()
-            .anyMatch(
-                it ->
-                    !pod.spec().constraints().selects(it.name(), it.node().labels())
-                        && it.node().allocatable().holds(info.amounts())
-                        && filter.checkFacts(info.requirements(), it.node().facts()).fitsNow());
-    return selectedUnfit && fitsElsewhere
-        ? reasons(contradiction, diagnosis.refusals())
-        : diagnosis.refusals().stream()
-            .limit(MAX_REASONS)
-            .map(count -> Warning.noNodeFits(count.toString()));
+        diagnosis.nodes(it -> it.distance() == Distance.UNFIT) > 0
+            && diagnosis.refusals().stream()
+                .allMatch(it -> ReasonCode.OF_THE_EXTENDER.contains(it.reason().code()));
+    return advised(
+        selectedUnfit && advisor.suitsUnselectedNodes() ? CONTRADICTION : NO_NODE_FITS,
+        advisor.forPod(),
+        mutation.needs().mode());
   }
 
   private boolean isLikelyToRun(PodInfo info, NodeState node) {
@@ -126,20 +131,29 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   }
 
   /**
-   * Returns the high doubt about the node that comes closest to fitting. The result is empty if
-   * {@code enforce} would refuse every node.
+   * Returns a warning for each advice. {@code lead} says what the advice means for the pod, unless
+   * the pod's mode leaves that advice without effect.
    */
-  private Optional<Reason> mildestHighDoubt(PodInfo info) {
-    return fleet
-        .gpuNodes()
-        .filter(node -> filter.fitsWhenEmpty(info, node, fleet))
-        .map(node -> filter.checkFacts(info.requirements(), node.node().facts()))
-        .filter(verdict -> verdict.objections().isEmpty())
-        .min(Comparator.comparing(Doubts::new))
-        .flatMap(verdict -> verdict.doubts().stream().max(Comparator.comparing(Reason::effect)));
+  static Stream<Warning> advised(String lead, List<Advice> advice, Mode mode) {
+    boolean onlyDoubts = advice.stream().allMatch(it -> it.effect().isDoubt());
+    return advice.stream()
+        .limit(MAX_REASONS)
+        .map(
+            it -> {
+              String meaning =
+                  it.effect() == Effect.UNENFORCED
+                      ? unenforced(mode) + ": "
+                      : it.effect().isDoubt() && !onlyDoubts ? "also, " : lead + ": ";
+              return new Warning(after(meaning, it.toString()), true);
+            });
   }
 
-  private static Stream<Warning> reasons(String lead, List<Diagnosis.Count> counts) {
-    return counts.stream().limit(MAX_REASONS).map(count -> Warning.of(lead + ": " + count));
+  /** Joins a lead and a clause about the pod, and names the pod only once. */
+  private static String after(String lead, String clause) {
+    return lead + (lead.contains("the pod") ? clause.replaceFirst("^the pod ", "it ") : clause);
+  }
+
+  private static String unenforced(Mode mode) {
+    return "mode " + Words.of(mode) + " lets the pod go where enforce would not";
   }
 }

@@ -1,5 +1,9 @@
 package io.gpuusher.core.admission;
 
+import static java.util.Objects.requireNonNull;
+
+import io.gpuusher.core.filter.Advice;
+import io.gpuusher.core.filter.Advisor;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
@@ -7,11 +11,11 @@ import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.text.Text;
-import java.util.ArrayList;
+import io.gpuusher.core.text.Phrases;
+import io.gpuusher.core.verdict.Verdict;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -20,7 +24,6 @@ import java.util.stream.Stream;
  */
 public final class WorkloadWarnings {
   private static final int MAX_ERRORS = 3;
-  private static final int MAX_LENGTH = 400;
 
   private WorkloadWarnings() {}
 
@@ -28,23 +31,39 @@ public final class WorkloadWarnings {
    * Returns the warnings for a workload, given the {@code decision} that a pod of its template
    * would get.
    */
-  public static List<String> of(Pod template, int replicas, Decision decision, Fleet fleet) {
-    Stream<String> warnings = Stream.empty();
+  public static List<Warning> of(Pod template, int replicas, Decision decision, Fleet fleet) {
     if (decision instanceof Decision.Denied denied) {
-      warnings =
-          denied.errors().stream().limit(MAX_ERRORS).map("its pods will be denied: "::concat);
-    } else if (decision instanceof Decision.Admitted admitted) {
-      warnings = admitted(template, replicas, admitted, fleet);
+      return denied.errors().stream()
+          .limit(MAX_ERRORS)
+          .map(error -> Warning.of("its pods will be denied: " + error))
+          .toList();
     }
-    return warnings.map(it -> Text.plain(it, MAX_LENGTH)).toList();
+    return decision instanceof Decision.Admitted admitted
+        ? Stream.concat(
+                admitted.typedWarnings().stream(), further(template, replicas, admitted, fleet))
+            .toList()
+        : List.of();
   }
 
-  private static Stream<String> admitted(
+  /** Returns the warnings that a single pod of the template does not get. */
+  private static Stream<Warning> further(
       Pod template, int stated, Decision.Admitted decision, Fleet fleet) {
     Mutation mutation = decision.mutation();
     var filter = new NodeFilter();
     var admitted = mutation.admitted(template, fleet);
     PodInfo pod = PodInfo.of(fleet, admitted);
+    // Admission does not judge a pod in audit, but the author of a workload should still learn that
+    // it cannot run. In the other modes, admission has already said so.
+    Mode mode = mutation.needs().mode();
+    if (mode == Mode.AUDIT) {
+      Diagnosis diagnosis = Diagnosis.of(admitted, fleet, filter);
+      List<Advice> advice = requireNonNull(diagnosis.advisor()).forPod();
+      if (!advice.isEmpty() && diagnosis.pools().isEmpty()) {
+        boolean scheduled = diagnosis.nodes(Verdict::fitsWhenEmpty) > 0;
+        return FitWarnings.advised(
+            scheduled ? FitWarnings.LIKELY_TO_FAIL : FitWarnings.NO_NODE_FITS, advice, mode);
+      }
+    }
     int wanted = Replicas.wanted(template, stated, fleet);
     Replicas replicas =
         Replicas.on(
@@ -55,36 +74,20 @@ public final class WorkloadWarnings {
             pod,
             Math.max(1, wanted),
             filter);
-    if (replicas.allFit() || !PoolGrowth.poolsFor(admitted, fleet, filter).isEmpty()) {
-      return decision.warnings().stream();
+    if (replicas.allFit()
+        || replicas.fitting() == 0
+        || !PoolGrowth.poolsFor(admitted, fleet, filter).isEmpty()) {
+      return Stream.empty();
     }
-    Diagnosis diagnosis = Diagnosis.of(admitted, fleet, filter);
-    Optional<Diagnosis.Count> nearest =
-        diagnosis
-            .fix()
-            .flatMap(
-                fix ->
-                    diagnosis.refusals().stream()
-                        .filter(it -> fix.startsWith(it.reason().fix()))
-                        .findFirst());
-    List<String> warnings = new ArrayList<>(decision.warnings());
-    if (replicas.fitting() > 0) {
-      warnings.add("fits only in part: even empty, the nodes have " + replicas.describe(template));
-      nearest.ifPresent(count -> warnings.add("no other node fits: " + count));
-      warnings.add("fix: ask for fewer pods, or " + diagnosis.fix().orElse("add a node"));
-    } else if (nearest.isPresent()) {
-      // A workload's warning gives only the reason to which the fix applies.
-      List<String> noNode =
-          decision.typedWarnings().stream()
-              .filter(Warning::saysNoNodeFits)
-              .map(Warning::bounded)
-              .map(Warning::text)
-              .toList();
-      if (warnings.removeAll(noNode)) {
-        warnings.add(Warning.noNodeFits(nearest.get().toString()).text());
-      }
-      warnings.add("fix: " + nearest.get().reason().fix());
-    }
-    return warnings.stream();
+    Advisor advisor = requireNonNull(Diagnosis.of(admitted, fleet, filter).advisor());
+    return Stream.concat(
+        Stream.of(
+            Warning.of(
+                "fits only in part: even when empty, the nodes have "
+                    + replicas.describe(template)
+                    + ". Fix: run at most "
+                    + Phrases.count(replicas.fitting(), "pod")
+                    + ", or add nodes")),
+        FitWarnings.advised("no other node fits", advisor.forRefusedNodes(), mode).limit(1));
   }
 }

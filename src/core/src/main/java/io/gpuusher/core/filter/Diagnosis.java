@@ -1,12 +1,15 @@
 package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -15,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sums up one pod's verdicts on many nodes, for warnings, Events, the commands and the console.
@@ -23,8 +27,10 @@ import java.util.stream.Stream;
  *     the largest group.
  * @param pools the pools from which Karpenter would add a node; empty if some node fits now
  * @param obstacle what keeps an autoscaler from adding a node; empty if nothing is known to
+ * @param advisor finds the fix on demand; null for a diagnosis that was made of verdicts alone
  */
-public record Diagnosis(List<Group> groups, List<String> pools, String obstacle) {
+public record Diagnosis(
+    List<Group> groups, List<String> pools, String obstacle, @Nullable Advisor advisor) {
   /** A number of nodes that have the same decisive reasons. Nodes that fit have none. */
   public record Group(Verdict verdict, int nodes) {}
 
@@ -41,13 +47,42 @@ public record Diagnosis(List<Group> groups, List<String> pools, String obstacle)
     }
   }
 
+  /** All the ways in which nodes miss one need, as a clause that states the need only once. */
+  public record Problem(ReasonCode code, String statement) {
+    /** Merges the counts that are about the same need, and keeps their order. */
+    public static List<Problem> of(List<Count> counts) {
+      Map<List<Object>, Problem> merged = new LinkedHashMap<>();
+      for (Count count : counts) {
+        Reason reason = count.reason();
+        String more = "; " + Phrases.having(count.nodes(), "node") + " " + reason.found();
+        merged.merge(
+            List.of(reason.code(), reason.need()),
+            new Problem(reason.code(), reason.statement(count.nodes())),
+            (first, next) -> new Problem(first.code(), first.statement() + more));
+      }
+      return List.copyOf(merged.values());
+    }
+
+    @Override
+    public String toString() {
+      return statement + " [" + code + "]";
+    }
+  }
+
   /**
    * Diagnoses the pod on the nodes that its author had in mind: the GPU nodes that it selects, or
    * all GPU nodes if it selects none.
    */
   public static Diagnosis of(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo pod = PodInfo.of(fleet, tracked);
-    List<Group> all = of(fleet.gpuNodes().map(node -> filter.check(pod, node, fleet))).groups();
+    var advisor = new Advisor(tracked.pod(), tracked.needs());
+    List<Verdict> verdicts = new ArrayList<>();
+    for (NodeState node : fleet.gpuNodes().toList()) {
+      Verdict verdict = filter.check(pod, node, fleet);
+      advisor.add(node.node(), verdict);
+      verdicts.add(verdict);
+    }
+    List<Group> all = of(verdicts.stream()).groups();
     Distance limit =
         all.stream().anyMatch(it -> it.verdict().distance().compareTo(Distance.NOT_SELECTED) < 0)
             ? Distance.NOT_SELECTED
@@ -57,7 +92,8 @@ public record Diagnosis(List<Group> groups, List<String> pools, String obstacle)
         all.stream().anyMatch(it -> it.verdict().fitsNow())
             ? List.of()
             : PoolGrowth.poolsFor(tracked, fleet, filter),
-        PoolGrowth.obstacle(tracked, fleet, filter).orElse(""));
+        PoolGrowth.obstacle(tracked, fleet, filter).orElse(""),
+        advisor);
   }
 
   public static Diagnosis of(Stream<Verdict> verdicts) {
@@ -75,7 +111,8 @@ public record Diagnosis(List<Group> groups, List<String> pools, String obstacle)
                     .thenComparingInt(it -> -it.nodes()))
             .toList(),
         List.of(),
-        "");
+        "",
+        null);
   }
 
   public int nodes(Predicate<Verdict> which) {
@@ -100,24 +137,13 @@ public record Diagnosis(List<Group> groups, List<String> pools, String obstacle)
     return reasons(it -> it.effect() == Effect.REFUSES);
   }
 
-  /**
-   * Returns the advice that would make the nearest refused nodes fit. Advice to upgrade the driver
-   * comes last, because a new driver is of no use on a card that fails for another reason too.
-   */
+  /** Returns the smallest change that would open some of the refused nodes to the pod. */
   public Optional<String> fix() {
     if (!pools.isEmpty()) {
       return Optional.of("wait: " + PoolGrowth.describe(pools));
     }
-    return groups.stream()
-        .map(Group::verdict)
-        .filter(it -> !it.fitsWhenEmpty())
-        .findFirst()
-        .flatMap(
-            it ->
-                it.reasons().stream()
-                    .min(
-                        Comparator.comparing(
-                            reason -> reason.code().equals(ReasonCode.DRIVER_TOO_OLD))))
-        .map(reason -> obstacle.isEmpty() ? reason.fix() : reason.fix() + "; " + obstacle);
+    return Optional.ofNullable(advisor)
+        .flatMap(it -> Advice.fixOf(it.forRefusedNodes()))
+        .map(fix -> Phrases.sentences(fix, obstacle.isEmpty() ? "" : "Note that " + obstacle));
   }
 }

@@ -100,8 +100,8 @@ final class NodeResources {
             ReasonCode.SCHEDULER_WAITS,
             Effect.WAITS,
             "the scheduler says: " + Text.plain(said, 400),
-            "all else that it needs",
-            "see the pod's volumes, gates and Events"));
+            "everything that Usher checks",
+            "check the pod's volumes, scheduling gates and Events"));
   }
 
   private static String nameOf(String resource, GpuDemand demand) {
@@ -149,8 +149,8 @@ final class NodeResources {
           Reason.refusal(
               new ReasonCode("NotEnough" + what, Distance.TOO_SMALL),
               "needs " + amount,
-              "less than that in all",
-              "ask for less, or add a larger node"));
+              "less than that allocatable",
+              "request less, or add a larger node"));
     } else if (asked > Math.max(0, free)) {
       reasons.add(
           new Reason(
@@ -158,7 +158,7 @@ final class NodeResources {
               Effect.WAITS,
               "needs " + amount,
               "less than that free",
-              "wait for pods to end, raise the priority, or add a node"));
+              "wait for pods to end, raise this pod's priority, or add a node"));
     }
   }
 }

@@ -34,6 +34,9 @@ import java.util.stream.Stream;
  * hints.
  */
 final class NodeSelection {
+  static final String NODE_IN_TROUBLE =
+      "repair the node, whose conditions in kubectl describe node show the fault";
+
   private static final String KUBERNETES_TAINTS = "node.kubernetes.io/";
 
   /**
@@ -60,6 +63,14 @@ final class NodeSelection {
     return fleet.equals(other);
   }
 
+  /**
+   * Returns whether the pod's author set its {@code nodeName}. A scheduler writes that field when
+   * it binds a pod, so only a pod that does not exist yet is sure to have it from its author.
+   */
+  static boolean namesItsNode(Pod pod) {
+    return pod.isBound() && pod.status().created() == null && pod.status().scheduled() == null;
+  }
+
   static Optional<Reason> elsewhere(Pod pod, Node node) {
     String name = pod.spec().nodeName();
     for (PodClaim claim : pod.spec().claims()) {
@@ -70,17 +81,23 @@ final class NodeSelection {
                 new ReasonCode("NodeNameMismatch", Distance.UNRELATED),
                 "is tied to " + Text.plain(found.node(), 253) + " (its claim is allocated there)",
                 "another name",
-                "only a pod with another claim can go elsewhere"));
+                "give the pod a claim that is not allocated yet"));
       }
     }
-    return name.isEmpty() || name.equals(node.name())
-        ? Optional.empty()
-        : Optional.of(
-            Reason.refusal(
-                new ReasonCode("NodeNameMismatch", Distance.UNRELATED),
-                "is tied to " + Text.plain(name, 253) + " (its nodeName)",
-                "another name",
-                "only a new pod without nodeName can go elsewhere"));
+    if (name.isEmpty() || name.equals(node.name())) {
+      return Optional.empty();
+    }
+    boolean exists = !namesItsNode(pod);
+    return Optional.of(
+        Reason.refusal(
+            new ReasonCode("NodeNameMismatch", Distance.UNRELATED),
+            exists
+                ? "is already bound to " + Text.plain(name, 253)
+                : "is tied to " + Text.plain(name, 253) + " (its nodeName)",
+            "another name",
+            exists
+                ? "replace the pod, since a bound pod cannot move"
+                : "remove nodeName, so that a scheduler chooses the node"));
   }
 
   /**
@@ -174,7 +191,7 @@ final class NodeSelection {
         : Optional.of(
             mismatch(
                 Distance.UNFIT,
-                added.describe() + " (node affinity, as admission left it)",
+                added.describe() + " (node affinity that Usher may have added)",
                 fixFor(added)));
   }
 
@@ -186,7 +203,7 @@ final class NodeSelection {
           + "-";
     }
     return added.operator().equals("NotIn")
-        ? "if GPU Usher added that, create the pod again, so that its affinity is planned for today's nodes"
+        ? "create the pod again, so that Usher plans its affinity for today's nodes"
         : "run GPU Feature Discovery on the node, or set unlabelledNodes: allow";
   }
 
@@ -220,14 +237,14 @@ final class NodeSelection {
           Effect.WAITS,
           "needs a node that takes new pods",
           "been cordoned",
-          "kubectl uncordon NODE, once its maintenance is over");
+          "run kubectl uncordon NODE once its maintenance is over");
     }
     return Reason.refusal(
         ReasonCode.unfit("TaintNotTolerated"),
         "does not tolerate " + Text.plain(taint.toString(), 200),
         "that taint",
         taint.key().startsWith(KUBERNETES_TAINTS)
-            ? "the node is in trouble: see the conditions in kubectl describe node"
-            : "add a toleration to the pod, or to the setting tolerations for all GPU pods");
+            ? NODE_IN_TROUBLE
+            : "add a toleration to the pod, or add one for all GPU pods to Usher's setting tolerations");
   }
 }

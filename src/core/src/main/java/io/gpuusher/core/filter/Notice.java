@@ -5,11 +5,13 @@ import static java.util.stream.Collectors.joining;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.core.verdict.Effect;
-import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
+import io.gpuusher.core.verdict.Verdict;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -26,7 +28,7 @@ public record Notice(String reason, String message, String identity) {
   private static final int MAX_MESSAGE = 1000;
 
   private static final String UNMUTATED =
-      "the pod did not pass GPU Usher's webhook, so it got no runtime class, toleration or affinity; create it again to have them";
+      "the pod was created without GPU Usher's webhook, so it got no runtime class, tolerations or node affinity; create it again to get them";
 
   /**
    * Returns the notice for a pod, if there is anything to say. {@code diagnosis} is costly, and is
@@ -58,7 +60,7 @@ public record Notice(String reason, String message, String identity) {
           !why.reasons(
                   it -> it.effect() != Effect.UNENFORCED && it.code().distance() != Distance.BUSY)
               .isEmpty();
-      return news ? Optional.of(of("GpuNeedsUnmet", List.of(), why, why.fix())) : Optional.empty();
+      return news ? Optional.of(of("GpuNeedsUnmet", List.of(), why, fixOf(why))) : Optional.empty();
     }
     Stream<String> misplaced =
         fleet.node(pod.spec().nodeName()).stream()
@@ -66,13 +68,27 @@ public record Notice(String reason, String message, String identity) {
                 node ->
                     new NodeFilter()
                         .check(PodInfo.of(fleet, tracked), node, fleet).objections().stream())
-            .map(Reason::message);
+            .map(reason -> "the pod " + reason.message());
     return Optional.of(
         of(
             "GpuPodNotMutated",
             Stream.concat(Stream.of(UNMUTATED), misplaced).toList(),
             why,
-            why.fix()));
+            fixOf(why)));
+  }
+
+  /** If some node that fits is merely busy, the fix for that node comes before the others'. */
+  private static Optional<String> fixOf(Diagnosis why) {
+    Optional<String> others = why.fix();
+    return why.reasons(it -> it.effect() == Effect.WAITS).stream()
+        .filter(it -> why.pools().isEmpty() && why.nodes(Verdict::fitsWhenEmpty) > 0)
+        .findFirst()
+        .map(
+            busy ->
+                Phrases.sentences(
+                    busy.reason().fix(),
+                    others.map("To open the other nodes, "::concat).orElse("")))
+        .or(() -> others);
   }
 
   private static Notice of(
@@ -80,9 +96,12 @@ public record Notice(String reason, String message, String identity) {
     List<Diagnosis.Count> refusals = why.refusals();
     Stream<Diagnosis.Count> shown =
         Stream.concat(refusals.stream(), why.reasons(it -> it.effect() == Effect.WAITS).stream());
-    String fix = remedy.map(it -> ". Fix: " + Text.plain(it, MAX_MESSAGE / 3)).orElse("");
+    String fix = remedy.map(it -> ". Fix: " + Text.plain(it, MAX_MESSAGE / 2)).orElse("");
     String message =
-        Stream.concat(lead.stream(), shown.map(Diagnosis.Count::toString)).collect(joining(". "));
+        Stream.concat(
+                lead.stream(), Diagnosis.Problem.of(shown.toList()).stream().map(Object::toString))
+            .map(it -> it.substring(0, 1).toUpperCase(Locale.ROOT) + it.substring(1))
+            .collect(joining(". "));
     String identity =
         Stream.concat(lead.stream(), refusals.stream().map(it -> it.reason().message()).sorted())
             .collect(joining("\n"));

@@ -29,8 +29,7 @@ public record WrongFlavor(String message, String fix) {
 
   /** Returns the flavor whose labels Kueue has copied to the pod's nodeSelector. */
   static Optional<ResourceFlavor> chosenFor(Pod pod, Fleet fleet) {
-    if (fleet.cluster().queues().flavors().isEmpty()
-        || pod.labels().keySet().stream().noneMatch(key -> key.startsWith("kueue.x-k8s.io/"))) {
+    if (fleet.cluster().queues().flavors().isEmpty() || !isQueued(pod)) {
       return Optional.empty();
     }
     return fleet.cluster().queues().allFlavors().stream()
@@ -38,6 +37,10 @@ public record WrongFlavor(String message, String fix) {
         .max(
             Comparator.<ResourceFlavor, Boolean>comparing(it -> hasGpuNode(it, fleet))
                 .thenComparing(it -> it.nodeLabels().size()));
+  }
+
+  static boolean isQueued(Pod pod) {
+    return pod.labels().keySet().stream().anyMatch(key -> key.startsWith("kueue.x-k8s.io/"));
   }
 
   private static Optional<WrongFlavor> blame(ResourceFlavor flavor, TrackedPod pod, Fleet fleet) {
@@ -60,7 +63,7 @@ public record WrongFlavor(String message, String fix) {
                 "Kueue's topology-aware scheduling pinned the pod to nodes of the flavor "
                     + Text.plain(flavor.name(), 63)
                     + " that GPU Usher refuses",
-                "mend those nodes, or delete the workload and create it again, so that its"
+                "repair those nodes, or delete the workload and create it again, so that its"
                     + " template excludes them"))
         : Optional.empty();
   }

@@ -6,12 +6,15 @@ import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Need;
 import io.gpuusher.core.needs.PreferredMemory;
 import io.gpuusher.core.needs.Source;
+import io.gpuusher.core.needs.TensorSplit;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.workload.command.Engine;
 import io.gpuusher.core.workload.command.Flag;
+import io.gpuusher.core.workload.model.KvCache;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out the GPU memory that a server needs for its model. It gives three figures for each GPU:
@@ -97,7 +100,10 @@ final class ServingMemory {
     }
     needs.add(
         new Need(
-            new MinMemory(MemorySize.ofGib(likely), estimate(likely, share, comfortable, share)),
+            new MinMemory(
+                MemorySize.ofGib(likely),
+                estimate(likely, share, comfortable, share),
+                split(weights, share)),
             source,
             Certainty.LIKELY));
     return needs;
@@ -116,6 +122,33 @@ final class ServingMemory {
             new MinMemory(MemorySize.ofGib(gib), estimate(likelyGib, likelyShare, 0, share)),
             source(least, parallelism.mostGpus(), cache.provenGib(), share, "at least "),
             Certainty.PROVEN));
+  }
+
+  /**
+   * Returns the figures from which a message can advise another tensor parallel size. The result is
+   * null if anything else also divides the model, or if the model spans several pods.
+   */
+  private @Nullable TensorSplit split(double weightsGib, double share) {
+    boolean onlyByTensor =
+        parallelism.pipeline() * parallelism.data() * parallelism.context() == 1
+            && offloadGib == 0
+            && container.flag(Flag.HIDDEN).isEmpty();
+    if (!onlyByTensor
+        || engine.tensorFlag().isEmpty()
+        || parallelism.tensor() > container.mostGpus()) {
+      return null;
+    }
+    KvCache layers = model.size().cache();
+    return new TensorSplit(
+        engine,
+        (long) parallelism.tensor(),
+        layers == null
+            ? 1
+            : layers.layers().stream().mapToLong(KvCache.Layers::kvHeads).min().orElse(1),
+        mib(weightsGib / share),
+        mib(WORKING_GIB / share),
+        mib(cache.likelyGib() / share),
+        cache.tokens());
   }
 
   private double weightsPerGpu() {

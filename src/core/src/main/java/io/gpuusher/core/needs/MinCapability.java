@@ -65,7 +65,16 @@ public record MinCapability(Capability capability, List<Feature> features) imple
 
   @Override
   public void check(GpuDemand demand, GpuFacts node, Findings findings) {
-    require(capability, "", "use a GPU of capability " + capability + " or later", node, findings);
+    String without =
+        features.isEmpty() || findings.isDeclared()
+            ? ""
+            : ", or run the workload without " + value();
+    require(
+        capability,
+        "",
+        "use a GPU of compute capability " + capability + " or later" + without,
+        node,
+        findings);
     node.capabilities().stream()
         .filter(gpu -> features.stream().anyMatch(it -> it.isLeftOutOf(gpu)))
         .findFirst()

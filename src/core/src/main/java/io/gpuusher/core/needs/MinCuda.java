@@ -18,8 +18,7 @@ import java.util.Optional;
  */
 public record MinCuda(Version version, CudaCompatibility compatibility, OlderDrivers older)
     implements Condition {
-  private static final String AT_RISK =
-      " (at risk, not certain to fail: cuda-compatibility relaxed accepts it)";
+  private static final String AT_RISK = " (at risk, not certain to fail)";
 
   static final String RELAXED = "relaxed";
   private static final String AUTO = "auto";
@@ -72,7 +71,7 @@ public record MinCuda(Version version, CudaCompatibility compatibility, OlderDri
       MinCapability.require(
           LEAST_FOR_CUDA_13,
           ", which CUDA 13 dropped",
-          "use a CUDA 12 image, or a GPU of capability 7.5 or later",
+          "use an image of CUDA 12, or a GPU of compute capability 7.5 or later",
           node,
           findings);
     }
@@ -110,8 +109,12 @@ public record MinCuda(Version version, CudaCompatibility compatibility, OlderDri
             + DriverBranches.firstSupporting(version)
                 .map(branch -> " to " + branch + " or later")
                 .orElse("")
-            + ", or use an image of CUDA "
-            + cuda;
+            + (findings.isDeclared()
+                ? ""
+                : DriverBranches.newestToolkitFor(cuda)
+                    .map(
+                        toolkit -> ", or use an image or packages of CUDA " + toolkit + " or older")
+                    .orElse(""));
     int behind = version.major() - cuda.major();
     Optional<String> evidence =
         older.evidenceFor(node, behind).filter(it -> compatibility == CudaCompatibility.AUTO);

@@ -9,18 +9,19 @@ import io.gpuusher.core.verdict.Effect;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Requires a minimum amount of memory on each GPU or MIG slice that the pod gets.
  *
  * @param estimate how the size was derived from a model; {@link Estimate#NONE} for a declared size
+ * @param split how the size changes with the tensor parallel size; null if that is not known
  */
-public record MinMemory(MemorySize size, Estimate estimate) implements Condition {
-  /**
-   * An advised {@code --max-model-len} is a multiple of this. A shorter context is of little use.
-   */
-  private static final long CONTEXT_STEP = 1024;
+public record MinMemory(MemorySize size, Estimate estimate, @Nullable TensorSplit split)
+    implements Condition {
+  private static final String SPLIT = "tensorSplit";
 
   /**
    * Further figures from sizing a model, which rank tight fits lower and make the advice in a
@@ -43,6 +44,10 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
     this(size, Estimate.NONE);
   }
 
+  public MinMemory(MemorySize size, Estimate estimate) {
+    this(size, estimate, null);
+  }
+
   static MinMemory read(String value, Map<String, String> options) {
     ToLongFunction<String> number =
         key -> Math.max(0, Long.parseLong(options.getOrDefault(key, "0")));
@@ -53,7 +58,8 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
             number.applyAsLong("comfortableMiB"),
             Math.min(100, number.applyAsLong("sharePercent")),
             number.applyAsLong("fixedMiB"),
-            number.applyAsLong("bytesPerToken")));
+            number.applyAsLong("bytesPerToken")),
+        TensorSplit.read(options.getOrDefault(SPLIT, "")).orElse(null));
   }
 
   @Override
@@ -65,6 +71,9 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
     options.put("fixedMiB", String.valueOf(estimate.fixedMiB()));
     options.put("bytesPerToken", String.valueOf(estimate.bytesPerToken()));
     options.values().removeIf("0"::equals);
+    if (split != null) {
+      options.put(SPLIT, split.toString());
+    }
     return options;
   }
 
@@ -96,11 +105,24 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
     return size + " of GPU memory" + (isOfModel() ? "" : ", which is " + size.mib() + " MiB");
   }
 
+  /**
+   * Returns where the need comes from, for a message. The source of a model's need begins with the
+   * model's name and goes on with the arithmetic, which only {@code usher explain --all} shows.
+   */
+  String basis(Source source) {
+    if (!isOfModel()) {
+      return source.toString();
+    }
+    return (estimate.bytesPerToken() > 0 ? "weights and KV cache of " : "model ")
+        + source.detail().split(" ", 2)[0]
+        + (source.kind() == Source.Kind.CONFIGMAP ? ", from a ConfigMap" : "");
+  }
+
   @Override
   public void check(GpuDemand demand, GpuFacts node, Findings findings) {
     for (String resource : demand.byResource().keySet()) {
       MemoryRange memory = node.memoryOf(resource).orElse(null);
-      String unit = GpuResources.isMig(resource) ? " a slice" : " a GPU";
+      String unit = GpuResources.isMig(resource) ? " per slice" : " per GPU";
       if (memory != null && memory.mostMiB() < size.mib()) {
         tooSmall(memory, unit, findings);
       } else if (memory == null || memory.leastMiB() < size.mib()) {
@@ -108,7 +130,7 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
       } else if (memory.mostMiB() < estimate.comfortableMiB()) {
         findings.lacksMemory(
             Effect.LOW_DOUBT,
-            memory + unit + ", which leaves little room for activations and longer requests",
+            shown(memory) + unit + ", which leaves little room for activations and longer requests",
             "if it runs out of memory there, use a larger GPU",
             estimate.comfortableMiB() - memory.mostMiB());
       } else if (!GpuResources.isMig(resource)) {
@@ -121,9 +143,11 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
     Optional<MemorySize> meant = size.decimalThatFits(memory.leastMiB()).filter(it -> !isOfModel());
     findings.lacksMemory(
         findings.effectOfUnmet(),
-        memory + unit + meant.map(it -> ", enough for " + it).orElse(""),
+        shown(memory) + unit + meant.map(it -> ", enough for " + it).orElse(""),
         meant
-            .map(it -> "write " + it + ": " + size + " is more than such a card has")
+            .map(
+                it ->
+                    "write " + it + " in place of " + size + ", which is more than such a card has")
             .orElse(fix(memory)),
         size.mib() - memory.mostMiB());
   }
@@ -135,24 +159,28 @@ public record MinMemory(MemorySize size, Estimate estimate) implements Condition
         && Math.max(size.mib(), estimate.comfortableMiB()) >= less.estimate.comfortableMiB();
   }
 
+  /** Words a GPU's memory in the unit in which {@link #what} gives the need. */
+  private String shown(MemoryRange memory) {
+    if (!isOfModel()) {
+      return memory.toString();
+    }
+    return (memory.leastMiB() == memory.mostMiB() ? "" : "at most ")
+        + MemorySize.ofGib(memory.mostMiB() / 1024.0);
+  }
+
+  /**
+   * Returns the advice that holds for any node with such GPUs. A number of GPUs can be advised only
+   * for a known node, which the filter's {@code Advisor} does.
+   */
   private String fix(MemoryRange memory) {
     if (!isOfModel()) {
-      return "use a larger GPU, or lower gpu-usher.io/min-gpu-memory";
+      return "use a larger GPU, or lower gpu-usher.io/min-gpu-memory to "
+          + memory.leastMiB()
+          + "Mi";
     }
-    String overrule = "; if it does fit, declare gpu-usher.io/min-gpu-memory";
-    long spareBytes = (memory.leastMiB() - estimate.fixedMiB()) << 20;
-    long tokens = estimate.bytesPerToken() == 0 ? 0 : spareBytes / estimate.bytesPerToken();
-    if (tokens >= CONTEXT_STEP) {
-      return "set --max-model-len="
-          + tokens / CONTEXT_STEP * CONTEXT_STEP
-          + ", which this GPU would hold, or use a larger GPU"
-          + overrule;
-    }
-    // The advice rounds up to a power of two, because tensor parallel sizes usually are one.
-    long gpus = 2 * Long.highestOneBit(Math.max(1, estimate.modelMiB() / memory.mostMiB()));
-    return "spread the model over "
-        + gpus
-        + " GPUs of this kind, use a larger GPU, or quantize the weights"
-        + overrule;
+    OptionalLong tokens = MemoryPlan.contextFor(estimate, memory.leastMiB());
+    return tokens.isPresent()
+        ? "set --max-model-len=" + tokens.getAsLong() + ", or use a larger GPU"
+        : "use a larger GPU, spread the model over more GPUs, or quantize its weights";
   }
 }

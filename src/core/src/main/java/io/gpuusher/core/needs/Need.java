@@ -35,7 +35,7 @@ public record Need(Condition condition, Source source, Certainty certainty) {
     return (certainty == Certainty.LIKELY ? "likely needs " : "needs ")
         + condition.what()
         + " ("
-        + source
+        + (condition instanceof MinMemory memory ? memory.basis(source) : source)
         + ")";
   }
 

@@ -33,6 +33,18 @@ public final class Phrases {
             .collect(joining(", ", "", " and " + (items.size() - limit) + " more"));
   }
 
+  /** Joins clauses as sentences, and leaves out the empty ones. The last gets no full stop. */
+  public static String sentences(String... clauses) {
+    StringBuilder text = new StringBuilder();
+    for (String clause : clauses) {
+      if (!text.isEmpty() && !clause.isEmpty()) {
+        text.append(text.charAt(text.length() - 1) == '?' ? " " : ". ");
+      }
+      text.append(clause);
+    }
+    return text.toString();
+  }
+
   public static String orUnknown(@Nullable Object fact) {
     return fact == null ? UNKNOWN : fact.toString();
   }

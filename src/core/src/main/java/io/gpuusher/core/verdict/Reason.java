@@ -1,5 +1,6 @@
 package io.gpuusher.core.verdict;
 
+import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 
 /**
@@ -45,7 +46,12 @@ public record Reason(
 
   /** Words the reason for this number of nodes that share it. */
   public String message(int nodes) {
-    return need + "; " + nodes + (nodes == 1 ? " node has " : " nodes have ") + found;
+    return need + "; " + Phrases.having(nodes, "node") + " " + found;
+  }
+
+  /** Words the reason as a clause with the pod as its subject, for this number of nodes. */
+  public String statement(int nodes) {
+    return (code.equals(ReasonCode.SCHEDULER_WAITS) ? "" : "the pod ") + message(nodes);
   }
 
   /**

@@ -282,7 +282,7 @@ class AdmissionTest {
         .allSatisfy(
             admitted -> {
               assertThat(admitted.mutation().scheduling().affinity().required().isEmpty()).isTrue();
-              assertThat(admitted.warnings())
+              assertThat(admitted.typedWarnings())
                   .singleElement()
                   .asString()
                   .contains("tied to a node that does not fit", "compute capability 7.5");
@@ -295,11 +295,11 @@ class AdmissionTest {
         argumentSet(
             "too new a feature",
             pod("p").needs("features", "fp8"),
-            "no node fits today: needs compute capability 8.9 for fp8"),
+            "no node fits today: the pod needs compute capability 8.9 for fp8"),
         argumentSet(
             "too many GPUs",
             pod("p").gpus(8),
-            "no node fits today: needs 8 nvidia.com/gpu; 2 nodes have less than that in all"),
+            "no node fits today: the pod needs 8 nvidia.com/gpu; 2 nodes have less than that allocatable"),
         argumentSet(
             "an unfit pool",
             pod("p").needs("features", "bf16").constraints(selecting("pool", "old")),
@@ -327,7 +327,8 @@ class AdmissionTest {
   @ParameterizedTest
   @MethodSource("warnings")
   void warnsAndNeverDenies(PodBuilder pod, String warning) {
-    assertThat(admit(pod, FLEET).warnings())
+    assertThat(admit(pod, FLEET).typedWarnings())
+        .map(Warning::text)
         .isNotEmpty()
         .allSatisfy(text -> assertThat(text).contains(warning));
   }

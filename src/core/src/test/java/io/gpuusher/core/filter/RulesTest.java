@@ -265,7 +265,7 @@ class RulesTest {
 
     assertThat(judge(pod, driver("525.147.05")).objections().get(0).message(30))
         .isEqualTo(
-            "needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 30 nodes have driver 525, which supports 12.0 (at risk, not certain to fail: cuda-compatibility relaxed accepts it)");
+            "needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 30 nodes have driver 525, which supports 12.0 (at risk, not certain to fail)");
     assertThat(judge(pod, driver("470.82")).objections().get(0).message())
         .endsWith("the node has driver 470, which supports 11.4");
     assertThat(judge(pod, driver("525.147.05"))).isEqualTo(judge(pod, driver("525.60.13")));
@@ -274,6 +274,6 @@ class RulesTest {
   @Test
   void suggestsDecimalGigabytes() {
     assertThat(judge(needs("min-gpu-memory", "80Gi"), node("n").h100()).objections().get(0).fix())
-        .startsWith("write 80G:");
+        .startsWith("write 80G in place of 80Gi");
   }
 }

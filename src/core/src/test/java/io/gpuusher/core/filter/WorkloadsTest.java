@@ -308,9 +308,11 @@ class WorkloadsTest {
                 .objections())
         .singleElement()
         .asString()
+        .contains("(weights and KV cache of Qwen3-14B)", "spread the model over more GPUs");
+    assertThat(pod.tracked().needs().all())
+        .map(need -> need.source().detail())
         .contains(
-            "Qwen3-14B as published: at least 23.4 GiB of weights, 6.3 GiB of KV cache for 40960 tokens",
-            "over 2 GPUs of this kind");
+            "Qwen3-14B as published: at least 23.4 GiB of weights, 6.3 GiB of KV cache for 40960 tokens, in 0.92 of a GPU");
     assertThat(
             NeedsResolver.DEFAULT
                 .resolve(pod.args("--model", "Qwen/Qwen3-14B", "-tp", "two").build(), null)

@@ -90,7 +90,7 @@ class InspectIT {
         "it is still known", () -> needsOf(PodJson.of("p", 1).image(derived)).contains("sm_80"));
     Path file = SANDBOX.newFolder("pod").resolve("pod.json");
     Files.writeString(file, later.json().toString());
-    assertThat(usher("explain", "-f", file)).contains("sm_80");
+    assertThat(usher("explain", "--all", "-f", file)).contains("sm_80");
     assertThat(stage.place(later)).isEmpty();
     assertThat(downloadsOf(base)).isOne();
   }

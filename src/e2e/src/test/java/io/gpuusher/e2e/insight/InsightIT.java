@@ -121,7 +121,7 @@ class InsightIT {
     assertThat(stage.place(PodJson.of("first", 8))).isEqualTo("h100");
     assertThat(stage.place(PodJson.of("second", 1).needs("features", "fp8"))).isEmpty();
 
-    Command.Result result = usher("explain", "second", "-n", "default").run(LIMIT);
+    Command.Result result = usher("explain", "second", "-n", "default", "--all").run(LIMIT);
 
     assertThat(result.exitCode()).isEqualTo(1);
     assertThat(result.err()).isEmpty();

@@ -379,7 +379,7 @@ class AdmissionIT {
                     .singleElement()
                     .asString()
                     .startsWith(
-                        "needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 2 nodes have driver 525, which supports 12.0"));
+                        "The pod needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 2 nodes have driver 525, which supports 12.0"));
     stage.addNodes(NodeJson.a100("c", 1).driver("525.60.13", "12.0"));
     api.patch(Api.PODS + "/p", "metadata: {labels: {touched: again}}");
     await().during(Duration.ofMillis(1500)).until(() -> notices(uid, "GpuNeedsUnmet").size() == 1);

@@ -25,6 +25,14 @@ import tools.jackson.databind.JsonNode;
 
 /** One replica through its settings, its start, and an outage of the API server. */
 class LifecycleIT {
+  private static final String REVIEW =
+      """
+      {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
+        "uid": "1", "operation": "CREATE", "namespace": "default", "object": %s,
+        "kind": {"group": "", "version": "v1", "kind": "Pod"},
+        "resource": {"group": "", "version": "v1", "resource": "pods"}}}
+      """;
+
   private static Stage stage;
   private static Api api;
 
@@ -50,6 +58,15 @@ class LifecycleIT {
     assertThat(stage.usher().process().stop()).isZero();
     stage.usher().configure(settings);
     stage.usher().start();
+  }
+
+  private static List<String> debugLines(Usher replica) {
+    return replica
+        .process()
+        .log()
+        .lines()
+        .filter(it -> it.contains("\"DEBUG\"") && it.contains("\"pod\":"))
+        .toList();
   }
 
   /** Submits a bf16 pod to a fleet of one T4, and infers the mode from what happens to the pod. */
@@ -104,7 +121,8 @@ class LifecycleIT {
     assertThat(usher.isReady()).isTrue();
     assertThat(usher.post("extender", "/filter", filter).statusCode()).isEqualTo(200);
     Usher late = new Usher(stage.sandbox(), stage.plane().kubeconfig(), "");
-    late.launch().awaitReady(() -> Loopback.answersOk(late.port("ops"), "/livez"));
+    late.launch(command -> command.env("USHER_LOG_LEVEL", "debug"))
+        .awaitReady(() -> Loopback.answersOk(late.port("ops"), "/livez"));
     await()
         .untilAsserted(
             () -> {
@@ -119,7 +137,21 @@ class LifecycleIT {
 
     late.process().awaitReady(late::isReady);
     assertThat(late.post("extender", "/filter", filter).body()).contains("ComputeCapabilityTooLow");
+    late.post("extender", "/prioritize", filter);
+    late.post(
+        "webhook",
+        "/mutate",
+        REVIEW.formatted(PodJson.of("two\nlines", 1).needs("features", "bf16").json()));
     assertThat(late.process().stop()).isZero();
+    assertThat(debugLines(late))
+        .satisfiesExactly(
+            it ->
+                assertThat(it).contains("filtered the nodes", "1 node(s) ComputeCapabilityTooLow"),
+            it -> assertThat(it).contains("ranked the nodes", "\"node\":\"t4\""),
+            it ->
+                assertThat(it)
+                    .contains("admitted a pod", "default/two?lines", "for bf16", "no node fits"));
+    assertThat(debugLines(usher)).isEmpty();
     assertThat(late.process().log().lines())
         .isNotEmpty()
         .allSatisfy(

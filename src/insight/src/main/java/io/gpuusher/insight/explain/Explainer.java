@@ -100,9 +100,7 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
         question.referenced().patch(pod, question.pod(), mutation),
         Stream.concat(MutationText.of(mutation).stream(), queued.excludedFlavors().stream())
             .toList(),
-        Stream.concat(
-                admitted.typedWarnings().stream().map(Warning::bounded),
-                warnings.stream().map(Warning::of))
+        Stream.concat(admitted.typedWarnings().stream(), warnings.stream().map(Warning::of))
             .toList(),
         admitted.notes(),
         nodes,

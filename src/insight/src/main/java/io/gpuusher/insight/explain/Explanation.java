@@ -34,7 +34,13 @@ public record Explanation(List<Report> workloads, List<String> notes) {
 
   public String text(Detail detail) {
     Page page = new Page();
-    workloads.forEach(report -> new ReportText(report, detail, page).write());
+    for (Report report : workloads) {
+      if (detail.equals(Detail.BRIEF)) {
+        new BriefText(report, page).write();
+      } else {
+        new ReportText(report, detail, page).write();
+      }
+    }
     if (workloads.isEmpty()) {
       page.heading("No pod template asks for a GPU.");
     }

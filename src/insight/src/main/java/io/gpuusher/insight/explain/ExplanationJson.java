@@ -1,7 +1,7 @@
 package io.gpuusher.insight.explain;
 
 import io.gpuusher.cluster.decode.NeedsJson;
-import io.gpuusher.core.admission.Warning;
+import io.gpuusher.core.filter.Remedies;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
@@ -25,6 +25,7 @@ final class ExplanationJson {
     for (Report report : explanation.workloads()) {
       ObjectNode workload = head(report, workloads);
       ArrayNode nodes = workload.putArray("nodes");
+      var remedies = new Remedies(report.pod(), report.needs());
       if (report.nodes().size() > maxNodes) {
         workload.put("moreNodes", report.nodes().size() - maxNodes);
       }
@@ -36,14 +37,9 @@ final class ExplanationJson {
                 .put("fits", node.fits())
                 .put("score", node.score());
         ArrayNode reasons = entry.putArray("reasons");
-        node.verdict()
-            .objections()
-            .forEach(
-                reason -> reasons.add(json(reason, reason.message() + ". Fix: " + reason.fix())));
+        node.verdict().objections().forEach(it -> reasons.add(withFix(it, node, remedies)));
         ArrayNode doubts = entry.putArray("doubts");
-        node.verdict()
-            .doubts()
-            .forEach(doubt -> doubts.add(json(doubt, doubt.message() + ". Fix: " + doubt.fix())));
+        node.verdict().doubts().forEach(it -> doubts.add(withFix(it, node, remedies)));
       }
     }
     return json;
@@ -87,7 +83,9 @@ final class ExplanationJson {
             .set("needs", NeedsJson.list(report.needs()))
             .set("patch", report.patch());
     report.pools().forEach(pool -> entry.withArrayProperty("pools").add(pool));
-    report.warnings().stream().map(Warning::text).forEach(entry.putArray("warnings")::add);
+    report.warnings().stream()
+        .flatMap(it -> it.lines("").stream())
+        .forEach(entry.putArray("warnings")::add);
     report.unknown().forEach(entry.putArray("unknown")::add);
     return report.deviceSelector().isEmpty()
         ? entry
@@ -113,14 +111,23 @@ final class ExplanationJson {
       first
           .verdict()
           .doubts()
-          .forEach(it -> doubts.add(json(it, it.message(group.size())).put("fix", it.fix())));
+          .forEach(
+              it ->
+                  doubts.add(json(it, it.message(group.size())).put("fix", report.fix(it, group))));
     }
     ArrayNode reasons = json.putArray("reasons");
     first
         .verdict()
         .decisive()
-        .forEach(it -> reasons.add(json(it, it.message(group.size())).put("fix", it.fix())));
+        .forEach(
+            it ->
+                reasons.add(json(it, it.message(group.size())).put("fix", report.fix(it, group))));
     return json;
+  }
+
+  private static ObjectNode withFix(Reason reason, Scored node, Remedies remedies) {
+    return json(
+        reason, reason.message() + ". Fix: " + remedies.describe(reason, node.node().node()));
   }
 
   private static ObjectNode json(Reason reason, String message) {

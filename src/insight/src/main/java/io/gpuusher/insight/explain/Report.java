@@ -3,6 +3,7 @@ package io.gpuusher.insight.explain;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.admission.Warning;
+import io.gpuusher.core.filter.Remedies;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.needs.Needs;
@@ -10,6 +11,7 @@ import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
+import io.gpuusher.core.verdict.Reason;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -76,6 +78,13 @@ public record Report(
             Comparator.<List<Scored>, Scored>comparing(it -> it.get(0), Scored.RANK)
                 .thenComparingInt(group -> -group.size()))
         .toList();
+  }
+
+  /** Returns the fix for a reason that all these nodes gave, as it applies to the roomiest. */
+  String fix(Reason reason, List<Scored> group) {
+    var remedies = new Remedies(pod, needs);
+    return remedies.describe(
+        reason, group.stream().map(it -> it.node().node()).reduce(remedies::roomier).orElseThrow());
   }
 
   private Object equivalenceKey(Scored verdict) {

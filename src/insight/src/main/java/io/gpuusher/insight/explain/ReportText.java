@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.filter.PoolGrowth;
-import io.gpuusher.core.needs.Certainty;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
@@ -25,27 +24,15 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Writes one {@link Report} as text for a terminal: the verdict, the needs, the nodes that fit and
- * that do not, and the patch.
+ * Writes one {@link Report} in full, for {@code usher explain --all}: the verdict, the needs, the
+ * nodes that fit and that do not, and the patch. {@link BriefText} writes the default, short form.
  */
 record ReportText(Report report, Detail detail, Page page) {
 
   void write() {
     Pod pod = report.pod();
-    page.heading(report.kind() + " " + pod.key() + " " + summary(report));
-    String asked =
-        pod.demand().asWritten().entrySet().stream()
-            .map(entry -> entry.getValue() + " " + entry.getKey())
-            .collect(joining(" and "));
-    String place = report.place().isEmpty() ? "" : " (" + report.place() + ")";
-    int pods = report.replicas().wanted();
-    page.line(
-        2,
-        (pods == 1 ? "" : pods + " pods of ")
-            + asked
-            + ", mode "
-            + Words.of(report.needs().mode())
-            + place);
+    page.heading(verdict(report));
+    page.line(2, request(report));
     PodStatus.Scheduled scheduled = pod.status().scheduled();
     if (pod.isWaiting() && scheduled != null && !scheduled.message().isEmpty()) {
       page.line(2, "the scheduler says: " + scheduled.message());
@@ -53,7 +40,7 @@ record ReportText(Report report, Detail detail, Page page) {
     // The list of nodes below gives in full the reasons for which no node fits.
     list(
         "Warnings",
-        report.warnings().stream().filter(it -> !it.saysNoNodeFits()).map(Warning::text).toList());
+        report.warnings().stream().filter(it -> !it.isAboutFit()).map(Warning::text).toList());
     needs();
     Map<Boolean, List<List<Scored>>> groups =
         report.groups().stream()
@@ -63,11 +50,8 @@ record ReportText(Report report, Detail detail, Page page) {
     unfit(groups.getOrDefault(false, List.of()));
     list("Patch", report.changes());
     if (!report.deviceSelector().isEmpty()) {
-      boolean standalone =
-          pod.spec().claims().stream()
-              .anyMatch(it -> it.isStandalone() && !it.requests().isEmpty());
       page.heading(
-          standalone
+          hasStandaloneClaim(report)
               ? "Selector to put in each GPU request of its standalone claim"
               : "Selector that its claims get");
       page.line(
@@ -76,6 +60,30 @@ record ReportText(Report report, Detail detail, Page page) {
               + Json.MAPPER.writeValueAsString(report.deviceSelector())
               + "}}]");
     }
+  }
+
+  static String verdict(Report report) {
+    return report.kind() + " " + report.pod().key() + " " + summary(report);
+  }
+
+  /** Returns a line such as {@code 2 pods of 4 nvidia.com/gpu, mode enforce}. */
+  static String request(Report report) {
+    String asked =
+        report.pod().demand().asWritten().entrySet().stream()
+            .map(entry -> entry.getValue() + " " + entry.getKey())
+            .collect(joining(" and "));
+    String place = report.place().isEmpty() ? "" : " (" + report.place() + ")";
+    int pods = report.replicas().wanted();
+    return (pods == 1 ? "" : pods + " pods of ")
+        + asked
+        + ", mode "
+        + Words.of(report.needs().mode())
+        + place;
+  }
+
+  static boolean hasStandaloneClaim(Report report) {
+    return report.pod().spec().claims().stream()
+        .anyMatch(it -> it.isStandalone() && !it.requests().isEmpty());
   }
 
   static String summary(Report report) {
@@ -139,7 +147,7 @@ record ReportText(Report report, Detail detail, Page page) {
     page.heading("Needs");
     page.table(
         2,
-        List.of("NEED", "SOURCE", "KIND"),
+        List.of("NEED", "CERTAINTY", "SOURCE"),
         report.needs().all().stream()
             .map(
                 need ->
@@ -148,13 +156,11 @@ record ReportText(Report report, Detail detail, Page page) {
                             + (need.condition().options().containsKey("relaxed")
                                 ? ", relaxed"
                                 : ""),
-                        need.source().toString(),
-                        need.certainty() == Certainty.PROVEN
-                            ? "inferred"
-                            : Words.of(need.certainty())))
+                        Words.of(need.certainty()),
+                        need.source().toString()))
             .toList());
     if (report.needs().all().isEmpty()) {
-      page.line(2, "Nothing is known, beyond the number of GPUs.");
+      page.line(2, "Usher found no need beyond the number of GPUs.");
     }
     report.unknown().forEach(note -> page.line(2, note));
   }
@@ -172,8 +178,7 @@ record ReportText(Report report, Detail detail, Page page) {
         List.of("SCORE", "COUNT", "GPU", "DRIVER", "FREE", "LINK", "SEE", "NODES"),
         shown.stream().flatMap(group -> rows(group, remarks)).toList());
     if (groups.size() > shown.size()) {
-      page.line(
-          2, "and " + count(groups.subList(shown.size(), groups.size())) + " more; see --all");
+      page.line(2, "and " + count(groups.subList(shown.size(), groups.size())) + " more nodes");
     }
     for (int at = 0; at < remarks.size(); at++) {
       Reason remark = remarks.get(at);
@@ -182,7 +187,12 @@ record ReportText(Report report, Detail detail, Page page) {
               ? Words.of(remark.effect()).replace('-', ' ')
               : "enforce would refuse";
       page.line(2, "[" + (at + 1) + "] " + lead + ", " + remark.code() + ": " + remark.message());
-      page.line(6, "fix: " + remark.fix());
+      List<Scored> nodes =
+          shown.stream()
+              .filter(it -> it.get(0).verdict().reasons().contains(remark))
+              .flatMap(List::stream)
+              .toList();
+      page.line(6, "fix: " + report.fix(remark, nodes));
     }
   }
 
@@ -222,12 +232,12 @@ record ReportText(Report report, Detail detail, Page page) {
       names.stream().skip(1).forEach(line -> page.line(8, line));
       for (Reason reason : group.get(0).verdict().decisive()) {
         page.line(4, reason.code() + ": " + reason.message(group.size()));
-        page.line(6, "fix: " + reason.fix());
+        page.line(6, "fix: " + report.fix(reason, group));
       }
     }
     if (groups.size() > detail.rows()) {
       List<List<Scored>> rest = groups.subList(detail.rows(), groups.size());
-      page.line(2, "and " + count(rest) + " more (" + tally(rest) + "); see --all");
+      page.line(2, "and " + count(rest) + " more (" + tally(rest) + ")");
     }
   }
 

@@ -14,6 +14,9 @@ public final class Page {
   /** The longest line, which must be long enough for a whole DRA device selector. */
   private static final int MAX_LINE = 10_240;
 
+  private static final int WIDTH = 100;
+  private static final int HANGING_INDENT = 4;
+
   private final StringBuilder text = new StringBuilder();
 
   public void line(int indent, String line) {
@@ -22,10 +25,32 @@ public final class Page {
 
   /** Starts a new paragraph with this line. */
   public void heading(String line) {
+    paragraph();
+    line(0, line);
+  }
+
+  public void paragraph() {
     if (!text.isEmpty()) {
       text.append('\n');
     }
-    line(0, line);
+  }
+
+  /**
+   * Writes prose within {@link #WIDTH} columns, and indents its further lines. A line breaks at a
+   * space, or inside a word that is longer than a whole line.
+   */
+  public void wrapped(int indent, String prose) {
+    String rest = Text.plain(prose, MAX_LINE);
+    int margin = indent;
+    while (rest.codePointCount(0, rest.length()) > WIDTH - margin) {
+      int limit = rest.offsetByCodePoints(0, WIDTH - margin);
+      int space = rest.lastIndexOf(' ', limit);
+      int end = space > 0 ? space : limit;
+      line(margin, rest.substring(0, end));
+      rest = rest.substring(end).stripLeading();
+      margin = indent + HANGING_INDENT;
+    }
+    line(margin, rest);
   }
 
   /**

@@ -289,8 +289,8 @@ class DoctorTest {
 
             ERROR EnforceWouldRefuse: enforce would not place 1 running pod of nvidia/cuda:12.4.1-runtime where it is
               default/p
-              DriverTooOld: needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 1 node has driver 525, which supports 12.0 (at risk, not certain to fail: cuda-compatibility relaxed accepts it)
-              fix: if they work there, put the rule first in images.rules; if not, upgrade the driver to 550 or later, or use an image of CUDA 12.0, or accept the risk with gpu-usher.io/cuda-compatibility: relaxed
+              DriverTooOld: needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 1 node has driver 525, which supports 12.0 (at risk, not certain to fail)
+              fix: if they work there, put the rule first in images.rules; if not, upgrade the driver to 550 or later, or use an image or packages of CUDA 12.0 or older, or accept the risk with gpu-usher.io/cuda-compatibility: relaxed
 
             WARNING DriverDrift: Tesla-T4 runs 2 drivers: 550.54.15 on 1 node, 525.60.13 on 2 nodes
               b, c

@@ -202,7 +202,7 @@ class ExplainerTest {
             List.of(node("busy").t4().build(), node("idle").t4().build()),
             Fixtures.pod("holder").on("busy").tracked());
 
-    assertThat(explain(pod(BF16, ONE, ""), fleet).text(Detail.BRIEF))
+    assertThat(explain(pod(BF16, ONE, ""), fleet).text(Detail.ALL))
         .contains("2 nodes with Tesla-T4: busy, idle")
         .doesNotContain("GpusInUse");
   }
@@ -360,9 +360,10 @@ class ExplainerTest {
 
     assertThat(explanation.text(Detail.BRIEF))
         .startsWith("Pod default/p fits 2500 of 5000 GPU nodes\n")
-        .contains(
-            "and 2490 more (2490 ComputeCapabilityTooLow, 2490 TaintNotTolerated); see --all");
-    assertThat(explanation.text(Detail.BRIEF).lines()).hasSizeLessThan(100);
+        .contains("2500 nodes by ComputeCapabilityTooLow, 2500 nodes by TaintNotTolerated");
+    assertThat(explanation.text(Detail.BRIEF).lines()).hasSizeLessThan(10);
+    assertThat(explanation.text(Detail.PAGE))
+        .contains("and 2450 more (2450 ComputeCapabilityTooLow, 2450 TaintNotTolerated)");
     assertThat(explanation.text(Detail.ALL)).contains("n4998", "n4999").doesNotContain("--all");
     JsonNode grouped = explanation.groupedJson(Detail.BRIEF).at("/workloads/0");
     assertThat(grouped.get("groups")).hasSize(20);

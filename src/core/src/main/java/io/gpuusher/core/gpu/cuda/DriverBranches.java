@@ -1,6 +1,7 @@
 package io.gpuusher.core.gpu.cuda;
 
 import io.gpuusher.core.text.DataFile;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -16,9 +17,15 @@ import java.util.TreeMap;
 public final class DriverBranches {
   private static final NavigableMap<Integer, Version> CUDA = new TreeMap<>();
 
+  private static final List<Version> TOOLKITS = new ArrayList<>();
+
   static {
     for (List<String> row : DataFile.rows(DriverBranches.class, "driver-branches.txt")) {
-      CUDA.put(Integer.valueOf(row.get(0)), Version.cuda(row.get(1)).orElseThrow());
+      Version cuda = Version.cuda(row.get(1)).orElseThrow();
+      CUDA.put(Integer.valueOf(row.get(0)), cuda);
+      if (row.get(2).isEmpty()) {
+        TOOLKITS.add(cuda);
+      }
     }
   }
 
@@ -42,6 +49,15 @@ public final class DriverBranches {
    */
   public static Optional<Version> leastCudaOf(Version driver) {
     return Optional.ofNullable(CUDA.floorEntry(driver.major())).map(Map.Entry::getValue);
+  }
+
+  /**
+   * Returns the newest released CUDA toolkit that a driver of this CUDA version runs. The two
+   * differ where NVIDIA skipped a release: driver 565 reports 12.7, and no image of CUDA 12.7
+   * exists.
+   */
+  public static Optional<Version> newestToolkitFor(Version cuda) {
+    return TOOLKITS.stream().filter(cuda::atLeast).reduce((older, newer) -> newer);
   }
 
   public static Optional<Integer> firstSupporting(Version cuda) {

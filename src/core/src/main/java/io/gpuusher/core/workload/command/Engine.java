@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param smallestShare the smallest such fraction
  * @param roomy the GPU memory to prefer when the model cannot be sized, or null if the program's
  *     models are small
+ * @param tensorFlag the flag or variable that sets the tensor parallel size; empty if there is none
  */
 public record Engine(
     String name,
@@ -26,6 +27,7 @@ public record Engine(
     double largestShare,
     double smallestShare,
     @Nullable MemorySize roomy,
+    String tensorFlag,
     List<Glob> programs) {
   /** What the program does with a model. */
   public enum Kind {
@@ -60,7 +62,8 @@ public record Engine(
         Double.parseDouble(shares.get(0)),
         Double.parseDouble(shares.get(shares.size() - 1)),
         row.get(4).isEmpty() ? null : MemorySize.parse(row.get(4)),
-        Stream.of(row.get(5).split(", ", -1)).map(Glob::new).toList());
+        row.get(5),
+        Stream.of(row.get(6).split(", ", -1)).map(Glob::new).toList());
   }
 
   public static Optional<Engine> named(String name) {
