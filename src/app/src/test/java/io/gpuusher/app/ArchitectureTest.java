@@ -100,7 +100,7 @@ class ArchitectureTest {
             "needs",
             "inference fleet",
             "filter",
-            "admission scheduling learning");
+            "admission scheduling learning defrag");
     List<String> below = new ArrayList<>();
     for (String layer : layers) {
       List<String> names = List.of(layer.split(" ", -1));

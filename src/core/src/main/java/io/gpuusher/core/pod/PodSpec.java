@@ -11,6 +11,8 @@ import java.util.List;
  * @param gated whether the pod has scheduling gates
  * @param podGroup the name of the pod's group in Kubernetes' own gang scheduling
  * @param claims the pod's DRA claims, for any kind of device
+ * @param localVolumes the names of the volumes whose data a replacement of the pod on another node
+ *     would not have; empty for a pod without GPUs
  */
 public record PodSpec(
     List<Container> containers,
@@ -24,8 +26,39 @@ public record PodSpec(
     NodeConstraints constraints,
     boolean gated,
     String podGroup,
-    List<PodClaim> claims) {
+    List<PodClaim> claims,
+    List<String> localVolumes) {
   public static final String DEFAULT_SCHEDULER = "default-scheduler";
+
+  /** Creates the spec of a pod without local volumes. */
+  public PodSpec(
+      List<Container> containers,
+      GpuDemand demand,
+      long cpuMilli,
+      long memoryBytes,
+      int priority,
+      String nodeName,
+      String schedulerName,
+      String runtimeClassName,
+      NodeConstraints constraints,
+      boolean gated,
+      String podGroup,
+      List<PodClaim> claims) {
+    this(
+        containers,
+        demand,
+        cpuMilli,
+        memoryBytes,
+        priority,
+        nodeName,
+        schedulerName,
+        runtimeClassName,
+        constraints,
+        gated,
+        podGroup,
+        claims,
+        List.of());
+  }
 
   /** Returns a spec in which every other field is unset. */
   public static PodSpec of(
@@ -42,6 +75,7 @@ public record PodSpec(
         constraints,
         false,
         "",
+        List.of(),
         List.of());
   }
 
@@ -86,7 +120,8 @@ public record PodSpec(
         constraints,
         gated,
         podGroup,
-        claims);
+        claims,
+        localVolumes);
   }
 
   public PodSpec withNodeName(String node) {
@@ -102,7 +137,8 @@ public record PodSpec(
         constraints,
         gated,
         podGroup,
-        claims);
+        claims,
+        localVolumes);
   }
 
   public PodSpec withScheduling(String runtimeClass, NodeConstraints changed) {
@@ -118,7 +154,8 @@ public record PodSpec(
         changed,
         gated,
         podGroup,
-        claims);
+        claims,
+        localVolumes);
   }
 
   /**
@@ -144,7 +181,8 @@ public record PodSpec(
         constraints,
         gated,
         podGroup,
-        resolved);
+        resolved,
+        localVolumes);
   }
 
   /**
@@ -169,6 +207,7 @@ public record PodSpec(
         constraints,
         gated,
         podGroup,
-        unallocated);
+        unallocated,
+        localVolumes);
   }
 }
