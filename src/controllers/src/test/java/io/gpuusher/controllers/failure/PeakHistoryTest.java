@@ -102,6 +102,11 @@ class PeakHistoryTest {
             "a provisional peak", same, new CardUse(8192, true, false, null, null, 0), WHOLE_CARD),
         argumentSet(
             "a missed start", same, new CardUse(8192, false, true, null, null, 0), WHOLE_CARD),
+        argumentSet(
+            "a pod that was only seen idle",
+            same,
+            new CardUse(8192, false, false, HOUR_AGO, null, 0),
+            WHOLE_CARD),
         argumentSet("no memory in use", same, typical(0), WHOLE_CARD),
         argumentSet("the share that JAX takes", same, typical(61_440), WHOLE_CARD),
         argumentSet("vLLM with a small share", "vllm/vllm-openai:v0.8.5", SMALL, WHOLE_CARD),

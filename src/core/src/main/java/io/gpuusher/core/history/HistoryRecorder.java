@@ -82,11 +82,13 @@ public final class HistoryRecorder {
       Peak before = peak;
       PodUse use = PodUse.of(pod, node);
       Instant wellFrom = evidence == null ? null : evidence.wellFrom();
+      // Once earned, trust is kept. So a card that is idle now merely cannot earn it.
       boolean trusted =
           wellFrom != null
               && !wellFrom.isAfter(now)
               && use.hasTypicalPeak(pod.demand().total())
-              && !use.startMissed();
+              && !use.startMissed()
+              && !use.hasIdleCard();
       peak =
           peak.and(
               new Peak(Math.max(use.peakMemoryMiB(), PodUse.finalPeakMiB(pod, node)), trusted));

@@ -69,6 +69,11 @@ public record PodUse(Map<Integer, CardUse> cards) {
         && cards.values().stream().allMatch(it -> it.peakMemoryMiB() > 0 && !it.peakProvisional());
   }
 
+  /** Returns whether the last report showed any of the pod's GPUs as idle. */
+  public boolean hasIdleCard() {
+    return cards.values().stream().anyMatch(it -> it.idleSince() != null);
+  }
+
   public boolean startMissed() {
     return cards.values().stream().anyMatch(CardUse::startMissed);
   }

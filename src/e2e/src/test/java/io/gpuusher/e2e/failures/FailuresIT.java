@@ -234,6 +234,42 @@ class FailuresIT {
   }
 
   @Test
+  void aMeasuredPeakOpensSmallerGpusUntilAPodFailsThere() {
+    Function<String, PodJson> replica =
+        name -> app(name).args("measured").owner("apps/v1", "StatefulSet", "measured");
+    stage.submit(replica.apply("first").spec("nodeName: a100"));
+    api.patch(
+        Api.PODS + "/first/status",
+        "status: {phase: Running, containerStatuses: [{name: main, ready: true, state: {running: {startedAt: '%s'}}}]}"
+            .formatted(Instant.now().minusSeconds(3600).truncatedTo(ChronoUnit.SECONDS)));
+    Wait.until("it ran well", () -> asksFor(replica.apply("probe"), "\"history\""));
+    assertThat(stage.place(replica.apply("unmeasured"))).isEqualTo("a100");
+
+    api.patch(
+        Api.NODES + "/a100",
+        """
+        metadata: {annotations: {gpu-usher.io/devices: '[{"index":0,"pod":"default/first","peakMemoryMiB":8192},
+          {"index":1},{"index":2},{"index":3}]'}}""");
+    Wait.until("the peak counts", () -> asksFor(replica.apply("probe"), "11Gi"));
+    assertThat(stage.place(replica.apply("measured"))).startsWith("t4");
+
+    // The error is one that Usher does not recognise, so no lesson keeps the next pod away.
+    setCrashed(Api.PODS + "/measured", "allocation failed", "");
+    Wait.until("the peak is disproved", () -> !asksFor(replica.apply("probe"), "11Gi"));
+    assertThat(stage.place(replica.apply("after"))).isEqualTo("a100");
+  }
+
+  private static boolean asksFor(PodJson pod, String text) {
+    return stage
+        .dryRun(pod)
+        .body()
+        .at("/metadata/annotations")
+        .path("status.gpu-usher.io/needs")
+        .asString("")
+        .contains(text);
+  }
+
+  @Test
   void aLaterStoreIsLeftAloneAndLessonsStayInMemory() {
     JsonNode later =
         api.create(
