@@ -33,9 +33,11 @@ final class Install {
   /** The API server looks for changed policies once a second. */
   private static final Duration POLICY_DELAY = Duration.ofMillis(1200);
 
-  final Server service;
   final Server scheduler;
 
+  private final Rig rig;
+  private Server service;
+  private boolean used;
   private final Api api;
   private final JsonNode webhook;
   private final List<JsonNode> policies;
@@ -48,11 +50,13 @@ final class Install {
 
     ObjectNode settings = Api.yaml(files.path("usher.yaml").asString());
     settings.remove(List.of("webhook", "ops", "console"));
+    settings.put("shutdownDelay", 0);
     settings.withObject("/events").remove("dataDir");
     String ca = rig.sandbox.authority().certFile().toString();
     withPair(settings.withObject("/extender"), usher.certificate())
         .put("address", Loopback.HOST)
         .put("clientCaFile", ca);
+    this.rig = rig;
     this.api = rig.stage.api();
     this.schedulerName = settings.path("schedulerName").asString();
     this.service = rig.startUsher(settings.toString());
@@ -88,11 +92,24 @@ final class Install {
     Stream.of(service, scheduler).forEach(Server::freeze);
   }
 
+  Server service() {
+    return service;
+  }
+
+  /** Replaces a service that has had a turn by one that has just started, and suspends that. */
+  void coolDown() {
+    if (used) {
+      service = rig.restartUsher(service);
+      service.freeze();
+    }
+  }
+
   /**
    * Resumes the processes and registers the webhook. Returns once new pods are routed to the
    * chart's scheduler.
    */
   void resume() {
+    used = true;
     Stream.of(service, scheduler).forEach(Server::thaw);
     policies.forEach(policy -> api.create(collectionOf(policy), policy));
     api.create(Stage.WEBHOOK, webhook);

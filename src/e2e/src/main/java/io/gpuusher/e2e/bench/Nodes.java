@@ -30,6 +30,10 @@ final class Nodes {
     return "ip-10-0-" + index / 250 + "-" + index % 250 + ".compute.internal";
   }
 
+  static String zone(int index) {
+    return "zone-" + index % 7;
+  }
+
   static int gpus(int index) {
     return kind(index).gpus();
   }
@@ -59,7 +63,8 @@ final class Nodes {
   }
 
   private static ObjectNode withBulk(NodeJson built, int index) {
-    built.label("topology.kubernetes.io/zone", "zone-" + index % 7).allocatable("pods", 110);
+    built.label("topology.kubernetes.io/zone", zone(index));
+    built.allocatable("pods", 110).allocatable("ephemeral-storage", "900Gi");
     for (int feature = 0; feature < 60; feature++) {
       built.label("feature.node.kubernetes.io/cpu-cpuid.FEATURE" + feature, true);
     }

@@ -163,9 +163,20 @@ final class Rig implements AutoCloseable {
   }
 
   Server startUsher(String settings) {
-    Usher usher = stage.usher();
     stage.api().create(Api.NAMESPACES, named(NAMESPACE));
-    usher.configure(settings);
+    stage.usher().configure(settings);
+    return launchUsher();
+  }
+
+  /** Stops the service, which may be suspended, and starts it again with the same settings. */
+  Server restartUsher(Server running) {
+    running.thaw();
+    running.process().stop();
+    return launchUsher();
+  }
+
+  private Server launchUsher() {
+    Usher usher = stage.usher();
     List<String> options = serviceOptions(sizes);
     options.add("-Djava.io.tmpdir=" + sandbox.newFolder("tmp"));
     if (sizes.jfr != null) {

@@ -26,6 +26,21 @@ final class Sizes {
   List<String> values = new ArrayList<>();
 
   @Option(
+      names = "--cold",
+      paramLabel = "MIX",
+      split = ",",
+      description =
+          "throughput: the pods for a service that has just started: plain, anti_affinity, volume or public.")
+  List<PodMix> cold = new ArrayList<>(List.of(PodMix.PLAIN));
+
+  @Option(
+      names = "--warm",
+      paramLabel = "MIX",
+      split = ",",
+      description = "throughput: the pods for a service that has been warmed up.")
+  List<PodMix> warm = new ArrayList<>(List.of(PodMix.PLAIN));
+
+  @Option(
       names = "--rounds",
       paramLabel = "N",
       description = "Turns of each contender, after warming up.")

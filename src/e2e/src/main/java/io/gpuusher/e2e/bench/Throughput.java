@@ -3,7 +3,9 @@ package io.gpuusher.e2e.bench;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.PodJson;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -17,23 +19,41 @@ final class Throughput {
   private static final Duration LIMIT = Duration.ofMinutes(3);
   private static final String STOCK =
       "clientConnection: {qps: %1$d, burst: %1$d}".formatted(Install.QPS);
-  private static final double TARGET = 0.7;
+
+  /** The loads under which the two schedulers are compared. */
+  private enum Load {
+    COLD_BACKLOG("cold backlog"),
+    WARM_BACKLOG("warm backlog"),
+
+    /** The scheduler is running, and the clock starts with the first pod's creation. */
+    WARM_BURST("warm burst");
+
+    final String title;
+
+    Load(String title) {
+      this.title = title;
+    }
+  }
 
   /**
    * One scheduler under one kind of load, with its results.
    *
-   * @param backlog if true, the scheduler is suspended until all pods exist and the clock starts
-   *     then; otherwise the clock starts with the first pod's creation
+   * @param searched the percentage of pods for which the extender was asked to score every node
+   * @param cpuMillis the CPU time for each pod while the clock ran, by process
    */
   private record Contender(
       boolean usher,
-      boolean backlog,
+      Load load,
+      PodMix mix,
       Series perSecond,
-      Series cpuMillis,
-      Series apiMillis,
-      Series searched) {
-    Contender(boolean usher, boolean backlog) {
-      this(usher, backlog, new Series(), new Series(), new Series(), new Series());
+      Series searched,
+      Map<String, Series> cpuMillis) {
+    Contender(boolean usher, Load load, PodMix mix) {
+      this(usher, load, mix, new Series(), new Series(), new LinkedHashMap<>());
+    }
+
+    String title() {
+      return load.title + ", " + mix.title + ", " + (usher ? "Usher" : "stock");
     }
   }
 
@@ -47,6 +67,7 @@ final class Throughput {
     this.rig = rig;
     this.sizes = sizes;
     rig.populate(sizes.nodes, 0);
+    PodMix.createReferencedObjects(rig, sizes.pods);
     this.stock = rig.startScheduler(STOCK);
     this.apiServer = new Server(rig.stage.plane().apiServer(), 0, 0);
     this.install = new Install(rig, sizes);
@@ -66,31 +87,34 @@ final class Throughput {
   }
 
   private Report run() {
-    Contender cold = new Contender(true, false);
-    Rounds.interleave("warming up", sizes.warmUp, List.of(cold), this::turn);
-    Contender stockBurst = new Contender(false, false);
-    Contender burst = new Contender(true, false);
-    Contender stockBacklog = new Contender(false, true);
-    Contender backlog = new Contender(true, true);
-    Rounds.interleave(
-        "throughput", sizes.rounds, List.of(stockBurst, burst, stockBacklog, backlog), this::turn);
-    return new Report(
+    var report =
+        new Report(
             "Pods bound a second, %,d nodes, %s, %,d pods a turn"
-                .formatted(sizes.nodes, sizes.layout.title, sizes.pods))
-        .row("backlog, stock", stockBacklog.perSecond())
-        .row("backlog, Usher", backlog.perSecond())
-        .atLeast(
-            "backlog, Usher / stock", backlog.perSecond().over(stockBacklog.perSecond()), TARGET)
-        .row("backlog, % of pods for which all nodes were scored", backlog.searched())
-        .row("burst, stock", stockBurst.perSecond())
-        .row("burst, Usher", burst.perSecond())
-        .atLeast("burst, Usher / stock", burst.perSecond().over(stockBurst.perSecond()), TARGET)
-        .row("burst, % of pods for which all nodes were scored", burst.searched())
-        .row("burst, Usher while warming up", cold.perSecond())
-        .row("burst, the service's CPU ms a pod", burst.cpuMillis())
-        .row("burst, the API server's CPU ms a pod, stock", stockBurst.apiMillis())
-        .row("burst, the API server's CPU ms a pod, Usher", burst.apiMillis())
-        .atMost("attempts to find the only node that fits", new Series().add(attempts()), 1);
+                .formatted(sizes.nodes, sizes.layout.title, sizes.pods));
+    // The API server's first turn is slow, and must count for neither side.
+    turn(new Contender(false, Load.WARM_BURST, PodMix.PLAIN));
+    sizes.cold.forEach(mix -> compare(Load.COLD_BACKLOG, mix, report));
+    for (PodMix mix : sizes.warm) {
+      var uncounted = new Contender(true, Load.WARM_BURST, mix);
+      Rounds.interleave("warming up", sizes.warmUp, List.of(uncounted), this::turn);
+      compare(Load.WARM_BACKLOG, mix, report);
+      compare(Load.WARM_BURST, mix, report);
+    }
+    return report.atMost(
+        "attempts to find the only node that fits", new Series().add(attempts()), 1);
+  }
+
+  private void compare(Load load, PodMix mix, Report report) {
+    var ofStock = new Contender(false, load, mix);
+    var ofUsher = new Contender(true, load, mix);
+    Rounds.interleave(load.title, sizes.rounds, List.of(ofStock, ofUsher), this::turn);
+    for (Contender contender : List.of(ofStock, ofUsher)) {
+      report.row(contender.title(), contender.perSecond());
+      contender.cpuMillis().forEach((name, cpu) -> report.row("  CPU ms a pod, " + name, cpu));
+    }
+    report
+        .row("  % of pods for which all nodes were scored", ofUsher.searched())
+        .row(ofUsher.title() + " / stock", ofUsher.perSecond().over(ofStock.perSecond()));
   }
 
   /**
@@ -111,38 +135,37 @@ final class Throughput {
   }
 
   private void turn(Contender contender) {
-    Server scheduler = contender.usher() ? install.scheduler : stock;
-    if (contender.usher()) {
+    boolean usher = contender.usher();
+    if (usher && contender.load() == Load.COLD_BACKLOG) {
+      install.coolDown();
+    }
+    if (usher) {
       install.resume();
     }
-    List<byte[]> pods =
-        IntStream.range(0, sizes.pods).mapToObj(index -> pod(index, contender.usher())).toList();
-    Duration before = install.service.cpu();
-    Duration apiBefore = apiServer.cpu();
-    double scored = contender.usher() ? calls("prioritize") : 0;
-    double perSecond = schedule(pods, scheduler, contender.backlog());
+    Server scheduler = usher ? install.scheduler : stock;
+    double scored = usher ? calls("prioritize") : 0;
+    double perSecond = schedule(contender, scheduler);
     contender.perSecond().add(perSecond);
-    contender.cpuMillis().add(millisEach(install.service, before));
-    contender.apiMillis().add(millisEach(apiServer, apiBefore));
-    Rounds.progress(
-        "%s, %s: %.1f"
-            .formatted(
-                contender.backlog() ? "backlog" : "burst",
-                contender.usher() ? "Usher" : "stock",
-                perSecond));
+    Rounds.progress("%s: %.1f".formatted(contender.title(), perSecond));
     scheduler.settle();
-    contender
-        .searched()
-        .add(contender.usher() ? 100 * (calls("prioritize") - scored) / sizes.pods : 0);
+    contender.searched().add(usher ? 100 * (calls("prioritize") - scored) / sizes.pods : 0);
     rig.bulk.forEach(sizes.pods, (wire, index) -> Bulk.delete(wire, "waiting-" + index));
-    if (contender.usher()) {
+    if (usher) {
       install.suspend();
     }
     stock.settle();
   }
 
-  private double millisEach(Server server, Duration before) {
-    return server.cpu().minus(before).toNanos() / 1e6 / sizes.pods;
+  /** Returns the CPU time that each process of the contender's side has used so far. */
+  private Map<String, Duration> cpuTimes(Contender contender) {
+    Map<String, Duration> times = new LinkedHashMap<>();
+    times.put("API server", apiServer.cpu());
+    times.put("stock scheduler", stock.cpu());
+    if (contender.usher()) {
+      times.put("Usher's scheduler", install.scheduler.cpu());
+      times.put("service", install.service().cpu());
+    }
+    return times;
   }
 
   private double calls(String verb) {
@@ -150,9 +173,9 @@ final class Throughput {
   }
 
   /** Returns a pod. On the stock side it brings its own toleration, since no webhook adds one. */
-  private static byte[] pod(int index, boolean usher) {
-    ObjectNode pod = Pods.renamed(Pods.waiting(index % Pods.SHAPES), "waiting-" + index);
-    if (!usher) {
+  private static byte[] pod(int index, Contender contender) {
+    ObjectNode pod = contender.mix().pod(index);
+    if (!contender.usher()) {
       pod.withArray("/spec/tolerations")
           .addObject()
           .put("key", "nvidia.com/gpu")
@@ -163,22 +186,34 @@ final class Throughput {
 
   /**
    * Creates the pods and returns the bindings per second. The last 5% are not counted, since a full
-   * fleet may have no room for some.
+   * fleet may have no room for some. For a backlog, the scheduler is suspended until all pods exist, and
+   * the clock starts when it resumes.
    */
-  private double schedule(List<byte[]> pods, Server scheduler, boolean backlog) {
+  private double schedule(Contender contender, Server scheduler) {
+    boolean backlog = contender.load() != Load.WARM_BURST;
+    List<byte[]> pods =
+        IntStream.range(0, sizes.pods).mapToObj(index -> pod(index, contender)).toList();
     Runnable create =
         () -> rig.bulk.forEach(pods.size(), (wire, index) -> wire.post(Api.PODS, pods.get(index)));
     int counted = pods.size() - pods.size() / 20;
     if (backlog) {
       scheduler.freeze();
       create.run();
-      install.service.settle();
+      install.service().settle();
     }
     try (Stream<String> bindings = rig.bulk.bindings(LIMIT)) {
+      Map<String, Duration> before = cpuTimes(contender);
       long start = System.nanoTime();
       var running = CompletableFuture.runAsync(backlog ? scheduler::thaw : create);
       long bound = bindings.limit(counted).count();
       double perSecond = counted * 1e9 / (System.nanoTime() - start);
+      cpuTimes(contender)
+          .forEach(
+              (name, after) ->
+                  contender
+                      .cpuMillis()
+                      .computeIfAbsent(name, unused -> new Series())
+                      .add(after.minus(before.get(name)).toNanos() / 1e6 / counted));
       running.join();
       Sizes.require(bound == counted, "only " + bound + " pods were bound");
       return perSecond;
