@@ -28,6 +28,10 @@ rules:
   {{- if eq (dig "failures" "action" "avoid" .Values.config) "move" }}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   {{- end }}
+  {{- if ne .Values.scheduler.mode "none" }}
+  # A pod with a volume is nominated only for a node that can mount it.
+  - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumes], verbs: [list, watch]}
+  {{- end }}
   {{- if or (ne .Values.scheduler.mode "none") .Values.kafka.bootstrapServers }}
   # Nominates nodes, and wakes a pod that the extender refused, which would wait five minutes.
   # With Kafka, records a pod's failure, so that every replica derives its event.

@@ -280,6 +280,8 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [list]}
   # The end of a failed GPU container's log tells why it failed.
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  # A pod with a volume is nominated only for a node that can mount it.
+  - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumes], verbs: [list, watch]}
   # Nominates nodes, and wakes a pod that the extender refused, which would wait five minutes.
   # With Kafka, records a pod's failure, so that every replica derives its event.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}

@@ -136,6 +136,7 @@ final class Service {
 
   private void startExtender() {
     ExtenderConfig config = settings.extender();
+    watch.watchVolumesFrom(config.placement().nominationMinNodes());
     var extender =
         new Extender(
             watch,

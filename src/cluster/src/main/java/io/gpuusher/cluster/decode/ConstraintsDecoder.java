@@ -2,6 +2,7 @@ package io.gpuusher.cluster.decode;
 
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.PodSelector;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
 import io.gpuusher.core.pod.Toleration;
@@ -25,10 +26,11 @@ public final class ConstraintsDecoder {
    */
   public static final String ADDED_MARKER = "status.gpu-usher.io/added";
 
-  /** Kinds of volume that only some nodes can mount, or of which a node takes a limited number. */
+  private static final String CLAIM = "persistentVolumeClaim";
+
+  /** The other kinds of volume that only some nodes can mount, or of which a node takes few. */
   private static final List<String> ATTACHED_VOLUMES =
       List.of(
-          "persistentVolumeClaim",
           "ephemeral",
           "awsElasticBlockStore",
           "azureDisk",
@@ -43,7 +45,7 @@ public final class ConstraintsDecoder {
   /** The fields of a pod spec that this class needs beyond those of {@link PodSpecDecoder}. */
   static final Fields FIELDS =
       Fields.of("preemptionPolicy")
-          .and("volumes", Fields.of(ATTACHED_VOLUMES.toArray(String[]::new)))
+          .and("volumes", Fields.of(ATTACHED_VOLUMES.toArray(String[]::new)).and(CLAIM, Fields.ALL))
           .and("containers", CONTAINER)
           .and("initContainers", CONTAINER);
 
@@ -54,35 +56,43 @@ public final class ConstraintsDecoder {
     List<String> spread =
         spec.get("topologySpreadConstraints")
             .map(constraint -> constraint.get("whenUnsatisfiable").text());
-    boolean preferences =
-        spread.contains("ScheduleAnyway")
-            || has(affinity, PREFERRED, "podAffinity", "podAntiAffinity")
-            || !affinity.get("nodeAffinity").get(PREFERRED).items().stream()
-                .allMatch(ConstraintsDecoder::isAdded);
     boolean otherPods =
         spread.contains("DoNotSchedule")
-            || has(affinity, REQUIRED, "podAffinity", "podAntiAffinity");
+            || hasRequired(affinity, "podAffinity")
+            || hasRequiredAntiAffinity(spec);
     return new NodeConstraints(
         spec.get("nodeSelector").textMap(),
-        affinity
-            .get("nodeAffinity")
-            .get(REQUIRED)
-            .get("nodeSelectorTerms")
-            .map(ConstraintsDecoder::term),
-        spec.get("tolerations").map(ConstraintsDecoder::toleration),
-        preferences,
+        SharedValues.of(terms(affinity.get("nodeAffinity").get(REQUIRED))),
+        SharedValues.of(spec.get("tolerations").map(ConstraintsDecoder::toleration)),
+        PreferencesDecoder.decode(spec),
         otherPods,
         spec.get("preemptionPolicy").text().equals("Never") || hasUncountedRequests(spec, gpus),
+        volumeClaims(spec),
         affinity.get("podAntiAffinity").get(REQUIRED).items().stream()
-            .map(term -> term.get("labelSelector"))
-            .filter(Field::isPresent)
-            .map(ConstraintsDecoder::labelSelector)
+            .filter(term -> term.get("labelSelector").isPresent())
+            .map(ConstraintsDecoder::podSelector)
             .toList());
   }
 
-  private static boolean isAdded(Field preferredTerm) {
-    return preferredTerm.get("preference").get("matchExpressions").items().stream()
-        .anyMatch(expression -> expression.get("key").text().equals(ADDED_MARKER));
+  /** Returns whether the pod keeps other pods away from it. */
+  static boolean hasRequiredAntiAffinity(Field spec) {
+    return hasRequired(spec.get("affinity"), "podAntiAffinity");
+  }
+
+  /** Decodes the pods that a term of an anti-affinity or a spread constraint selects. */
+  static PodSelector podSelector(Field term) {
+    return new PodSelector(
+        labelSelector(term.get("labelSelector")),
+        term.get("namespaces").map(Field::text),
+        term.get("namespaceSelector").isPresent());
+  }
+
+  private static List<String> volumeClaims(Field spec) {
+    return spec.get("volumes").items().stream()
+        .map(volume -> volume.get(CLAIM))
+        .filter(Field::isPresent)
+        .map(claim -> claim.get("claimName").text())
+        .toList();
   }
 
   private static boolean hasUncountedRequests(Field spec, GpuResources gpus) {
@@ -147,16 +157,15 @@ public final class ConstraintsDecoder {
         .toList();
   }
 
-  private static boolean has(Field affinity, String strength, String... kinds) {
-    for (String kind : kinds) {
-      if (!affinity.get(kind).get(strength).items().isEmpty()) {
-        return true;
-      }
-    }
-    return false;
+  private static boolean hasRequired(Field affinity, String kind) {
+    return !affinity.get(kind).get(REQUIRED).items().isEmpty();
   }
 
-  private static SelectorTerm term(Field field) {
+  static List<SelectorTerm> terms(Field nodeSelector) {
+    return nodeSelector.get("nodeSelectorTerms").map(ConstraintsDecoder::term);
+  }
+
+  static SelectorTerm term(Field field) {
     return new SelectorTerm(
         field.get("matchExpressions").map(ConstraintsDecoder::requirement),
         field.get("matchFields").map(ConstraintsDecoder::requirement));

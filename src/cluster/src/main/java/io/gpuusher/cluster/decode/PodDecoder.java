@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decodes a pod or a pod template. The watch holds every pod of the cluster, so of a pod without
- * GPUs little more than the resource requests is kept.
+ * GPUs little more than its labels and resource requests is kept.
  */
 public record PodDecoder(GpuResources resources) {
   public static final Fields FIELDS =
@@ -61,7 +61,7 @@ public record PodDecoder(GpuResources resources) {
         metadata.get("name").text(),
         metadata.get("uid").text(),
         metadata.get("resourceVersion").text(),
-        SharedValues.of(SharedValues.textMap(metadata.get("labels"), key -> gpuPod)),
+        SharedValues.of(SharedValues.textMap(metadata.get("labels"), key -> true)),
         SharedValues.of(
             SharedValues.textMap(metadata.get("annotations"), key -> gpuPod && isRead(key, spec))),
         gpuPod ? owner(metadata) : null,

@@ -33,13 +33,13 @@ final class PodSpecDecoder {
               "priority",
               "nodeSelector",
               "affinity",
+              "topologySpreadConstraints",
               "tolerations",
               "overhead",
               "resources",
               "resourceClaims",
               "schedulingGroup",
               "workloadRef")
-          .and("topologySpreadConstraints", Fields.of("whenUnsatisfiable"))
           .and("schedulingGates", Fields.of("name"))
           .and("ephemeralContainers", Fields.of("name").and("env", Fields.of("name")))
           .and("containers", CONTAINER)
@@ -104,7 +104,7 @@ final class PodSpecDecoder {
         SharedValues.of(nodeName),
         SharedValues.of(spec.get("schedulerName").text()),
         SharedValues.of(spec.get("runtimeClassName").text()),
-        gpuPod || nodeName.isEmpty()
+        gpuPod || nodeName.isEmpty() || ConstraintsDecoder.hasRequiredAntiAffinity(spec)
             ? SharedValues.of(ConstraintsDecoder.decode(spec, resources))
             : NodeConstraints.NONE,
         !spec.get("schedulingGates").items().isEmpty(),

@@ -6,6 +6,7 @@ import io.gpuusher.cluster.decode.KueueKind;
 import io.gpuusher.cluster.decode.LessonsJson;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.decode.VolumeDecoder;
 import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Claims;
 import io.gpuusher.core.fleet.ClusterFacts;
@@ -180,6 +181,15 @@ public final class FleetAssembler {
    */
   public void setKueueObject(KueueKind kind, String key, @Nullable Field object) {
     cluster = cluster.withQueues(kind.set(cluster.queues(), key, object, decoders));
+  }
+
+  /** Sets a PersistentVolumeClaim, whose key is {@code namespace/name}. */
+  public void setVolumeClaim(String key, @Nullable Field object) {
+    builder.changeVolumes(all -> all.withClaim(key, VolumeDecoder.volumeOf(object)));
+  }
+
+  public void setVolume(String name, @Nullable Field object) {
+    builder.changeVolumes(all -> all.withVolume(name, VolumeDecoder.affinityOf(object)));
   }
 
   public void setNamespace(String name, @Nullable Field object) {

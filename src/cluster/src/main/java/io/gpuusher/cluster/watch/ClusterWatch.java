@@ -28,6 +28,7 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
   private final FleetWriter writer;
   private final Informers informers;
   private final LeaseClock leaseClock = new LeaseClock();
+  private volatile int leastNodesForVolumes = Integer.MAX_VALUE;
 
   /**
    * Creates a watch that sends no request until {@link #start}.
@@ -43,7 +44,7 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
       String schedulerLease,
       Clock clock) {
     state = new FleetState(new FleetAssembler(decoders, schedulerLease), this::areEnough);
-    writer = new FleetWriter(state, () -> state.reviewLeases(leaseTime(clock)));
+    writer = new FleetWriter(state, () -> tick(clock));
     informers =
         new Informers(
             client,
@@ -51,6 +52,18 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
             kind -> writer.submit(fleet -> fleet.informerListed(kind, clock.instant())),
             namespace,
             clock);
+  }
+
+  private void tick(Clock clock) {
+    state.reviewLeases(leaseTime(clock));
+    if (current().filter(fleet -> fleet.nodes().size() >= leastNodesForVolumes).isPresent()) {
+      informers.watchVolumes();
+    }
+  }
+
+  /** Also watches persistent volumes, for nominations, once the cluster has this many nodes. */
+  public void watchVolumesFrom(int nodes) {
+    leastNodesForVolumes = nodes;
   }
 
   private boolean areEnough(Set<String> listed) {
@@ -149,7 +162,7 @@ public final class ClusterWatch implements FleetView, AutoCloseable {
 
   @Override
   public void close() {
-    informers.all().forEach(ResourceInformer::close);
+    informers.close();
     writer.close();
   }
 }

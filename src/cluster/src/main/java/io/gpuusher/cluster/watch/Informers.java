@@ -7,6 +7,7 @@ import io.gpuusher.cluster.decode.NodeDecoder;
 import io.gpuusher.cluster.decode.NodePoolDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.decode.ResourceSlice;
+import io.gpuusher.cluster.decode.VolumeDecoder;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.informer.Pace;
 import io.gpuusher.cluster.informer.ResourceClient;
@@ -58,6 +59,8 @@ final class Informers {
   private final ResourceInformer leases;
   private final List<ResourceInformer> required;
   private final List<ResourceInformer> optional;
+  private final List<ResourceInformer> volumes;
+  private boolean watchesVolumes;
   private volatile boolean billing;
   private long requiredMissingAt = System.nanoTime();
 
@@ -116,6 +119,33 @@ final class Informers {
             kueue(KueueKind.RESOURCE_FLAVOR, sinks),
             kueue(KueueKind.CLUSTER_QUEUE, sinks),
             kueue(KueueKind.LOCAL_QUEUE, sinks));
+    volumes =
+        List.of(
+            optional(
+                "api/v1/persistentvolumeclaims",
+                VolumeDecoder.CLAIM_FIELDS,
+                sinks.byKey(FleetAssembler::setVolumeClaim),
+                () -> OTHERS),
+            optional(
+                "api/v1/persistentvolumes",
+                VolumeDecoder.VOLUME_FIELDS,
+                sinks.byKey(FleetAssembler::setVolume),
+                () -> OTHERS));
+  }
+
+  /**
+   * Starts to watch volumes and their claims, unless that has been done. No snapshot waits for
+   * them, because an unknown volume only costs its pod a nomination.
+   */
+  void watchVolumes() {
+    if (!watchesVolumes) {
+      watchesVolumes = true;
+      volumes.forEach(ResourceInformer::start);
+    }
+  }
+
+  void close() {
+    Stream.concat(all(), volumes.stream()).forEach(ResourceInformer::close);
   }
 
   private ResourceInformer kueue(KueueKind kind, InformerSinks sinks) {
@@ -134,6 +164,7 @@ final class Informers {
     return billing ? BILLED_PODS : PODS;
   }
 
+  /** Returns the informers that run from the start. */
   Stream<ResourceInformer> all() {
     return Stream.concat(required.stream(), optional.stream());
   }

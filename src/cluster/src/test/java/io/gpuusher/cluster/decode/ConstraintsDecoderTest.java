@@ -3,9 +3,14 @@ package io.gpuusher.cluster.decode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.core.pod.Pod;
+import io.gpuusher.core.pod.PodSelector;
+import io.gpuusher.core.pod.Preferences;
+import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.core.JsonParser;
@@ -32,11 +37,67 @@ class ConstraintsDecoderTest {
           containers: [{ports: [{containerPort: 80, hostPort: 80}]}]                      | true
           initContainers: [{ports: [{containerPort: 80, hostPort: 80}]}]                  | true
           volumes: [{name: a, emptyDir: {}}, {name: b, configMap: {name: b}}]             | false
-          volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]                     | true
+          volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]                     | false
           volumes: [{name: a, ephemeral: {volumeClaimTemplate: {}}}]                      | true
           preemptionPolicy: Never                                                         | true
           """)
-  void notesThePodsThatOnlyTheSchedulerCanPlace(String spec, boolean needsSearch) {
-    assertThat(decode(spec).spec().constraints().needsSearch()).isEqualTo(needsSearch);
+  void notesThePodsThatOnlyTheSchedulerCanPlace(String spec, boolean preventsNomination) {
+    assertThat(decode(spec).spec().constraints().preventsNomination())
+        .isEqualTo(preventsNomination);
+  }
+
+  @Test
+  void readsTheClaimsOfVolumes() {
+    Pod pod =
+        decode(
+            "volumes: [{name: a, persistentVolumeClaim: {claimName: data}}, {name: b, emptyDir: {}}]");
+
+    assertThat(pod.spec().constraints().volumeClaims()).containsExactly("data");
+  }
+
+  @Test
+  void readsAnAntiAffinityAndASpreadConstraintAlike() {
+    Pod pod =
+        decode(
+            """
+            affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1,
+              podAffinityTerm: {topologyKey: host, namespaces: [a], labelSelector: {}}}]}},
+            topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway, topologyKey: zone,
+              matchLabelKeys: [hash], labelSelector: {matchLabels: {app: web}}}]""");
+
+    var web = List.of(new Requirement("app", "In", List.of("web")));
+    assertThat(pod.spec().constraints().preferences().spreads())
+        .containsExactly(
+            new Preferences.Spread(
+                "host", new PodSelector(List.of(), List.of("a"), false), List.of()),
+            new Preferences.Spread(
+                "zone", new PodSelector(web, List.of(), false), List.of("hash")));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          podAffinity     | labelSelector: {}
+          podAntiAffinity | labelSelector: {}, namespaceSelector: {}
+          """)
+  void leavesOtherPreferencesToTheScheduler(String kind, String term) {
+    Pod pod =
+        decode(
+            "affinity: {%s: {%s: [{podAffinityTerm: {%s}}]}}"
+                .formatted(kind, ConstraintsDecoder.PREFERRED, term));
+
+    assertThat(pod.spec().constraints().preferences()).isEqualTo(Preferences.UNREAD);
+  }
+
+  @Test
+  void keepsTheRequiredAntiAffinityOfABoundPodWithoutGpus() {
+    Pod pod =
+        decode(
+            "nodeName: a, affinity: {podAntiAffinity: {%s: [{labelSelector: {}}]}}"
+                .formatted(ConstraintsDecoder.REQUIRED));
+
+    assertThat(pod.spec().constraints().repelled()).hasSize(1);
   }
 }

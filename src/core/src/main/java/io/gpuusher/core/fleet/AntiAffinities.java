@@ -1,45 +1,47 @@
 package io.gpuusher.core.fleet;
 
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.pod.Requirement;
-import java.util.HashMap;
+import io.gpuusher.core.pod.PodSelector;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
 /**
- * Keeps the label selectors of all pods' required anti-affinity, so that {@link
- * Fleet#mayBeRepelled} need not look at every pod. The replicas of a workload share one entry.
+ * Keeps the selectors of all pods' required anti-affinity, so that {@link #maySelect} need not look
+ * at every pod. The replicas of a workload share one entry. An instance is immutable.
+ *
+ * @param pods the number of pods that have each term
  */
-final class AntiAffinities {
-  private final Map<String, List<List<Requirement>>> byPod = new HashMap<>();
-  private PMap<List<Requirement>, Integer> counts = HashTreePMap.empty();
+record AntiAffinities(PMap<Term, Integer> pods) {
+  static final AntiAffinities NONE = new AntiAffinities(HashTreePMap.empty());
 
-  void put(Pod pod) {
-    remove(pod.uid());
-    List<List<Requirement>> selectors = pod.spec().constraints().repelled();
-    if (!selectors.isEmpty() && !pod.status().finished()) {
-      byPod.put(pod.uid(), selectors);
-      selectors.forEach(selector -> count(selector, 1));
+  /** A term, with the namespace of the pods that have it. */
+  record Term(String namespace, PodSelector selector) {
+    static List<Term> allOf(Pod pod) {
+      return pod.spec().constraints().repelled().stream()
+          .map(selector -> new Term(pod.namespace(), selector))
+          .toList();
     }
   }
 
-  void remove(String uid) {
-    List<List<Requirement>> selectors = byPod.remove(uid);
-    if (selectors != null) {
-      selectors.forEach(selector -> count(selector, -1));
+  AntiAffinities plus(List<Term> terms, int change) {
+    PMap<Term, Integer> changed = pods;
+    for (Term term : terms) {
+      changed = Counts.plus(changed, term, change);
     }
+    return new AntiAffinities(changed);
   }
 
-  /** Returns the distinct selectors. Later changes do not affect the result. */
-  Set<List<Requirement>> selectors() {
-    return counts.keySet();
-  }
-
-  private void count(List<Requirement> selector, int change) {
-    int count = counts.getOrDefault(selector, 0) + change;
-    counts = count == 0 ? counts.minus(selector) : counts.plus(selector, count);
+  /** Namespace selectors are taken to match, which errs towards true. */
+  boolean maySelect(Pod pod) {
+    for (Term term : pods.keySet()) {
+      PodSelector selector = term.selector();
+      if ((selector.selectsNamespaces()
+              || selector.namespacesFrom(term.namespace()).contains(pod.namespace()))
+          && selector.matches(pod.labels())) {
+        return true;
+      }
+    }
+    return false;
   }
 }

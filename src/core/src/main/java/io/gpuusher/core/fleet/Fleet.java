@@ -4,7 +4,6 @@ import io.gpuusher.core.history.History;
 import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.pod.Requirement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +27,7 @@ public final class Fleet {
   private final Catalogue catalogue;
   private final long nodesRevision;
   private final long arrivals;
-  private final int lowestPriority;
-  private final Set<List<Requirement>> antiAffinities;
+  private final NominationFacts nominationFacts;
   private final History storedHistory;
   private final Map<String, SchedulerQueue> queues;
   private final Map<String, PMap<String, TrackedPod>> waitingByGroup;
@@ -44,10 +42,8 @@ public final class Fleet {
       ClusterFacts cluster,
       Catalogue catalogue,
       long nodesRevision,
-      int lowestPriority,
-      Set<List<Requirement>> antiAffinities) {
-    this.antiAffinities = antiAffinities;
-    this.lowestPriority = lowestPriority;
+      NominationFacts nominationFacts) {
+    this.nominationFacts = nominationFacts;
     this.nodesRevision = nodesRevision;
     this.catalogue = catalogue;
     this.nodes = nodes;
@@ -165,20 +161,26 @@ public final class Fleet {
    * preempt.
    */
   public int lowestPriority() {
-    return lowestPriority;
+    return nominationFacts.lowestPriority();
   }
 
   /**
    * Returns whether some pod's required anti-affinity selects this pod's labels, and so may close
-   * nodes to it. Namespaces are not compared, which errs towards true.
+   * nodes to it.
    */
   public boolean mayBeRepelled(Pod pod) {
-    for (List<Requirement> selector : antiAffinities) {
-      if (selector.stream().allMatch(requirement -> requirement.matches(pod.labels()))) {
-        return true;
-      }
-    }
-    return false;
+    return nominationFacts.antiAffinities().maySelect(pod);
+  }
+
+  public PodsByLabels boundPods() {
+    return nominationFacts.boundPods();
+  }
+
+  /**
+   * Returns the persistent volumes. Only the service reads them, so a command's snapshot has none.
+   */
+  public Volumes volumes() {
+    return nominationFacts.volumes();
   }
 
   public ClusterFacts cluster() {

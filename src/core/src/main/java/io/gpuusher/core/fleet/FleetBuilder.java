@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
@@ -33,7 +34,7 @@ import org.pcollections.PMap;
  * NodeState} of every node that did not change. This class is not thread-safe.
  */
 public final class FleetBuilder {
-  private record Booking(String node, Resources request, int priority) {}
+  private record Booking(String node, Resources request) {}
 
   /** The pods bound to one node name. The watch may deliver a pod before its node. */
   private static final class Load {
@@ -49,13 +50,10 @@ public final class FleetBuilder {
   private final Map<NodeProfile, Integer> profileCounts = new HashMap<>();
   private final Set<String> changedNodes = new HashSet<>();
 
-  /** The number of bound pods of each priority. */
-  private final TreeMap<Integer, Integer> priorityCounts = new TreeMap<>();
-
   private PMap<String, TrackedPod> pods = HashTreePMap.empty();
   private final PendingPods pending = new PendingPods();
   private final AllocatedClaims claims = new AllocatedClaims(changedNodes::add);
-  private final AntiAffinities antiAffinities = new AntiAffinities();
+  private final NominationIndex nominationIndex = new NominationIndex();
   private final HistoryRecorder history = new HistoryRecorder();
   private ClusterFacts cluster = ClusterFacts.NONE;
   private List<NodeState> states = List.of();
@@ -115,23 +113,21 @@ public final class FleetBuilder {
   }
 
   /**
-   * Counts a pod's requests against its node, or enters the pod in its scheduler's queue. Nothing
-   * more is kept of a pod without GPUs.
+   * Counts a pod's requests against its node, or enters the pod in its scheduler's queue. Of a pod
+   * without GPUs, only that and what nominations read is kept.
    */
   public void book(Pod pod) {
     pending.put(pod);
-    antiAffinities.put(pod);
+    nominationIndex.put(pod);
     Booking booking =
-        pod.holdsResources()
-            ? new Booking(pod.spec().nodeName(), Resources.of(pod.spec()), pod.spec().priority())
-            : null;
+        pod.holdsResources() ? new Booking(pod.spec().nodeName(), Resources.of(pod.spec())) : null;
     if (!pod.isGpuPod() && Objects.equals(booking, bookings.get(pod.uid()))) {
       return;
     }
     release(pod.uid());
     if (booking != null) {
       bookings.put(pod.uid(), booking);
-      priorityCounts.merge(booking.priority(), 1, Integer::sum);
+
       Load load = loads.computeIfAbsent(booking.node(), name -> new Load());
       load.used = load.used.plus(booking.request());
       load.pods++;
@@ -145,7 +141,7 @@ public final class FleetBuilder {
     release(uid);
     pods = pods.minus(uid);
     pending.remove(uid);
-    antiAffinities.remove(uid);
+    nominationIndex.remove(uid);
     claims.podChanged(before, null);
     if (before != null) {
       history.remove(before.pod());
@@ -156,6 +152,10 @@ public final class FleetBuilder {
   /** Adds or replaces the ResourceClaim with this {@code namespace/name}, or removes it if null. */
   public void setClaim(String key, @Nullable ResourceClaim claim) {
     claims.set(key, claim);
+  }
+
+  public void changeVolumes(UnaryOperator<Volumes> change) {
+    nominationIndex.changeVolumes(change);
   }
 
   public void setCluster(ClusterFacts facts) {
@@ -225,8 +225,7 @@ public final class FleetBuilder {
         cluster,
         catalogue,
         nodesRevision,
-        priorityCounts.isEmpty() ? Integer.MAX_VALUE : priorityCounts.firstKey(),
-        antiAffinities.selectors());
+        nominationIndex.facts());
   }
 
   private void reindex() {
@@ -254,8 +253,7 @@ public final class FleetBuilder {
     if (booking == null) {
       return;
     }
-    priorityCounts.computeIfPresent(
-        booking.priority(), (priority, count) -> count == 1 ? null : count - 1);
+
     Load load = requireNonNull(loads.get(booking.node()));
     load.gpuPods.remove(uid);
     load.used = load.used.minus(booking.request());

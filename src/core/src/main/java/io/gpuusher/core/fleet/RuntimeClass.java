@@ -37,9 +37,10 @@ public record RuntimeClass(
         selector,
         own.terms(),
         Stream.concat(own.tolerations().stream(), tolerations.stream()).distinct().toList(),
-        own.hasPreferences(),
+        own.preferences(),
         own.dependsOnOtherPods(),
-        own.needsSearch(),
+        own.preventsNomination(),
+        own.volumeClaims(),
         own.repelled());
   }
 }

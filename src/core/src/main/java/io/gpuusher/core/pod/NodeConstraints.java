@@ -8,36 +8,61 @@ import java.util.Optional;
  * The constraints by which a pod's spec limits its nodes.
  *
  * @param terms the required node affinity, of which one term must hold; empty if there is none
- * @param hasPreferences whether the pod has a preferred affinity, anti-affinity or spread
- *     constraint
  * @param dependsOnOtherPods whether the pod has a required pod affinity, anti-affinity or spread
  *     constraint, which only kube-scheduler evaluates
- * @param needsSearch whether Usher must leave the search to kube-scheduler, and not nominate a
- *     node. Either the pod asks for something that only kube-scheduler counts (a persistent volume,
- *     a host port, a resource besides CPU, memory and GPUs), or it may not preempt, in which case
- *     kube-scheduler never clears a wrong nomination.
- * @param repelled the label selectors of the pod's required anti-affinity, which also keep other
- *     pods away from it
+ * @param preventsNomination whether the pod asks for something that only kube-scheduler counts (an
+ *     ephemeral volume, a host port, a resource besides CPU, memory and GPUs), or may not preempt,
+ *     in which case kube-scheduler never clears a wrong nomination
+ * @param volumeClaims the names of the PersistentVolumeClaims that the pod mounts
+ * @param repelled the pods that the required anti-affinity selects, which also keeps those pods
+ *     away from it
  */
 public record NodeConstraints(
     Map<String, String> selector,
     List<SelectorTerm> terms,
     List<Toleration> tolerations,
-    boolean hasPreferences,
+    Preferences preferences,
     boolean dependsOnOtherPods,
-    boolean needsSearch,
-    List<List<Requirement>> repelled) {
+    boolean preventsNomination,
+    List<String> volumeClaims,
+    List<PodSelector> repelled) {
   public static final NodeConstraints NONE =
       new NodeConstraints(Map.of(), List.of(), List.of(), false, false);
 
-  /** Creates the constraints of a pod for which Usher may nominate a node. */
+  /** Creates the constraints of a pod without volumes, whose preferences, if any, are not read. */
   public NodeConstraints(
       Map<String, String> selector,
       List<SelectorTerm> terms,
       List<Toleration> tolerations,
       boolean hasPreferences,
       boolean dependsOnOtherPods) {
-    this(selector, terms, tolerations, hasPreferences, dependsOnOtherPods, false, List.of());
+    this(
+        selector,
+        terms,
+        tolerations,
+        hasPreferences ? Preferences.UNREAD : Preferences.NONE,
+        dependsOnOtherPods,
+        false,
+        List.of(),
+        List.of());
+  }
+
+  /** Returns whether the pod has a preferred affinity, anti-affinity or spread constraint. */
+  public boolean hasPreferences() {
+    return !preferences.isEmpty();
+  }
+
+  /**
+   * Returns whether it takes kube-scheduler's search to tell which nodes the pod can use, because a
+   * volume, a port or a request may rule out nodes that its selectors allow.
+   */
+  public boolean needsSearch() {
+    return preventsNomination || !volumeClaims.isEmpty();
+  }
+
+  /** Returns only what limits nodes by their labels and taints. */
+  public NodeConstraints onNodesAlone() {
+    return new NodeConstraints(selector, terms, tolerations, false, false);
   }
 
   public boolean selects(String nodeName, Map<String, String> labels) {
@@ -90,9 +115,10 @@ public record NodeConstraints(
         selector,
         changedTerms,
         changedTolerations,
-        hasPreferences,
+        preferences,
         dependsOnOtherPods,
-        needsSearch,
+        preventsNomination,
+        volumeClaims,
         repelled);
   }
 }

@@ -77,7 +77,7 @@ final class FilterNarrowing {
     if (positions.length == 1) {
       // The scheduler does not call prioritize for a single node, so the pod's node is already
       // known.
-      cache.assumed.expect(request, first, now);
+      cache.assumed.expectUnscored(request, first, now);
     }
   }
 

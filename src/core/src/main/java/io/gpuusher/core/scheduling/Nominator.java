@@ -12,6 +12,7 @@ import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.scheduling.cache.AssumedPods;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.scheduling.cache.SelectedNodes;
+import io.gpuusher.core.scheduling.score.Ranking;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -19,6 +20,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -108,10 +110,12 @@ final class Nominator {
         stopped = true;
         break;
       }
-      cache.assumed.expect(request, best, now);
       // The first pod is only expected on its node, because the scheduler takes it up before a
       // nomination could arrive.
-      if (!entries.isEmpty()) {
+      if (entries.isEmpty()) {
+        cache.assumed.expect(request, best, now);
+      } else {
+        cache.assumed.expectUnscored(request, best, now);
         nominations.add(new Nomination(pod.pod(), best.name()));
       }
       entries.put(pod.uid(), now);
@@ -219,20 +223,20 @@ final class Nominator {
 
   /**
    * Returns whether Usher can choose the pod's node alone. Only the scheduler can evaluate a pod's
-   * preferences, its affinity to other pods or its volumes.
+   * affinity to other pods, or count its host ports.
    */
   private static boolean isOursToChoose(TrackedPod pod) {
     NodeConstraints own = pod.pod().spec().constraints();
     return pod.needs().mode() != Mode.AUDIT
-        && !own.hasPreferences()
+        && !own.preferences().hasOthers()
         && !own.dependsOnOtherPods()
-        && !own.needsSearch();
+        && !own.preventsNomination();
   }
 
   private @Nullable NodeInfo best(
       PodInfo request, Fleet fleet, Set<NodeInfo> beingCleared, long now) {
     CycleState cycle = new CycleState(cache, fleet, request, now);
-    BitSet selected = selectedNodes.of(request.pod().spec().constraints(), fleet);
+    BitSet selected = selectedNodes.of(request.pod(), fleet);
     List<NodeInfo> passed = new ArrayList<>();
     for (int at = selected.nextSetBit(0); at >= 0; at = selected.nextSetBit(at + 1)) {
       NodeInfo nodeInfo = cache.nodeInfos()[at];
@@ -250,6 +254,24 @@ final class Nominator {
     if (!guard.isIdle()) {
       passed.removeIf(guard.nodesToAvoid(passed).orElse(nodeInfo -> true));
     }
-    return passed.isEmpty() ? null : passed.get(cycle.rank(passed).winner());
+    if (passed.isEmpty() || mayLoseItsRoom(request.pod(), passed.size())) {
+      return null;
+    }
+    Ranking ranking = cycle.rank(passed);
+    if (!request.hasPreferences()) {
+      return passed.get(ranking.winner());
+    }
+    OptionalInt best =
+        ranking.bestOf(PreferredNodes.among(passed, request.pod(), fleet, cache.assumed));
+    return best.isPresent() ? passed.get(best.getAsInt()) : null;
+  }
+
+  /**
+   * Returns whether the pod could be left without a node if the scheduler refused its nomination.
+   * That happens on a node that can attach no more volumes, which Usher does not count. The pods
+   * that were nominated after this one must then be too few to take all its other nodes.
+   */
+  private static boolean mayLoseItsRoom(Pod pod, int nodesWithRoom) {
+    return !pod.spec().constraints().volumeClaims().isEmpty() && nodesWithRoom <= 2 * PODS_AHEAD;
   }
 }

@@ -95,11 +95,10 @@ public final class Placement {
     PodInfo request = PodInfo.of(fleet, pod);
 
     // 1. Wait if the call comes too early. The rest of a burst may be another scheduler's, which
-    // the
-    // guard must see first, or the node of the pod's previous replica may not be known yet.
+    // the guard must see first, or the node of the pod's previous replica may not be known yet.
     boolean early =
         (arrivals.inBurstOf(pod.pod(), now) && candidates.hasUntaintedNode())
-            || cache.awaitsReplica(request, now);
+            || (candidates.size() > 1 && cache.awaitsReplica(request, now));
     if (early && tryWait.getAsBoolean()) {
       return Optional.empty();
     }

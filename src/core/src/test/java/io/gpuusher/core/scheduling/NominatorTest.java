@@ -11,7 +11,11 @@ import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.PodSelector;
 import io.gpuusher.core.pod.PodStatus;
+import io.gpuusher.core.pod.Preferences;
+import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.core.pod.SelectorTerm;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +27,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class NominatorTest {
@@ -100,16 +105,24 @@ class NominatorTest {
 
   static Stream<Arguments> podsThatNeedASearch() {
     return Stream.of(
-        argumentSet("a preference", pod("x").constraints(Scheduling.PREFERRING)),
+        argumentSet(
+            "a preference that Usher does not read", pod("x").constraints(Scheduling.PREFERRING)),
         argumentSet(
             "affinity to pods",
             pod("x").constraints(new NodeConstraints(Map.of(), List.of(), List.of(), false, true))),
         argumentSet(
-            "a volume or a host port",
+            "a host port",
             pod("x")
                 .constraints(
                     new NodeConstraints(
-                        Map.of(), List.of(), List.of(), false, false, true, List.of()))),
+                        Map.of(),
+                        List.of(),
+                        List.of(),
+                        Preferences.NONE,
+                        false,
+                        true,
+                        List.of(),
+                        List.of()))),
         argumentSet("audit mode", pod("x").needs("mode", "audit")),
         argumentSet("no room", pod("x").gpus(4)),
         argumentSet("no node that fits", pod("x").needs("features", "fp8")));
@@ -119,6 +132,137 @@ class NominatorTest {
   @MethodSource("podsThatNeedASearch")
   void noPodOvertakesOneThatNeedsASearch(PodBuilder pod) {
     assertThat(nominate(pod("before"), pod, pod("after"))).containsOnly(entry("before", "n"));
+  }
+
+  private static NodeConstraints constraints(Preferences preferences, String... claims) {
+    return new NodeConstraints(
+        Map.of(), List.of(), List.of(), preferences, false, false, List.of(claims), List.of());
+  }
+
+  private static SelectorTerm inZone(String zone) {
+    return new SelectorTerm(List.of(new Requirement("zone", "In", List.of(zone))), List.of());
+  }
+
+  private static PodSelector ofApp(String app) {
+    return new PodSelector(List.of(new Requirement("app", "In", List.of(app))), List.of(), false);
+  }
+
+  private static Preferences spreadOver(String... keys) {
+    return new Preferences(
+        List.of(),
+        Stream.of(keys).map(key -> new Preferences.Spread(key, ofApp("web"), List.of())).toList(),
+        false);
+  }
+
+  /** Replaces the node "n" by this many nodes, which alternate between the zones 0 and 1. */
+  private void twoZones(int nodes) {
+    stage.fleet.removeNode("n");
+    for (int at = 0; at < nodes; at++) {
+      stage.put(node("n" + at).a100().gpus(4).label("host", "n" + at).label("zone", "" + at % 2));
+    }
+  }
+
+  @Test
+  void aSpreadCountsBoundPodsWithoutGpusAndThePodsNominatedBefore() {
+    twoZones(6);
+    stage.fleet.book(pod("router").gpus(0).priority(100).label("app", "web").on("n0").build());
+    PodBuilder[] replicas = pods(5);
+    Stream.of(replicas)
+        .forEach(it -> it.label("app", "web").constraints(constraints(spreadOver("host", "zone"))));
+
+    Map<String, String> nominated = nominate(replicas);
+
+    assertThat(Stream.of(replicas).map(it -> nominated.get(it.build().name())))
+        .containsExactly("n1", "n2", "n3", "n4", "n5");
+  }
+
+  @Test
+  void aSpreadIgnoresOtherNamespacesAndPodsThatHaveGone() {
+    twoZones(2);
+    PodBuilder router = pod("router").gpus(0).priority(100).label("app", "web").on("n0");
+    stage.fleet.book(router.build());
+    stage.fleet.removePod(router.build().uid());
+    stage.fleet.book(router.namespace("other").build());
+
+    assertThat(nominate(pod("p").constraints(constraints(spreadOver("host")))))
+        .containsOnly(entry("p", "n0"));
+  }
+
+  @Test
+  void aPreferredNodeComesBeforePacking() {
+    twoZones(4);
+    stage.put(pod("holder").priority(100).on("n0"));
+    var prefers =
+        new Preferences(List.of(new Preferences.NodeTerm(1, inZone("1"))), List.of(), false);
+
+    assertThat(nominate(pod("p").constraints(constraints(prefers)))).containsOnly(entry("p", "n1"));
+  }
+
+  @Test
+  void theSchedulerWeighsPreferencesThatDisagree() {
+    twoZones(2);
+    stage.put(pod("replica").priority(100).label("app", "web").on("n1"));
+    var both =
+        new Preferences(
+            List.of(new Preferences.NodeTerm(1, inZone("1"))), spreadOver("host").spreads(), false);
+
+    assertThat(nominate(pod("p").constraints(constraints(both)))).isEmpty();
+  }
+
+  @Test
+  void theSchedulerWeighsAPreferenceForANodeThatUsherRanksInALowerTier() {
+    stage.put(
+        node("shunned").a100().gpus(4).label("zone", "1").taint("a", "b", "PreferNoSchedule"));
+    var prefers =
+        new Preferences(List.of(new Preferences.NodeTerm(1, inZone("1"))), List.of(), false);
+
+    assertThat(nominate(pod("p").constraints(constraints(prefers)))).isEmpty();
+  }
+
+  static Stream<Arguments> volumes() {
+    return Stream.of(
+        argumentSet("a volume in a large zone", 100, "data", Map.of("p", "n1")),
+        argumentSet("few nodes can mount it", 20, "data", Map.of()),
+        argumentSet("the claim is not bound", 100, "unbound", Map.of()));
+  }
+
+  @ParameterizedTest
+  @MethodSource("volumes")
+  void aPodWithAVolumeIsNominatedWhereManyNodesCanMountIt(
+      int nodes, String claim, Map<String, String> expected) {
+    twoZones(nodes);
+    stage.fleet.changeVolumes(
+        all -> all.withClaim("default/data", "disk").withVolume("disk", List.of(inZone("1"))));
+
+    assertThat(nominate(pod("p").constraints(constraints(Preferences.NONE, claim))))
+        .isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"default, false", "other, true"})
+  void aRequiredAntiAffinityEndsNominationsOnlyInItsNamespace(String namespace, boolean nominated) {
+    var repelsAll =
+        new NodeConstraints(
+            Map.of(),
+            List.of(),
+            List.of(),
+            Preferences.NONE,
+            true,
+            false,
+            List.of(),
+            List.of(new PodSelector(List.of(), List.of(), false)));
+    stage.fleet.book(
+        pod("loner")
+            .namespace(namespace)
+            .gpus(0)
+            .priority(100)
+            .constraints(repelsAll)
+            .on("n")
+            .build());
+    PodBuilder first = pod("first").status(status(0, "", null));
+    stage.put(pod("second").status(status(1, "", null)), pod("p").status(status(2, "", null)));
+
+    assertThat(schedule(first, "n").containsKey("p")).isEqualTo(nominated);
   }
 
   @Test

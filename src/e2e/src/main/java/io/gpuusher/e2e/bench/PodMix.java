@@ -72,6 +72,7 @@ enum PodMix {
   /** Creates the ConfigMap and the volumes that this many pods of any mix refer to. */
   static void createReferencedObjects(Rig rig, int pods) {
     String namespace = Api.NAMESPACES + "/default";
+    String claims = namespace + "/persistentvolumeclaims";
     rig.stage
         .api()
         .create(
@@ -85,7 +86,9 @@ enum PodMix {
         pods,
         (wire, index) -> {
           wire.post("/api/v1/persistentvolumes", Bulk.bytes(volume(index)));
-          wire.post(namespace + "/persistentvolumeclaims", Bulk.bytes(boundClaim(index)));
+          byte[] claim = Bulk.bytes(boundClaim(index));
+          wire.post(claims, claim);
+          wire.call("PUT", claims + "/" + claim(index) + "/status", claim);
         });
   }
 
@@ -115,6 +118,7 @@ enum PodMix {
         """
         metadata: {name: %1$s, annotations: {pv.kubernetes.io/bind-completed: "yes"}}
         spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 100Gi}}, volumeName: %1$s}
+        status: {phase: Bound}
         """
             .formatted(claim(index)));
   }

@@ -17,6 +17,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 final class Throughput {
   private static final Duration LIMIT = Duration.ofMinutes(3);
+  private static final String SERVICE = "service";
   private static final String STOCK =
       "clientConnection: {qps: %1$d, burst: %1$d}".formatted(Install.QPS);
 
@@ -38,6 +39,8 @@ final class Throughput {
   /**
    * One scheduler under one kind of load, with its results.
    *
+   * @param withFreeService the rate if the other processes had also had the service's share of the
+   *     cores. No tuning of the service can exceed this.
    * @param searched the percentage of pods for which the extender was asked to score every node
    * @param cpuMillis the CPU time for each pod while the clock ran, by process
    */
@@ -46,10 +49,21 @@ final class Throughput {
       Load load,
       PodMix mix,
       Series perSecond,
+      Series withFreeService,
       Series searched,
       Map<String, Series> cpuMillis) {
     Contender(boolean usher, Load load, PodMix mix) {
-      this(usher, load, mix, new Series(), new Series(), new LinkedHashMap<>());
+      this(usher, load, mix, new Series(), new Series(), new Series(), new LinkedHashMap<>());
+    }
+
+    void add(double rate, Map<String, Double> millis) {
+      perSecond.add(rate);
+      millis.forEach(
+          (name, each) -> cpuMillis.computeIfAbsent(name, unused -> new Series()).add(each));
+      double service = millis.getOrDefault(SERVICE, 0.0);
+      double allCores = Runtime.getRuntime().availableProcessors() * 1000 / rate;
+      withFreeService.add(rate * allCores / (allCores - service));
+      Rounds.progress("%s: %.1f, with %.1f ms in the service".formatted(title(), rate, service));
     }
 
     String title() {
@@ -114,7 +128,10 @@ final class Throughput {
     }
     report
         .row("  % of pods for which all nodes were scored", ofUsher.searched())
-        .row(ofUsher.title() + " / stock", ofUsher.perSecond().over(ofStock.perSecond()));
+        .row(ofUsher.title() + " / stock", ofUsher.perSecond().over(ofStock.perSecond()))
+        .row(
+            "  the same if the service took no CPU",
+            ofUsher.withFreeService().over(ofStock.perSecond()));
   }
 
   /**
@@ -144,9 +161,7 @@ final class Throughput {
     }
     Server scheduler = usher ? install.scheduler : stock;
     double scored = usher ? calls("prioritize") : 0;
-    double perSecond = schedule(contender, scheduler);
-    contender.perSecond().add(perSecond);
-    Rounds.progress("%s: %.1f".formatted(contender.title(), perSecond));
+    schedule(contender, scheduler);
     scheduler.settle();
     contender.searched().add(usher ? 100 * (calls("prioritize") - scored) / sizes.pods : 0);
     rig.bulk.forEach(sizes.pods, (wire, index) -> Bulk.delete(wire, "waiting-" + index));
@@ -163,7 +178,7 @@ final class Throughput {
     times.put("stock scheduler", stock.cpu());
     if (contender.usher()) {
       times.put("Usher's scheduler", install.scheduler.cpu());
-      times.put("service", install.service().cpu());
+      times.put(SERVICE, install.service().cpu());
     }
     return times;
   }
@@ -185,11 +200,11 @@ final class Throughput {
   }
 
   /**
-   * Creates the pods and returns the bindings per second. The last 5% are not counted, since a full
-   * fleet may have no room for some. For a backlog, the scheduler is suspended until all pods exist, and
-   * the clock starts when it resumes.
+   * Creates the pods and records the bindings per second. The last 5% are not counted, since a full
+   * fleet may have no room for some. For a backlog, the scheduler is suspended until all pods
+   * exist, and the clock starts when it resumes.
    */
-  private double schedule(Contender contender, Server scheduler) {
+  private void schedule(Contender contender, Server scheduler) {
     boolean backlog = contender.load() != Load.WARM_BURST;
     List<byte[]> pods =
         IntStream.range(0, sizes.pods).mapToObj(index -> pod(index, contender)).toList();
@@ -207,16 +222,14 @@ final class Throughput {
       var running = CompletableFuture.runAsync(backlog ? scheduler::thaw : create);
       long bound = bindings.limit(counted).count();
       double perSecond = counted * 1e9 / (System.nanoTime() - start);
+      Map<String, Double> millis = new LinkedHashMap<>();
       cpuTimes(contender)
           .forEach(
               (name, after) ->
-                  contender
-                      .cpuMillis()
-                      .computeIfAbsent(name, unused -> new Series())
-                      .add(after.minus(before.get(name)).toNanos() / 1e6 / counted));
+                  millis.put(name, after.minus(before.get(name)).toMillis() / (double) counted));
+      contender.add(perSecond, millis);
       running.join();
       Sizes.require(bound == counted, "only " + bound + " pods were bound");
-      return perSecond;
     }
   }
 }

@@ -1,7 +1,6 @@
 package io.gpuusher.e2e.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.entry;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.core.gpu.topology.Boards;
@@ -31,6 +30,11 @@ import tools.jackson.databind.JsonNode;
  * starts the scheduler afterwards.
  */
 class NominationIT {
+  private static final String NEAR_OTHER_PODS =
+      """
+      affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1,
+        podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {}}}]}}""";
+
   private static Stage stage;
 
   @BeforeAll
@@ -95,25 +99,26 @@ class NominationIT {
         NodeJson.h100("board", 8).topology(Boards.pcie(8).toString()),
         NodeJson.t4("far", 8));
     Map<String, String> expected =
-        Map.of("b-pair", "linked", "c-one", "sockets", "d-one", "sockets");
+        Map.of("b-pair", "linked", "c-one", "sockets", "d-one", "sockets", "e-drawn", "far");
     double scored = calls("prioritize");
 
     assertThat(
             queue(
-                3,
+                4,
                 Pods.linkedPair("b-pair"),
                 PodJson.of("c-one", 1).needs("features", "bf16"),
                 PodJson.of("d-one", 1).needs("features", "bf16"),
-                Pods.preferring("far", PodJson.of("e-drawn", 1))))
+                Pods.preferring("far", PodJson.of("e-drawn", 1)),
+                PodJson.of("f-near", 1).spec(NEAR_OTHER_PODS)))
         .isEqualTo(expected);
 
     try (var scheduler = startScheduler()) {
       Pods.settled(stage);
     }
-    assertThat(byPod("/spec/nodeName"))
-        .containsAllEntriesOf(expected)
-        .contains(entry("e-drawn", "far"));
-    assertThat(calls("prioritize")).as("only the pod with a preference").isEqualTo(scored + 1);
+    assertThat(byPod("/spec/nodeName")).containsAllEntriesOf(expected).containsKey("f-near");
+    assertThat(calls("prioritize"))
+        .as("only the pod that is drawn to other pods")
+        .isEqualTo(scored + 1);
   }
 
   /** The nominations become wrong when a pod that repels all others starts on their node. */

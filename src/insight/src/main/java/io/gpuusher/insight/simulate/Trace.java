@@ -97,10 +97,7 @@ public record Trace(List<Node> nodes, List<TrackedPod> pods) {
             .toList();
     return pod(
         tracked.pod().key(),
-        spec.unplaced()
-            .withScheduling(
-                "",
-                new NodeConstraints(own.selector(), own.terms(), own.tolerations(), false, false)),
+        spec.unplaced().withScheduling("", own.onNodesAlone()),
         new Needs(needs, Mode.ENFORCE, ""));
   }
 }

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +64,10 @@ public final class AssumedPods {
     BitSet uneven = new BitSet();
     @Nullable NodeInfo promised;
     @Nullable NodeInfo expectedNode;
+
+    /** Whether the pod's own preferences cannot send it elsewhere than to the expected node. */
+    boolean predictable;
+
     long sharedMiB;
     boolean seen;
     PodStatus.@Nullable Scheduled lastCondition;
@@ -121,18 +126,21 @@ public final class AssumedPods {
    */
   public Resources unpredictable() {
     return entries.values().stream()
-        .filter(it -> it.expectedNode == null || it.request.hasPreferences())
+        .filter(it -> it.expectedNode == null || !it.predictable)
         .map(it -> it.request.amounts())
         .reduce(Resources.NONE, Resources::plus);
   }
 
+  /** Returns whether another replica has just passed filter, and its node is not known yet. */
   public boolean hasNewReplicaOf(TrackedPod pod, long now) {
     String set = RelatedPods.replicaSetOf(pod);
     return set != null
         && entries.values().stream()
             .anyMatch(
                 it ->
-                    now - it.sinceMillis < REPLICA_LIMIT.toMillis()
+                    it.nodeInfos.length > 0
+                        && !it.predictable
+                        && now - it.sinceMillis < REPLICA_LIMIT.toMillis()
                         && set.equals(RelatedPods.replicaSetOf(it.request.tracked())));
   }
 
@@ -158,22 +166,43 @@ public final class AssumedPods {
     entries.put(request.uid(), entry);
   }
 
+  /**
+   * Expects the pod on the node that ranks best, although its own preferences may choose another.
+   */
   public void expect(PodInfo request, NodeInfo nodeInfo, long now) {
+    expect(request, nodeInfo, now, !request.hasPreferences());
+  }
+
+  /** Expects the pod on the only node that the scheduler will consider, so that no score counts. */
+  public void expectUnscored(PodInfo request, NodeInfo nodeInfo, long now) {
+    expect(request, nodeInfo, now, true);
+  }
+
+  public void forEachExpected(BiConsumer<Pod, NodeInfo> action) {
+    for (AssumedPod entry : entries.values()) {
+      if (entry.expectedNode != null) {
+        action.accept(entry.request.pod(), entry.expectedNode);
+      }
+    }
+  }
+
+  private void expect(PodInfo request, NodeInfo nodeInfo, long now, boolean predictable) {
     unexpect(request.uid());
     AssumedPod entry = entries.computeIfAbsent(request.uid(), uid -> new AssumedPod(request, now));
     entry.expectedNode = nodeInfo;
+    entry.predictable = predictable;
     entry.sharedMiB = SharedMemory.takenMiB(request.tracked(), nodeInfo.state.node().facts());
     nodeInfo.expectedSharedMiB += entry.sharedMiB;
     nodeInfo.expectedPods.add(entry.request.pod());
     nodeInfo.expect(nodeInfo.expected.plus(entry.request.amounts()));
-    related.countExpected(entry.request, nodeInfo, 1);
+    related.countExpected(entry.request, predictable, nodeInfo, 1);
   }
 
   public void unexpect(String uid) {
     AssumedPod entry = entries.get(uid);
     if (entry != null && entry.expectedNode != null) {
       entry.expectedNode.expect(entry.expectedNode.expected.minus(entry.request.amounts()));
-      related.countExpected(entry.request, entry.expectedNode, -1);
+      related.countExpected(entry.request, entry.predictable, entry.expectedNode, -1);
       entry.expectedNode.expectedSharedMiB -= entry.sharedMiB;
       entry.expectedNode.expectedPods.remove(entry.request.pod());
       entry.expectedNode = null;

@@ -38,11 +38,11 @@ public final class RelatedPods {
   }
 
   /**
-   * Counts a pod that is expected on a node. A replica with preferences of its own may well go
-   * elsewhere, so it counts only once it is bound.
+   * Counts a pod that is expected on a node. A replica whose own preferences may send it elsewhere
+   * counts only once it is bound.
    */
-  void countExpected(PodInfo request, NodeInfo nodeInfo, int change) {
-    if (request.group() != null || !request.hasPreferences()) {
+  void countExpected(PodInfo request, boolean predictable, NodeInfo nodeInfo, int change) {
+    if (request.group() != null || predictable) {
       count(request.tracked(), nodeInfo, change);
     }
   }

@@ -28,6 +28,6 @@ record PodClass(PodRequirements requirements, NodeConstraints constraints) {
                 requirements.demand().claimed().unallocated()),
             requirements.runtimeHandler(),
             requirements.lessons()),
-        new NodeConstraints(own.selector(), own.terms(), own.tolerations(), false, false));
+        own.onNodesAlone());
   }
 }

@@ -6,10 +6,12 @@ import io.gpuusher.core.scheduling.cache.NodeClassPrices;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -86,6 +88,13 @@ public final class Ranking {
 
   public int winner() {
     return winner;
+  }
+
+  /** Returns the best of these positions, or empty if none of them is in the best tier. */
+  public OptionalInt bestOf(BitSet positions) {
+    return positions.stream()
+        .filter(this::isInBestTier)
+        .reduce((best, position) -> compare(position, best) < 0 ? position : best);
   }
 
   /** Returns false if the pod's own preferences are to choose among the best nodes. */
