@@ -30,7 +30,8 @@ import picocli.CommandLine.Spec;
  */
 @Command(
     name = "agent",
-    description = "Report this node's GPUs: their facts, links, health and holders.",
+    description =
+        "Reports this node's GPUs: their model, links and health, and the pods that hold them.",
     sortOptions = false,
     footer = {"", "Examples:", "  usher agent --node gpu-07", "  usher agent --print"})
 public final class AgentCommand implements Callable<Integer> {
@@ -47,10 +48,14 @@ public final class AgentCommand implements Callable<Integer> {
   @Option(
       names = {"-n", "--namespace"},
       paramLabel = "NAME",
-      description = "The service's namespace, where the Lease goes. Default: the agent's own.")
+      description =
+          "The service's namespace, in which the agent keeps its Lease. Default: the agent's own.")
   private String namespace = "";
 
-  @Option(names = "--nvidia-smi", paramLabel = "PATH", description = "Default: found on PATH.")
+  @Option(
+      names = "--nvidia-smi",
+      paramLabel = "PATH",
+      description = "The nvidia-smi program. Default: the one on PATH.")
   private String nvidiaSmi = "nvidia-smi";
 
   @Option(
@@ -62,19 +67,20 @@ public final class AgentCommand implements Callable<Integer> {
   @Option(
       names = "--interval",
       paramLabel = "SECONDS",
-      description = "Between two runs of nvidia-smi. Default: ${DEFAULT-VALUE}.")
+      description = "The time between two runs of nvidia-smi. Default: ${DEFAULT-VALUE}.")
   private int interval = 10;
 
   @Option(
       names = "--timeout",
       paramLabel = "SECONDS",
-      description = "After which nvidia-smi counts as hung. Default: ${DEFAULT-VALUE}.")
+      description = "The time after which nvidia-smi counts as hung. Default: ${DEFAULT-VALUE}.")
   private int timeout = 30;
 
   @Option(
       names = "--lease-duration",
       paramLabel = "SECONDS",
-      description = "How long a report outlives the agent. Default: ${DEFAULT-VALUE}.")
+      description =
+          "How long a report stays valid after the agent has stopped. Default: ${DEFAULT-VALUE}.")
   private int leaseDuration = 60;
 
   @Option(names = "--print", description = "Print one reading as JSON; no cluster is needed.")

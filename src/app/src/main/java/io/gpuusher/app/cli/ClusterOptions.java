@@ -10,13 +10,16 @@ import picocli.CommandLine.Option;
 
 /** {@code --kubeconfig} and {@code --context}, as kubectl has them. */
 public final class ClusterOptions {
-  @Option(names = "--kubeconfig", paramLabel = "FILE", description = "In place of KUBECONFIG.")
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      description = "The kubeconfig file. Default: KUBECONFIG, or ~/.kube/config.")
   private @Nullable Path kubeconfig;
 
   @Option(
       names = "--context",
       paramLabel = "NAME",
-      description = "In place of the kubeconfig's current one.")
+      description = "The kubeconfig context. Default: the current one.")
   private @Nullable String context;
 
   /** Creates a client for the selected cluster, or throws {@link BadInput}. */

@@ -25,7 +25,7 @@ public final class ConfigOption {
       names = "--config",
       paramLabel = "FILE",
       description =
-          "The service's settings, or the chart's values. Default: the installed release's, or else the built-in ones.")
+          "A file with the service's settings or the chart's values. Default: the installed release's, or else the built-in ones.")
   private @Nullable Path file;
 
   @Mixin private ClusterOptions cluster = new ClusterOptions();

@@ -44,7 +44,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "doctor",
     description =
-        "Checks the GPU fleet, and the pods that enforce would not place where they are. It"
+        "Finds problems in the GPU nodes and pods, and shows what enforce would refuse. It"
             + " needs nothing installed, and changes nothing without --probe.",
     footer = {
       "",
@@ -54,7 +54,7 @@ import picocli.CommandLine.Spec;
       "  usher doctor --what-if-driver 570 --on pool=canary",
       "  usher doctor --probe --on pool=canary",
       "",
-      "Exit status: 0 no finding but notes, 1 a warning or an error, 2 bad input."
+      "Exit status: 0 nothing worse than a note, 1 a warning or an error, 2 bad input."
     })
 public final class DoctorCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
@@ -66,14 +66,14 @@ public final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--what-if-driver",
       paramLabel = "VERSION",
-      description = "List only what that driver would break or free.")
+      description = "List only the pods that would stop or start fitting with this driver.")
   private @Nullable String driver;
 
   @Option(
       names = "--on",
       paramLabel = "LABEL=VALUE",
       split = ",",
-      description = "The nodes that get that driver, or a probe. Default: all.")
+      description = "Limit --what-if-driver or --probe to the nodes with these labels.")
   private Map<String, String> selector = new LinkedHashMap<>();
 
   @Option(
@@ -147,7 +147,7 @@ public final class DoctorCommand implements Callable<Integer> {
   private Optional<DriverChange> change() {
     if (driver == null) {
       if (!selector.isEmpty()) {
-        throw new BadInput("--on takes --what-if-driver or --probe as well");
+        throw new BadInput("--on can be used only with --what-if-driver or --probe");
       }
       return Optional.empty();
     }

@@ -80,7 +80,7 @@ record InstallationChecks(KubernetesClient client, Settings settings, Consumer<S
       }
     }
     String resource = settings.resources().patterns().get(0).pattern().replaceAll("[*?]", "x");
-    String refusal = "its selector takes no namespace";
+    String refusal = "its selector matches no namespace";
     for (String namespace : namespaces(entries, fleet)) {
       ApiClient.DryRun run =
           new ApiClient(client).dryRun(namespace, DryRunQuestion.gpuPod(labels, resource));

@@ -33,23 +33,29 @@ import tools.jackson.databind.node.ObjectNode;
  * its results.
  */
 final class ProbeOptions {
+  // Picocli creates an option group only when it is used, so the help cannot read these defaults
+  // from the fields.
+  private static final String IMAGE = "docker.io/library/python:3.13-slim";
+  private static final int TIMEOUT_SECONDS = 180;
+
   @Option(
       names = "--probe",
       required = true,
-      description = "Start a short pod on each GPU node, and tell only whether it gets its GPU.")
+      description =
+          "Instead of the checks, run a short pod on each GPU node to see whether it gets a GPU.")
   private boolean probe;
 
   @Option(
       names = "--probe-image",
       paramLabel = "IMAGE",
-      description = "Any image with python3 and glibc. Default: ${DEFAULT-VALUE}.")
-  private String image = "docker.io/library/python:3.13-slim";
+      description = "Any image with python3 and glibc. Default: " + IMAGE + ".")
+  private String image = IMAGE;
 
   @Option(
       names = "--probe-timeout",
       paramLabel = "SECONDS",
-      description = "How long to wait for the pods. Default: ${DEFAULT-VALUE}.")
-  private int timeoutSeconds = 180;
+      description = "How long to wait for the pods. Default: " + TIMEOUT_SECONDS + ".")
+  private int timeoutSeconds = TIMEOUT_SECONDS;
 
   int run(ConfigOption config, Map<String, String> selector, boolean json, CommandLine command)
       throws InterruptedException {

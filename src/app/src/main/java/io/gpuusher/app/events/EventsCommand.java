@@ -88,7 +88,7 @@ public final class EventsCommand implements Callable<Integer> {
       paramLabel = "TIME",
       converter = TimeArgument.class,
       description =
-          "The start of the period, in UTC unless it says: 2026-03 or 2026-03-01T12:00+01:00.")
+          "The start of the period, in UTC unless it has an offset, such as 2026-03 or 2026-03-01T12:00+01:00.")
   private Instant since = Instant.MIN;
 
   @Option(

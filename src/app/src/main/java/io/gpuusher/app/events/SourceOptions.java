@@ -31,10 +31,13 @@ final class SourceOptions {
   @Option(
       names = {"-b", "--bootstrap-servers"},
       paramLabel = "HOST:PORT",
-      description = "In place of bootstrap.servers of events.kafka.")
+      description = "The Kafka brokers. Default: those in the setting events.kafka.")
   private @Nullable String servers;
 
-  @Option(names = "--topic", paramLabel = "NAME", description = "In place of events.topic.")
+  @Option(
+      names = "--topic",
+      paramLabel = "NAME",
+      description = "The topic. Default: the setting events.topic.")
   private @Nullable String topic;
 
   TopicReader reader(EventSettings settings) {

@@ -30,7 +30,7 @@ final class UsageOptions {
       names = "--prices",
       paramLabel = "FILE",
       description =
-          "With --usage, add costs: a YAML map of the price an hour by model or resource.")
+          "With --usage, add costs: a YAML map from GPU model or resource to its hourly price.")
   private @Nullable Path prices;
 
   @Option(

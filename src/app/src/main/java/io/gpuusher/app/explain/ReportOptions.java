@@ -17,16 +17,18 @@ public final class ReportOptions {
       names = "--nodes",
       paramLabel = "FILE",
       description =
-          "The output of kubectl get nodes -o yaml or -o json, in place of a cluster. It may also"
-              + " hold pods, RuntimeClasses, namespaces and Leases. May be repeated.")
+          "Read the nodes from the saved output of kubectl get nodes -o yaml or -o json,"
+              + " instead of a cluster. The file may also hold pods, RuntimeClasses, namespaces and"
+              + " Leases. May be repeated.")
   private List<String> nodes = new ArrayList<>();
 
   @Option(
       names = "--no-lookups",
-      description = "Ask no registry or model hub: go by tags and names.")
+      description =
+          "Contact no registry or model hub, and infer needs only from image tags and model names.")
   private boolean noLookups;
 
-  @Option(names = "--all", description = "Show every row and every name in the table.")
+  @Option(names = "--all", description = "Print the whole report instead of a summary.")
   private boolean all;
 
   public ConfigOption config() {

@@ -32,8 +32,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 @Command(
     name = "failures",
-    description =
-        "Lists what failed pods have taught, with the pod and the time behind each lesson.",
+    description = "Lists the rules that Usher has learned from failed pods, or forgets one.",
     footer = {
       "",
       "Examples:",

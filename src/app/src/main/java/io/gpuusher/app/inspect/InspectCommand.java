@@ -37,7 +37,7 @@ import picocli.CommandLine.Spec;
  */
 @Command(
     name = "inspect",
-    description = "Reads an image's CUDA kernels from its binaries, and tells which GPUs run them.",
+    description = "Reads an image's binaries, and says which GPUs can run its CUDA kernels.",
     footer = {
       "",
       "Examples:",
@@ -45,7 +45,7 @@ import picocli.CommandLine.Spec;
       "  usher inspect saved.tar --nodes nodes.yaml -o json",
       "  usher inspect .venv",
       "",
-      "Exit status: 0 fine, 1 it fails on every GPU node, 2 bad input."
+      "Exit status: 0 fine, 1 the image runs on no GPU node, 2 bad input."
     })
 public final class InspectCommand implements Callable<Integer> {
   /**
@@ -63,7 +63,7 @@ public final class InspectCommand implements Callable<Integer> {
       paramLabel = "IMAGE|PATH",
       description =
           "An image in a registry, an OCI layout, a docker save archive, a folder or one file."
-              + " Layers that several share are read once.")
+              + " A layer that several images share is read once.")
   private List<String> targets = new ArrayList<>();
 
   @Option(
@@ -75,13 +75,13 @@ public final class InspectCommand implements Callable<Integer> {
   @Option(
       names = "--tag",
       paramLabel = "NAME",
-      description = "The image to read, of several in a layout or an archive.")
+      description = "The image to read, if a layout or an archive holds several.")
   private String tag = "";
 
   @Option(
       names = "--max-layer-gib",
       paramLabel = "N",
-      description = "Refuse a layer that unpacks to more. Default: ${DEFAULT-VALUE}.")
+      description = "Refuse a layer that unpacks to more GiB than this. Default: ${DEFAULT-VALUE}.")
   private int maxLayerGiB = Inspector.MAX_LAYER_GIB;
 
   @Override

@@ -33,8 +33,8 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "reschedule",
     description =
-        "Creates the pods that wait because of GPU Usher again, for the default scheduler. It first"
-            + " lists those that it cannot save.",
+        "Recreates the pods that wait for GPU Usher, so that the default scheduler takes them."
+            + " It first lists the pods that it cannot recreate.",
     footer = {
       "",
       "Examples:",
@@ -65,14 +65,14 @@ public final class RescheduleCommand implements Callable<Integer> {
   @Option(names = "--dry-run", description = "Only list the pods.")
   private boolean dryRun;
 
-  @Option(names = "--force", description = "Also delete the pods that cannot be saved.")
+  @Option(names = "--force", description = "Also delete the pods that cannot be recreated.")
   private boolean force;
 
   @Option(
       names = "--all",
       description =
-          "Beside the pods that wait for the bundled scheduler, take those that wait with node"
-              + " affinity or device selectors that Usher added, as before an uninstall.")
+          "Also recreate the waiting pods to which Usher added node affinity or device"
+              + " selectors. Use this before an uninstall.")
   private boolean all;
 
   @Option(

@@ -24,26 +24,27 @@ final class CertificateOptions {
       names = "--tls-folder",
       required = true,
       paramLabel = "FOLDER",
-      description = "Where to write its tls.crt and tls.key.")
+      description = "The folder for the server's tls.crt and tls.key.")
   private Path folder = Path.of("");
 
   @Option(
       names = "--tls-name",
       required = true,
       paramLabel = "HOST",
-      description = "A DNS name or an address that it covers.")
+      description = "A DNS name or an address that the server's certificate covers.")
   private List<String> hosts = new ArrayList<>();
 
   @Option(
       names = "--webhook-configuration",
       required = true,
       paramLabel = "NAME",
-      description = "The MutatingWebhookConfiguration that is to trust its CA.")
+      description = "The MutatingWebhookConfiguration whose caBundle is kept up to date.")
   private String webhookConfiguration = "";
 
   @Option(
       names = "--tls-pinned",
-      description = "A scheduler holds a copy of its CA, so restore a deleted Secret as it was.")
+      description =
+          "Restore a deleted Secret as it was, because a scheduler holds a copy of the CA.")
   private boolean pinned;
 
   @ArgGroup(exclusive = false)
@@ -61,7 +62,7 @@ final class CertificateOptions {
         names = "--client-folder",
         required = true,
         paramLabel = "FOLDER",
-        description = "Where to write its ca.crt.")
+        description = "The folder for that certificate's ca.crt.")
     private Path folder = Path.of("");
   }
 

@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
  */
 @Command(
     name = "serve",
-    description = "Run the webhook, the scheduler extender, the event stream and the console.",
+    description = "Runs the webhook, the scheduler extender, the event stream and the console.",
     footer = {"", "Example:", "  usher serve --config usher.yaml"})
 public final class ServeCommand implements Callable<Integer> {
   @Option(

@@ -60,13 +60,15 @@ public final class SimulateCommand implements Callable<Integer> {
   @Option(
       names = "--nodes",
       paramLabel = "CSV",
-      description = "Columns cpu_milli, memory_mib, gpu and, optionally, model.")
+      description =
+          "A table of nodes, with the columns cpu_milli, memory_mib, gpu and, optionally, model.")
   private @Nullable Path nodes;
 
   @Option(
       names = "--pods",
       paramLabel = "CSV",
-      description = "Columns cpu_milli, memory_mib, num_gpu and, optionally, gpu_spec.")
+      description =
+          "A table of pods, with the columns cpu_milli, memory_mib, num_gpu and, optionally, gpu_spec.")
   private @Nullable Path pods;
 
   @Option(
@@ -83,7 +85,10 @@ public final class SimulateCommand implements Callable<Integer> {
       description = "spread, bin-packing, best-fit, fgd or usher. Default: all.")
   private List<String> policies = new ArrayList<>();
 
-  @Option(names = "--seeds", paramLabel = "N", description = "Runs of each. Default: 3.")
+  @Option(
+      names = "--seeds",
+      paramLabel = "N",
+      description = "The number of runs of each policy and scenario. Default: 3.")
   private int seeds = 3;
 
   @Option(names = "--chart", paramLabel = "FILE", description = "Also write an SVG chart.")

@@ -206,7 +206,11 @@ class ExplainCommandTest {
             "doctor --what-if-driver 12.4",
             "--what-if-driver: expected a driver version"),
         argumentSet(
-            "a selector alone", POD, NODES, "doctor --on a=b", "--on takes --what-if-driver"),
+            "a selector alone",
+            POD,
+            NODES,
+            "doctor --on a=b",
+            "--on can be used only with --what-if-driver"),
         argumentSet(
             "a selector of nothing",
             POD,

@@ -143,7 +143,7 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
               String meaning =
                   it.effect() == Effect.UNENFORCED
                       ? unenforced(mode) + ": "
-                      : it.effect().isDoubt() && !onlyDoubts ? "also, " : lead + ": ";
+                      : it.decisive() || onlyDoubts ? lead + ": " : "also, ";
               return new Warning(after(meaning, it.toString()), true);
             });
   }

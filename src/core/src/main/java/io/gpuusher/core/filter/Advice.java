@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.ReasonCode;
+import io.gpuusher.core.verdict.Verdict;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,8 +19,11 @@ import java.util.Optional;
  *     fix, or already calls for other hardware
  * @param overrule a sentence that says how to overrule Usher; empty if Usher did not infer the
  *     problem
+ * @param decisive whether the problem is among the {@link Verdict#decisive} ones, whose codes every
+ *     output reports. Any other problem would be in the way next
  */
-public record Advice(ReasonCode code, Effect effect, String problem, String fix, String overrule) {
+public record Advice(
+    ReasonCode code, Effect effect, String problem, String fix, String overrule, boolean decisive) {
   /** Returns the fixes of the refusals as one text, followed by the first way to overrule Usher. */
   public static Optional<String> fixOf(List<Advice> all) {
     List<Advice> helpful =
@@ -30,13 +34,11 @@ public record Advice(ReasonCode code, Effect effect, String problem, String fix,
     return helpful.isEmpty() ? Optional.empty() : Optional.of(Phrases.sentences(fixes, overrule));
   }
 
-  /**
-   * Returns the problem, the fix and the way to overrule Usher. A doubt is given without its code.
-   */
+  /** Returns the problem, the fix and the way to overrule Usher. */
   @Override
   public String toString() {
     return Phrases.sentences(
-        effect.isDoubt() ? problem : problem + " [" + code + "]",
+        decisive || effect == Effect.UNENFORCED ? problem + " [" + code + "]" : problem,
         fix.isEmpty() ? "" : "Fix: " + fix,
         overrule);
   }

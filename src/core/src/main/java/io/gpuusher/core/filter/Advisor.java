@@ -40,7 +40,7 @@ public final class Advisor {
   /** A serious reason against some nodes, with the change that removes it. */
   private record Step(Reason reason, Remedy remedy) {}
 
-  /** Everything that has to change for the pod to run on some nodes, the hardest step first. */
+  /** Everything that has to change for the pod to run on some nodes, the gravest step first. */
   private record Route(Alike nodes, List<Step> steps) {
     int effort() {
       return steps.stream().mapToInt(it -> it.remedy().effort().weight).sum();
@@ -150,6 +150,7 @@ public final class Advisor {
   /** A likely need beside a proven one of the same code would only repeat its problem. */
   private Route route(Alike nodes) {
     List<Reason> serious = nodes.verdict().reasons().stream().filter(Remedies::isSerious).toList();
+    List<Reason> decisive = nodes.verdict().decisive();
     return new Route(
         nodes,
         serious.stream()
@@ -164,7 +165,7 @@ public final class Advisor {
             .sorted(
                 Comparator.<Step, Boolean>comparing(it -> it.reason().effect().isDoubt())
                     .thenComparing(it -> it.reason().effect() == Effect.UNENFORCED)
-                    .thenComparing(it -> it.reason().distance() != Distance.NOT_SELECTED)
+                    .thenComparing(it -> !decisive.contains(it.reason()))
                     .thenComparingInt(it -> -it.remedy().effort().weight))
             .toList());
   }
@@ -193,7 +194,8 @@ public final class Advisor {
               reason.effect(),
               problem(reason, route),
               fix,
-              fix.isEmpty() ? "" : remedies.overrule(reason)));
+              fix.isEmpty() ? "" : remedies.overrule(reason),
+              route.nodes().verdict().decisive().contains(reason)));
     }
     return List.copyOf(advice);
   }

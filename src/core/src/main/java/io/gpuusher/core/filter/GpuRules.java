@@ -87,7 +87,7 @@ final class GpuRules {
                             + Text.plain(resource, 80)
                             + ")",
                         sharing.describe(),
-                        "ask for one shared unit, or use a node with whole GPUs"));
+                        "request one shared unit, or use a node with whole GPUs"));
               }
             });
   }
@@ -114,9 +114,9 @@ final class GpuRules {
                       new Reason(
                           ReasonCode.NO_KERNEL_IMAGE,
                           Effect.MEDIUM_DOUBT,
-                          "has kernels that are not known",
+                          "may lack kernels for this GPU, since those of its image are not known",
                           "compute capability " + gpu + ", which many builds lack",
-                          "let its image be read, or declare gpu-usher.io/cuda-archs")));
+                          "list the image's kernels in the annotation gpu-usher.io/cuda-archs, or set images.registries so that Usher can read them")));
     }
     if (needs.of(MinMemory.class).isEmpty()
         && requirements.demand().of(GpuResources.WHOLE) == 1
@@ -126,9 +126,9 @@ final class GpuRules {
           new Reason(
               ReasonCode.GPU_MEMORY_TOO_SMALL,
               Effect.MEDIUM_DOUBT,
-              "needs memory that is not known",
+              "needs an unknown amount of GPU memory",
               "only MIG slices",
-              "declare gpu-usher.io/min-gpu-memory"));
+              "state the need in the annotation gpu-usher.io/min-gpu-memory"));
     }
   }
 
@@ -147,7 +147,7 @@ final class GpuRules {
               ReasonCode.GPU_UNHEALTHY,
               Effect.MEDIUM_DOUBT,
               "needs healthy GPUs",
-              "some that the device plugin has withdrawn, which can fail pods on the others",
+              "GPUs that the device plugin has withdrawn, a fault that can also affect the others",
               "see the device plugin's log and dmesg on the node"));
     }
     if (!node.upgrade().isEmpty()) {

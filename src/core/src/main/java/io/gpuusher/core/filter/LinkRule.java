@@ -37,7 +37,7 @@ public final class LinkRule {
               ReasonCode.INTERCONNECT_TOO_WEAK,
               need,
               "only slices or shares of GPUs",
-              "ask for whole GPUs"));
+              "request whole GPUs"));
     }
     if (occupancy == null) {
       return List.of(
@@ -57,13 +57,13 @@ public final class LinkRule {
                 ReasonCode.INTERCONNECT_TOO_WEAK,
                 Effect.WAITS,
                 need,
-                "no free set that is sure to be linked so",
-                "wait for linked GPUs to come free; the agent tells which are")
+                "no free GPUs that are sure to have such links",
+                "wait for linked GPUs to come free, and run Usher's agent so that it is known which GPUs are free")
             : Reason.refusal(
                 ReasonCode.INTERCONNECT_TOO_WEAK,
                 need,
-                "GPUs of which it may get a set linked by " + whenEmpty,
-                "ask for fewer GPUs, all in one container, or for a weaker interconnect"));
+                "some GPUs that are linked only by " + whenEmpty,
+                "request fewer GPUs, all in one container, or lower gpu-usher.io/interconnect"));
   }
 
   /**

@@ -69,18 +69,13 @@ final class NodeResources {
                   reasons);
             });
     shortage(
-        "Cpu",
-        asked.cpuMilli(),
-        all.cpuMilli(),
-        free.cpuMilli(),
-        asked.cpuMilli() + "m of CPU",
-        reasons);
+        "Cpu", asked.cpuMilli(), all.cpuMilli(), free.cpuMilli(), cpu(asked.cpuMilli()), reasons);
     shortage(
         "Memory",
         asked.memoryBytes(),
         all.memoryBytes(),
         free.memoryBytes(),
-        (asked.memoryBytes() >> 20) + "Mi of memory",
+        memory(asked.memoryBytes()),
         reasons);
     return reasons;
   }
@@ -104,6 +99,15 @@ final class NodeResources {
             "check the pod's volumes, scheduling gates and Events"));
   }
 
+  static String cpu(long milli) {
+    return milli % 1000 == 0 ? Phrases.count(milli / 1000, "CPU") : milli + "m of CPU";
+  }
+
+  static String memory(long bytes) {
+    long mib = bytes >> 20;
+    return (mib % 1024 == 0 ? mib / 1024 + "Gi" : mib + "Mi") + " of memory";
+  }
+
   private static String nameOf(String resource, GpuDemand demand) {
     return Text.plain(
         demand.isAllClaimed() ? Collections.min(demand.claimed().classes()) : resource, 80);
@@ -118,8 +122,8 @@ final class NodeResources {
             ? "no ResourceSlice of GPUs"
             : claims ? "no device of that class" : "GPUs for DRA claims only",
         slices.isEmpty()
-            ? "ask for nvidia.com/gpu, or run NVIDIA's DRA driver on the node"
-            : "ask with a claim for a class that the node has");
+            ? "request nvidia.com/gpu, or run NVIDIA's DRA driver on the node"
+            : "use a claim for a device class that the node has");
   }
 
   private static Reason notOffered(Node node, String need) {
@@ -139,7 +143,7 @@ final class NodeResources {
         offered.isEmpty() ? "no allocatable GPUs" : "only " + Phrases.some(offered, 4),
         offered.isEmpty()
             ? "see the log of the node's device plugin"
-            : "ask for a resource that the node offers");
+            : "request a resource that the node offers");
   }
 
   private static void shortage(

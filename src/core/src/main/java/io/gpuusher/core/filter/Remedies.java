@@ -92,8 +92,8 @@ public final class Remedies {
     return switch (reason.code().name()) {
       case "GpuMemoryTooSmall" -> memory(reason, need, node);
       case "NotEnoughGpus" -> fewerGpus(reason, node);
-      case "NotEnoughCpu" -> atMost(room.cpuMilli() + "m of CPU");
-      case "NotEnoughMemory" -> atMost((room.memoryBytes() >> 20) + "Mi of memory");
+      case "NotEnoughCpu" -> atMost(NodeResources.cpu(room.cpuMilli()));
+      case "NotEnoughMemory" -> atMost(NodeResources.memory(room.memoryBytes()));
       case "TaintNotTolerated" -> toleration(reason);
       case "NodeSelectorMismatch", "SharedGpu", "InterconnectTooWeak" ->
           new Remedy(reason.fix(), Effort.POD_SPEC);

@@ -159,7 +159,7 @@ record ContainerInfo(
               + " size "
               + (text.equals(Launch.UNKNOWN)
                   ? "is not known until the container starts"
-                  : Text.quote(text) + " is no such number"));
+                  : Text.quote(text) + " is not a valid number"));
     }
     return value;
   }

@@ -55,7 +55,10 @@ record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
         .ifPresent(
             why ->
                 evidence.note(
-                    "the hub told nothing of " + Text.quote(given.orElseThrow()) + ": " + why));
+                    "the model hub gave no answer about "
+                        + Text.quote(given.orElseThrow())
+                        + ": "
+                        + why));
     Optional<LoadedModel> model =
         given
             .flatMap(name -> sized(name, repository, container))
@@ -81,7 +84,7 @@ record LoadedModel(String name, Optional<ModelRef> repository, ModelSize size) {
         ? "the model's name is not known until the container starts"
         : "the name "
             + Text.quote(name)
-            + " tells no size, and neither models.hub nor models.rules gives one";
+            + " shows no size, and neither models.hub nor models.rules gives one";
   }
 
   private static Optional<String> nameIn(ContainerInfo container) {

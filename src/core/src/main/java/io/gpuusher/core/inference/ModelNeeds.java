@@ -85,7 +85,9 @@ final class ModelNeeds implements NeedSource {
     hidden.ifPresent(
         what ->
             evidence.note(
-                "the model's size gives no bound, as " + what + " may change what is loaded"));
+                "the model's size refuses no node, because "
+                    + what
+                    + " may change what is loaded"));
     boolean certain =
         hidden.isEmpty()
             && engine.kind() == Engine.Kind.FAILS

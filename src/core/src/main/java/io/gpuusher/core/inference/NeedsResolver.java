@@ -66,7 +66,7 @@ public record NeedsResolver(
       List<Object> kind =
           List.of(container.image(), container.env(), container.launch(), container.gpuCount());
       if (!alike.containsKey(kind) && alike.size() == Needs.MAX) {
-        warnings.add("read only the first " + Needs.MAX + " kinds of GPU container");
+        warnings.add("Usher read only the first " + Needs.MAX + " kinds of GPU container");
         break;
       }
       Optional<ImageRef> ref = ImageRef.parse(container.image());
@@ -254,7 +254,9 @@ public record NeedsResolver(
       needs.add(need);
     } else {
       warnings.add(
-          "skipped what the pod " + need.describe() + ": its needs are too many or too long");
+          "Usher ignores that the pod "
+              + need.describe()
+              + ", because its needs are too many or too long");
     }
   }
 }

@@ -65,7 +65,7 @@ final class TrainingMemory {
             .orElseThrow(
                 () ->
                     new IllegalArgumentException(
-                        "the command line does not tell the training method"));
+                        "the command line does not show the training method"));
     // QLoRA's factor assumes 16-bit weights. A checkpoint that is already quantized does not shrink
     // again, so it is scaled back up first.
     Weights weights = model.size().weights();

@@ -44,7 +44,7 @@ public final class Findings {
         ReasonCode.FACT_UNKNOWN,
         isDeclared() ? Effect.REFUSES : Effect.MEDIUM_DOUBT,
         found,
-        "run GPU Feature Discovery or the agent on the node, or describe it in nodes.rules");
+        "run GPU Feature Discovery or Usher's agent on the node, or describe it in the setting nodes.rules");
   }
 
   /**

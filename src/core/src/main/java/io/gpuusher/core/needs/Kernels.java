@@ -55,7 +55,7 @@ public record Kernels(CudaArchs archs, boolean complete) implements Condition {
             ReasonCode.NO_KERNEL_IMAGE,
             Effect.LOW_DOUBT,
             "a newer GPU, for which the driver must compile them from PTX",
-            "use a build that is made for it");
+            "to start faster, use an image that is built for this GPU");
       }
     }
     for (Capability gpu : missed) {

@@ -84,7 +84,7 @@ public record OlderDrivers(
     boolean dataCentre = Boolean.FALSE.equals(node.consumer());
 
     if (imageAllowsDriverOf(node) && (majorsBehind == 0 || dataCentre)) {
-      return Optional.of("the image lets that branch in");
+      return Optional.of("the image accepts that driver branch");
     }
     if (toolkitRefuses(node)) {
       return Optional.empty();
@@ -93,7 +93,7 @@ public record OlderDrivers(
       return Optional.of("a pod of the image runs on such a node");
     }
     if (compat && dataCentre && majorsBehind <= 1) {
-      return Optional.of("the image brings forward compatibility");
+      return Optional.of("the image has CUDA's forward compatibility libraries");
     }
     CudaArchs kernels = cubins;
     boolean compiled =

@@ -61,7 +61,7 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
     return switch (basis) {
       case HISTORY -> size + " of GPU memory, the least with which its workload has run well";
       case PEAK -> size + " of GPU memory, which is its measured peak with a margin";
-      case UNKNOWN -> "a roomy GPU, since its model cannot be sized";
+      case UNKNOWN -> "a large GPU, since its model cannot be sized";
       case ESTIMATE -> size + " of GPU memory to hold its whole model";
     };
   }
@@ -73,8 +73,8 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
     if (offeredMiB < size.mib() * (basis == Basis.HISTORY ? SAME_CARD : 1)) {
       findings.lacksMemory(
           basis == Basis.HISTORY || basis == Basis.PEAK ? Effect.MEDIUM_DOUBT : Effect.LOW_DOUBT,
-          memory.map(it -> it + " a GPU").orElse("GPUs of unknown memory"),
-          "to let it onto smaller GPUs, declare gpu-usher.io/min-gpu-memory",
+          memory.map(it -> it + " per GPU").orElse("GPUs of unknown memory"),
+          "if smaller GPUs will do, state the real need in the annotation gpu-usher.io/min-gpu-memory",
           size.mib() - offeredMiB);
     }
   }

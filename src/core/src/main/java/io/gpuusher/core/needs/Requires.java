@@ -48,7 +48,7 @@ public record Requires(RequireExpression expression, boolean relaxed) implements
       findings.add(
           ReasonCode.FACT_UNKNOWN,
           Effect.MEDIUM_DOUBT,
-          "facts that do not prove it",
+          "labels that do not show whether it meets that",
           "use a node that is known to meet it");
     }
   }

@@ -49,7 +49,7 @@ public final class StrayNeeds {
     warn(
         KEYS,
         pod.labels()::containsKey,
-        key -> key + " is a label, which says nothing" + MOVE,
+        key -> key + " is a label, which Usher ignores" + MOVE,
         warnings);
     warn(
         onPod,
@@ -57,7 +57,7 @@ public final class StrayNeeds {
         key ->
             "the annotation "
                 + Text.quote(key)
-                + " says nothing: ours start with "
+                + " is ignored: ours start with "
                 + Declaration.PREFIX,
         warnings);
     return warnings;

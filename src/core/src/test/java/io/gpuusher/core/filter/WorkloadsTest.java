@@ -317,7 +317,7 @@ class WorkloadsTest {
             NeedsResolver.DEFAULT
                 .resolve(pod.args("--model", "Qwen/Qwen3-14B", "-tp", "two").build(), null)
                 .notes())
-        .anyMatch(note -> note.contains("\"two\" is no such number"))
+        .anyMatch(note -> note.contains("\"two\" is not a valid number"))
         .anyMatch(note -> note.contains("was not read"));
   }
 

@@ -158,7 +158,7 @@ class PromiseIT {
       if (!pairIsLeft) {
         Wait.until(
             "hopeful is refused",
-            () -> Pods.message(stage, "hopeful").contains("no free set that is sure"));
+            () -> Pods.message(stage, "hopeful").contains("no free GPUs that are sure"));
         stage.api().delete(Api.PODS + "/stray");
       }
       assertThat(kubelets.await("hopeful").weakest()).hasToString("NV12");

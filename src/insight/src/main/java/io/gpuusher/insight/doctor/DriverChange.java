@@ -184,8 +184,10 @@ public record DriverChange(Version driver, Map<String, String> selector) {
                     driver,
                     Phrases.count(tally.pods().size(), "running pod"),
                     images,
-                    breaks ? "no longer fit" : "fit, in place of being refused"),
-            breaks ? tally.reasons().get(0).reason().fix() : "make the change",
+                    breaks ? "no longer fit" : "fit, though they are refused now"),
+            breaks
+                ? tally.reasons().get(0).reason().fix()
+                : "none is needed, since the change only helps these pods",
             tally.pods())
         .because(
             RefusalCounts.lines(tally.reasons()).stream()
@@ -206,7 +208,7 @@ public record DriverChange(Version driver, Map<String, String> selector) {
             Code.DRIVER_WOULD_FREE,
             Severity.NOTE,
             lead + " would fit " + Phrases.count(after, "node") + " in place of none",
-            "make the change",
+            "none is needed, since the change only helps these pods",
             pods);
   }
 

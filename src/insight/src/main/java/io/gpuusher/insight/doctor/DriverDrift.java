@@ -63,7 +63,7 @@ final class DriverDrift {
                 + newest
                 + "; usher doctor --what-if-driver "
                 + newest
-                + " tells what that changes",
+                + " shows which pods that would affect",
             behind));
   }
 

@@ -83,7 +83,7 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
     String fix =
         "if they work there, %s; if not, %s"
             .formatted(
-                rule.isPresent() ? "put the rule first in images.rules" : overruling(tally),
+                rule.isPresent() ? "put the rule below first in images.rules" : overruling(tally),
                 tally.reasons().get(0).reason().fix());
     findings.add(
         Finding.of(
@@ -134,7 +134,7 @@ record MisplacedPods(EnforcePreview enforcement, FindingCollector findings) {
               + weakest
               + ", though each "
               + bound.tracked().needs().interconnect().orElseThrow().describe(),
-          "create the pods again under enforce, or ask for a weaker interconnect");
+          "create the pods again under enforce, or lower gpu-usher.io/interconnect");
     }
   }
 }

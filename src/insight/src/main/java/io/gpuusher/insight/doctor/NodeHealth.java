@@ -40,7 +40,7 @@ record NodeHealth(Node node, FindingCollector findings) {
           Code.PERSISTENCE_MODE_OFF,
           Severity.NOTE,
           node,
-          "GPUs without persistence mode, so the driver starts anew for a pod on an idle GPU",
+          "GPUs without persistence mode, so a pod on an idle GPU waits for the driver to initialize",
           "run nvidia-persistenced on the node, or nvidia-smi -pm 1 until its next boot");
     }
   }

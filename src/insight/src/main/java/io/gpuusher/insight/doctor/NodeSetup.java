@@ -58,7 +58,7 @@ record NodeSetup(Node node, FindingCollector findings) {
           Severity.NOTE,
           node,
           "consumer cards (" + node.facts().model() + "), which lack CUDA's forward compatibility",
-          "keep the driver as new as the newest CUDA image, and cuda-compatibility strict");
+          "keep the driver as new as your newest CUDA image, and do not set cuda-compatibility: relaxed");
     }
     node.findings().forEach(this::reportDecodingProblem);
   }
@@ -111,8 +111,8 @@ record NodeSetup(Node node, FindingCollector findings) {
           node,
           "an unknown "
               + String.join(", ", unknown)
-              + ": a pod that declares such a need is refused there, and one that infers it may fail",
-          "run GPU Feature Discovery or the agent on the node, or describe it in nodes.rules");
+              + ", so Usher cannot check needs for that: a declared need refuses the node, and an inferred one may fail there",
+          "run GPU Feature Discovery or Usher's agent on the node, or describe it in the setting nodes.rules");
     } else if (facts.slices().isEmpty()
         && !NodePools.namesDriver(node)
         && node.labels().getOrDefault(AgentLabels.DRIVER, "").isEmpty()) {

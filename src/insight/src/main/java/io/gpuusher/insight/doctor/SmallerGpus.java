@@ -66,7 +66,7 @@ final class SmallerGpus {
                     Code.MAY_MOVE_TO_SMALLER_GPU,
                     Severity.NOTE,
                     bound.pod(),
-                    "nothing to keep a successor from moving from %s to the smaller %s"
+                    "no known memory need, so a replacement pod could move from %s to the smaller %s"
                         .formatted(
                             Phrases.orUnknown(bound.node().facts().heldBy(bound.pod()).model()),
                             Phrases.orUnknown(smaller.model())),

@@ -59,7 +59,10 @@ record UnreadImages(NeedsResolver resolver, ImageLookups lookups, FindingCollect
                       Code.MODEL_UNREADABLE,
                       Severity.WARNING,
                       pod,
-                      "the model " + model.repository() + ", of which the hub told nothing: " + why,
+                      "the model "
+                          + model.repository()
+                          + ", about which the model hub gave no answer: "
+                          + why,
                       "check models.hub and models.tokenFile, or state its weights in models.rules"));
     }
   }

@@ -33,7 +33,7 @@ public final class UnrequestedGpus {
                     ? Container.VISIBLE_DEVICES + " set"
                     : "the runtime class " + name + ", under which a CUDA image sees every GPU")
                 + ": the GPUs may be in use while they count as free",
-            "ask for the GPU under resources.limits, shared if need be; or set "
+            "request the GPU, or a share of it, under resources.limits; or set "
                 + Container.VISIBLE_DEVICES
                 + "=void");
       }

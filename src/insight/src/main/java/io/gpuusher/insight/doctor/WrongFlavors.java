@@ -59,7 +59,7 @@ final class WrongFlavors {
                     Code.WRONG_FLAVOR,
                     Severity.WARNING,
                     "the template of a queued Job lets Kueue choose a flavor that does not fit it",
-                    "see that the flavor has nodeLabels that set it apart; then "
+                    "give the flavor nodeLabels that no other flavor has; then "
                         + WrongFlavor.CREATE_AGAIN,
                     List.of(job))
                 .because(open));

@@ -51,7 +51,7 @@ final class DynamoGraphs {
             List.of(pod),
             List.of(container),
             PodSpecLocation.NONE,
-            "Dynamo's operator makes the pod, and may add to it");
+            "Dynamo's operator creates the pod, and may add to what is checked here");
     long nodes = service.field().get("multinode").get("nodeCount").integer(1);
     return template.withReplicas(
         OptionalInt.of(

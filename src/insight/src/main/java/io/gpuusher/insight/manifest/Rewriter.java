@@ -52,7 +52,7 @@ public final class Rewriter {
               .template()
               .origin()
               .field()
-              .bad("this is no pod template, so there is no known place for its affinity");
+              .bad("this is not a pod template, so there is no known place for its affinity");
         }
         edits.addAll(own);
       }

@@ -110,7 +110,7 @@ record SavedObject(String kind, LocatedValue place) {
       if (kind.isEmpty()) {
         throw new BadInput(
             place.get(node.propertyNames().iterator().next()).linePrefix()
-                + "the object has no kind, so it is no Kubernetes object");
+                + "the object has no kind, so it is not a Kubernetes object");
       }
       if (kind.endsWith(LIST) && node.has("items")) {
         String itemKind = kind.substring(0, kind.length() - LIST.length());

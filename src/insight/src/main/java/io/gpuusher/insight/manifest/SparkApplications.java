@@ -35,7 +35,7 @@ final class SparkApplications {
                         List.of(spec, role),
                         List.of(container(spec, role)),
                         PodSpecLocation.at(role),
-                        "Spark adds its memory overhead, and whatever sparkConf asks for")
+                        "Spark's memory overhead and the requests in sparkConf are not counted here")
                     .withReplicasOf(role.node().path("instances")))
         .toList();
   }

@@ -132,7 +132,7 @@ final class Templates {
         List.of(parent, place),
         List.of(Template.container(place, resourcesKey)),
         PodSpecLocation.NONE,
-        "this is no pod template: it was read as one container, and its controller may add more");
+        "this is not a pod template, so it was read as one container, and its controller may add more");
   }
 
   private static boolean hasAmounts(JsonNode resources) {

@@ -101,6 +101,7 @@ class DoctorTest {
                 pod("unknown").on("large").status(RUNNING),
                 pod("trainer").command("torchrun", "t.py").on("large").status(RUNNING),
                 pod("declared").needs("min-gpu-memory", "40G").on("large").status(RUNNING)),
+            "NOTE GpuMemoryUnknown [default/trainer]",
             "NOTE MayMoveToSmallerGpu [default/unknown]"),
         row("a withdrawn card", sound("a").withdrawn(1), "WARNING GpuWithdrawn [a]"),
         row("no labels", node("a").taint("sku", "gpu", "NoSchedule"), "WARNING LabelsMissing [a]"),
@@ -290,11 +291,11 @@ class DoctorTest {
             ERROR EnforceWouldRefuse: enforce would not place 1 running pod of nvidia/cuda:12.4.1-runtime where it is
               default/p
               DriverTooOld: needs CUDA 12.4 (image nvidia/cuda:12.4.1-runtime); 1 node has driver 525, which supports 12.0 (at risk, not certain to fail)
-              fix: if they work there, put the rule first in images.rules; if not, upgrade the driver to 550 or later, or use an image or packages of CUDA 12.0 or older, or accept the risk with gpu-usher.io/cuda-compatibility: relaxed
+              fix: if they work there, put the rule below first in images.rules; if not, upgrade the driver to 550 or later, or use an image or packages of CUDA 12.0 or older, or accept the risk with gpu-usher.io/cuda-compatibility: relaxed
 
             WARNING DriverDrift: Tesla-T4 runs 2 drivers: 550.54.15 on 1 node, 525.60.13 on 2 nodes
               b, c
-              fix: bring these nodes to 550.54.15; usher doctor --what-if-driver 550.54.15 tells what that changes
+              fix: bring these nodes to 550.54.15; usher doctor --what-if-driver 550.54.15 shows which pods that would affect
 
             # These rules keep the running pods where they are. Put them before your own.
             images:

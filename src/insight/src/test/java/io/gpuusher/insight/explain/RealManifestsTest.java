@@ -33,22 +33,22 @@ class RealManifestsTest {
       aibrix-affinity-init-deployment: Deployment 1 [a GPU that runs kernels for 7.0;7.5;8.0;8.6;8.9;9.0, CUDA 12.1, \
       23.1Gi of GPU memory] []
       eks-gpu-init-container: Deployment 1 [] [new, old]
-      eks-pytorchjob: PyTorchJob 1 [a roomy GPU, since its model cannot be sized] []
-      eks-visible-devices-deployment: Deployment 1 [CUDA 12.5, a roomy GPU, since its model cannot be sized] [new, old]
+      eks-pytorchjob: PyTorchJob 1 [a large GPU, since its model cannot be sized] []
+      eks-visible-devices-deployment: Deployment 1 [CUDA 12.5, a large GPU, since its model cannot be sized] [new, old]
       gke-dra-deployment: Deployment 1 [] []
       gke-kueue-job: Job 1 [] []
       gke-nccl-pods: Pod 4 [] []; Pod 4 [] []
       gke-statefulset: StatefulSet 1 [] []
       hami-visible-devices-no-resource:
       homelab-ollama-statefulset: StatefulSet 1 [a GPU that runs kernels for 5.0+PTX, CUDA 12.0, \
-      a roomy GPU, since its model cannot be sized] [new, old]
+      a large GPU, since its model cannot be sized] [new, old]
       instaslice-mig-multicontainer: Deployment 2 [CUDA 12.4] [mig]
       k3d-runtimeclass-pod: Pod 1 [] [new, old]
       k8s-vllm-deployment: Deployment 1 [compute capability 8.0 for bf16, a GPU that runs kernels for \
       7.0;7.5;8.0;8.9;9.0;10.0;12.0, CUDA 12.8, 1.9Gi of GPU memory, 3.0Gi of GPU memory] [new, old]
       kai-pytorchjob: PyTorchJob 1 [] [new, old]; PyTorchJob 1 [] [new, old]
-      kserve-inferenceservice: InferenceService 1 [a roomy GPU, since its model cannot be sized] []
-      kserve-nodename: InferenceService 1 [a roomy GPU, since its model cannot be sized] [new, old]
+      kserve-inferenceservice: InferenceService 1 [a large GPU, since its model cannot be sized] []
+      kserve-nodename: InferenceService 1 [a large GPU, since its model cannot be sized] [new, old]
       kubeflow-mpijob: MPIJob 1 [] [new, old]
       kubeflow-trainjob: TrainJob 1 [] [new, old]
       kuberay-raycluster: RayCluster 4 [CUDA 12.6] [new, old]
@@ -57,7 +57,7 @@ class RealManifestsTest {
       lws-vllm: LeaderWorkerSet 8 [compute capability 8.0 for bf16, a GPU that runs kernels for \
       7.0;7.5;8.0;8.6;8.9;9.0, CUDA 12.1, 47.8Gi of GPU memory, 59.0Gi of GPU memory, separate GPUs] [new]; \
       LeaderWorkerSet 8 [a GPU that runs kernels for 7.0;7.5;8.0;8.6;8.9;9.0, CUDA 12.1, \
-      a roomy GPU, since its model cannot be sized] [new, old]
+      a large GPU, since its model cannot be sized] [new, old]
       nvidia-deployment: Deployment 1 [] []
       nvidia-dra-pod: Pod 1 [] []
       nvidia-gfd-daemonset-three-terms:

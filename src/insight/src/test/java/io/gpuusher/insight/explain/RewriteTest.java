@@ -201,6 +201,6 @@ class RewriteTest {
     assertThatThrownBy(() -> rewrite("kind: Flow\nspec:\n  step: {resources: " + GPU + "}"))
         .isInstanceOf(BadInput.class)
         .hasMessage(
-            "line 3: spec.step: this is no pod template, so there is no known place for its affinity");
+            "line 3: spec.step: this is not a pod template, so there is no known place for its affinity");
   }
 }

@@ -302,7 +302,7 @@ class ManifestTest {
     assertThat(parse(text).workloads().get(0).warnings())
         .containsExactly(
             "gpu-usher.io/features is on the Job, and its pods do not inherit it: make it an annotation of the pod template",
-            "gpu-usher.io/min-cuda is a label, which says nothing: make it an annotation of the pod template");
+            "gpu-usher.io/min-cuda is a label, which Usher ignores: make it an annotation of the pod template");
   }
 
   @ParameterizedTest
@@ -319,6 +319,6 @@ class ManifestTest {
     assertThat(parse(JOB.replace("gpu-usher.io/min-cuda", key)).workloads().get(0).warnings())
         .hasSize(warnings)
         .allMatch(
-            warning -> warning.endsWith(key + "\" says nothing: ours start with gpu-usher.io/"));
+            warning -> warning.endsWith(key + "\" is ignored: ours start with gpu-usher.io/"));
   }
 }
