@@ -55,6 +55,7 @@ public record Manifest(
               mistakes.whyNoGpus(resources).ifPresent(notes::add);
               continue;
             }
+            notes.addAll(UnknownFields.check(object, template));
             Workload workload = new Workload(object, template, resources, namespace, definitions);
             if (workload.pod().mayBeGpuPod()) {
               workloads.add(workload);
