@@ -240,6 +240,7 @@ public final class ExplainCommand implements Callable<Integer> {
     } catch (BadInput e) {
       return service(connections, e).explain(read);
     }
+    Explainer.refuseMissingClaims(read, fleet);
     if (fleet.pod(read.uid()).isEmpty() && !fleet.cluster().claims().resolve(read).isGpuPod()) {
       return untouched(read);
     }

@@ -7,6 +7,7 @@ import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.learning.CrashingPod;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Node;
@@ -54,6 +55,7 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
                         + NodeObject.DEVICES_ANNOTATION));
     modeLabels(fleet.cluster(), findings);
     LearnedFailures.check(fleet.cluster().lessons(), findings);
+    crashes(fleet, now, findings);
     DriverDrift.check(nodes, findings);
     NodePools.check(nodes, fleet.cluster().pools(), findings);
     runtimeClass(fleet, findings);
@@ -107,6 +109,22 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     return given == null
         ? settings.tolerations()
         : Stream.concat(settings.tolerations().stream(), given.tolerations().stream()).toList();
+  }
+
+  /** A crash is a note, so that one team's bug does not fail a check of the whole cluster. */
+  private static void crashes(Fleet fleet, Instant now, FindingCollector findings) {
+    fleet
+        .gpuNodes()
+        .flatMap(node -> CrashingPod.on(node, fleet, now))
+        .forEach(
+            it ->
+                findings.add(
+                    Code.POD_CRASHING,
+                    Severity.NOTE,
+                    it.pod(),
+                    "a container that %s: %s (cause: %s, blame: %s)"
+                        .formatted(it.state(), it.what(), it.cause(), it.blame()),
+                    it.fix()));
   }
 
   private static void modeLabels(ClusterFacts cluster, FindingCollector findings) {

@@ -5,6 +5,7 @@ import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.MissingClaims;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Phrases;
@@ -19,7 +20,7 @@ import java.util.stream.Collectors;
 
 /**
  * The doctor's check for pending pods that will not be scheduled when GPUs become free: their
- * scheduler is not running, or no existing node fits them.
+ * scheduler is not running, their claim is missing, or no existing node fits them.
  */
 record StuckPods(Fleet fleet, FindingCollector findings) {
 
@@ -56,6 +57,15 @@ record StuckPods(Fleet fleet, FindingCollector findings) {
             "start that scheduler, or create the pods again: a pod's schedulerName cannot change");
       }
     }
+    MissingClaims.in(fleet)
+        .forEach(
+            it ->
+                findings.add(
+                    Code.CLAIM_MISSING,
+                    Severity.ERROR,
+                    it.pod(),
+                    it.describe(),
+                    MissingClaims.FIX));
     var filter = new NodeFilter();
     for (List<TrackedPod> alike : alike(fleet.waiting(), fleet)) {
       if (Replicas.noNodeFits(alike.get(0), fleet, filter)) {

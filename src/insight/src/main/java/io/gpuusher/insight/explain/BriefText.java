@@ -51,6 +51,10 @@ record BriefText(Report report, Page page) {
 
     best.ifPresent(this::bestNode);
     schedulersMessage();
+    if (report.crashing() != null) {
+      item("why", report.crashing().message());
+      item("fix", report.crashing().fix());
+    }
     if (advice.isEmpty()) {
       if (report.fits()) {
         needs();
@@ -79,7 +83,7 @@ record BriefText(Report report, Page page) {
   }
 
   private void bestNode(Scored best) {
-    GpuFacts facts = best.node().node().facts();
+    GpuFacts facts = report.factsOf(best);
     List<String> details = new ArrayList<>();
     details.add(facts.model() == null ? "GPU model unknown" : facts.model());
     details.add("driver " + Phrases.orUnknown(facts.driver()));
@@ -134,8 +138,17 @@ record BriefText(Report report, Page page) {
               .map(Scored::name)
               .toList();
       item("busy nodes", Phrases.some(names, Detail.BRIEF.names()));
-      problems("why", busy);
-      item("fix", busy.get(0).reason().fix());
+      // Free room does not help a pod that lacks its volume, so the scheduler's reason comes first.
+      List<Diagnosis.Count> causes =
+          busy.stream()
+              .sorted(
+                  Comparator.comparing(
+                      it ->
+                          !(report.pod().status().lacksVolume()
+                              && it.reason().code().equals(ReasonCode.SCHEDULER_WAITS))))
+              .toList();
+      problems("why", causes);
+      item("fix", causes.get(0).reason().fix());
     }
     if (report.fitsToday()) {
       tally("ruled out", diagnosis.refusals());

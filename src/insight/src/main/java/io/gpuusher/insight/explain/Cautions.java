@@ -37,12 +37,7 @@ final class Cautions {
   static Stream<String> missingClaims(Pod pod) {
     return pod.spec().claims().stream()
         .filter(it -> it.found() == null && !it.name().isEmpty())
-        .map(
-            it ->
-                "neither the files nor the cluster have the "
-                    + (it.isStandalone()
-                        ? "ResourceClaim " + Text.quote(it.claimName())
-                        : "ResourceClaimTemplate " + Text.quote(it.templateName())));
+        .map(it -> "neither the files nor the cluster have the " + it.describe());
   }
 
   static List<String> ofExisting(TrackedPod tracked, Fleet fleet, Instant now) {

@@ -17,6 +17,7 @@ import io.gpuusher.format.json.Json;
 import io.gpuusher.insight.report.Detail;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -118,6 +119,15 @@ public final class ExplainService implements AutoCloseable {
     Question question = request.question();
     if (question == null) {
       Fleet fleet = fleet();
+      fleet
+          .pod(request.uid())
+          .map(TrackedPod::pod)
+          .or(
+              () ->
+                  Optional.ofNullable(
+                      fleet.cluster().claims().podsWithoutGpus().get(request.uid())))
+          .filter(it -> it.namespace().equals(namespace))
+          .ifPresent(it -> Explainer.refuseMissingClaims(it, fleet));
       TrackedPod pod =
           fleet
               .pod(request.uid())

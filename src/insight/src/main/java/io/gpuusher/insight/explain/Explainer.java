@@ -14,8 +14,10 @@ import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.filter.PoolGrowth;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.MissingClaims;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.Resolution;
+import io.gpuusher.core.learning.CrashingPod;
 import io.gpuusher.core.needs.MinMemory;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.NodeScores;
@@ -107,7 +109,8 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
         room.replicas(),
         room.obstacle(),
         PoolGrowth.poolsFor(mutated, fleet, new NodeFilter()),
-        selector(mutated, fleet));
+        selector(mutated, fleet),
+        null);
   }
 
   /**
@@ -148,7 +151,8 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
             new Replicas(1, nodes.stream().anyMatch(Scored::fits) ? 1 : 0),
             "",
             PoolGrowth.poolsFor(tracked, fleet, new NodeFilter()),
-            selector(tracked, fleet));
+            selector(tracked, fleet),
+            CrashingPod.of(pod, fleet, now).orElse(null));
     return new Explanation(List.of(report), List.of());
   }
 
@@ -183,6 +187,17 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
     }
     refuse(errors);
     return decisions;
+  }
+
+  /**
+   * Throws {@link BadInput} if an existing pod waits for a claim or template that does not exist.
+   * Nothing then shows what the pod asks for, so it cannot be judged.
+   */
+  public static void refuseMissingClaims(Pod pod, Fleet fleet) {
+    refuse(
+        MissingClaims.of(pod, fleet.cluster().claims()).stream()
+            .map(it -> "the pod " + pod.key() + " has " + it.describe() + "; " + MissingClaims.FIX)
+            .toList());
   }
 
   /** Throws {@link BadInput} that lists the {@code errors}, unless there are none. */

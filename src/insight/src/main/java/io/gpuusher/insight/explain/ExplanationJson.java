@@ -2,6 +2,7 @@ package io.gpuusher.insight.explain;
 
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.core.filter.Remedies;
+import io.gpuusher.core.learning.CrashingPod;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
@@ -55,7 +56,8 @@ final class ExplanationJson {
               .put("place", report.place())
               .put("mode", Words.of(report.needs().mode()))
               .put("summary", ReportText.summary(report))
-              .put("fits", report.fits());
+              .put("fits", report.fits())
+              .put("doubted", report.isDoubtedEverywhere());
       report.changes().forEach(entry.putArray("changes")::add);
       ArrayNode shown = entry.putArray("groups");
       int leftOut = 0;
@@ -87,6 +89,14 @@ final class ExplanationJson {
         .flatMap(it -> it.lines("").stream())
         .forEach(entry.putArray("warnings")::add);
     report.unknown().forEach(entry.putArray("unknown")::add);
+    CrashingPod crashing = report.crashing();
+    if (crashing != null) {
+      entry
+          .putObject("crash")
+          .put("cause", crashing.cause())
+          .put("blame", crashing.blame())
+          .put("message", crashing.message() + ". Fix: " + crashing.fix());
+    }
     return report.deviceSelector().isEmpty()
         ? entry
         : entry.put("deviceSelector", report.deviceSelector());
@@ -100,7 +110,7 @@ final class ExplanationJson {
             .put("score", first.score())
             .put("count", group.size());
     group.stream().limit(detail.names()).map(Scored::name).forEach(json.putArray("nodes")::add);
-    ReportText.models(group).stream().limit(detail.names()).forEach(json.putArray("models")::add);
+    report.models(group).stream().limit(detail.names()).forEach(json.putArray("models")::add);
     if (first.fits()) {
       json.put("driver", Phrases.orUnknown(first.node().node().facts().driver()))
           .put("free", report.free(first.node()))

@@ -6,6 +6,7 @@ import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.filter.Remedies;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.learning.CrashingPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.pod.Pod;
@@ -17,6 +18,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 
 /**
@@ -33,6 +36,7 @@ import tools.jackson.databind.node.ArrayNode;
  * @param pools the NodePools from which Karpenter can add a node for the pod
  * @param deviceSelector the CEL selector for the pod's DRA claims; empty if the pod has no claims
  *     or any GPU will do
+ * @param crashing why the pod does not run on its node; null if it runs or has no node
  */
 public record Report(
     String kind,
@@ -47,7 +51,8 @@ public record Report(
     Replicas replicas,
     String obstacle,
     List<String> pools,
-    String deviceSelector) {
+    String deviceSelector,
+    @Nullable CrashingPod crashing) {
   public boolean fits() {
     return obstacle.isEmpty() && (fitsToday() || !pools.isEmpty());
   }
@@ -87,11 +92,26 @@ public record Report(
         reason, group.stream().map(it -> it.node().node()).reduce(remedies::roomier).orElseThrow());
   }
 
+  /** Returns the facts of the node or, if the pod holds DRA devices there, of those devices. */
+  GpuFacts factsOf(Scored scored) {
+    GpuFacts facts = scored.node().node().facts();
+    return scored.node().holds(pod.uid()) ? facts.heldBy(pod) : facts;
+  }
+
+  /** Returns the GPU models of a group of nodes, in order of name. */
+  List<String> models(List<Scored> group) {
+    return group.stream()
+        .flatMap(it -> Stream.ofNullable(factsOf(it).model()))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
   private Object equivalenceKey(Scored verdict) {
     if (!verdict.fits()) {
       return verdict.verdict().decisive();
     }
-    GpuFacts facts = verdict.node().node().facts();
+    GpuFacts facts = factsOf(verdict);
     return List.of(
         verdict.score(),
         verdict.verdict(),

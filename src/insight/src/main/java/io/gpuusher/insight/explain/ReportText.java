@@ -33,6 +33,10 @@ record ReportText(Report report, Detail detail, Page page) {
     Pod pod = report.pod();
     page.heading(verdict(report));
     page.line(2, request(report));
+    if (report.crashing() != null) {
+      page.line(2, report.crashing().message());
+      page.line(2, "fix: " + report.crashing().fix());
+    }
     PodStatus.Scheduled scheduled = pod.status().scheduled();
     if (pod.isWaiting() && scheduled != null && !scheduled.message().isEmpty()) {
       page.line(2, "the scheduler says: " + scheduled.message());
@@ -87,6 +91,9 @@ record ReportText(Report report, Detail detail, Page page) {
   }
 
   static String summary(Report report) {
+    if (report.crashing() != null) {
+      return report.crashing().state() + " on its node " + report.pod().spec().nodeName();
+    }
     if (!report.obstacle().isEmpty()) {
       return "cannot be created"
           + (report.replicas().fitting() > 0 ? " in full: " : ": ")
@@ -123,7 +130,7 @@ record ReportText(Report report, Detail detail, Page page) {
         report.nodes().stream().filter(it -> it.verdict().distance() == Distance.BUSY).count();
     if (busy > 0
         && report.nodes().get(0).verdict().decisive().stream()
-            .allMatch(it -> it.code().equals(ReasonCode.SCHEDULER_WAITS))) {
+            .anyMatch(it -> it.code().equals(ReasonCode.SCHEDULER_WAITS))) {
       return "waits for a reason that only its scheduler knows";
     }
     return busy == 0
@@ -133,14 +140,6 @@ record ReportText(Report report, Detail detail, Page page) {
             + " of "
             + Phrases.count(gpuNodes, "GPU node")
             + " could take it once free";
-  }
-
-  static List<String> models(List<Scored> group) {
-    return group.stream()
-        .flatMap(verdict -> Stream.ofNullable(verdict.node().node().facts().model()))
-        .distinct()
-        .sorted()
-        .toList();
   }
 
   private void needs() {
@@ -198,7 +197,7 @@ record ReportText(Report report, Detail detail, Page page) {
 
   private Stream<List<String>> rows(List<Scored> group, List<Reason> remarks) {
     Scored first = group.get(0);
-    GpuFacts facts = first.node().node().facts();
+    GpuFacts facts = report.factsOf(first);
     List<String> cells =
         List.of(
             report.pod().isBound() ? "" : String.valueOf(first.score()),
@@ -223,7 +222,7 @@ record ReportText(Report report, Detail detail, Page page) {
       page.heading("Does not fit, nearest first");
     }
     for (List<Scored> group : groups.stream().limit(detail.rows()).toList()) {
-      List<String> models = models(group);
+      List<String> models = report.models(group);
       String lead =
           Phrases.count(group.size(), "node")
               + (models.isEmpty() ? "" : " with " + Phrases.some(models, 3));

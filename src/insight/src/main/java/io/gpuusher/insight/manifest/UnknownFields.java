@@ -1,17 +1,18 @@
 package io.gpuusher.insight.manifest;
 
-import java.util.ArrayList;
-import io.gpuusher.format.json.BadInput;
+import static java.util.Objects.requireNonNull;
+
 import io.gpuusher.core.text.DataFile;
+import io.gpuusher.core.text.Spelling;
+import io.gpuusher.core.text.Text;
+import io.gpuusher.format.json.BadInput;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import io.gpuusher.core.text.Spelling;
-import io.gpuusher.core.text.Text;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Finds the fields of a workload that Kubernetes does not have, for {@link Manifest}. Usher reads
@@ -28,11 +29,35 @@ final class UnknownFields {
 
   /** The fields that decide nothing unless they stand in the pod's spec. */
   private static final Set<String> SCHEDULING =
-      Set.of("affinity", "nodeName", "nodeSelector", "resourceClaims", "runtimeClassName", "schedulerName", "tolerations", "topologySpreadConstraints");
+      Set.of(
+          "affinity",
+          "nodeName",
+          "nodeSelector",
+          "resourceClaims",
+          "runtimeClassName",
+          "schedulerName",
+          "tolerations",
+          "topologySpreadConstraints");
 
   /** The other fields of workloads, pods and containers that a verdict depends on. */
   private static final Set<String> READ =
-      Set.of("annotations", "args", "command", "completions", "env", "envFrom", "image", "initContainers", "labels", "metadata", "namespace", "parallelism", "replicas", "resources", "volumeMounts", "volumes");
+      Set.of(
+          "annotations",
+          "args",
+          "command",
+          "completions",
+          "env",
+          "envFrom",
+          "image",
+          "initContainers",
+          "labels",
+          "metadata",
+          "namespace",
+          "parallelism",
+          "replicas",
+          "resources",
+          "volumeMounts",
+          "volumes");
 
   private static final Set<String> BUILT_IN_GROUPS = Set.of("", "apps", "batch");
 
@@ -50,7 +75,8 @@ final class UnknownFields {
     String version = object.field().get("apiVersion").text();
     String group = version.substring(0, Math.max(0, version.indexOf('/')));
     LocatedValue origin = template.origin();
-    if (BUILT_IN_GROUPS.contains(group) && TYPES.getOrDefault(object.kind(), Map.of()).containsKey("kind")) {
+    if (BUILT_IN_GROUPS.contains(group)
+        && TYPES.getOrDefault(object.kind(), Map.of()).containsKey("kind")) {
       return new UnknownFields(true).check(object.place(), object.kind(), false);
     }
     if (!template.isInFile()) {
@@ -72,7 +98,10 @@ final class UnknownFields {
         if (inner == null) {
           unknown(object.get(key), key, type, decisive);
         } else if (!inner.isEmpty()) {
-          check(object.get(key), inner, decisive || SCHEDULING.contains(key) || key.equals("resources") || key.equals("env"));
+          check(
+              object.get(key),
+              inner,
+              decisive || SCHEDULING.contains(key) || key.equals("resources") || key.equals("env"));
         }
       }
     }
@@ -80,12 +109,18 @@ final class UnknownFields {
   }
 
   private void unknown(LocatedValue place, String key, String type, boolean decisive) {
-    List<String> near = fieldsOf(type).keySet().stream().filter(it -> Spelling.isNear(key, it)).toList();
+    List<String> near =
+        fieldsOf(type).keySet().stream().filter(it -> Spelling.isNear(key, it)).toList();
     String problem = "Kubernetes has no such field" + Spelling.hint(key, near);
-    boolean misspelt = near.stream().anyMatch(it -> decisive || SCHEDULING.contains(it) || READ.contains(it));
+    boolean misspelt =
+        near.stream().anyMatch(it -> decisive || SCHEDULING.contains(it) || READ.contains(it));
     Optional<String> home = homeOf(key);
     if (hasKubernetesType && (misspelt || home.isPresent())) {
-      throw place.field().bad(home.map(it -> "this field belongs " + it + "; check the indentation").orElse(problem));
+      throw place
+          .field()
+          .bad(
+              home.map(it -> "this field belongs " + it + "; check the indentation")
+                  .orElse(problem));
     }
     if (hasKubernetesType || near.stream().anyMatch(SCHEDULING::contains)) {
       notes.add(place.linePrefix() + Text.quote(key) + " is ignored: " + problem);

@@ -1,12 +1,13 @@
 package io.gpuusher.insight.manifest;
-import io.gpuusher.format.json.BadInput;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.gpuusher.core.pod.GpuResources;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.format.json.BadInput;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class UnknownFieldsTest {
   private static final String GPU = "name: c, image: app, resources: {limits: {nvidia.com/gpu: 1}}";
@@ -42,7 +43,8 @@ class UnknownFieldsTest {
 
   @Test
   void anyOtherUnknownFieldGetsANote() {
-    assertThat(parse("kind: Pod, spec: {ofALaterRelease: 1, dnspolicy: a, containers: [{@}]}").notes())
+    assertThat(
+            parse("kind: Pod, spec: {ofALaterRelease: 1, dnspolicy: a, containers: [{@}]}").notes())
         .containsExactly(
             "line 2: \"ofALaterRelease\" is ignored: Kubernetes has no such field",
             "line 2: \"dnspolicy\" is ignored: Kubernetes has no such field; did you mean dnsPolicy?");
@@ -50,10 +52,14 @@ class UnknownFieldsTest {
 
   @Test
   void aCustomResourceKeepsItsOwnFields() {
-    String volcano = "apiVersion: batch.volcano.sh/v1alpha1, kind: Job, spec: {schedulerName: volcano, tasks: [{template: {spec: {containers: [{@}]}}}]}";
+    String volcano =
+        "apiVersion: batch.volcano.sh/v1alpha1, kind: Job, spec: {schedulerName: volcano, tasks: [{template: {spec: {containers: [{@}]}}}]}";
 
     assertThat(parse(volcano).notes()).isEmpty();
     assertThat(parse("kind: Server, spec: {minReplicas: 1, containers: [{@}]}").notes()).isEmpty();
-    assertThat(parse("kind: Server, spec: {nodeselector: {}, containers: [{@}]}").notes()).singleElement().asString().endsWith("did you mean nodeSelector?");
+    assertThat(parse("kind: Server, spec: {nodeselector: {}, containers: [{@}]}").notes())
+        .singleElement()
+        .asString()
+        .endsWith("did you mean nodeSelector?");
   }
 }
