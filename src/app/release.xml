@@ -21,6 +21,8 @@
     <tarfileset file="target/gpu-usher.jar" prefix="${name}/lib" />
     <tarfileset dir="jvm" prefix="${name}/lib" />
     <tarfileset dir="${root}/events/schema" prefix="${name}/events/schema" />
+    <!-- The README comes with the pages that it links to. -->
+    <tarfileset dir="${root}" includes="*.md docs/**" prefix="${name}" />
   </tar>
 
   <copy todir="${work}/gpu-usher">

@@ -80,7 +80,8 @@ class ManualTest {
   @Test
   void everyLinkLeadsToAFileAndAHeading() throws IOException {
     List<String> pages = new ArrayList<>(Manual.pages());
-    pages.addAll(List.of("../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md"));
+    pages.addAll(
+        List.of("../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md", "../SECURITY.md"));
     List<String> broken = new ArrayList<>();
     for (String name : pages) {
       Path page = Manual.root().resolve("docs").resolve(name);

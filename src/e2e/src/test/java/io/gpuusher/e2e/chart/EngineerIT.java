@@ -37,8 +37,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * An engineer with rights to one namespace, and an administrator's commands, beside the installed
- * chart.
+ * Follows the manual's two guides on a real control plane. An administrator first installs the
+ * chart through {@link Rollout}, and an engineer with rights to one namespace then works beside it.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class EngineerIT {
@@ -46,8 +46,12 @@ class EngineerIT {
       """
       runtimeClass: {create: true}
       webhook: {objectSelector: {matchExpressions: [{key: usher, operator: NotIn, values: [skip]}]}}
-      config: {images: {rules: [{match: "*/ours:*", needs: {features: fp8}}]}}
       """;
+
+  /** Adds an image rule after the one in the rollout's values file. */
+  private static final String SECOND_RULE =
+      "config.images.rules[1].match=*/ours:*,config.images.rules[1].needs.features=fp8";
+
   private static final String DEPLOYMENT =
       """
       apiVersion: apps/v1
@@ -90,8 +94,7 @@ class EngineerIT {
   static void install() {
     release = new Release(new Sandbox());
     kueue = new KueueStandIn(release.api);
-    release.apply(VALUES);
-    replica = new Replica(release).launch();
+    replica = new Rollout(release, VALUES, "--set", SECOND_RULE).follow();
     release.sandbox.start(
         "controllers",
         Tool.KUBE_CONTROLLER_MANAGER.command(
@@ -121,8 +124,7 @@ class EngineerIT {
                 .at("/status/token")
                 .asString());
     file = release.sandbox.newFolder("work").resolve("work.yaml");
-    replica.awaitReady();
-    release.awaitStarted();
+    await().atMost(Chart.LIMIT).until(() -> Metrics.sum(replica, "usher_gpus") == 8);
   }
 
   @AfterAll
@@ -137,6 +139,10 @@ class EngineerIT {
         .with(flags)
         .env("KUBECONFIG", engineer)
         .run(Chart.LIMIT);
+  }
+
+  private static Command.Result kubectl(List<String> arguments) {
+    return release.plane.kubectl().withAll(arguments).env("KUBECONFIG", engineer).run(Chart.LIMIT);
   }
 
   private static Command.Result usher(Path kubeconfig, Object... arguments) {
@@ -157,20 +163,6 @@ class EngineerIT {
     Api.Answer answer = release.api.send("POST", path, object);
     answer.orThrow();
     return answer.warnings();
-  }
-
-  @Test
-  @Order(1)
-  void doctorFindsTheReleaseAndThatItsSchedulerIsNotRunning() {
-    Command.Result result = usher(release.plane.kubeconfig(), "doctor", "-o", "json");
-
-    assertThat(result.err())
-        .isEqualTo(
-            "usher: note: using the settings of the installed release, from the ConfigMap usher-system/gpu-usher\n");
-    assertThat(Api.yaml(result.out()).findValuesAsString("code")).containsExactly("SchedulerGone");
-
-    BundledScheduler.start(release);
-    await().atMost(Chart.LIMIT).until(() -> Metrics.sum(replica, "usher_scheduler_alive") == 1);
   }
 
   @Test
@@ -204,7 +196,7 @@ class EngineerIT {
         .contains("ours start with gpu-usher.io/");
     assertThat(warnings(cron.toString()).toString())
         .containsSubsequence(
-            "CronJob c: fits only in part", "2 of 3 pods", "ComputeCapabilityTooLow", "fix: ");
+            "CronJob c: fits only in part", "2 of 3 pods", "Fix: ", "ComputeCapabilityTooLow");
     for (String kind : List.of("StatefulSet", "DaemonSet")) {
       assertThat(warnings(unfit.replace("Deployment", kind).replace("replicas: 1", "")).toString())
           .contains(kind + " chat: ", "GpuMemoryTooSmall");
@@ -270,54 +262,32 @@ class EngineerIT {
 
   @Test
   @Order(3)
-  void fromTheWarningByWayOfExplainToABoundPod() {
+  void theGuideForTeamsLeadsFromAWarningToABoundPod() {
     release.place(
         PodJson.of("secret-project", 1).spec("nodeSelector: {kubernetes.io/hostname: t4}"));
+    var guide = new Walkthrough("getting-started/deploying.md");
+    String chat = guide.file("chat.yaml");
+    Path manifest = guide.save("chat.yaml", file.getParent());
 
-    Command.Result applied = apply(DEPLOYMENT.formatted(1));
-    assertThat(applied.exitCode()).isZero();
-    assertThat(Chart.read(Chart.ROOT.resolve("docs/getting-started/deploying.md")))
-        .contains(applied.err());
-    assertThat(applied.err())
-        .containsSubsequence(
-            "Warning: gpu-usher: Deployment chat: no node fits today",
-            "GpuMemoryTooSmall",
-            "fix: spread the model over 4 GPUs");
+    Command.Result applied = kubectl(guide.next("kubectl apply"));
+    assertThat(applied.err()).contains("GpuMemoryTooSmall");
+    assertThat(guide.text()).contains("```text\n" + applied.err() + applied.orThrow() + "```");
 
-    Command.Result told = usher(engineer, "explain", "-n", "ml", "-f", file);
-    assertThat(told.exitCode()).as(told.err()).isOne();
-    assertThat(told.out())
-        .isEqualTo(usher(release.plane.kubeconfig(), "explain", "-n", "ml", "-f", file).out())
-        .contains(
-            "Deployment ml/chat fits nowhere", "fix: spread the model over 4 GPUs of this kind")
-        .doesNotContain("secret-project");
+    askWhy(guide);
 
-    String pod =
-        await()
-            .atMost(Chart.LIMIT)
-            .until(() -> release.api.list(Api.pods("ml")), pods -> !pods.isEmpty())
-            .get(0)
-            .at("/metadata/name")
-            .asString();
-    await().until(() -> Metrics.sum(replica, "usher_pods_unfit") == 1);
-    assertThat(usher(engineer, "explain", pod, "-n", "ml", "-o", "json").out())
-        .contains(pod, "GpuMemoryTooSmall");
+    kubectl(guide.next("kubectl patch")).orThrow();
+    awaitPodOnTheA100();
+    scaleToZeroWithoutAReview(chat);
 
-    double reviews = Metrics.sum(replica, "usher_admission_seconds_count{outcome=\"untouched\"}");
-    assertThat(apply(DEPLOYMENT.formatted(1).replace("replicas: 1", "replicas: 0")).err())
-        .isEmpty();
-    assertThat(Metrics.sum(replica, "usher_admission_seconds_count{outcome=\"untouched\"}"))
-        .isEqualTo(reviews);
+    String fixed = chat.replace("\"1\"", "\"4\"").replace("gpu: 1", "gpu: 4");
+    release.api.delete("/apis/apps/v1/namespaces/ml/deployments/chat");
+    assertThat(apply(fixed)).returns(0, Command.Result::exitCode).returns("", Command.Result::err);
+    awaitPodOnTheA100();
 
-    assertThat(apply(DEPLOYMENT.formatted(4)))
-        .returns(0, Command.Result::exitCode)
-        .returns("", Command.Result::err);
-    await()
-        .atMost(Chart.LIMIT)
-        .until(
-            () ->
-                release.api.list(Api.pods("ml")).stream()
-                    .anyMatch(it -> Stage.nodeOf(it).equals("a100")));
+    // The pipeline's check passes although the previous release now fills the node.
+    Chart.write(manifest, fixed);
+    usher(engineer, guide.next("usher explain -f").toArray()).orThrow();
+    guide.assertFinished();
     await()
         .untilAsserted(
             () ->
@@ -325,6 +295,65 @@ class EngineerIT {
                     .contains(
                         "usher_namespace_gpus_held{pod_namespace=\"ml\"} 4.0",
                         "usher_model_gpus{model=\"Tesla-T4\",state=\"free\"} 3.0"));
+  }
+
+  private static void askWhy(Walkthrough guide) {
+    Object[] explainFile = guide.next("usher explain -f").toArray();
+    Command.Result explained = usher(engineer, explainFile);
+    assertThat(explained.exitCode()).as(explained.err()).isOne();
+    assertThat(explained.out())
+        .isEqualTo(usher(release.plane.kubeconfig(), explainFile).out())
+        .contains("Deployment ml/chat fits nowhere", "GpuMemoryTooSmall")
+        .doesNotContain("secret-project");
+
+    await().atMost(Chart.LIMIT).until(() -> Metrics.sum(replica, "usher_pods_unfit") == 1);
+    String pod = release.api.list(Api.pods("ml")).get(0).at("/metadata/name").asString();
+    guide.replace("chat-5d4-x7k", pod);
+    assertThat(usher(engineer, guide.next("usher explain chat-").toArray()).out())
+        .contains(pod, "GpuMemoryTooSmall");
+
+    await()
+        .atMost(Chart.LIMIT)
+        .until(
+            () ->
+                release
+                    .api
+                    .list(Api.NAMESPACES + "/ml/events")
+                    .toString()
+                    .contains("GpuNeedsUnmet"));
+    assertThat(kubectl(guide.next("kubectl describe")).orThrow()).contains("GpuNeedsUnmet");
+  }
+
+  private static void awaitPodOnTheA100() {
+    await()
+        .atMost(Chart.LIMIT)
+        .until(
+            () ->
+                release.api.list(Api.pods("ml")).stream()
+                    .anyMatch(it -> Stage.nodeOf(it).equals("a100")));
+  }
+
+  /** Also removes the stopping pods, as a kubelet would. */
+  private static void scaleToZeroWithoutAReview(String deployment) {
+    String reviews = "usher_admission_seconds_count{outcome=\"untouched\"}";
+    double before = Metrics.sum(replica, reviews);
+    assertThat(apply(deployment.replace("replicas: 1", "replicas: 0")).err()).isEmpty();
+    assertThat(Metrics.sum(replica, reviews)).isEqualTo(before);
+
+    await()
+        .atMost(Chart.LIMIT)
+        .until(
+            () -> release.api.list(Api.pods("ml")),
+            pods -> pods.stream().allMatch(pod -> pod.path("metadata").has("deletionTimestamp")))
+        .forEach(
+            pod ->
+                release.api.send(
+                    "DELETE",
+                    Api.pods("ml")
+                        + "/"
+                        + pod.at("/metadata/name").asString()
+                        + "?gracePeriodSeconds=0",
+                    null));
   }
 
   @Test

@@ -100,11 +100,16 @@ final class Release implements AutoCloseable {
     return plane
         .helm(verb)
         .withAll(Chart.argumentsOf(chart, "--values", Chart.write(values, yaml)))
-        .with(
-            "--set",
-            "webhook.servicePort=" + service.port(),
-            "--set-json",
-            "config.images.registries=[]");
+        .withAll(sandboxFlags());
+  }
+
+  /** Returns the Helm flags that keep the release's traffic on loopback. */
+  List<String> sandboxFlags() {
+    return List.of(
+        "--set",
+        "webhook.servicePort=" + service.port(),
+        "--set-json",
+        "config.images.registries=[]");
   }
 
   /** The CA bundle of each entry of the webhook. */

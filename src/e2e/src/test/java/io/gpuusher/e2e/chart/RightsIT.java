@@ -23,8 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 /**
- * What each account may do on a real API server, against the table in
- * docs/getting-started/install.md.
+ * What each account may do on a real API server, against the table in docs/reference/security.md.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RightsIT {
@@ -180,7 +179,7 @@ class RightsIT {
   private static List<Row> manual() {
     List<Row> rows = new ArrayList<>();
     for (String line :
-        Chart.read(Chart.ROOT.resolve("docs/getting-started/install.md")).lines().toList()) {
+        Chart.read(Chart.ROOT.resolve("docs/reference/security.md")).lines().toList()) {
       String[] cells = line.split("\\|", -1);
       if (line.startsWith("| `gpu-usher") && cells.length == 8) {
         rows.add(new Row(rightsIn(cells), code(cells[6])));

@@ -115,7 +115,7 @@ class UpgradeIT {
     List<Map<String, String>> secrets = secrets();
 
     try (NewPods pods = NewPods.dryRuns(release)) {
-      for (List<String> words : Chart.commands("tasks/operations.md", "kubectl annotate")) {
+      for (List<String> words : Chart.commands("../CHANGELOG.md", "kubectl annotate")) {
         release.plane.kubectl().withAll(words.subList(1, words.size())).run(Chart.LIMIT).orThrow();
       }
       release.chart = Chart.FOLDER;

@@ -108,6 +108,14 @@ class ReleaseIT {
   }
 
   @Test
+  void theArchiveHasTheReadmeAndTheManual() {
+    Path checkout = Path.of(System.getProperty("usher.root"));
+    for (String page : List.of("README.md", "SECURITY.md", "docs/getting-started/rollout.md")) {
+      assertThat(folder.resolve(page)).hasSameBinaryContentAs(checkout.resolve(page));
+    }
+  }
+
+  @Test
   void helmRendersThePackagedChart() throws IOException {
     assertThat(
             Tool.HELM
