@@ -40,7 +40,7 @@ class AdviceTest {
   void aModelFitsOnceItsAdviceIsFollowed() {
     var random = new Random(34);
     int followed = 0;
-    for (int round = 0; round < 80; round++) {
+    for (int round = 0; round < 150; round++) {
       List<Node> nodes = new ArrayList<>();
       for (int at = random.nextInt(3); at >= 0; at--) {
         nodes.add(
@@ -55,7 +55,7 @@ class AdviceTest {
       String tensor = "--tensor-parallel-size=" + (random.nextBoolean() ? gpus : 1);
       String context =
           pick(List.of("--seed=1", "--max-model-len=8192", "--max-model-len=32768"), random);
-      var messages = new Messages(server(model, tensor, context, gpus, ""), nodes);
+      var messages = Messages.quick(server(model, tensor, context, gpus, ""), nodes);
       String text = String.join(" ", messages.workloadWarnings(1));
       assertWithinLimits(messages);
       boolean runs = runs(messages);
@@ -71,10 +71,10 @@ class AdviceTest {
               found("(--max-model-len=\\d+)", text).orElse(context),
               found("request (\\d+) GPU", text).map(Long::valueOf).orElse(gpus),
               "");
-      assertThat(runs(new Messages(changed, nodes))).as("%s%s", messages.manifest(), text).isTrue();
+      assertThat(runs(Messages.quick(changed, nodes))).as("%s%s", changed, text).isTrue();
       followed++;
     }
-    assertThat(followed).isGreaterThan(20);
+    assertThat(followed).isGreaterThan(40);
   }
 
   @Test
@@ -84,19 +84,20 @@ class AdviceTest {
       for (String gpu : GPUS) {
         List<Node> nodes =
             List.of(Fixtures.node("n").product(gpu).driver("580.95.05").gpus(2).build());
-        var messages = new Messages(server("--model " + model, "-tp=1", "--seed=1", 1, ""), nodes);
+        var messages =
+            Messages.quick(server("--model " + model, "-tp=1", "--seed=1", 1, ""), nodes);
         if (String.join(" ", messages.workloadWarnings(1)).contains("quantize the model")) {
           hopeless++;
           assertThat(
                   runs(
-                      new Messages(
+                      Messages.quick(
                           server("--model " + model, "-tp=2", "--max-model-len=1024", 2, ""),
                           nodes)))
               .as(model + " on " + gpu)
               .isFalse();
           assertThat(
                   runs(
-                      new Messages(
+                      Messages.quick(
                           server(
                               "--model " + model,
                               "-tp=1",
@@ -117,7 +118,7 @@ class AdviceTest {
     int advised = 0;
     for (int branch : DriverBranches.known()) {
       for (String cuda : List.of("12.9", "13.3")) {
-        var messages = new Messages(cudaPod(cuda, ""), nodeWith(branch));
+        var messages = Messages.quick(cudaPod(cuda, ""), nodeWith(branch));
         if (branch < 450 || runs(messages)) {
           continue;
         }
@@ -126,11 +127,11 @@ class AdviceTest {
         int newer = Integer.parseInt(found("driver to (\\d+)", text).orElseThrow());
 
         assertThat(older).isIn(CUDA_RELEASES);
-        assertThat(runs(new Messages(cudaPod(older, ""), nodeWith(branch)))).as(text).isTrue();
-        assertThat(runs(new Messages(cudaPod(cuda, ""), nodeWith(newer)))).as(text).isTrue();
+        assertThat(runs(Messages.quick(cudaPod(older, ""), nodeWith(branch)))).as(text).isTrue();
+        assertThat(runs(Messages.quick(cudaPod(cuda, ""), nodeWith(newer)))).as(text).isTrue();
         String overruled =
             found("annotation (gpu-usher.io/\\S+)$", text).orElseThrow() + ": '" + older + "'";
-        assertThat(runs(new Messages(cudaPod(cuda, overruled), nodeWith(branch))))
+        assertThat(runs(Messages.quick(cudaPod(cuda, overruled), nodeWith(branch))))
             .as(text)
             .isTrue();
         advised++;

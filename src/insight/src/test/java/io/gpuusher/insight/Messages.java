@@ -6,8 +6,10 @@ import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.admission.Routing;
 import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.WorkloadWarnings;
+import io.gpuusher.core.admission.affinity.AffinityMode;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Notice;
@@ -31,7 +33,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Collects what Usher tells people about one pod in one fleet, for the tests of wording. */
-record Messages(String manifest, List<Node> nodes, Manifest parsed) {
+record Messages(Admission admission, List<Node> nodes, Manifest parsed) {
   private static final Instant NOW = Instant.EPOCH;
   private static final PodStatus UNSCHEDULABLE =
       new PodStatus(
@@ -43,15 +45,32 @@ record Messages(String manifest, List<Node> nodes, Manifest parsed) {
           null,
           null,
           null);
-  private static final Admission ADMISSION =
-      new Admission(AdmissionSettings.DEFAULT, NeedsResolver.DEFAULT, Catalogue.BUILT_IN);
-  private static final Explainer EXPLAINER =
-      new Explainer(Decoders.defaults(), ADMISSION, PlacementSettings.DEFAULT);
+  private static final Admission USUAL = admission(AffinityMode.AUTO);
+  private static final Admission WITHOUT_AFFINITY = admission(AffinityMode.NEVER);
+  private static final Decoders DECODERS = Decoders.defaults();
   private static final Doctor DOCTOR =
       new Doctor(NeedsResolver.DEFAULT, AdmissionSettings.DEFAULT, image -> Optional.empty());
 
   Messages(String manifest, List<Node> nodes) {
-    this(manifest, nodes, Manifest.parse(manifest, GpuResources.DEFAULT, "default"));
+    this(USUAL, nodes, Manifest.parse(manifest, GpuResources.DEFAULT, "default"));
+  }
+
+  /** Skips the planning of node affinity, which is most of the cost of a generated case. */
+  static Messages quick(String manifest, List<Node> nodes) {
+    return new Messages(
+        WITHOUT_AFFINITY, nodes, Manifest.parse(manifest, GpuResources.DEFAULT, "default"));
+  }
+
+  private static Admission admission(AffinityMode affinity) {
+    var settings =
+        new AdmissionSettings(
+            "nvidia",
+            AdmissionSettings.DEFAULT.tolerations(),
+            Routing.to(""),
+            true,
+            false,
+            affinity);
+    return new Admission(settings, NeedsResolver.DEFAULT, Catalogue.BUILT_IN);
   }
 
   /** Returns a Pod's manifest. The last two arguments are YAML that goes between braces. */
@@ -65,11 +84,12 @@ record Messages(String manifest, List<Node> nodes, Manifest parsed) {
   }
 
   Explanation explanation() {
-    return EXPLAINER.explain(parsed(), Fixtures.fleet(nodes), NOW);
+    return new Explainer(DECODERS, admission, PlacementSettings.DEFAULT)
+        .explain(parsed(), Fixtures.fleet(nodes), NOW);
   }
 
   Decision decision() {
-    return ADMISSION.decide(pod(), Fixtures.fleet(nodes));
+    return admission.decide(pod(), Fixtures.fleet(nodes));
   }
 
   /** Returns the lines that kubectl prints for a Deployment with this pod as its template. */

@@ -8,6 +8,7 @@ import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.affinity.AffinityCase;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
@@ -97,8 +98,8 @@ class OneVerdictTest {
     TrackedPod pod = waiting(random.pod(), admitted.mutation());
     Fleet fleet = Fixtures.fleet(nodes, pod);
 
-    Verdict verdict =
-        EXPLAINER.explain(pod, null, false, fleet, NOW).workloads().get(0).nodes().get(0).verdict();
+    Explanation explanation = EXPLAINER.explain(pod, null, false, fleet, NOW);
+    Verdict verdict = explanation.workloads().get(0).nodes().get(0).verdict();
 
     boolean fits = verdict.fitsWhenEmpty();
     List<String> codes =
@@ -106,6 +107,13 @@ class OneVerdictTest {
     assertThat(admitted.warnings().stream().allMatch(it -> it.startsWith("min-gpu-memory")))
         .as("the webhook: %s", admitted.warnings())
         .isEqualTo(fits && !verdict.hasHighDoubt());
+    assertThat(admitted.warnings()).allMatch(it -> (Warning.PREFIX + it).length() <= 256);
+    assertThat(admitted.warnings().stream().anyMatch(it -> it.contains("Fix: ")))
+        .as("a fix: %s", admitted.warnings())
+        .isEqualTo(!fits || verdict.hasHighDoubt());
+    assertThat(explanation.text(Detail.BRIEF).lines())
+        .hasSizeLessThan(23)
+        .allMatch(it -> it.length() <= 100);
     assertThat(admitted.warnings().stream().anyMatch(it -> it.contains("is likely to fail")))
         .as("the webhook's doubt")
         .isEqualTo(fits && verdict.hasHighDoubt());

@@ -46,7 +46,7 @@ import tools.jackson.databind.JsonNode;
  */
 @Command(
     name = "explain",
-    description = "Tells what a workload needs, what it would get, and on which nodes it fits.",
+    description = "Says whether a workload fits your nodes and, if not, why and what to change.",
     footer = {
       "",
       "Examples:",
@@ -63,7 +63,7 @@ public final class ExplainCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
   @Mixin private ReportOptions options;
 
-  @Parameters(arity = "0..1", paramLabel = "POD", description = "A pod that exists.")
+  @Parameters(arity = "0..1", paramLabel = "POD", description = "The name of a pod in the cluster.")
   private @Nullable String pod;
 
   @Option(
@@ -75,7 +75,7 @@ public final class ExplainCommand implements Callable<Integer> {
 
   @Option(
       names = "--ignore-busy",
-      description = "Count a node that is only full as fitting, and a quota as unused.")
+      description = "Judge the nodes and quotas as if no other pod were running.")
   private boolean ignoreBusy;
 
   @Option(
@@ -86,7 +86,8 @@ public final class ExplainCommand implements Callable<Integer> {
   @Option(
       names = {"-n", "--namespace"},
       paramLabel = "NAME",
-      description = "Of the pod, or of objects that name none. Default: the kubeconfig's.")
+      description =
+          "The pod's namespace, or the one for objects that name none. Default: the kubeconfig's.")
   private @Nullable String namespace;
 
   @Option(
@@ -127,13 +128,15 @@ public final class ExplainCommand implements Callable<Integer> {
       throw misuse("give either a pod's name or -f FILE");
     }
     if (pod != null && InputFile.MANIFEST.matcher(pod).matches()) {
-      throw misuse("a manifest takes -f before it");
+      throw misuse("to explain a file, put -f before its name");
     }
     if (inspect && !options.looksUp()) {
-      throw misuse("--inspect reads images from their registries, and takes no --no-lookups");
+      throw misuse(
+          "--inspect reads images from their registries, so it cannot be used with --no-lookups");
     }
     if (withAffinity && (files.isEmpty() || options.isJson())) {
-      throw misuse("--with-affinity prints the manifest of -f in its own format, and takes no -o");
+      throw misuse(
+          "--with-affinity prints the manifest of -f in its own format, so it needs -f and cannot be used with -o");
     }
     if (Collections.frequency(files, InputFile.STANDARD)
             + Collections.frequency(options.nodeFiles(), InputFile.STANDARD)
@@ -218,7 +221,7 @@ public final class ExplainCommand implements Callable<Integer> {
       throw failure;
     }
     note(
-        "you may not read the whole cluster, so the installed service answers, by its own settings");
+        "you may not read the whole cluster, so the installed service answers with its own settings");
     return new ServiceQuestions(
         new ApiClient(connections.client().orElseThrow()), options, ignoreBusy, failure);
   }
@@ -227,7 +230,8 @@ public final class ExplainCommand implements Callable<Integer> {
     ClusterSource clusterSource = connections.clusterSource(name);
     String home = requireNonNullElse(namespace, clusterSource.namespace());
     if (!KubernetesNames.isObjectName(name) || !KubernetesNames.isObjectName(home)) {
-      throw new BadInput(Text.quote(home + "/" + name) + " is no pod's name; use POD -n NAMESPACE");
+      throw new BadInput(
+          Text.quote(home + "/" + name) + " is not a valid pod name; use POD -n NAMESPACE");
     }
     JsonNode json = clusterSource.pod(home, name);
     Pod read = connections.readers().pods().decode(Field.root(json), home);
@@ -276,7 +280,7 @@ public final class ExplainCommand implements Callable<Integer> {
               }
               connections
                   .failure(image)
-                  .ifPresent(why -> note("going by the tag of " + image + ": " + why));
+                  .ifPresent(why -> note("using only the tag of " + image + ": " + why));
               connections
                   .missingSettings(image)
                   .filter(

@@ -173,12 +173,21 @@ class ExplainCommandTest {
     return Stream.of(
         argumentSet(
             "nothing to explain", POD, NODES, "explain", "give either a pod's name or -f FILE"),
-        argumentSet("a lost -f", POD, NODES, "explain @pod.yaml", "a manifest takes -f before it"),
+        argumentSet(
+            "a lost -f",
+            POD,
+            NODES,
+            "explain @pod.yaml",
+            "to explain a file, put -f before its name"),
         argumentSet("no such file", POD, NODES, "explain -f @gone.yaml", "gone.yaml: no such file"),
         argumentSet(
             "no such pod", POD, NODES, "explain gone", "the files hold no GPU pod default/gone"),
         argumentSet(
-            "a path for a name", POD, NODES, "explain ../x", "\"default/../x\" is no pod's name"),
+            "a path for a name",
+            POD,
+            NODES,
+            "explain ../x",
+            "\"default/../x\" is not a valid pod name"),
         argumentSet("bad YAML", POD + "\tx: 1", NODES, explain, "pod.yaml: line 8: invalid YAML"),
         argumentSet(
             "a bad need",

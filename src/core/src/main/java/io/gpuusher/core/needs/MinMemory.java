@@ -140,7 +140,8 @@ public record MinMemory(MemorySize size, Estimate estimate, @Nullable TensorSpli
   }
 
   private void tooSmall(MemoryRange memory, String unit, Findings findings) {
-    Optional<MemorySize> meant = size.decimalThatFits(memory.leastMiB()).filter(it -> !isOfModel());
+    Optional<MemorySize> meant =
+        isOfModel() ? Optional.empty() : size.decimalThatFits(memory.leastMiB());
     findings.lacksMemory(
         findings.effectOfUnmet(),
         shown(memory) + unit + meant.map(it -> ", enough for " + it).orElse(""),
@@ -148,7 +149,7 @@ public record MinMemory(MemorySize size, Estimate estimate, @Nullable TensorSpli
             .map(
                 it ->
                     "write " + it + " in place of " + size + ", which is more than such a card has")
-            .orElse(fix(memory)),
+            .orElseGet(() -> fix(memory)),
         size.mib() - memory.mostMiB());
   }
 

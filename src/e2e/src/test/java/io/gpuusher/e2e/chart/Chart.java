@@ -51,6 +51,17 @@ final class Chart {
     return Tool.HELM.command("template").withAll(arguments(more)).run(LIMIT);
   }
 
+  /** Returns what Helm prints after an installation, without installing anything. */
+  static String notes(Object... more) {
+    String output =
+        Tool.HELM
+            .command("install", "--dry-run=client")
+            .withAll(arguments(more))
+            .run(LIMIT)
+            .orThrow();
+    return output.substring(output.indexOf("\nNOTES:"));
+  }
+
   static List<JsonNode> objects(Object... more) {
     return Documents.parse(template(more).orThrow()).stream()
         .map(document -> document.root().node())

@@ -69,6 +69,16 @@ class ChartRenderIT {
   }
 
   @Test
+  void theNotesSayThatPodsGoToOurSchedulerOnlyWhereTheyDo() {
+    String routed = "New GPU pods go to the scheduler";
+
+    assertThat(Chart.notes()).contains("in enforce mode", routed);
+    assertThat(Chart.notes("--set", "config.mode=audit"))
+        .contains("in audit mode", "gets no pods", "--set config.mode=enforce")
+        .doesNotContain(routed);
+  }
+
+  @Test
   void theWebhookHasSixEntriesThatFailOpen() {
     JsonNode webhook = Chart.only("MutatingWebhookConfiguration", Chart.objects());
 

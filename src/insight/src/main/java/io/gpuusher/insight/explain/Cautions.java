@@ -44,7 +44,8 @@ final class Cautions {
     Pod pod = tracked.pod();
     List<String> cautions = of(pod, fleet);
     if (!tracked.mutated() && !pod.isMirror()) {
-      cautions.add("the webhook never saw this pod; only a new pod gets the patch");
+      cautions.add(
+          "this pod was created without the webhook, so create it again to have it patched");
     }
     WrongFlavor.of(tracked, fleet)
         .ifPresent(it -> cautions.add(it.message() + "; fix: " + it.fix()));
@@ -70,7 +71,8 @@ final class Cautions {
       cautions.add("there is no node " + Text.plain(pod.spec().nodeName(), 253));
     }
     if (!pod.isBound() && pod.spec().constraints().dependsOnOtherPods()) {
-      cautions.add("its required pod affinity or spread is not judged here, and may rule out more");
+      cautions.add(
+          "explain does not check the pod's affinity to other pods or its topology spread, which may rule out more nodes");
     }
     return cautions;
   }

@@ -341,7 +341,7 @@ class ExplainerTest {
     assertThat(report.warnings())
         .extracting(Warning::text)
         .containsExactly(
-            "the webhook never saw this pod; only a new pod gets the patch",
+            "this pod was created without the webhook, so create it again to have it patched",
             "no scheduler has looked at the pod: check that gone is running");
   }
 

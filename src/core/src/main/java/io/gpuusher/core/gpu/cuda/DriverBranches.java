@@ -1,14 +1,15 @@
 package io.gpuusher.core.gpu.cuda;
 
 import io.gpuusher.core.text.DataFile;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
  * The newest CUDA version that each NVIDIA driver branch supports, from {@code
@@ -17,12 +18,14 @@ import java.util.TreeMap;
 public final class DriverBranches {
   private static final NavigableMap<Integer, Version> CUDA = new TreeMap<>();
 
-  private static final List<Version> TOOLKITS = new ArrayList<>();
+  private static final NavigableMap<Version, Integer> FIRST_BRANCH = new TreeMap<>();
+  private static final NavigableSet<Version> TOOLKITS = new TreeSet<>();
 
   static {
     for (List<String> row : DataFile.rows(DriverBranches.class, "driver-branches.txt")) {
       Version cuda = Version.cuda(row.get(1)).orElseThrow();
       CUDA.put(Integer.valueOf(row.get(0)), cuda);
+      FIRST_BRANCH.putIfAbsent(cuda, Integer.valueOf(row.get(0)));
       if (row.get(2).isEmpty()) {
         TOOLKITS.add(cuda);
       }
@@ -57,13 +60,10 @@ public final class DriverBranches {
    * exists.
    */
   public static Optional<Version> newestToolkitFor(Version cuda) {
-    return TOOLKITS.stream().filter(cuda::atLeast).reduce((older, newer) -> newer);
+    return Optional.ofNullable(TOOLKITS.floor(cuda));
   }
 
   public static Optional<Integer> firstSupporting(Version cuda) {
-    return CUDA.entrySet().stream()
-        .filter(row -> row.getValue().atLeast(cuda))
-        .map(Map.Entry::getKey)
-        .findFirst();
+    return Optional.ofNullable(FIRST_BRANCH.ceilingEntry(cuda)).map(Map.Entry::getValue);
   }
 }
