@@ -32,7 +32,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <kafka.version>4.4.0</kafka.version>
-    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
+    <!-- A test's JVM ends too soon to repay the optimising compiler, and loads only what this build
+         compiled or depends on, so it does not verify bytecode either. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.jvm>
     <!-- Holds no config.json, so that no test uses the Docker login of whoever runs it. -->
     <test.docker>${project.build.directory}</test.docker>
   </properties>

@@ -13,9 +13,14 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
-    <class.archive>${project.build.directory}/gpu-usher.jsa</class.archive>
+    <!--
+      Options for the end-to-end tests' JVMs, and for the jar when they start it. A JVM without the
+      optimising compiler does not use the CPU's AES and SHA instructions. ChaCha20 is then four
+      times as fast as AES, and stretching the key of a key store in memory is a tenth of a start.
+    -->
+    <test.crypto>-Djdk.tls.client.cipherSuites=TLS_CHACHA20_POLY1305_SHA256 -Djdk.tls.server.cipherSuites=TLS_CHACHA20_POLY1305_SHA256 -Dkeystore.pkcs12.keyPbeIterationCount=1</test.crypto>
     <!-- How many test classes run at once. A class spends much of its time waiting for its servers. -->
-    <usher.forks>4</usher.forks>
+    <usher.forks>6</usher.forks>
   </properties>
 
   <dependencies>
@@ -112,14 +117,15 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- This order starts the longest classes early, so that no fork runs alone at the end. -->
-          <runOrder>reversealphabetical</runOrder>
+          <argLine>${test.jvm} ${test.crypto}</argLine>
+          <!-- This order ends with short classes, so that no fork runs alone for long. -->
+          <runOrder>alphabetical</runOrder>
           <environmentVariables>
             <!-- Kubernetes' servers and clients spend less CPU time on garbage collection. -->
             <GOGC>400</GOGC>
           </environmentVariables>
           <systemPropertyVariables>
-            <usher.classArchive>${class.archive}</usher.classArchive>
+            <usher.jarOptions>${test.crypto}</usher.jarOptions>
           </systemPropertyVariables>
         </configuration>
         <executions>
@@ -128,6 +134,11 @@
             <configuration>
               <excludedGroups>timed</excludedGroups>
               <forkCount>${usher.forks}</forkCount>
+              <environmentVariables>
+                <!-- The forks already fill the cores, so a Go program's second thread would only
+                     spend CPU time looking for work. -->
+                <GOMAXPROCS>1</GOMAXPROCS>
+              </environmentVariables>
             </configuration>
           </execution>
           <execution>
@@ -166,7 +177,7 @@
   </build>
 
   <profiles>
-    <!-- Lets the tests start the jar sooner: see ShippedJar. It pays only when many tests run. -->
+    <!-- Lets the tests start the jar and Kafka sooner: see ClassArchives. It pays only when many tests run. -->
     <profile>
       <id>class-archive</id>
       <activation>
@@ -174,8 +185,19 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <class.archives>${project.build.directory}/class-archives</class.archives>
+      </properties>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <usher.classArchives>${class.archives}</usher.classArchives>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
           <plugin>
             <artifactId>maven-antrun-plugin</artifactId>
             <executions>
@@ -187,11 +209,12 @@
                 <configuration>
                   <skip>${skipTests}</skip>
                   <target>
-                    <java classname="io.gpuusher.e2e.stage.ShippedJar" classpathref="maven.runtime.classpath"
+                    <java classname="io.gpuusher.e2e.stage.ClassArchives" classpathref="maven.runtime.classpath"
                         fork="true" failonerror="true">
                       <jvmarg line="${test.jvm}" />
                       <sysproperty key="usher.root" value="${maven.multiModuleProjectDirectory}" />
-                      <sysproperty key="usher.classArchive" value="${class.archive}" />
+                      <sysproperty key="usher.classArchives" value="${class.archives}" />
+                      <sysproperty key="usher.jarOptions" value="${test.crypto}" />
                       <env key="DOCKER_CONFIG" value="${test.docker}" />
                     </java>
                   </target>

@@ -202,6 +202,6 @@ public final class ControlPlane {
             "--enable-priority-and-fairness=false",
             // Both admission plugins rely on controllers that do not run here.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
-        .env("GOGC", 200);
+        .env("GOGC", System.getenv().getOrDefault("GOGC", "200"));
   }
 }

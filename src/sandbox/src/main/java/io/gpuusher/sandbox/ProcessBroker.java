@@ -52,11 +52,14 @@ final class ProcessBroker implements Broker {
                 "-Xmx512m",
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:MetaspaceSize=256m",
                 "-XX:-UsePerfData",
                 "-Djava.io.tmpdir=" + folder,
                 "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="
                     + chosen.getOrDefault("sasl.oauthbearer.jwks.endpoint.url", ""),
-                "-Dlogback.configurationFile=" + Disk.write(folder.resolve("logback.xml"), LOGGING),
+                "-Dlogback.configurationFile=" + Disk.write(folder.resolve("logback.xml"), LOGGING))
+            .withAll(ClassArchive.BROKER.options())
+            .with(
                 BrokerMain.class.getName(),
                 store(properties, folder.resolve("server.properties")))
             .env("CLASSPATH", System.getProperty("java.class.path"));

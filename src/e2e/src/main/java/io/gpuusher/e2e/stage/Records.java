@@ -26,7 +26,12 @@ public record Records(Kafka kafka, String topic) {
             "allow.auto.create.topics",
             false,
             "fetch.max.wait.ms",
-            10);
+            10,
+            // Tests poll with a new consumer each time, and its metrics would cost more than a read.
+            "metric.reporters",
+            "",
+            "enable.metrics.push",
+            false);
     try (var consumer = new KafkaConsumer<>(properties, new StringDeserializer(), values)) {
       List<TopicPartition> partitions =
           consumer.partitionsFor(topic).stream()

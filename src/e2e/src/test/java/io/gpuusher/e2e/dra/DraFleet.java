@@ -19,6 +19,7 @@ import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.format.json.Field;
 import java.util.List;
+import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -101,9 +102,14 @@ final class DraFleet {
   }
 
   Verdict verdict(PodJson pod, String node) {
+    return verdicts(pod).apply(node);
+  }
+
+  /** Returns the pod's verdict by node name. The pod is read once, however many nodes are asked. */
+  Function<String, Verdict> verdicts(PodJson pod) {
     Fleet fleet = fleet();
-    return new NodeFilter()
-        .check(PodInfo.of(fleet, track(pod)), fleet.node(node).orElseThrow(), fleet);
+    PodInfo info = PodInfo.of(fleet, track(pod));
+    return node -> new NodeFilter().check(info, fleet.node(node).orElseThrow(), fleet);
   }
 
   /** The codes that keep the pod off the node; empty where it fits. */

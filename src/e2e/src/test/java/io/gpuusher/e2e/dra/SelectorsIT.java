@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -96,9 +97,11 @@ class SelectorsIT {
     }
     Set<Effect> effects = EnumSet.noneOf(Effect.class);
     for (int seed = 0; seed < 100; seed++) {
+      Function<String, Verdict> withLimit = world.verdicts(pod(seed).limit(GpuResources.WHOLE, 1));
+      Function<String, Verdict> withClaim = world.verdicts(pod(seed).claimFrom("one"));
       for (int at = 0; at < GPUS.size(); at++) {
-        Verdict byLabels = world.verdict(pod(seed).limit(GpuResources.WHOLE, 1), "labelled-" + at);
-        assertThat(world.verdict(pod(seed).claimFrom("one"), "sliced-" + at))
+        Verdict byLabels = withLimit.apply("labelled-" + at);
+        assertThat(withClaim.apply("sliced-" + at))
             .as("seed %d on %s", seed, GPUS.get(at))
             .isEqualTo(byLabels);
         byLabels.reasons().forEach(it -> effects.add(it.effect()));
@@ -143,9 +146,10 @@ class SelectorsIT {
       for (int seed = 0; seed < 24; seed++) {
         int half = seed % 2;
         PodJson pod = pod(seed).claimFrom("one");
+        Function<String, Verdict> verdicts = world.verdicts(pod);
         List<String> fitting =
             IntStream.range(0, halves.get(half).size())
-                .filter(at -> world.verdict(pod, "gpu-" + halves.get(half).get(at)).fitsNow())
+                .filter(at -> verdicts.apply("gpu-" + halves.get(half).get(at)).fitsNow())
                 .mapToObj(at -> "gpu-" + at)
                 .toList();
 

@@ -9,6 +9,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Pods that these tests submit, and what they read of them. */
 final class Pods {
+  private static final String UNBOUND = Api.PODS + "?fieldSelector=spec.nodeName%3D";
+
   private Pods() {}
 
   static PodJson linkedPair(String name) {
@@ -59,7 +61,7 @@ final class Pods {
   static List<JsonNode> settled(Stage stage) {
     Wait.until(
         "every pod is bound or refused",
-        () -> stage.api().list(Api.PODS).stream().allMatch(Pods::isSettled));
+        () -> stage.api().list(UNBOUND).stream().allMatch(Pods::isRefused));
     return stage.api().list(Api.PODS);
   }
 
@@ -70,8 +72,7 @@ final class Pods {
         () -> stage.usher().metric("usher_pods", "state=\"placed\"") == pods);
   }
 
-  private static boolean isSettled(JsonNode pod) {
-    return !Stage.nodeOf(pod).isEmpty()
-        || (!message(pod).isEmpty() && !message(pod).contains("NodeReserved"));
+  private static boolean isRefused(JsonNode pod) {
+    return !message(pod).isEmpty() && !message(pod).contains("NodeReserved");
   }
 }
