@@ -148,7 +148,8 @@ public final class ImageCache implements ImageConfigs, ImageLookups, AutoCloseab
 
   /**
    * Returns the wanted platforms of the image that have no kernel label and have not been
-   * inspected. This method blocks for a look-up, and returns nothing if that fails.
+   * inspected. This method blocks for a look-up. If that fails, the list is empty and {@link
+   * #failure} says why.
    */
   public List<Platform> uninspected(ImageRef image, Set<String> wanted) {
     lookUpFully(List.of(image), wanted).join();
@@ -201,7 +202,7 @@ public final class ImageCache implements ImageConfigs, ImageLookups, AutoCloseab
         image,
         endpoint.name(),
         image.digest().isEmpty() ? tagLife : Query.FOREVER,
-        reading -> reading.missing(wanted).isEmpty(),
+        reading -> reading.walk().isFinishedFor(wanted),
         previous ->
             client.open(
                 image,

@@ -1,6 +1,5 @@
 package io.gpuusher.registry.image;
 
-import static java.util.Objects.requireNonNull;
 
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
@@ -10,7 +9,6 @@ import io.gpuusher.registry.lookup.LookupOutcome;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,10 +18,9 @@ import java.util.TreeSet;
 /**
  * Reads the configs of an image's wanted platforms from a repository, for {@link ImageCache}.
  *
- * <p>Indexes are followed one level at a time, with at most {@link OciDocuments#MAX_PLATFORMS}
- * manifests in each level, so that nested indexes cannot multiply the number of requests. Each
- * reply is decoded as soon as it is complete, so that no raw reply is held outside the memory
- * budget of {@link GuardedHttp}.
+ * <p>The manifests that the {@link IndexWalk} names are fetched together, one level of indexes at a
+ * time. Each reply is decoded as soon as it is complete, so that no raw reply is held outside the
+ * memory budget of {@link GuardedHttp}.
  */
 record ImageReader(Repository repository) {
   private static final ImageConfig NO_PLATFORM = new ImageConfig(Map.of());
@@ -35,7 +32,7 @@ record ImageReader(Repository repository) {
   Future<ImageRecord> read(
       ImageRef image, Optional<ImageRecord> previous, Set<String> architectures) {
     return current(image, previous)
-        .compose(reading -> complete(reading, architectures, 1))
+        .compose(reading -> complete(reading, architectures))
         .map(read -> repository.usesDockerLogin() ? read.withDockerLogin() : read);
   }
 
@@ -58,12 +55,12 @@ record ImageReader(Repository repository) {
   private Future<ImageRecord> root(ImageRef image) {
     return repository
         .manifestOf(image)
-        .compose(content -> recordOf(Digests.of(content), OciDocuments.manifest(content)));
+        .compose(content -> recordOf(Digests.of(content), OciDocuments.manifest(content), 0));
   }
 
-  private Future<ImageRecord> complete(ImageRecord partial, Set<String> architectures, int depth) {
+  private Future<ImageRecord> complete(ImageRecord partial, Set<String> architectures) {
     ImageRecord reading = partial.withListedArchitectures();
-    List<String> missing = reading.missing(architectures);
+    List<IndexWalk.Step> missing = reading.walk().next(architectures);
     if (missing.isEmpty()) {
       // An image that is built only for other CPU architectures is a valid answer, which says that
       // the pod cannot run on these nodes.
@@ -76,45 +73,40 @@ record ImageReader(Repository repository) {
       }
       return Future.succeededFuture(reading);
     }
-    if (depth > OciManifest.MAX_INDEX_DEPTH) {
-      throw LookupFailure.unreadable(
-          "the image's indexes nest more than " + OciManifest.MAX_INDEX_DEPTH + " deep");
-    }
-    var unread = new LinkedHashMap<>(reading.unread());
-    List<Future<ImageRecord>> children =
-        missing.stream().map(key -> child(requireNonNull(unread.remove(key)))).toList();
+    List<Future<ImageRecord>> children = missing.stream().map(this::child).toList();
     var rest =
         new ImageRecord(
             reading.digest(),
             reading.config(),
             reading.configDigests(),
-            unread,
+            reading.walk().after(missing),
             reading.byDockerLogin());
     return Future.all(children)
         .map(all -> children.stream().map(Future::result).reduce(rest, ImageReader::merge))
-        .compose(merged -> complete(merged, architectures, depth + 1));
+        .compose(merged -> complete(merged, architectures));
   }
 
   /**
    * Reads one manifest of an index. A missing manifest is no error, because a mirrored image often
    * has the whole index but only the platforms in use.
    */
-  private Future<ImageRecord> child(String digest) {
+  private Future<ImageRecord> child(IndexWalk.Step step) {
+    String digest = step.digest();
     return repository
         .manifest(digest)
         .map(content -> OciDocuments.manifest(Digests.verify(digest, content)))
-        .compose(manifest -> recordOf(digest, manifest))
+        .compose(manifest -> recordOf(digest, manifest, step.depth()))
         .recover(
             cause ->
                 LookupFailure.is(cause, LookupOutcome.NOT_FOUND)
-                    ? Future.succeededFuture(withoutPlatforms(digest, Map.of()))
+                    ? Future.succeededFuture(withoutPlatforms(digest, IndexWalk.FINISHED))
                     : Future.failedFuture(cause));
   }
 
   /** Fetches the config of a platform's manifest. For an index, only notes what it lists. */
-  private Future<ImageRecord> recordOf(String digest, OciManifest manifest) {
+  private Future<ImageRecord> recordOf(String digest, OciManifest manifest, int depth) {
     if (manifest instanceof OciManifest.Index index) {
-      return Future.succeededFuture(withoutPlatforms(digest, OciDocuments.byArchitecture(index)));
+      return Future.succeededFuture(withoutPlatforms(digest, IndexWalk.of(index, depth)));
     }
     String configDigest = ((OciManifest.Platform) manifest).configDigest();
     return repository
@@ -124,12 +116,13 @@ record ImageReader(Repository repository) {
                 OciDocuments.platform(Digests.verify(configDigest, content))
                     .map(
                         config ->
-                            new ImageRecord(digest, config, Set.of(configDigest), Map.of(), false))
-                    .orElseGet(() -> withoutPlatforms(digest, Map.of())));
+                            new ImageRecord(
+                                digest, config, Set.of(configDigest), IndexWalk.FINISHED, false))
+                    .orElseGet(() -> withoutPlatforms(digest, IndexWalk.FINISHED)));
   }
 
-  private static ImageRecord withoutPlatforms(String digest, Map<String, String> unread) {
-    return new ImageRecord(digest, NO_PLATFORM, Set.of(), unread, false);
+  private static ImageRecord withoutPlatforms(String digest, IndexWalk walk) {
+    return new ImageRecord(digest, NO_PLATFORM, Set.of(), walk, false);
   }
 
   /**
@@ -138,14 +131,10 @@ record ImageReader(Repository repository) {
    */
   private static ImageRecord merge(ImageRecord index, ImageRecord child) {
     ImageConfig config = merge(index.config(), child.config());
-    var unread = new LinkedHashMap<>(index.unread());
-    child.unread().entrySet().stream()
-        .filter(entry -> !config.envByArchitecture().containsKey(entry.getKey()))
-        .limit(OciDocuments.MAX_PLATFORMS - unread.size())
-        .forEach(entry -> unread.putIfAbsent(entry.getKey(), entry.getValue()));
+    IndexWalk walk = index.walk().plus(child.walk(), config.envByArchitecture().keySet());
     var configDigests = new HashSet<>(index.configDigests());
     configDigests.addAll(child.configDigests());
-    return new ImageRecord(index.digest(), config, configDigests, unread, index.byDockerLogin());
+    return new ImageRecord(index.digest(), config, configDigests, walk, index.byDockerLogin());
   }
 
   /**

@@ -4,7 +4,6 @@ import io.gpuusher.core.workload.image.ImageConfig;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -14,29 +13,18 @@ import java.util.stream.Stream;
  *
  * @param digest the digest of the manifest or index that the image's name pointed to
  * @param configDigests the config digests of the platforms that have been read
- * @param unread the digests of the listed manifests that have not been fetched, by architecture. A
- *     manifest whose architecture the index does not state has its own digest as its key.
+ * @param walk the listed manifests that have not been fetched
  * @param byDockerLogin whether the image could only be read with the user's Docker login
  */
 record ImageRecord(
     String digest,
     ImageConfig config,
     Set<String> configDigests,
-    Map<String, String> unread,
+    IndexWalk walk,
     boolean byDockerLogin) {
   private static final int ENTRY_CHARS = 1024;
   private static final int TEXT_CHARS = 48;
   private static final int UNREAD_CHARS = 256;
-
-  /**
-   * Returns the keys of the {@link #unread} manifests that are, or may be, for one of these
-   * architectures.
-   */
-  List<String> missing(Set<String> architectures) {
-    return unread.keySet().stream()
-        .filter(key -> architectures.contains(key) || key.equals(unread.get(key)))
-        .toList();
-  }
 
   /**
    * Returns a record whose config names every architecture that has been read or is listed in an
@@ -46,13 +34,8 @@ record ImageRecord(
   ImageRecord withListedArchitectures() {
     Set<String> names = new HashSet<>(config.architectures());
     names.addAll(config.envByArchitecture().keySet());
-    unread.forEach(
-        (key, manifest) -> {
-          if (!key.equals(manifest)) {
-            names.add(key);
-          }
-        });
-    return new ImageRecord(digest, config.builtFor(names), configDigests, unread, byDockerLogin);
+    names.addAll(walk.statedArchitectures());
+    return new ImageRecord(digest, config.builtFor(names), configDigests, walk, byDockerLogin);
   }
 
   boolean isOnlyForOtherThan(Set<String> architectures) {
@@ -69,7 +52,7 @@ record ImageRecord(
   }
 
   ImageRecord withDockerLogin() {
-    return new ImageRecord(digest, config, configDigests, unread, true);
+    return new ImageRecord(digest, config, configDigests, walk, true);
   }
 
   /** Estimates the record's size in characters, which is its weight in the cache. */
@@ -80,7 +63,7 @@ record ImageRecord(
     Stream<String> commands =
         Stream.of(config.entrypoint(), config.cmd(), config.installs()).flatMap(List::stream);
     return ENTRY_CHARS
-        + UNREAD_CHARS * (unread.size() + configDigests.size())
+        + UNREAD_CHARS * (walk.unread().size() + configDigests.size())
         + Stream.concat(variables, commands).mapToInt(text -> TEXT_CHARS + text.length()).sum();
   }
 }

@@ -10,7 +10,6 @@ import io.gpuusher.registry.lookup.LookupFailure;
 import io.gpuusher.registry.lookup.LookupOutcome;
 import io.vertx.core.buffer.Buffer;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,11 +22,9 @@ import tools.jackson.databind.JsonNode;
  * these documents, so only the needed fields are parsed, and their sizes are bounded.
  */
 final class OciDocuments {
-  static final int MAX_PLATFORMS = 16;
   private static final int MAX_VARIABLE_CHARS = 32 << 10;
   private static final int MAX_COMMAND_CHARS = 16 << 10;
   private static final Pattern TOKEN = Pattern.compile("[!-~]{1,16384}");
-  private static final Pattern ARCHITECTURE = Pattern.compile("\\w{1,32}");
 
   private static final Fields MANIFEST =
       Fields.of()
@@ -48,28 +45,13 @@ final class OciDocuments {
   }
 
   /**
-   * Returns the digests of an index's manifests in the form of {@link ImageRecord#unread}. Only the
-   * first manifest of each architecture is kept, which is the one that a runtime would pull.
-   */
-  static Map<String, String> byArchitecture(OciManifest.Index index) {
-    var digests = new LinkedHashMap<String, String>();
-    for (OciManifest.Entry entry : index.entries()) {
-      if (digests.size() < MAX_PLATFORMS) {
-        boolean stated = ARCHITECTURE.matcher(entry.architecture()).matches();
-        digests.putIfAbsent(stated ? entry.architecture() : entry.digest(), entry.digest());
-      }
-    }
-    return digests;
-  }
-
-  /**
    * Decodes an image config. The result is empty for an image that is not for Linux, and for an
    * artifact that is not an image.
    */
   static Optional<ImageConfig> platform(Buffer config) {
     JsonNode root = json(config, CONFIG, "config");
     String architecture = root.path("architecture").asString("");
-    if (!OciManifest.isLinux(root) || !ARCHITECTURE.matcher(architecture).matches()) {
+    if (!OciManifest.isLinux(root) || !IndexWalk.ARCHITECTURE.matcher(architecture).matches()) {
       return Optional.empty();
     }
     List<String> entrypoint = words(root.at("/config/Entrypoint"));

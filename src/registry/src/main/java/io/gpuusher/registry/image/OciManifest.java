@@ -11,9 +11,6 @@ import tools.jackson.databind.JsonNode;
  * so they agree on which platforms an image has. Every digest in a decoded manifest is well formed.
  */
 public sealed interface OciManifest {
-  /** How deep the indexes of an image may nest. Real images have one level, or rarely two. */
-  int MAX_INDEX_DEPTH = 3;
-
   /** A list of the manifests that are for Linux, or whose platform is not stated. */
   record Index(List<Entry> entries) implements OciManifest {}
 

@@ -6,11 +6,13 @@ import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.registry.image.Digests;
+import io.gpuusher.registry.image.IndexWalk;
 import io.gpuusher.registry.image.OciManifest;
 import io.gpuusher.registry.inspect.ImageSelector.Candidate;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -21,9 +23,6 @@ import tools.jackson.databind.JsonNode;
  * manifest of a {@code docker save} archive, to the platform that an {@link ImageSelector} picks.
  */
 record ImageLayers(Image image, List<Layer> layers) {
-  /** An OCI layout wraps its images in one more index, {@code index.json}. */
-  private static final int MAX_INDEX_DEPTH = OciManifest.MAX_INDEX_DEPTH + 1;
-
   /** A generous bound, since container runtimes stop at about 128 layers. */
   private static final int MAX_LAYERS = 1024;
 
@@ -46,19 +45,21 @@ record ImageLayers(Image image, List<Layer> layers) {
       throws IOException {
     OciManifest manifest = manifest(root);
     String name = givenName;
-    for (int depth = 0; manifest instanceof OciManifest.Index index; depth++) {
-      if (depth == MAX_INDEX_DEPTH) {
-        throw new BadInput("its indexes nest more than " + MAX_INDEX_DEPTH + " deep");
-      }
-      List<Candidate<String>> entries = candidates(index, depth == 0 && givenName.isEmpty());
-      String digest = (depth == 0 ? choice : choice.withoutTag()).among(entries);
-      name = name.isEmpty() ? fullName(entries, digest) : name;
-      manifest = manifest(Digests.verify(digest, blobs.manifest(blobs.nameOf(digest))));
+    // The index.json of an OCI layout lists whole images, and each may have an index of its own.
+    if (givenName.isEmpty() && manifest instanceof OciManifest.Index images) {
+      List<Candidate<String>> entries =
+          images.entries().stream()
+              .map(it -> new Candidate<>(it.digest(), it.architecture(), it.names()))
+              .toList();
+      String digest = choice.among(entries);
+      name = fullName(entries, digest);
+      manifest = manifest(blobs, digest);
     }
-    var platform = (OciManifest.Platform) manifest;
-    String digest = platform.configDigest();
-    JsonNode config =
-        json(Digests.verify(digest, blobs.document(blobs.nameOf(digest))), CONFIG, "the config");
+    OciManifest.Platform platform =
+        manifest instanceof OciManifest.Index index
+            ? platformIn(index, blobs, choice)
+            : (OciManifest.Platform) manifest;
+    JsonNode config = configOf(platform, blobs);
     // This throws if the config is for another platform, which an index need not have stated.
     choice.withoutTag().among(candidate(config, config, List.of()).toList());
     List<Layer> layers =
@@ -72,10 +73,41 @@ record ImageLayers(Image image, List<Layer> layers) {
     return OciManifest.decode(json(content, Fields.ALL, "the manifest"));
   }
 
-  private static List<Candidate<String>> candidates(OciManifest.Index index, boolean named) {
-    return index.entries().stream()
-        .map(it -> new Candidate<>(it.digest(), it.architecture(), named ? it.names() : List.of()))
-        .toList();
+  private static OciManifest manifest(Blobs blobs, String digest) throws IOException {
+    return manifest(Digests.verify(digest, blobs.manifest(blobs.nameOf(digest))));
+  }
+
+  /** Follows an image's index to the manifest of the chosen architecture. */
+  private static OciManifest.Platform platformIn(
+      OciManifest.Index index, Blobs blobs, ImageSelector choice) throws IOException {
+    IndexWalk walk = IndexWalk.of(index, 0);
+    List<Candidate<OciManifest.Platform>> unstated = new ArrayList<>();
+    List<IndexWalk.Step> steps = walk.next(choice.architectureIn(walk));
+    while (!steps.isEmpty()) {
+      walk = walk.after(steps);
+      for (IndexWalk.Step step : steps) {
+        OciManifest manifest = manifest(blobs, step.digest());
+        if (manifest instanceof OciManifest.Index nested) {
+          walk = walk.plus(IndexWalk.of(nested, step.depth()), Set.of());
+        } else if (manifest instanceof OciManifest.Platform platform) {
+          if (!step.architecture().isEmpty()) {
+            return platform;
+          }
+          // The index states no architecture for this manifest, so its config has to.
+          candidate(platform, configOf(platform, blobs), List.of()).forEach(unstated::add);
+        }
+      }
+      steps = walk.next(unstated.isEmpty() ? choice.architectureIn(walk) : Set.of(choice.wanted()));
+    }
+    if (unstated.isEmpty() && !walk.unread().isEmpty()) {
+      throw choice.noImageAmong(walk.statedArchitectures());
+    }
+    return choice.withoutTag().among(unstated);
+  }
+
+  private static JsonNode configOf(OciManifest.Platform platform, Blobs blobs) throws IOException {
+    String digest = platform.configDigest();
+    return json(Digests.verify(digest, blobs.document(blobs.nameOf(digest))), CONFIG, "the config");
   }
 
   /**

@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
+import io.gpuusher.registry.image.IndexWalk;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -27,18 +29,15 @@ public record ImageSelector(String architecture, String tag) {
       throw new BadInput(
           tag.isEmpty() ? "it holds no Linux image" : "it holds no image " + tag + listing(all));
     }
-    String wanted = architecture.isEmpty() ? "amd64" : architecture;
     List<Candidate<T>> fitting =
         named.stream()
-            .filter(it -> it.architecture().isEmpty() || it.architecture().equals(wanted))
+            .filter(it -> it.architecture().isEmpty() || it.architecture().equals(wanted()))
             .toList();
     if (fitting.isEmpty() && architecture.isEmpty() && named.size() == 1) {
       return named.get(0).value();
     }
     if (fitting.isEmpty()) {
-      throw new BadInput(
-          "it holds no image for %s; --arch takes %s"
-              .formatted(wanted, some(named.stream().map(Candidate::architecture))));
+      throw noImageAmong(named.stream().map(Candidate::architecture).toList());
     }
     // Candidates with the same names are variants of one image, and a container runtime takes the
     // first. Different images need --tag.
@@ -47,6 +46,25 @@ public record ImageSelector(String architecture, String tag) {
       throw new BadInput("it holds several images" + listing(fitting));
     }
     return fitting.get(0).value();
+  }
+
+  /**
+   * Returns the architecture to look for, which without {@code --arch} may be the only one left.
+   */
+  Set<String> architectureIn(IndexWalk walk) {
+    return architecture.isEmpty() && walk.unread().size() == 1
+        ? Set.copyOf(walk.statedArchitectures())
+        : Set.of(wanted());
+  }
+
+  BadInput noImageAmong(List<String> architectures) {
+    return new BadInput(
+        "it holds no image for %s; --arch takes %s"
+            .formatted(wanted(), some(architectures.stream())));
+  }
+
+  String wanted() {
+    return architecture.isEmpty() ? "amd64" : architecture;
   }
 
   ImageSelector withoutTag() {

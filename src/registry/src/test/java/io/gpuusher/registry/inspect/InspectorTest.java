@@ -14,7 +14,9 @@ import static io.gpuusher.registry.inspect.Fixtures.join;
 import static io.gpuusher.registry.inspect.Fixtures.layout;
 import static io.gpuusher.registry.inspect.Fixtures.library;
 import static io.gpuusher.registry.inspect.Fixtures.link;
+import static io.gpuusher.registry.inspect.Fixtures.store;
 import static io.gpuusher.registry.inspect.Fixtures.tar;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
@@ -236,6 +238,34 @@ class InspectorTest {
     assertThat(inspect(folder, new ImageSelector("arm64", ""))).isEqualTo("sm_90;cuda=12");
     assertThatThrownBy(() -> inspect(folder, new ImageSelector("s390x", "")))
         .hasMessageContaining("--arch takes arm64, amd64");
+  }
+
+  @Test
+  void findsAPlatformInANestedIndexAndWhereTheIndexStatesNone() throws IOException {
+    String arm = image(folder, "arm64", "1", NEW);
+    String amd = image(folder, "amd64", "1", OLD);
+    String unstatedArm = arm.replace("\"platform\"", "\"ignored\"");
+    String unstatedAmd = amd.replace("\"platform\"", "\"ignored\"");
+
+    for (String both :
+        List.of(
+            nested(arm, amd), nested(unstatedArm, unstatedAmd), nested(nested(arm), nested(amd)))) {
+      index(folder, both);
+      assertThat(inspect(folder)).isEqualTo("sm_70;cuda=12");
+      assertThat(inspect(folder, new ImageSelector("arm64", ""))).isEqualTo("sm_90;cuda=12");
+      assertThatThrownBy(() -> inspect(folder, new ImageSelector("s390x", "")))
+          .hasMessageContaining("--arch takes arm64, amd64");
+    }
+    for (String only : List.of(arm, unstatedArm)) {
+      assertThat(inspect(index(folder, nested(nested(only))))).isEqualTo("sm_90;cuda=12");
+    }
+    assertThat(inspect(index(folder, nested(nested(nested(amd)))))).isEqualTo("sm_70;cuda=12");
+    assertRefused(index(folder, nested(nested(nested(nested(amd))))), "nest more than 3 deep");
+  }
+
+  /** Stores an index of these entries, and returns its own entry, which states no platform. */
+  private String nested(String... entries) throws IOException {
+    return "{" + store(folder, ("{\"manifests\":" + List.of(entries) + "}").getBytes(UTF_8)) + "}";
   }
 
   @Test
