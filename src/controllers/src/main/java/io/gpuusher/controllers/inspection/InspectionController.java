@@ -22,6 +22,7 @@ import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.image.ImagePull;
 import io.gpuusher.registry.inspect.ImageSelector;
 import io.gpuusher.registry.inspect.Inspector;
+import io.gpuusher.registry.lookup.AnswerStore;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -61,7 +62,15 @@ public final class InspectionController implements FleetListener, AutoCloseable 
 
   private static final Duration RETRY = Duration.ofSeconds(5);
 
-  private record Wanted(String namespace, ImageRef image) {}
+  /**
+   * How often a failed look-up is repeated. The pauses double from one minute, so the last try
+   * comes after about four hours, and an image that can never be read costs its registry few
+   * requests.
+   */
+  private static final int MAX_LOOKUP_RETRIES = 8;
+
+  /** An image in the queue, with the number of times that its look-up has been repeated. */
+  private record Wanted(String namespace, ImageRef image, int retries) {}
 
   private final ImageCache images;
   private final GpuArchitectures architectures = new GpuArchitectures();
@@ -111,7 +120,7 @@ public final class InspectionController implements FleetListener, AutoCloseable 
   public void podChanged(@Nullable TrackedPod before, TrackedPod after, Fleet fleet) {
     if (before == null) {
       NeedsResolver.imagesOf(after.pod())
-          .forEach(image -> add(new Wanted(after.pod().namespace(), image), Duration.ZERO));
+          .forEach(image -> add(new Wanted(after.pod().namespace(), image, 0), Duration.ZERO));
     }
   }
 
@@ -128,12 +137,15 @@ public final class InspectionController implements FleetListener, AutoCloseable 
         return;
       }
       try {
-        if (!images
-            .uninspected(wanted.image(), architectures.ofAnyPod(watch.current().orElseThrow()))
-            .stream()
+        List<ImageCache.Platform> platforms =
+            images.uninspected(
+                wanted.image(), architectures.ofAnyPod(watch.current().orElseThrow()));
+        if (!platforms.stream()
             .filter(platform -> failed.getIfPresent(platform) == null)
             .allMatch(this::inspectInTurn)) {
           add(wanted, RETRY);
+        } else if (images.failure(wanted.image()).isPresent()) {
+          retryLookUp(wanted);
         }
       } catch (KubernetesClientException e) {
         LOG.atWarn()
@@ -143,6 +155,18 @@ public final class InspectionController implements FleetListener, AutoCloseable 
       } catch (RuntimeException e) {
         LOG.error("could not inspect an image", e);
       }
+    }
+  }
+
+  /**
+   * Queues an image again after its look-up has failed. Only a new pod would do so otherwise, and a
+   * short outage of the registry would leave the image of a long-running workload uninspected.
+   */
+  private void retryLookUp(Wanted wanted) {
+    if (wanted.retries() < MAX_LOOKUP_RETRIES) {
+      add(
+          new Wanted(wanted.namespace(), wanted.image(), wanted.retries() + 1),
+          AnswerStore.FAILURE_LIFE.multipliedBy(1L << wanted.retries()));
     }
   }
 

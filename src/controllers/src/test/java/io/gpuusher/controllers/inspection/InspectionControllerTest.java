@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.gpuusher.cluster.client.MockApiServer;
 import io.gpuusher.cluster.client.MockApiServer.Reply;
 import io.gpuusher.controllers.MockCluster;
+import io.gpuusher.registry.image.DockerLogin;
 import io.gpuusher.registry.image.ImageCache;
 import io.gpuusher.registry.image.ImageSettings;
 import java.security.MessageDigest;
@@ -83,6 +84,29 @@ class InspectionControllerTest {
   }
 
   @Test
+  void anImageIsInspectedOnceItsRegistryAnswersAgain() {
+    server.intercept(it -> it.path().startsWith("/v2/") ? Reply.error(503) : null);
+    first.round();
+    assertThat(downloads()).isZero();
+
+    server.intercept(InspectionControllerTest::registry);
+    cluster.advance(Duration.ofMinutes(1));
+    first.round();
+    assertThat(downloads()).isOne();
+  }
+
+  @Test
+  void anImageThatCanNeverBeLookedUpIsGivenUp() {
+    server.intercept(it -> it.path().startsWith("/v2/") ? Reply.error(404) : null);
+    for (int hour = 0; hour < 24; hour++) {
+      first.round();
+      cluster.advance(Duration.ofHours(1));
+    }
+
+    assertThat(server.requests("GET", "/manifests/1")).hasSize(1 + 8);
+  }
+
+  @Test
   void withoutTheRightToTheStoreEachReplicaInspectsOnceForItself() {
     refuseWritesToTheStore(403);
     first.round();
@@ -99,7 +123,11 @@ class InspectionControllerTest {
   private InspectionController replica() {
     var images =
         new ImageCache(
-            server.vertx, ImageSettings.of(List.of("http://" + server.address())), cluster.meters);
+            server.vertx,
+            ImageSettings.of(List.of("http://" + server.address())),
+            DockerLogin.NONE,
+            cluster.meters,
+            cluster::now);
     var controller =
         new InspectionController(
             images, cluster.store, cluster.watch, cluster.meters, cluster::now);
