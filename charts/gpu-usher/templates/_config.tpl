@@ -80,12 +80,9 @@ sasl.oauthbearer.scope: {{ quote . }}
 {{- end }}
 {{- end -}}
 
-{{/*
-The image with Kafka libraries, if any. kafka.libraries is absent after --reuse-values from an earlier
-chart.
-*/}}
+{{/* The image with Kafka libraries, if the event stream is on and needs any. */}}
 {{- define "usher.librariesImage" -}}
-{{ if .Values.kafka.bootstrapServers }}{{ dig "libraries" "image" "" .Values.kafka }}{{ end }}
+{{ if .Values.kafka.bootstrapServers }}{{ .Values.kafka.libraries.image }}{{ end }}
 {{- end -}}
 
 {{/*

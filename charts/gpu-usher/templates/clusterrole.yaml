@@ -8,7 +8,7 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch]}
   # The flavors among which Kueue chooses for a workload, and the quota that its queue has of each.
   - {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, localqueues, resourceflavors], verbs: [list, watch]}
-  {{- if include "usher.deviceClasses" . | fromJsonArray }}
+  {{- if .Values.config.deviceClasses }}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices], verbs: [list, watch]}
   {{- end }}
   {{- if include "usher.readsConfigMaps" . }}

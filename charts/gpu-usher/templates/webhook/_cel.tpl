@@ -1,15 +1,10 @@
 {{/* CEL that the webhook and the admission policies share, so that both match the same objects. */}}
 
-{{/* config.deviceClasses as JSON. After --reuse-values from chart 0.1.0, the value is absent. */}}
-{{- define "usher.deviceClasses" -}}
-{{ dig "deviceClasses" (list "gpu.nvidia.com" "mig.nvidia.com") .Values.config | toJson }}
-{{- end -}}
-
 {{/* A regular expression for the names of the resources that count as GPUs. */}}
 {{- define "usher.gpuNames" -}}
 {{- $patterns := list -}}
 {{- range .Values.config.resources }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" ".*") }}{{ end -}}
-{{- range include "usher.deviceClasses" . | fromJsonArray -}}
+{{- range .Values.config.deviceClasses -}}
   {{- $patterns = append $patterns (regexQuoteMeta (print "deviceclass.resource.kubernetes.io/" .)) -}}
 {{- end -}}
 ({{ join "|" $patterns }})
@@ -57,7 +52,7 @@ object.spec.?resourceClaims.orValue([]).exists(claim,
   expression: |-
     object.spec.?devices.?requests.orValue([]).exists(request,
       (has(request.exactly) ? [request.exactly] : request.?firstAvailable.orValue([])).exists(choice,
-        choice.?deviceClassName.orValue('') in {{ include "usher.deviceClasses" . }} &&
+        choice.?deviceClassName.orValue('') in {{ toJson .Values.config.deviceClasses }} &&
         !choice.?adminAccess.orValue(false)))
 {{- end -}}
 

@@ -1,5 +1,5 @@
 {{- $name := include "usher.name" . }}
-{{- $dra := include "usher.deviceClasses" . | fromJsonArray }}
+{{- $dra := .Values.config.deviceClasses }}
 {{- $timeout := .Values.webhook.timeoutSeconds }}
 {{- $namespaces := include "usher.namespaceSelector" . }}
 {{- $entries := list "pods" "ephemeral-containers" "workloads" "started" }}

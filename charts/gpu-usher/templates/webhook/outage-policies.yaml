@@ -59,7 +59,7 @@
     - expression: variables.answered || !variables.failsClosed
       {{- include "usher.outageMessage" (list . "debug container" "annotate the pod or ") | nindent 6 }}
 {{- end }}
-{{- if include "usher.deviceClasses" . | fromJsonArray }}
+{{- if .Values.config.deviceClasses }}
 ---
 # Refuses a generated GPU claim that the webhook has not answered for. The claim controller tries again.
 {{ include "usher.outagePolicy" (list . "-claims") }}
