@@ -52,7 +52,8 @@ public enum ClassArchive {
             .distinct()
             .toList();
     // A JVM that ignores the archive would say so on standard output, which tests read.
-    writeOptions("-cp", classPath, "-XX:SharedArchiveFile=" + file("classes.jsa"), "-Xlog:cds*=off");
+    writeOptions(
+        "-cp", classPath, "-XX:SharedArchiveFile=" + file("classes.jsa"), "-Xlog:cds*=off");
     Command.java("-XX:+UseSerialGC", "-Xshare:dump")
         .withAll(options())
         .with("-XX:SharedClassListFile=" + Disk.write(file("classes"), String.join("\n", classes)))

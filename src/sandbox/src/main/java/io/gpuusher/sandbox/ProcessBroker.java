@@ -60,8 +60,7 @@ final class ProcessBroker implements Broker {
                 "-Dlogback.configurationFile=" + Disk.write(folder.resolve("logback.xml"), LOGGING))
             .withAll(ClassArchive.BROKER.options())
             .with(
-                BrokerMain.class.getName(),
-                store(properties, folder.resolve("server.properties")))
+                BrokerMain.class.getName(), store(properties, folder.resolve("server.properties")))
             .env("CLASSPATH", System.getProperty("java.class.path"));
   }
 

@@ -27,7 +27,8 @@ public record Records(Kafka kafka, String topic) {
             false,
             "fetch.max.wait.ms",
             10,
-            // Tests poll with a new consumer each time, and its metrics would cost more than a read.
+            // Tests poll with a new consumer each time, and its metrics would cost more than a
+            // read.
             "metric.reporters",
             "",
             "enable.metrics.push",

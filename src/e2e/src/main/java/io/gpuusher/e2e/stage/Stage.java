@@ -108,6 +108,11 @@ public final class Stage implements AutoCloseable {
     return api.send("POST", Api.PODS + "?dryRun=All", pod.json());
   }
 
+  /** Returns the record of needs that the webhook would write on the pod. */
+  public String needsOf(PodJson pod) {
+    return dryRun(pod).orThrow().at("/metadata/annotations").path(NeedsJson.ANNOTATION).asString();
+  }
+
   public void addNodes(NodeJson... nodes) {
     addNodes(List.of(nodes));
   }

@@ -23,6 +23,8 @@ import tools.jackson.databind.JsonNode;
 /** A replica of the service, run from the chart's pod template as a kubelet would run it. */
 final class Replica {
   private static final AtomicInteger COUNT = new AtomicInteger();
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private final Release release;
   private final LocalPod pod;
@@ -93,10 +95,7 @@ final class Replica {
 
   String metrics() {
     URI uri = URI.create("http://%s:%d/metrics".formatted(Loopback.HOST, port("ops")));
-    return Http.send(
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build(),
-            HttpRequest.newBuilder(uri).build())
-        .body();
+    return Http.send(HTTP, HttpRequest.newBuilder(uri).build()).body();
   }
 
   /** The chart declares no port for the console, which only port-forward reaches. */

@@ -51,6 +51,7 @@ class RollingRestartIT {
       store(new CertifiedKey(newPair().certFile(), renewed.keyFile()));
       fresh.forEach(Replica::mountVolumes);
       await()
+          .atMost(Chart.LIMIT)
           .until(
               () ->
                   fresh.stream()

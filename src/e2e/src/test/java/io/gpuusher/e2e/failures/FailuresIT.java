@@ -7,6 +7,7 @@ import io.gpuusher.core.failure.GpuContainers;
 import io.gpuusher.core.learning.StoredLessons;
 import io.gpuusher.e2e.images.Pusher;
 import io.gpuusher.e2e.stage.Api;
+import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
@@ -19,8 +20,6 @@ import io.gpuusher.sandbox.Loopback;
 import io.gpuusher.sandbox.Registry;
 import io.gpuusher.sandbox.Tool;
 import io.vertx.core.Vertx;
-import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.net.PemKeyCertOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,13 +67,7 @@ class FailuresIT {
     vertx = Vertx.vertx();
     kubeletPort =
         vertx
-            .createHttpServer(
-                new HttpServerOptions()
-                    .setSsl(true)
-                    .setKeyCertOptions(
-                        new PemKeyCertOptions()
-                            .setCertPath(key.certFile().toString())
-                            .setKeyPath(key.keyFile().toString())))
+            .createHttpServer(Http.serving(key))
             .requestHandler(
                 request -> {
                   logsRead.add(request.uri());

@@ -3,7 +3,6 @@ package io.gpuusher.e2e.images;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.decode.LessonsJson;
-import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.Api;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
@@ -71,23 +70,24 @@ class InspectIT {
     String tag = "2.5.1-cuda12.4-cudnn9-runtime";
     push("pytorch/pytorch", tag, Map.of(), base);
     PodJson later = PodJson.of("later", 1).image("pytorch/pytorch:" + tag).spec(ON_T4);
-    assertThat(needsOf(later)).contains("7.5");
+    assertThat(stage.needsOf(later)).contains("7.5");
 
     assertThat(stage.place(PodJson.of("first", 1).image("pytorch/pytorch:" + tag).spec(ON_T4)))
         .isEqualTo("t4");
-    Wait.until("the kernels are known", () -> needsOf(later).contains("sm_80"));
-    assertThat(needsOf(later)).doesNotContain("7.5");
+    Wait.until("the kernels are known", () -> stage.needsOf(later).contains("sm_80"));
+    assertThat(stage.needsOf(later)).doesNotContain("7.5");
 
     String derived = push("team/app", "1", Map.of(), base, top);
     stage.place(PodJson.of("derived", 1).image(derived));
     Wait.until(
-        "it is read too", () -> needsOf(PodJson.of("p", 1).image(derived)).contains("sm_80"));
+        "it is read too", () -> stage.needsOf(PodJson.of("p", 1).image(derived)).contains("sm_80"));
     assertThat(List.of(downloadsOf(base), downloadsOf(top))).containsOnly(1L);
 
     stage.usher().process().stop();
     stage.usher().start();
     Wait.until(
-        "it is still known", () -> needsOf(PodJson.of("p", 1).image(derived)).contains("sm_80"));
+        "it is still known",
+        () -> stage.needsOf(PodJson.of("p", 1).image(derived)).contains("sm_80"));
     Path file = SANDBOX.newFolder("pod").resolve("pod.json");
     Files.writeString(file, later.json().toString());
     assertThat(usher("explain", "--all", "-f", file)).contains("sm_80");
@@ -106,7 +106,7 @@ class InspectIT {
     String image = push("team/labelled", "1", Map.of(label[0], label[1]), layer);
     PodJson pod = PodJson.of("labelled", 1).image(image);
 
-    Wait.until("the label is read", () -> needsOf(pod).contains("compute_90"));
+    Wait.until("the label is read", () -> stage.needsOf(pod).contains("compute_90"));
     assertThat(stage.place(pod)).isEqualTo("a100");
     assertThat(stage.place(PodJson.of("pinned", 1).image(image).spec(ON_T4))).isEmpty();
     assertThat(registry.log())
@@ -124,7 +124,7 @@ class InspectIT {
         () ->
             Stream.of(stage.usher(), second)
                 .anyMatch(it -> it.metric("usher_image_inspections_total", "failed") > 0));
-    assertThat(needsOf(PodJson.of("p", 1).image(image))).doesNotContain("sm_90");
+    assertThat(stage.needsOf(PodJson.of("p", 1).image(image))).doesNotContain("sm_90");
     assertThat(stage.api().get(STORE).toString()).doesNotContain("sm_90");
   }
 
@@ -143,7 +143,8 @@ class InspectIT {
 
     stage.submit(PodJson.of("kept", 1).image(image));
     Wait.until(
-        "the kernels are known", () -> needsOf(PodJson.of("p", 1).image(image)).contains("sm_86"));
+        "the kernels are known",
+        () -> stage.needsOf(PodJson.of("p", 1).image(image)).contains("sm_86"));
     assertThat(stage.api().get(STORE)).isEqualTo(later);
     assertThat(stage.usher().process().log())
         .containsOnlyOnce("inspections are kept only in memory");
@@ -166,15 +167,6 @@ class InspectIT {
         .lines()
         .filter(it -> it.matches(".*\"GET \\S+/blobs/" + Pusher.digest(layer) + " .*"))
         .count();
-  }
-
-  private static String needsOf(PodJson pod) {
-    return stage
-        .dryRun(pod)
-        .orThrow()
-        .at("/metadata/annotations")
-        .path(NeedsJson.ANNOTATION)
-        .asString();
   }
 
   private static String usher(Object... arguments) {

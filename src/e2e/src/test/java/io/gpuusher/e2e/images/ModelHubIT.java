@@ -2,7 +2,6 @@ package io.gpuusher.e2e.images;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Stage;
@@ -55,7 +54,8 @@ class ModelHubIT {
             """
                 .formatted(server, server, token));
     stage.addNodes(NodeJson.t4("t4", 8), NodeJson.h100("h100", 8));
-    Wait.until("the hub has answered", () -> needsOf(serving("chat")).contains("min-gpu-memory"));
+    Wait.until(
+        "the hub has answered", () -> stage.needsOf(serving("chat")).contains("min-gpu-memory"));
   }
 
   @AfterAll
@@ -88,15 +88,6 @@ class ModelHubIT {
     return PodJson.of(model, 1).image("vllm/vllm-openai:v0.8.5").args("--model", "acme/" + model);
   }
 
-  private static String needsOf(PodJson pod) {
-    return stage
-        .dryRun(pod)
-        .orThrow()
-        .at("/metadata/annotations")
-        .path(NeedsJson.ANNOTATION)
-        .asString();
-  }
-
   private static Command.Result run(Object... arguments) {
     return stage
         .usher()
@@ -116,13 +107,13 @@ class ModelHubIT {
   void aSilentRegistryDoesNotKeepTheHubFromBeingAsked() {
     PodJson pod = serving("mirrored").image(server + "/vllm/vllm-openai:v0.8.5");
 
-    assertThat(needsOf(pod)).contains("min-gpu-memory");
+    assertThat(stage.needsOf(pod)).contains("min-gpu-memory");
   }
 
   @Test
   void aPodIsAdmittedWhenTheHubIsSilentOrBroken() {
-    assertThat(needsOf(serving("silent"))).isNotEmpty().doesNotContain("min-gpu-memory");
-    assertThat(needsOf(serving("broken"))).isNotEmpty().doesNotContain("min-gpu-memory");
+    assertThat(stage.needsOf(serving("silent"))).isNotEmpty().doesNotContain("min-gpu-memory");
+    assertThat(stage.needsOf(serving("broken"))).isNotEmpty().doesNotContain("min-gpu-memory");
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuusher.e2e.stage.Api;
+import io.gpuusher.e2e.stage.Http;
 import io.gpuusher.e2e.stage.NodeJson;
 import io.gpuusher.e2e.stage.PodJson;
 import io.gpuusher.e2e.stage.Schedulers;
@@ -15,8 +16,6 @@ import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Loopback;
 import io.vertx.core.Vertx;
-import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.net.PemKeyCertOptions;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -158,13 +157,7 @@ class SafeDefaultsIT {
       CertifiedKey key = stage.usher().certificate();
       int port =
           vertx
-              .createHttpServer(
-                  new HttpServerOptions()
-                      .setSsl(true)
-                      .setKeyCertOptions(
-                          new PemKeyCertOptions()
-                              .setCertPath(key.certFile().toString())
-                              .setKeyPath(key.keyFile().toString())))
+              .createHttpServer(Http.serving(key))
               .requestHandler(
                   request ->
                       request
