@@ -45,6 +45,19 @@ record ReviewRequest(
                   .and("object", PodSet.FIELDS.plus(ClaimDecoder.FIELDS))
                   .and("oldObject", PodSet.FIELDS));
 
+  /**
+   * A workload's patch also changes its managed fields, which are too large to read of each pod.
+   */
+  private static final Fields WORKLOAD_FIELDS =
+      FIELDS.plus(
+          Fields.of("kind")
+              .and(
+                  "request",
+                  Fields.of("uid")
+                      .and(
+                          "object",
+                          Fields.of("kind").and("metadata", Fields.of("managedFields")))));
+
   /** Decodes a request body, and throws {@link BadInput} if it is no AdmissionReview. */
   static ReviewRequest decode(byte[] body, long deadlineNanos) {
     Field request = Json.read(body, FIELDS).get("request").required();
@@ -55,6 +68,9 @@ record ReviewRequest(
         isOrAbsent(request.get("operation"), "CREATE")
             && request.get("subResource").text().isEmpty();
     Subject subject = subjectOf(request, kind, creation);
+    if (subject == Subject.WORKLOAD) {
+      request = Json.read(body, WORKLOAD_FIELDS).get("request");
+    }
     boolean ours = subject != Subject.OTHER;
     return new ReviewRequest(
         uid,

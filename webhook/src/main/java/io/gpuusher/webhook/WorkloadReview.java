@@ -79,7 +79,7 @@ record WorkloadReview(String kind, String namespace, Field object, @Nullable Fie
       StrayNeeds.of(pod, annotationKeys(template.set().template()), kind, annotationKeys(object))
           .forEach(text -> warnings.add(Warning.of(text)));
       if (decision instanceof Decision.Admitted admitted) {
-        mutations.put(template.set(), admitted.mutation().forTemplate());
+        mutations.put(template.set(), admitted.mutation().forStoredTemplate(pod, fleet));
       }
     }
     String lead =

@@ -2,8 +2,10 @@ package io.gpuusher.cluster.patch;
 
 import io.gpuusher.cluster.workload.PodSet;
 import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.admission.SchedulingChanges;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,6 +14,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -28,16 +31,53 @@ import tools.jackson.databind.node.ObjectNode;
 public final class TemplatePatch {
   private static final String TOLERATIONS = "/spec/tolerations";
 
+  /**
+   * The sizes of the lists that a template's author wrote and that the webhook extends. Any other
+   * list counts as 0.
+   */
+  private record OwnLists(long tolerations, long requirements) {
+    static OwnLists of(JsonNode template, Mutation mutation) {
+      SchedulingChanges changes = mutation.scheduling();
+      return new OwnLists(
+          changes.tolerations().isEmpty() ? 0 : template.at(TOLERATIONS).size(),
+          changes.affinity().required().isEmpty()
+              ? 0
+              : AffinityRecord.requirements(template).count());
+    }
+
+    Stream<String> paths() {
+      return Stream.concat(
+          Stream.of(TOLERATIONS).filter(path -> tolerations > 0),
+          Stream.of(AffinityRecord.TERMS).filter(path -> requirements > 0));
+    }
+
+    /**
+     * Writes the sizes into an annotation. With them, the chart's admission policy does without a
+     * replica what {@link TemplatePatch#ofUpdate} does. CEL cannot compute the record's hashes.
+     */
+    void record(PatchWriter patch) {
+      if (tolerations + requirements > 0) {
+        patch.set(
+            "/metadata/annotations",
+            "status.gpu-usher.io/own-list-sizes",
+            Json.array().stringNode(tolerations + "," + requirements));
+      }
+    }
+  }
+
   private TemplatePatch() {}
 
   /** Returns the patch for a new workload, with an {@link AffinityRecord} of what it adds. */
   public static ArrayNode ofNew(Field workload, Map<PodSet, Mutation> mutations) {
     ArrayNode operations = Json.array();
     Set<String> added = new TreeSet<>();
+    var metadata = new PatchWriter(workload.node());
+    List<String> extended = new ArrayList<>();
     mutations.forEach(
         (set, mutation) -> {
-          ArrayNode ofPod = PodPatch.of(set.template().node(), mutation);
-          added.addAll(AffinityRecord.addedBy(ofPod, set.template().node()));
+          JsonNode template = set.template().node();
+          ArrayNode ofPod = PodPatch.of(template, mutation);
+          added.addAll(AffinityRecord.addedBy(ofPod, template));
           mutation.scheduling().tolerations().stream()
               .map(PodPatch::toleration)
               .forEach(toleration -> added.add(hash(toleration)));
@@ -47,13 +87,19 @@ public final class TemplatePatch {
               operations.add(((ObjectNode) operation).put("path", pathOf(set, workload) + path));
             }
           }
+          OwnLists own = OwnLists.of(template, mutation);
+          own.paths().forEach(path -> extended.add(pathOf(set, workload) + path));
+          // In a second review of one request, the lists already hold what the first one added.
+          if (set.name().isEmpty() && AffinityRecord.recorded(workload.node()).isEmpty()) {
+            own.record(metadata);
+          }
         });
-    var record = new PatchWriter(workload.node());
     boolean hasAffinity =
         mutations.keySet().stream()
             .anyMatch(it -> AffinityRecord.hasAffinity(it.template().node()));
-    AffinityRecord.write(workload.node(), added, hasAffinity, record);
-    return record.operations().addAll(operations);
+    AffinityRecord.write(workload.node(), added, hasAffinity, metadata);
+    FieldOwners.disown(workload.node(), extended, metadata);
+    return metadata.operations().addAll(operations);
   }
 
   /** Returns the patch that puts back what an update would take out of the workload's templates. */
@@ -86,6 +132,7 @@ public final class TemplatePatch {
                       isOurs,
                       patch));
     }
+    FieldOwners.disown(workload.node(), patch.operations().findValuesAsString("path"), patch);
     if (newRecord.isEmpty() && record.isPresent() && !patch.operations().isEmpty()) {
       // kubectl replace drops the record as well.
       AffinityRecord.write(workload.node(), record.get(), true, patch);

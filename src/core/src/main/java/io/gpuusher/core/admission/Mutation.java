@@ -3,11 +3,14 @@ package io.gpuusher.core.admission;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.fleet.ResourceFlavor;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Needs;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.Requirement;
+import io.gpuusher.core.pod.Taint;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -67,6 +70,42 @@ public record Mutation(Needs needs, RuntimeChanges runtime, SchedulingChanges sc
         RuntimeChanges.NONE,
         new SchedulingChanges(
             scheduling.tolerations(), scheduling.affinity().forTemplate(), "", null));
+  }
+
+  /**
+   * Returns the changes for a template that the webhook patches in the cluster. Extending a list
+   * that the author wrote makes a later {@code kubectl apply} depend on Usher. So a template with
+   * tolerations of its own gets Usher's only if Kueue may need them. Its pods get them in any case.
+   */
+  public Mutation forStoredTemplate(Pod template, Fleet fleet) {
+    Mutation whole = forTemplate();
+    NodeConstraints own = template.spec().constraints();
+
+    boolean ownSuffice =
+        !own.tolerations().isEmpty()
+            && fleet.gpuNodes().findAny().isPresent()
+            && knownTaints(fleet)
+                .distinct()
+                .filter(
+                    taint -> scheduling.tolerations().stream().anyMatch(it -> it.tolerates(taint)))
+                .allMatch(taint -> own.untolerated(List.of(taint)).isEmpty());
+    return ownSuffice
+        ? new Mutation(
+            needs,
+            whole.runtime,
+            new SchedulingChanges(List.of(), whole.scheduling.affinity(), "", null))
+        : whole;
+  }
+
+  /** Returns the taints of the GPU nodes, of Karpenter's pools and of Kueue's flavors. */
+  private static Stream<Taint> knownTaints(Fleet fleet) {
+    ClusterFacts cluster = fleet.cluster();
+    return Stream.of(
+            fleet.gpuNodes().map(NodeState::node),
+            cluster.pools().values().stream().flatMap(pool -> pool.nodes().stream()),
+            cluster.queues().allFlavors().stream().map(ResourceFlavor::sketch))
+        .flatMap(nodes -> nodes)
+        .flatMap(node -> node.taints().stream());
   }
 
   Mutation with(RuntimeChanges changes) {

@@ -92,9 +92,16 @@ class EngineerIT {
 
   @BeforeAll
   static void install() {
-    release = new Release(new Sandbox());
+    release =
+        new Release(
+            new Sandbox(),
+            "--feature-gates=MutatingAdmissionPolicy=true",
+            "--runtime-config=admissionregistration.k8s.io/v1beta1=true");
     kueue = new KueueStandIn(release.api);
     replica = new Rollout(release, VALUES, "--set", SECOND_RULE).follow();
+    // Most clusters lack this kind, so the webhook must do without it. A later upgrade restores it.
+    release.api.delete(
+        "/apis/admissionregistration.k8s.io/v1beta1/mutatingadmissionpolicybindings/gpu-usher-reapply");
     release.sandbox.start(
         "controllers",
         Tool.KUBE_CONTROLLER_MANAGER.command(
@@ -385,16 +392,19 @@ class EngineerIT {
         .doesNotContain("secret-project");
   }
 
+  private static KueueCases kueueCases() {
+    return new KueueCases(
+        release.api,
+        kueue,
+        file.getParent(),
+        EngineerIT::apply,
+        arguments -> usher(release.plane.kubeconfig(), arguments));
+  }
+
   @TestFactory
   @Order(5)
   Stream<DynamicTest> besideKueue() {
-    var cases =
-        new KueueCases(
-            release.api,
-            kueue,
-            file.getParent(),
-            EngineerIT::apply,
-            arguments -> usher(release.plane.kubeconfig(), arguments));
+    KueueCases cases = kueueCases();
     release.api.delete(Api.NAMESPACES + "/ml/resourcequotas/team");
     cases.addFlavorsAndQueues();
     return Stream.of(
@@ -402,6 +412,8 @@ class EngineerIT {
         dynamicTest("topology", cases::topologyAwareSchedulingIsKeptFromRefusedAndDoubtedNodes),
         dynamicTest(
             "kinds", cases::everyKindIsPatchedAndCanBeAppliedAgainAfterTheClusterHasChanged),
+        dynamicTest("server-side", cases::aWorkloadCanSwitchToServerSideApply),
+        dynamicTest("tolerations", cases::ownTolerationsThatSufficeAreLeftAlone),
         dynamicTest("missed", cases::aJobThatMissedTheWebhookIsReported));
   }
 
@@ -452,5 +464,12 @@ class EngineerIT {
     assertThat(warnings(DEPLOYMENT.formatted(1).replace("{name: chat}", "{name: other}")))
         .as("a workload passes unseen")
         .isEmpty();
+  }
+
+  /** The test before this one has left the webhook unreachable. */
+  @Test
+  @Order(7)
+  void aJobOfKueueCanBeAppliedAgainInAnOutage() {
+    kueueCases().aJobCanBeAppliedAgainWhileNoReplicaAnswers();
   }
 }

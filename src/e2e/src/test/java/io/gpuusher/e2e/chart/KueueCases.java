@@ -30,6 +30,10 @@ record KueueCases(
     BiFunction<String, String, Command.Result> apply,
     Function<Object[], Command.Result> usher) {
   private static final String JOBS = "/apis/batch/v1/namespaces/ml/jobs";
+
+  /** Without this first line, kubectl takes a manifest in flow style for JSON. */
+  private static final String YAML = "# YAML in flow style\n";
+
   private static final String[] BY_SITE = {"small", "large"};
 
   /** The first proves a need of bf16, and the second is only likely to need more than a T4. */
@@ -44,7 +48,7 @@ record KueueCases(
          affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms:
            [{matchExpressions: [{key: zone, operator: NotIn, values: [far]}]}]}}},
          containers: [{name: c, image: "vllm/vllm-openai:v0.8.5", args: [%s],
-           resources: {limits: {nvidia.com/gpu: 1}}}]}}"""
+           resources: {limits: {nvidia.com/gpu: '1'}}}]}}"""
         .formatted(arguments);
   }
 
@@ -109,7 +113,7 @@ record KueueCases(
     assertThat(kueue.firstOf(pod, BY_SITE)).isEqualTo("large");
 
     Path file = Chart.write(folder.resolve("queued.yaml"), job("j", "by-site", LLAMA));
-    assertThat(explain("-f", file))
+    assertThat(explain("--all", "-f", file))
         .contains("1 of 2 GPU nodes", "Kueue will not choose the flavor small", "GpuMemoryTooSmall")
         .doesNotContain("NodeAffinityMismatch");
 
@@ -148,7 +152,7 @@ record KueueCases(
   void everyKindIsPatchedAndCanBeAppliedAgainAfterTheClusterHasChanged() {
     Map<String, List<JsonNode>> stored = new HashMap<>();
     for (String side : List.of("client", "server")) {
-      stored.put(side, applyEveryKind(side));
+      stored.put(side, applyEveryKind(side, side.equals("server")));
       assertThat(stored.get(side)).allMatch(it -> kueue.firstOf(it, BY_SITE).equals("large"));
     }
 
@@ -158,30 +162,66 @@ record KueueCases(
         .atMost(Chart.LIMIT)
         .until(
             () -> kueue.firstOf(templateOf(job("j", "by-site", LLAMA)), BY_SITE).equals("small"));
-    stored.forEach((side, templates) -> assertThat(applyEveryKind(side)).isEqualTo(templates));
+    stored.forEach(
+        (side, templates) ->
+            assertThat(applyEveryKind(side, side.equals("server"))).isEqualTo(templates));
     api.delete(Api.NODES + "/h100");
   }
 
+  void aWorkloadCanSwitchToServerSideApply() {
+    List<JsonNode> templates = applyEveryKind("switching", false);
+    assertThat(applyEveryKind("switching", false)).isEqualTo(templates);
+
+    assertThat(applyEveryKind("switching", true)).isEqualTo(templates);
+  }
+
+  void ownTolerationsThatSufficeAreLeftAlone() {
+    String job = job("j", "by-site", BF16).replace("key: own", "key: nvidia.com/gpu");
+
+    assertThat(templateOf(job).at("/spec/tolerations").findValuesAsString("key"))
+        .containsExactly("nvidia.com/gpu");
+  }
+
+  /** Applies the Jobs again that an earlier case has applied while a replica still answered. */
+  void aJobCanBeAppliedAgainWhileNoReplicaAnswers() {
+    for (String side : List.of("client", "server")) {
+      JsonNode stored = api.get(JOBS + "/" + side).at("/spec/template");
+      apply
+          .apply(YAML + job(side, "by-site", LLAMA), "--server-side=" + side.equals("server"))
+          .orThrow();
+      assertThat(api.get(JOBS + "/" + side).at("/spec/template")).isEqualTo(stored);
+    }
+    String unchanged = YAML + job("client", "by-site", LLAMA);
+    for (String changed :
+        List.of(
+            unchanged.replace("[far]", "[near]"), unchanged.replace("key: own", "key: other"))) {
+      assertThat(apply.apply(changed, "--server-side=false").err())
+          .as("the author's change is not silently undone")
+          .contains("field is immutable");
+    }
+    apply.apply(unchanged, "--server-side=true").orThrow();
+  }
+
   /** Applies three workloads on the client's or the server's side, and returns their templates. */
-  private List<JsonNode> applyEveryKind(String side) {
+  private List<JsonNode> applyEveryKind(String name, boolean serverSide) {
     String statefulSet =
         "selector: {matchLabels: {app: v}}, template: "
             + template(LLAMA).replace("Never", "Always");
     String jobSet =
         "replicatedJobs: [{name: w, template: {spec: {template: %s}}}]".formatted(template(LLAMA));
     String manifest =
-        String.join(
-            "\n---\n",
-            "# YAML in flow style",
-            job(side, "by-site", LLAMA),
-            workload("apiVersion: apps/v1, kind: StatefulSet", side, "by-site", statefulSet),
-            workload(
-                "apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet", side, "by-site", jobSet));
-    apply.apply(manifest, "--server-side=" + side.equals("server")).orThrow();
+        YAML
+            + String.join(
+                "\n---\n",
+                job(name, "by-site", LLAMA),
+                workload("apiVersion: apps/v1, kind: StatefulSet", name, "by-site", statefulSet),
+                workload(
+                    "apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet", name, "by-site", jobSet));
+    apply.apply(manifest, "--server-side=" + serverSide).orThrow();
     return List.of(
-        api.get(JOBS + "/" + side).at("/spec/template"),
-        api.get("/apis/apps/v1/namespaces/ml/statefulsets/" + side).at("/spec/template"),
-        api.get(KueueStandIn.JOB_SETS + "/" + side)
+        api.get(JOBS + "/" + name).at("/spec/template"),
+        api.get("/apis/apps/v1/namespaces/ml/statefulsets/" + name).at("/spec/template"),
+        api.get(KueueStandIn.JOB_SETS + "/" + name)
             .at("/spec/replicatedJobs/0/template/spec/template"));
   }
 
@@ -207,7 +247,7 @@ record KueueCases(
         .map(JsonNode::toString)
         .anySatisfy(it -> assertThat(it).contains("ml/stuck", "to the flavor small"))
         .anySatisfy(it -> assertThat(it).contains("Job ml/missed", "the flavor small"));
-    assertThat(explain("stuck"))
+    assertThat(explain("stuck", "--all"))
         .contains("Kueue admitted the pod to the flavor small")
         .doesNotContain("change the nodeSelector");
     await()
