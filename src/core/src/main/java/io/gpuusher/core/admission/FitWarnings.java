@@ -77,7 +77,8 @@ record FitWarnings(Pod pod, Mutation mutation, AffinityPlan plan, Fleet fleet, N
   private Stream<Warning> placement() {
     PodInfo info = mutation.infoOf(pod, fleet);
     // Nearly every pod leaves here, before any message is built.
-    if (info.enforced() && fleet.gpuNodes().anyMatch(node -> isLikelyToRun(info, node))) {
+    if (info.enforced()
+        && NodeFilter.representatives(info, fleet).anyMatch(node -> isLikelyToRun(info, node))) {
       return Stream.empty();
     }
     Diagnosis diagnosis = Diagnosis.of(info.tracked(), fleet, filter);

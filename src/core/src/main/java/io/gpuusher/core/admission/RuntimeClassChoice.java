@@ -11,6 +11,8 @@ import io.gpuusher.core.pod.Pod;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * The first step of admission: it decides whether a pod gets the GPU runtime class, and which
@@ -53,14 +55,16 @@ record RuntimeClassChoice(AdmissionSettings settings, Fleet fleet, NodeFilter fi
         mutation
             .with(new RuntimeChanges(settings.runtimeClass(), List.of(), Map.of()))
             .infoOf(pod, fleet);
-    if (fleet.gpuNodes().anyMatch(supported.and(it -> filter.fitsWhenEmpty(with, it, fleet)))) {
+    // With the class, the pod names every label that the tests below look at.
+    Supplier<Stream<NodeState>> nodes = () -> NodeFilter.representatives(with, fleet);
+    if (nodes.get().anyMatch(supported.and(it -> filter.fitsWhenEmpty(with, it, fleet)))) {
       return true;
     }
     PodInfo without = mutation.infoOf(pod, fleet);
     Predicate<NodeState> fits = state -> filter.fitsWhenEmpty(without, state, fleet);
     // The pod fits a node that supports the class, but a recent failure of the runtime has closed
     // that node. The pod should wait for it rather than start without the class.
-    if (fleet.gpuNodes().anyMatch(supported.and(fits))) {
+    if (nodes.get().anyMatch(supported.and(fits))) {
       return true;
     }
     Predicate<NodeState> selected =
@@ -68,9 +72,8 @@ record RuntimeClassChoice(AdmissionSettings settings, Fleet fleet, NodeFilter fi
             pod.isBound()
                 ? state.name().equals(pod.spec().nodeName())
                 : own.selects(state.name(), state.node().labels());
-    return fleet.gpuNodes().noneMatch(fits)
-        && (fleet.gpuNodes().noneMatch(selected)
-            || fleet.gpuNodes().anyMatch(supported.and(selected)));
+    return nodes.get().noneMatch(fits)
+        && (nodes.get().noneMatch(selected) || nodes.get().anyMatch(supported.and(selected)));
   }
 
   /**

@@ -73,11 +73,16 @@ public final class Advisor {
   }
 
   public void add(Node node, Verdict verdict) {
+    add(node, verdict, 1);
+  }
+
+  /** Adds {@code count} nodes that are like this one and gave the same verdict. */
+  void add(Node node, Verdict verdict, int count) {
     alike.merge(
         verdict,
-        new Alike(verdict, node, 1),
+        new Alike(verdict, node, count),
         (known, added) ->
-            new Alike(verdict, remedies.roomier(known.node(), node), known.count() + 1));
+            new Alike(verdict, remedies.roomier(known.node(), node), known.count() + count));
   }
 
   /**

@@ -1,7 +1,6 @@
 package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.Fleet;
-import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.verdict.Effect;
@@ -9,7 +8,6 @@ import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -76,13 +74,14 @@ public record Diagnosis(
   public static Diagnosis of(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo pod = PodInfo.of(fleet, tracked);
     var advisor = new Advisor(tracked.pod(), tracked.needs());
-    List<Verdict> verdicts = new ArrayList<>();
-    for (NodeState node : fleet.gpuNodes().toList()) {
-      Verdict verdict = filter.check(pod, node, fleet);
-      advisor.add(node.node(), verdict);
-      verdicts.add(verdict);
+    Map<Verdict, Integer> distinct = new LinkedHashMap<>();
+    for (NodeFilter.Judged judged : filter.checkAll(pod, fleet)) {
+      if (judged.first().node().isGpuNode()) {
+        advisor.add(judged.first().node(), judged.verdict(), judged.nodes().size());
+        distinct.merge(judged.verdict(), judged.nodes().size(), Integer::sum);
+      }
     }
-    List<Group> all = of(verdicts.stream()).groups();
+    List<Group> all = groupsOf(distinct);
     Distance limit =
         all.stream().anyMatch(it -> it.verdict().distance().compareTo(Distance.NOT_SELECTED) < 0)
             ? Distance.NOT_SELECTED
@@ -99,20 +98,20 @@ public record Diagnosis(
   public static Diagnosis of(Stream<Verdict> verdicts) {
     Map<Verdict, Integer> distinct = new LinkedHashMap<>();
     verdicts.forEach(verdict -> distinct.merge(verdict, 1, Integer::sum));
+    return new Diagnosis(groupsOf(distinct), List.of(), "", null);
+  }
+
+  private static List<Group> groupsOf(Map<Verdict, Integer> nodesByVerdict) {
     Map<Verdict, Integer> decisive = new LinkedHashMap<>();
-    distinct.forEach(
+    nodesByVerdict.forEach(
         (verdict, nodes) -> decisive.merge(new Verdict(verdict.decisive()), nodes, Integer::sum));
-    return new Diagnosis(
-        decisive.entrySet().stream()
-            .map(it -> new Group(it.getKey(), it.getValue()))
-            .sorted(
-                Comparator.<Group, Distance>comparing(it -> it.verdict().distance())
-                    .thenComparingInt(it -> it.verdict().reasons().size())
-                    .thenComparingInt(it -> -it.nodes()))
-            .toList(),
-        List.of(),
-        "",
-        null);
+    return decisive.entrySet().stream()
+        .map(it -> new Group(it.getKey(), it.getValue()))
+        .sorted(
+            Comparator.<Group, Distance>comparing(it -> it.verdict().distance())
+                .thenComparingInt(it -> it.verdict().reasons().size())
+                .thenComparingInt(it -> -it.nodes()))
+        .toList();
   }
 
   public int nodes(Predicate<Verdict> which) {

@@ -51,7 +51,8 @@ final class GpuRules {
         reasons.addAll(need.check(requirements.demand(), node));
       }
     }
-    if (requirements.needs().of(SeparateGpus.class).isEmpty()) {
+    if (requirements.demand().widest() > 1
+        && requirements.needs().of(SeparateGpus.class).isEmpty()) {
       separateGpus(requirements.demand(), node, reasons);
     }
     if (!requirements.needs().ranWellWithMemoryOf(requirements.demand(), node)) {
@@ -73,8 +74,7 @@ final class GpuRules {
         .forEach(
             (resource, count) -> {
               Sharing sharing = node.sharingOf(resource);
-              if (demand.widest() > 1
-                  && count > 1
+              if (count > 1
                   && sharing != Sharing.NONE
                   && !(sharing.isReplicated() && node.sharedCards().unitsAreShares())) {
                 reasons.add(
@@ -100,7 +100,7 @@ final class GpuRules {
   private static void unknownBuild(
       PodRequirements requirements, GpuFacts node, Set<Reason> reasons) {
     Needs needs = requirements.needs();
-    if (needs.of(Kernels.class).isEmpty()) {
+    if (hasUnusualGpu(node) && needs.of(Kernels.class).isEmpty()) {
       boolean expectsNewest =
           needs.of(MinCuda.class).stream().anyMatch(it -> it.version().atLeast(FIRST_FOR_NEWEST))
               || needs.of(MinCapability.class).stream()
@@ -118,10 +118,10 @@ final class GpuRules {
                           "compute capability " + gpu + ", which many builds lack",
                           "list the image's kernels in the annotation gpu-usher.io/cuda-archs, or set images.registries so that Usher can read them")));
     }
-    if (needs.of(MinMemory.class).isEmpty()
+    if (node.sharingOf(GpuResources.WHOLE) == Sharing.MIG
+        && needs.of(MinMemory.class).isEmpty()
         && requirements.demand().of(GpuResources.WHOLE) == 1
-        && requirements.demand().claimed().accepts(false)
-        && node.sharingOf(GpuResources.WHOLE) == Sharing.MIG) {
+        && requirements.demand().claimed().accepts(false)) {
       reasons.add(
           new Reason(
               ReasonCode.GPU_MEMORY_TOO_SMALL,
@@ -130,6 +130,15 @@ final class GpuRules {
               "only MIG slices",
               "state the need in the annotation gpu-usher.io/min-gpu-memory"));
     }
+  }
+
+  private static boolean hasUnusualGpu(GpuFacts node) {
+    for (Capability gpu : node.capabilities()) {
+      if (!gpu.atLeast(OLDEST_IN_USE) || gpu.atLeast(NEWEST)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static void inService(String handler, GpuFacts node, Set<Reason> reasons) {

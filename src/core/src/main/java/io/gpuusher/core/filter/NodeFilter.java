@@ -1,6 +1,7 @@
 package io.gpuusher.core.filter;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeKinds;
 import io.gpuusher.core.fleet.NodePool;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
@@ -11,11 +12,15 @@ import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +29,13 @@ import org.jspecify.annotations.Nullable;
  * caches verdicts and is not thread-safe.
  */
 public final class NodeFilter {
+  /** Nodes that give a pod the same verdict, in order of name. */
+  public record Judged(Verdict verdict, List<NodeState> nodes) {
+    public NodeState first() {
+      return nodes.get(0);
+    }
+  }
+
   private static final int MAX_ASKS = 128;
   private static final int MAX_KINDS = 256;
 
@@ -117,6 +129,67 @@ public final class NodeFilter {
     return (state.node().allocatable().holds(pod.amounts()) || !pod.pod().spec().claims().isEmpty())
         && checkFacts(pod.requirements(), state.node().facts()).fitsNow()
         && check(pod, state, fleet).fitsWhenEmpty();
+  }
+
+  /**
+   * Returns the result of {@link #check} for every node of the fleet, in the order of each group's
+   * first node. The nodes of one kind differ only in which requests they have room for, so one
+   * check serves all that have room for the same.
+   */
+  public List<Judged> checkAll(PodInfo pod, Fleet fleet) {
+    List<Judged> judged = new ArrayList<>();
+    for (NodeKinds.Kind kind : fleet.kindsFor(pod.pod().spec().constraints()).toList()) {
+      Collection<List<NodeState>> groups =
+          dependsOnTheVeryNode(pod, kind)
+              ? kind.nodes().stream().map(List::of).toList()
+              : byRoom(pod, kind.nodes());
+      groups.forEach(nodes -> judged.add(new Judged(check(pod, nodes.get(0), fleet), nodes)));
+    }
+    judged.sort(Comparator.comparingInt(it -> fleet.indexOf(it.first().name())));
+    return judged;
+  }
+
+  /**
+   * Returns GPU nodes that stand for all others in {@link #fitsWhenEmpty}: if the pod fits any node
+   * of the fleet when that is empty, it fits one of these.
+   */
+  public static Stream<NodeState> representatives(PodInfo pod, Fleet fleet) {
+    return fleet
+        .kindsFor(pod.pod().spec().constraints())
+        .filter(kind -> kind.roomiest().node().isGpuNode())
+        .flatMap(
+            kind ->
+                dependsOnTheVeryNode(pod, kind)
+                    ? kind.nodes().stream()
+                    : Stream.of(kind.roomiest()));
+  }
+
+  /** Returns whether the verdict also depends on a node's name, links, devices or other pods. */
+  private static boolean dependsOnTheVeryNode(PodInfo pod, NodeKinds.Kind kind) {
+    GpuFacts facts = kind.roomiest().node().facts();
+    return pod.pod().isBound()
+        || !pod.pod().spec().claims().isEmpty()
+        || pod.promise() != null
+        || pod.amounts().gpus().size() > 1
+        || !facts.slices().isEmpty()
+        || facts.sharedCards().count() > 0;
+  }
+
+  /** Groups nodes of one kind by the comparisons that {@link NodeResources#shortages} makes. */
+  private static Collection<List<NodeState>> byRoom(PodInfo pod, List<NodeState> nodes) {
+    Resources asked = pod.amounts();
+    long gpus = asked.gpus(pod.resource());
+    Map<Integer, List<NodeState>> groups = new HashMap<>();
+    for (NodeState state : nodes) {
+      Resources free = state.free();
+      int shortages =
+          (gpus > free.gpus(pod.resource()) ? 1 : 0)
+              | (asked.cpuMilli() > free.cpuMilli() ? 2 : 0)
+              | (asked.memoryBytes() > free.memoryBytes() ? 4 : 0)
+              | (asked.memoryBytes() > state.node().allocatable().memoryBytes() ? 8 : 0);
+      groups.computeIfAbsent(shortages, key -> new ArrayList<>()).add(state);
+    }
+    return groups.values();
   }
 
   /** Returns the names of the pools from which Karpenter could add a node that fits the pod. */

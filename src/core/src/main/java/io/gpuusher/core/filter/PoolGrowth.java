@@ -11,6 +11,7 @@ import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * Predicts whether an autoscaler will add a node for a pod, by the autoscaler's own rule.
@@ -40,7 +41,7 @@ public final class PoolGrowth {
   public static Optional<String> obstacle(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo pod = PodInfo.of(fleet, tracked);
     return nodeCountedOn(pod, fleet, filter)
-        .filter(node -> fleet.gpuNodes().noneMatch(it -> canTakeNow(pod, it, fleet, filter)))
+        .filter(node -> filter.checkAll(pod, fleet).stream().noneMatch(PoolGrowth::canTakeNow))
         .map(
             node ->
                 "an autoscaler adds no node while it expects the pod on "
@@ -48,8 +49,8 @@ public final class PoolGrowth {
                     + ", which has room and which only GPU Usher refuses");
   }
 
-  private static boolean canTakeNow(PodInfo pod, NodeState state, Fleet fleet, NodeFilter filter) {
-    return filter.check(pod, state, fleet).objections().stream()
+  private static boolean canTakeNow(NodeFilter.Judged nodes) {
+    return nodes.verdict().objections().stream()
         .allMatch(it -> it.code().equals(ReasonCode.SCHEDULER_WAITS));
   }
 
@@ -58,15 +59,20 @@ public final class PoolGrowth {
       return Optional.empty();
     }
     boolean karpenter = !fleet.cluster().pools().isEmpty();
-    return fleet
-        .gpuNodes()
-        .filter(state -> karpenter || NodePool.nameLabelOf(state.node()).isPresent())
-        .filter(state -> state.free().holds(pod.amounts()))
-        .filter(state -> state.node().admits(pod.pod().spec().constraints()))
+    Predicate<NodeState> isAutoscaled =
+        state -> karpenter || NodePool.nameLabelOf(state.node()).isPresent();
+    if (NodeFilter.representatives(pod, fleet).noneMatch(isAutoscaled)) {
+      return Optional.empty();
+    }
+    return filter.checkAll(pod, fleet).stream()
         .filter(
-            state ->
-                filter.check(pod, state, fleet).reasons().stream()
+            it ->
+                it.verdict().reasons().stream()
                     .anyMatch(reason -> isHiddenRefusal(reason, karpenter)))
+        .map(NodeFilter.Judged::first)
+        .filter(isAutoscaled)
+        .filter(state -> state.node().isGpuNode() && state.free().holds(pod.amounts()))
+        .filter(state -> state.node().admits(pod.pod().spec().constraints()))
         .findFirst();
   }
 

@@ -35,7 +35,8 @@ public record Replicas(int wanted, int fitting) {
    */
   public static boolean noNodeFits(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     PodInfo pod = PodInfo.of(fleet, tracked);
-    return fleet.gpuNodes().noneMatch(node -> filter.fitsWhenEmpty(pod, node, fleet))
+    return NodeFilter.representatives(pod, fleet)
+            .noneMatch(node -> filter.fitsWhenEmpty(pod, node, fleet))
         && PoolGrowth.poolsFor(tracked, fleet, filter).isEmpty();
   }
 

@@ -3,6 +3,7 @@ package io.gpuusher.core.fleet;
 import io.gpuusher.core.history.History;
 import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import java.util.Collection;
 import java.util.List;
@@ -26,6 +27,7 @@ public final class Fleet {
   private final ClusterFacts cluster;
   private final Catalogue catalogue;
   private final long nodesRevision;
+  private final NodeKinds kinds;
   private final long arrivals;
   private final NominationFacts nominationFacts;
   private final History storedHistory;
@@ -42,7 +44,9 @@ public final class Fleet {
       ClusterFacts cluster,
       Catalogue catalogue,
       long nodesRevision,
+      NodeKinds kinds,
       NominationFacts nominationFacts) {
+    this.kinds = kinds;
     this.nominationFacts = nominationFacts;
     this.nodesRevision = nodesRevision;
     this.catalogue = catalogue;
@@ -65,6 +69,11 @@ public final class Fleet {
 
   public Stream<NodeState> gpuNodes() {
     return nodes.stream().filter(state -> state.node().isGpuNode());
+  }
+
+  /** Returns all nodes, grouped into the kinds that a pod with these constraints can tell apart. */
+  public Stream<NodeKinds.Kind> kindsFor(NodeConstraints pod) {
+    return kinds.of(nodes, pod);
   }
 
   /** Returns the node's index in {@link #nodes}, or -1 for an unknown node. */

@@ -62,6 +62,7 @@ public final class FleetBuilder {
   private boolean membersChanged;
   private boolean profilesCounted;
   private long nodesRevision;
+  private NodeKinds kinds = new NodeKinds();
 
   public FleetBuilder(Catalogue catalogue) {
     this.catalogue = catalogue;
@@ -72,7 +73,7 @@ public final class FleetBuilder {
     Node before = nodes.put(node.name(), node);
     membersChanged |= before == null;
     if (before == null || !before.suitsTheSamePodsAs(node)) {
-      nodesRevision++;
+      reviseNodes();
     }
 
     changedNodes.add(node.name());
@@ -90,7 +91,7 @@ public final class FleetBuilder {
     Node before = nodes.remove(name);
     membersChanged |= before != null;
     changedNodes.add(name);
-    nodesRevision++;
+    reviseNodes();
 
     countProfile(before, -1);
     return before;
@@ -225,7 +226,13 @@ public final class FleetBuilder {
         cluster,
         catalogue,
         nodesRevision,
+        kinds,
         nominationIndex.facts());
+  }
+
+  private void reviseNodes() {
+    nodesRevision++;
+    kinds = new NodeKinds();
   }
 
   private void reindex() {

@@ -15,7 +15,14 @@ public record SelectorTerm(List<Requirement> expressions, List<Requirement> fiel
   }
 
   public boolean matches(String nodeName, Map<String, String> labels) {
-    return !isEmpty() && failures(nodeName, labels).findAny().isEmpty();
+    for (Requirement expression : expressions) {
+      if (!expression.matches(labels)) {
+        return false;
+      }
+    }
+    return fields.isEmpty()
+        ? !expressions.isEmpty()
+        : failures(nodeName, labels).findAny().isEmpty();
   }
 
   public Stream<Requirement> failures(String nodeName, Map<String, String> labels) {

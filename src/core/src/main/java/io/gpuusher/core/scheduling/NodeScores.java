@@ -3,6 +3,7 @@ package io.gpuusher.core.scheduling;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuusher.core.filter.LinkForecasts;
+import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
@@ -15,6 +16,7 @@ import io.gpuusher.core.verdict.Verdict;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,8 +77,12 @@ public final class NodeScores {
     CycleState cycle = new CycleState(cache, fleet, pod, nowMillis);
     List<Scored> nodes = new ArrayList<>();
     Map<NodeInfo, Verdict> passed = new LinkedHashMap<>();
+    var verdicts = new IdentityHashMap<NodeState, Verdict>(fleet.nodes().size());
+    for (NodeFilter.Judged judged : cache.filter.checkAll(pod, fleet)) {
+      judged.nodes().forEach(state -> verdicts.put(state, judged.verdict()));
+    }
     for (NodeInfo nodeInfo : cache.nodeInfos()) {
-      Verdict verdict = cache.filter.check(pod, nodeInfo.state(), fleet);
+      Verdict verdict = requireNonNull(verdicts.get(nodeInfo.state()));
       Rejection reserved =
           verdict.fitsNow() && !pod.pod().isBound() ? cycle.rejection(nodeInfo) : null;
       if (verdict.fitsNow() && reserved == null) {

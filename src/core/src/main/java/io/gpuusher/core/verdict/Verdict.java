@@ -3,10 +3,27 @@ package io.gpuusher.core.verdict;
 import io.gpuusher.core.verdict.ReasonCode.Distance;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** All the reasons against one node for one pod. A node without any fits. */
-public record Verdict(List<Reason> reasons) {
+/**
+ * All the reasons against one node for one pod. A node without any fits. Thousands of nodes may
+ * share one verdict, and reports sort and group the nodes by it, so a verdict remembers its hash
+ * and its decisive reasons. It is immutable otherwise, and any thread may use it.
+ */
+public final class Verdict {
   public static final Verdict FITS = new Verdict(List.of());
+
+  private final List<Reason> reasons;
+  private volatile @Nullable List<Reason> decisive;
+  private int hash;
+
+  public Verdict(List<Reason> reasons) {
+    this.reasons = reasons;
+  }
+
+  public List<Reason> reasons() {
+    return reasons;
+  }
 
   public static Verdict of(Reason reason) {
     return new Verdict(List.of(reason));
@@ -54,7 +71,7 @@ public record Verdict(List<Reason> reasons) {
   }
 
   public Distance distance() {
-    return decisive().stream().map(Reason::distance).findFirst().orElse(Distance.BUSY);
+    return decisive().isEmpty() ? Distance.BUSY : decisive().get(0).distance();
   }
 
   /**
@@ -62,6 +79,15 @@ public record Verdict(List<Reason> reasons) {
    * matter to a pod that cannot run there.
    */
   public List<Reason> decisive() {
+    List<Reason> known = decisive;
+    if (known == null) {
+      known = findDecisive();
+      decisive = known;
+    }
+    return known;
+  }
+
+  private List<Reason> findDecisive() {
     boolean fits = fitsNow();
     List<Reason> binding =
         objections().stream().filter(it -> fits || it.effect() != Effect.UNENFORCED).toList();
@@ -79,5 +105,23 @@ public record Verdict(List<Reason> reasons) {
     List<Reason> all = new ArrayList<>(reasons);
     all.addAll(more);
     return new Verdict(List.copyOf(all));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Verdict verdict && reasons.equals(verdict.reasons);
+  }
+
+  @Override
+  public int hashCode() {
+    if (hash == 0) {
+      hash = reasons.hashCode();
+    }
+    return hash;
+  }
+
+  @Override
+  public String toString() {
+    return reasons.toString();
   }
 }

@@ -30,6 +30,7 @@ public final class Bench implements Callable<Integer> {
     HEAP,
     RESIDENT,
     DIFFERENTIAL,
+    COMMANDS,
     USAGE,
     INSPECT,
     SLICES,
@@ -40,7 +41,7 @@ public final class Bench implements Callable<Integer> {
   @Parameters(
       paramLabel = "MEASURE",
       description =
-          "Any of throughput, latency, admission, steps, heap, resident, differential, usage, inspect, slices, claims and soak; without any, the first seven.")
+          "Any of throughput, latency, admission, steps, heap, resident, differential, commands, usage, inspect, slices, claims and soak; without any, the first seven.")
   private List<Measure> measures = new ArrayList<>();
 
   @Mixin private Sizes sizes;
@@ -96,6 +97,9 @@ public final class Bench implements Callable<Integer> {
       }
     }
     boolean rulesHeld = !chosen.contains(Measure.DIFFERENTIAL) || Seeds.run(sizes, System.out);
+    if (chosen.contains(Measure.COMMANDS)) {
+      Commands.measure(sizes).print(System.out);
+    }
     if (chosen.contains(Measure.USAGE)) {
       UsageSum.measure(sizes).print(System.out);
     }

@@ -89,10 +89,9 @@ public record DriverChange(Version driver, Map<String, String> selector) {
       // only the nodes that are ruled out for reasons other than the pod's GPU needs.
       PodInfo pod = PodInfo.of(fleet, first);
       List<Node> nodes =
-          fleet
-              .gpuNodes()
-              .filter(
-                  it -> filter.check(pod, it, fleet).distance().compareTo(Distance.TOO_SMALL) < 0)
+          filter.checkAll(pod, fleet).stream()
+              .filter(it -> it.verdict().distance().compareTo(Distance.TOO_SMALL) < 0)
+              .flatMap(it -> it.nodes().stream())
               .map(NodeState::node)
               .toList();
       long before = fitting(nodes.stream().map(Node::facts), first, enforcement);
