@@ -69,6 +69,7 @@ public record NodeDecoder(GpuResources resources) {
             key ->
                 key.equals(NodeObject.TOPOLOGY_ANNOTATION)
                     || key.equals(NodeObject.HAMI_ANNOTATION)
+                    || key.equals(NodeObject.POOL_HASH_ANNOTATION)
                     || key.startsWith(NodeObject.GKE_DRIVER_PREFIX)),
         SharedValues.of(taints(node)),
         offered,

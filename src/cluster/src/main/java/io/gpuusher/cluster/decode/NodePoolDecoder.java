@@ -3,6 +3,7 @@ package io.gpuusher.cluster.decode;
 import io.gpuusher.core.fleet.NodePool;
 import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.format.json.Field;
@@ -23,7 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 public record NodePoolDecoder(Decoders decoders) {
   public static final Fields FIELDS =
       Fields.of("spec")
-          .and("metadata", Fields.of("name", "uid", "resourceVersion"))
+          .and("metadata", Fields.of("name", "uid", "resourceVersion", "annotations"))
           .and("status", Fields.of("resources"));
 
   /** The memory of a sample node, and its CPU where that is unknown. It is enough for any pod. */
@@ -60,7 +61,8 @@ public record NodePoolDecoder(Decoders decoders) {
         InstanceType.of(provider(template, keys), decoders.catalogue()).stream()
             .filter(type -> isWithinLimits(type, pool) && allows(requirements, type))
             .map(type -> node(type, labels, taints))
-            .toList());
+            .toList(),
+        pool.get("metadata").get("annotations").get(NodeObject.POOL_HASH_ANNOTATION).text());
   }
 
   /** Decodes a requirement, and rewrites Karpenter's own operators Gte and Lte as Gt and Lt. */

@@ -107,8 +107,14 @@ public final class Admission {
         routed.with(
             new RuntimeClassChoice(settings, fleet, filter)
                 .choose(pod, routed, resolution.driverCapabilities()));
+    boolean hasExtender =
+        settings
+            .routing()
+            .extenderSchedulers()
+            .contains(scheduler.isEmpty() ? pod.spec().scheduler() : scheduler);
     AffinityChoice.Result affinity =
-        new AffinityChoice(settings.routing(), planner, fleet, filter).choose(pod, withClass);
+        new AffinityChoice(planner, fleet, filter, withClass.infoOf(pod, fleet), hasExtender)
+            .choose();
     Mutation mutation = withClass.with(affinity.changes());
     AffinityPlan demands = planner.demands(mutation.needs(), pod.demand(), fleet);
     List<Warning> ofFit = new FitWarnings(pod, mutation, demands, fleet, filter).all();

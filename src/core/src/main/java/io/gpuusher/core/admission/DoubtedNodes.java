@@ -11,11 +11,8 @@ import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.verdict.Effect;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Turns doubts about nodes into preferred node affinity, so that a scheduler that does not call the
@@ -24,10 +21,10 @@ import java.util.stream.Stream;
 final class DoubtedNodes {
   private static final List<String> KEYS =
       List.of(
-          "nvidia.com/gpu.product",
+          DiscoveryLabels.PRODUCT,
           DiscoveryLabels.DRIVER_BRANCH,
           InstanceType.LABEL,
-          UnfitNodes.HOSTNAME);
+          Node.HOSTNAME_LABEL);
   private static final List<Effect> LEVELS =
       List.of(Effect.LOW_DOUBT, Effect.MEDIUM_DOUBT, Effect.HIGH_DOUBT);
   private static final int WEIGHT = 30;
@@ -75,19 +72,12 @@ final class DoubtedNodes {
       return terms;
     }
     for (String key : KEYS.stream().filter(usableKey).toList()) {
-      Set<String> values =
-          left.stream()
-              .flatMap(node -> Stream.ofNullable(node.labels().get(key)))
-              .collect(Collectors.toCollection(TreeSet::new));
-      nodes.stream()
-          .filter(doubted.negate())
-          .forEach(node -> values.remove(node.labels().getOrDefault(key, "")));
-      if (!values.isEmpty()) {
-        Requirement term =
-            Requirement.notIn(key, values.stream().limit(UnfitNodes.MAX_NAMES).toList());
-        terms.add(term);
-        left.removeIf(node -> !term.matches(node.labels()));
-      }
+      LabelExclusion.of(key, left.stream(), nodes.stream().filter(doubted.negate()))
+          .ifPresent(
+              term -> {
+                terms.add(term);
+                left.removeIf(node -> !term.matches(node.labels()));
+              });
     }
     return terms;
   }

@@ -10,6 +10,7 @@ import io.gpuusher.core.filter.Suitability;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.ResourceFlavor;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Requirement;
@@ -20,8 +21,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -31,24 +32,20 @@ import java.util.stream.Stream;
  * each unwanted flavor is excluded by one of its own labels.
  */
 final class FlavorExclusions {
-  private static final String PRODUCT = "nvidia.com/gpu.product";
-  private static final String HOSTNAME = "kubernetes.io/hostname";
-
-  /** These two limits keep the pod small. What lies beyond them is not excluded. */
+  /** This limit keeps the pod small. A flavor that would take more terms is not excluded. */
   private static final int MAX_ALTERNATIVES = 8;
 
-  private static final int MAX_HOSTNAMES = 64;
+  private static final String FIX =
+      ". Fix: use another queue, or give this queue a flavor that fits";
 
   private final TrackedPod pod;
   private final FlavorOptions options;
   private final Fleet fleet;
-  private final Predicate<String> isSafeKey;
+
   private final List<FlavorVerdict> unwanted;
   private final List<ResourceFlavor> kept;
 
-  private FlavorExclusions(
-      TrackedPod pod, FlavorOptions options, Fleet fleet, Predicate<String> isSafeKey) {
-    this.isSafeKey = isSafeKey;
+  private FlavorExclusions(TrackedPod pod, FlavorOptions options, Fleet fleet) {
     this.pod = pod;
     this.options = options;
     this.fleet = fleet;
@@ -61,35 +58,41 @@ final class FlavorExclusions {
     kept = options.listed().stream().filter(it -> !unwantedNames.contains(it.name())).toList();
   }
 
-  /**
-   * Returns the exclusions for a pod that has only its author's affinity, if Kueue queues it.
-   *
-   * @param isSafeKey false for a label that may surprise Karpenter on a new node, after which it
-   *     would buy the next
-   */
-  static Optional<FlavorExclusions> of(TrackedPod pod, Fleet fleet, Predicate<String> isSafeKey) {
-    return FlavorOptions.of(pod, fleet)
-        .map(options -> new FlavorExclusions(pod, options, fleet, isSafeKey));
+  /** Returns the exclusions for a pod that has only its author's affinity, if Kueue queues it. */
+  static Optional<FlavorExclusions> of(TrackedPod pod, Fleet fleet) {
+    return FlavorOptions.of(pod, fleet).map(options -> new FlavorExclusions(pod, options, fleet));
   }
 
-  /** Returns a plan that also excludes the unwanted flavors which {@code plan} leaves open. */
-  AffinityPlan addTo(AffinityPlan plan) {
-    Map<String, Set<String>> valuesByKey = new TreeMap<>();
+  /**
+   * Returns whether Kueue will put this key into the pod's nodeSelector, whichever of the wanted
+   * flavors it chooses.
+   */
+  boolean selectsBy(String key) {
+    Predicate<FlavorVerdict> hasKey = it -> it.flavor().nodeLabels().containsKey(key);
+    return options.open().anyMatch(hasKey)
+        && options.open().filter(it -> !options.isUnwanted(it)).allMatch(hasKey);
+  }
+
+  /**
+   * Returns a plan that also excludes the unwanted flavors which {@code plan} leaves open.
+   *
+   * @param complete gives the affinity that the pod would get from a plan. Under Karpenter that may
+   *     drop an exclusion from some terms, and the flavor is then excluded by another label.
+   */
+  AffinityPlan addTo(AffinityPlan plan, UnaryOperator<AffinityPlan> complete) {
     AffinityPlan narrowed = plan;
     for (FlavorVerdict option : unwanted) {
-      if (isOpen(option, narrowed.and(notIn(valuesByKey)))) {
-        Optional<Map.Entry<String, String>> label = labelThatSeparates(option);
-        if (label.isPresent()) {
-          valuesByKey
-              .computeIfAbsent(label.get().getKey(), key -> new TreeSet<>())
-              .add(label.get().getValue());
-        } else {
-          narrowed = withoutCombination(option.flavor(), narrowed);
-        }
-      }
+      AffinityPlan before = narrowed;
+      Stream<AffinityPlan> byOneLabel =
+          labelsThatSeparate(option).map(label -> before.without(label.getKey(), label.getValue()));
+      narrowed =
+          Stream.of(Stream.of(before), byOneLabel, withoutCombination(option.flavor(), before))
+              .flatMap(candidates -> candidates)
+              .filter(candidate -> !isOpen(option, complete.apply(candidate)))
+              .findFirst()
+              .orElse(before);
     }
-    narrowed = narrowed.and(notIn(valuesByKey));
-    return narrowed.and(topologyExclusions(narrowed));
+    return withTopologyExclusions(narrowed, complete);
   }
 
   /** Returns what the author should know of the flavors that the final plan leaves to Kueue. */
@@ -101,7 +104,7 @@ final class FlavorExclusions {
     if (!options.hasPossibleFlavor()) {
       return unwanted.stream()
           .limit(2)
-          .map(it -> queue.get() + " has no flavor that fits; it has " + it.describe())
+          .map(it -> queue.get() + " has no flavor that fits; it has " + it.describe() + FIX)
           .toList();
     }
     return options
@@ -114,7 +117,8 @@ final class FlavorExclusions {
                         ? "for lack of nodeLabels that set it apart"
                         : "as no better flavor has quota and nodes for all pods")
                     + ", Kueue may choose "
-                    + it.describe())
+                    + it.describe()
+                    + FIX)
         .toList();
   }
 
@@ -125,44 +129,42 @@ final class FlavorExclusions {
   }
 
   /**
-   * Returns a label of the flavor that no kept flavor and none of their better nodes has. A label
-   * that names the GPU comes first, because it also holds for the nodes that join later. Only such
-   * a label may exclude the last flavor: a label like {@code pool=gpu} would also keep the pod from
-   * the better nodes that are added to that pool for it.
+   * Returns the labels of the flavor that no kept flavor and none of their better nodes has. A
+   * label that names the GPU comes first, because it also holds for the nodes that join later. Only
+   * such a label may exclude the last flavor: a label like {@code pool=gpu} would also keep the pod
+   * from the better nodes that are added to that pool for it.
    */
-  private Optional<Map.Entry<String, String>> labelThatSeparates(FlavorVerdict option) {
+  private Stream<Map.Entry<String, String>> labelsThatSeparate(FlavorVerdict option) {
     List<Node> better =
         options.all().stream()
             .filter(it -> !options.isUnwanted(it))
             .flatMap(it -> betterThan(option.suitability(), it))
             .toList();
     return option.flavor().nodeLabels().entrySet().stream()
-        .filter(label -> mayExclude(label.getKey()))
         .filter(label -> namesGpu(label) || options.hasPossibleFlavor())
         .filter(label -> kept.stream().noneMatch(it -> has(it.nodeLabels(), label)))
         .filter(label -> better.stream().noneMatch(it -> has(it.labels(), label)))
-        .min(
+        .sorted(
             Comparator.<Map.Entry<String, String>, Boolean>comparing(label -> !namesGpu(label))
                 .thenComparing(label -> !isKeyOfKeptFlavor(label.getKey()))
                 .thenComparing(Map.Entry::getKey));
   }
 
   /** Where only all its labels together set a flavor apart, a node must differ in one of them. */
-  private AffinityPlan withoutCombination(ResourceFlavor flavor, AffinityPlan plan) {
+  private Stream<AffinityPlan> withoutCombination(ResourceFlavor flavor, AffinityPlan plan) {
     Map<String, String> labels = new TreeMap<>(flavor.nodeLabels());
     if (labels.size() < 2
         || labels.size() * plan.alternatives().size() > MAX_ALTERNATIVES
         || !options.hasPossibleFlavor()
-        || !labels.keySet().stream().allMatch(this::mayExclude)
         || kept.stream().anyMatch(it -> flavor.matches(it.nodeLabels()))) {
-      return plan;
+      return Stream.empty();
     }
     List<List<Requirement>> alternatives = new ArrayList<>();
     labels.forEach(
         (key, value) ->
             alternatives.addAll(
                 plan.and(List.of(Requirement.notIn(key, List.of(value)))).alternatives()));
-    return new AffinityPlan(alternatives, plan.coarse());
+    return Stream.of(new AffinityPlan(alternatives, plan.coarse()));
   }
 
   /**
@@ -171,43 +173,38 @@ final class FlavorExclusions {
    * the other nodes can run all the pods. Karpenter buys no node for a pod that names nodes, but
    * Kueue pins these pods to nodes that exist.
    */
-  private List<Requirement> topologyExclusions(AffinityPlan plan) {
-    List<FlavorVerdict> open = options.open().filter(it -> isOpen(it, plan)).toList();
+  private AffinityPlan withTopologyExclusions(
+      AffinityPlan plan, UnaryOperator<AffinityPlan> complete) {
+    AffinityPlan before = complete.apply(plan);
+    List<FlavorVerdict> open = options.open().filter(it -> isOpen(it, before)).toList();
     if (!options.hasSuitedFlavor() || !open.stream().allMatch(it -> it.flavor().topologyAware())) {
-      return List.of();
+      return plan;
     }
     List<Node> suited = open.stream().flatMap(it -> it.nodes(Suitability.SUITED).stream()).toList();
     List<Node> others =
         open.stream()
             .flatMap(it -> Stream.of(Suitability.HIGHLY_DOUBTED, Suitability.UNFIT).map(it::nodes))
             .flatMap(List::stream)
-            .filter(node -> plan.allows(node.labels()))
+            .filter(node -> before.allows(node.labels()))
             .toList();
-    Set<String> products =
-        valuesOf(PRODUCT, others.stream().filter(node -> isSafeKey.test(PRODUCT)));
-    products.removeAll(valuesOf(PRODUCT, suited.stream()));
+    AffinityPlan byProduct =
+        plan.and(
+            LabelExclusion.of(DiscoveryLabels.PRODUCT, others.stream(), suited.stream()).stream()
+                .toList());
+
+    AffinityPlan after = complete.apply(byProduct);
     var verdicts = new LastingVerdicts(pod, fleet, new NodeFilter());
-    Stream<Node> faulty =
-        suited.stream().filter(it -> plan.allows(it.labels()) && !verdicts.whenEmpty(it).fitsNow());
-    Stream<Node> unnamed =
-        others.stream().filter(it -> !products.contains(it.labels().getOrDefault(PRODUCT, "")));
-    Set<String> hosts = valuesOf(HOSTNAME, Stream.concat(faulty, unnamed).limit(MAX_HOSTNAMES));
-    return notIn(new TreeMap<>(Map.of(PRODUCT, products, HOSTNAME, hosts)));
+    Stream<Node> faulty = suited.stream().filter(it -> !verdicts.whenEmpty(it).fitsNow());
+    Stream<Node> left =
+        Stream.concat(faulty, others.stream()).filter(node -> after.allows(node.labels()));
+    return byProduct.and(
+        LabelExclusion.of(Node.HOSTNAME_LABEL, left, Stream.empty()).stream().toList());
   }
 
   private static Stream<Node> betterThan(Suitability level, FlavorVerdict option) {
     return Stream.of(Suitability.values())
         .filter(it -> it.compareTo(level) < 0)
         .flatMap(it -> option.nodes(it).stream());
-  }
-
-  /** If every remaining flavor has the key, Kueue's nodeSelector demands as much of a new node. */
-  private boolean mayExclude(String key) {
-    return isSafeKey.test(key)
-        || options
-            .open()
-            .filter(it -> !options.isUnwanted(it))
-            .allMatch(it -> it.flavor().nodeLabels().containsKey(key));
   }
 
   private boolean namesGpu(Map.Entry<String, String> label) {
@@ -220,18 +217,5 @@ final class FlavorExclusions {
 
   private static boolean has(Map<String, String> labels, Map.Entry<String, String> label) {
     return label.getValue().equals(labels.get(label.getKey()));
-  }
-
-  private static Set<String> valuesOf(String key, Stream<Node> nodes) {
-    return nodes
-        .flatMap(node -> Stream.ofNullable(node.labels().get(key)))
-        .collect(Collectors.toCollection(TreeSet::new));
-  }
-
-  private static List<Requirement> notIn(Map<String, Set<String>> valuesByKey) {
-    return valuesByKey.entrySet().stream()
-        .filter(it -> !it.getValue().isEmpty())
-        .map(it -> Requirement.notIn(it.getKey(), it.getValue()))
-        .toList();
   }
 }

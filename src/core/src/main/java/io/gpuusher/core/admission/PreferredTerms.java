@@ -2,6 +2,7 @@ package io.gpuusher.core.admission;
 
 import io.gpuusher.core.admission.affinity.AffinityPlanner;
 import io.gpuusher.core.admission.affinity.Autoscaler;
+import io.gpuusher.core.admission.affinity.TermChanges;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.filter.PodRequirements;
@@ -17,15 +18,17 @@ import java.util.stream.Stream;
 /**
  * Chooses the preferred node affinity, which carries lessons and doubts.
  *
- * @param pod with the required affinity that it is going to get
+ * @param pod the pod with only its author's affinity
+ * @param required the required affinity that the pod is going to get
  */
-record PreferredTerms(PodInfo pod, AffinityPlanner planner, Fleet fleet, NodeFilter filter) {
+record PreferredTerms(
+    PodInfo pod, TermChanges required, AffinityPlanner planner, Fleet fleet, NodeFilter filter) {
   private static final int HEAVIEST = 100;
 
   List<Mutation.Preference> choose(boolean hasExtender) {
     boolean karpenter = planner.autoscaler(fleet) == Autoscaler.KARPENTER;
     Predicate<String> usableKey =
-        key -> planner.mayPrefer(key, fleet) && !(karpenter && key.equals(UnfitNodes.HOSTNAME));
+        key -> planner.mayPrefer(key, fleet) && !(karpenter && key.equals(Node.HOSTNAME_LABEL));
     List<Requirement> lessons =
         karpenter || !hasExtender
             ? LessonPreference.of(pod, fleet, karpenter, usableKey)
@@ -59,7 +62,8 @@ record PreferredTerms(PodInfo pod, AffinityPlanner planner, Fleet fleet, NodeFil
    * preferred one. So a preference that no pool can meet would cost the pod its other terms.
    */
   private boolean isSafeForKarpenter(List<Requirement> term) {
-    NodeConstraints constraints = pod.pod().spec().constraints();
+    NodeConstraints own = pod.pod().spec().constraints();
+    NodeConstraints constraints = own.with(required.applyTo(own.terms()), own.tolerations());
     return constraints.terms().size() <= 1
         || fleet.cluster().pools().values().stream()
             .anyMatch(

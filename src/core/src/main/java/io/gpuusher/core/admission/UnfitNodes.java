@@ -6,11 +6,13 @@ import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.FailureRule;
 import io.gpuusher.core.filter.LastingVerdicts;
 import io.gpuusher.core.filter.NodeFilter;
+import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.filter.PodRequirements;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
@@ -27,7 +29,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,14 +41,8 @@ import java.util.stream.Stream;
  * refused, including one that joins later. Otherwise it is excluded by name.
  */
 final class UnfitNodes {
-  /** Further nodes are left open, so that the pod stays small. */
-  static final int MAX_NAMES = 64;
-
   /** Behind the extender, names only help an autoscaler, so fewer are worth their bytes. */
   private static final int MAX_NAMES_WITH_EXTENDER = 8;
-
-  static final String HOSTNAME = "kubernetes.io/hostname";
-  private static final String PRODUCT = "nvidia.com/gpu.product";
 
   /** An operator can end these refusals without replacing the node. */
   private static final Set<ReasonCode> MENDABLE =
@@ -71,17 +66,17 @@ final class UnfitNodes {
   private final List<Node> unfit = new ArrayList<>();
 
   UnfitNodes(
-      TrackedPod pod,
+      PodInfo info,
       AffinityPlan plan,
       Fleet fleet,
       NodeFilter filter,
       boolean hasExtender,
       Autoscaler autoscaler) {
-    this.pod = pod;
+    this.pod = info.tracked();
     this.fleet = fleet;
     this.filter = filter;
     this.hasExtender = hasExtender;
-    this.verdicts = new LastingVerdicts(pod, fleet, filter);
+    this.verdicts = new LastingVerdicts(info, fleet, filter);
     // A volume or another pod may rule out every other node, which shows only once the scheduler
     // has tried. A lesson must then be able to yield.
     NodeConstraints own = pod.pod().spec().constraints();
@@ -103,8 +98,8 @@ final class UnfitNodes {
 
   /** Spares most pods a look at every node, since a cluster has few kinds of node. */
   private boolean isRefusedAndAllowed(NodeProfile kind, AffinityPlan plan) {
-    return !filter.checkFacts(verdicts.pod().requirements(), kind.facts()).fitsNow()
-        && plan.allows(kind.labels());
+    return plan.allows(kind.labels())
+        && !filter.checkFacts(verdicts.pod().requirements(), kind.facts()).fitsNow();
   }
 
   private void examine(Node node, AffinityPlan plan) {
@@ -122,8 +117,11 @@ final class UnfitNodes {
 
   /** Returns the requirements that exclude whole products and instance types. Call it first. */
   List<Requirement> excludeHardware() {
+    if (unfit.isEmpty()) {
+      return List.of();
+    }
     List<Requirement> exclusions = new ArrayList<>();
-    for (String key : List.of(PRODUCT, InstanceType.LABEL)) {
+    for (String key : List.of(DiscoveryLabels.PRODUCT, InstanceType.LABEL)) {
       List<Node> nodes = unfit.stream().filter(node -> labelProvesUnfit(key, node)).toList();
       exclusion(key, nodes, node -> verdicts.refusals(node).isEmpty()).ifPresent(exclusions::add);
     }
@@ -133,12 +131,16 @@ final class UnfitNodes {
 
   /** Returns the requirements that exclude the remaining unfit nodes one by one. */
   List<Requirement> excludeByName() {
-    int room = (hasExtender ? MAX_NAMES_WITH_EXTENDER : MAX_NAMES) - namedAlready();
+    if (unfit.isEmpty()) {
+      return List.of();
+    }
+    int room = (hasExtender ? MAX_NAMES_WITH_EXTENDER : LabelExclusion.MAX_VALUES) - namedAlready();
     List<Node> nodes = unfit.stream().filter(open::containsKey).limit(Math.max(0, room)).toList();
     Set<String> names = nodes.stream().map(Node::name).collect(Collectors.toSet());
     List<Requirement> exclusions = new ArrayList<>();
     // A field selector takes only one name, so the label is used for the nodes that have it.
-    exclusion(HOSTNAME, nodes, node -> !names.contains(node.name())).ifPresent(exclusions::add);
+    exclusion(Node.HOSTNAME_LABEL, nodes, node -> !names.contains(node.name()))
+        .ifPresent(exclusions::add);
     exclusions.forEach(this::close);
     for (Node node : nodes) {
       if (open.remove(node) != null) {
@@ -162,7 +164,9 @@ final class UnfitNodes {
         Diagnosis.of(open.values().stream().map(Verdict::of)).reasons(it -> true).stream()
             .limit(2)
             .map(count -> lead + "it may ignore this: " + count.message());
-    return Stream.concat(links, nodes).toList();
+    return Stream.concat(links, nodes)
+        .map(it -> it + ". Fix: use a scheduler that does, or select suitable nodes yourself")
+        .toList();
   }
 
   /** The API server may call the webhook again, and the limit holds for all calls together. */
@@ -174,7 +178,7 @@ final class UnfitNodes {
                     .filter(
                         it ->
                             it.operator().equals("NotIn")
-                                && (it.isField() || it.key().equals(HOSTNAME)))
+                                && (it.isField() || it.key().equals(Node.HOSTNAME_LABEL)))
                     .mapToInt(it -> it.values().size())
                     .sum())
         .max()
@@ -217,22 +221,8 @@ final class UnfitNodes {
 
   /** Excludes the values that these nodes have for a label, unless a spared node has them too. */
   private Optional<Requirement> exclusion(String key, List<Node> nodes, Predicate<Node> spared) {
-    Set<String> values =
-        nodes.stream()
-            .flatMap(node -> Stream.ofNullable(node.labels().get(key)))
-            .filter(value -> !value.isEmpty())
-            .collect(Collectors.toCollection(TreeSet::new));
-    if (!values.isEmpty()) {
-      for (NodeState state : fleet.nodes()) {
-        String value = state.node().labels().getOrDefault(key, "");
-        if (values.contains(value) && state.node().isGpuNode() && spared.test(state.node())) {
-          values.remove(value);
-        }
-      }
-    }
-    return values.isEmpty()
-        ? Optional.empty()
-        : Optional.of(Requirement.notIn(key, values.stream().limit(MAX_NAMES).toList()));
+    return LabelExclusion.of(
+        key, nodes.stream(), fleet.gpuNodes().map(NodeState::node).filter(spared));
   }
 
   private void close(Requirement exclusion) {

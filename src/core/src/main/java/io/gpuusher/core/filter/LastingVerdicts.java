@@ -33,7 +33,10 @@ public final class LastingVerdicts {
   private final Map<String, Boolean> lacksNvLink = new HashMap<>();
 
   public LastingVerdicts(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
-    PodInfo taught = PodInfo.of(fleet, tracked);
+    this(PodInfo.of(fleet, tracked), fleet, filter);
+  }
+
+  public LastingVerdicts(PodInfo taught, Fleet fleet, NodeFilter filter) {
     this.pod = taught.with(taught.requirements().lessons().withoutNodeFaults());
     this.fleet = fleet;
     this.filter = filter;

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
  * @param forGpus whether the pool's template or taints mention GPUs
  * @param nodes an imagined node for each GPU instance type that the pool may add now, with the
  *     labels that are known before launch
+ * @param hash Karpenter's hash of the pool's template; empty if the pool has none yet
  */
 public record NodePool(
     String name,
@@ -27,7 +28,8 @@ public record NodePool(
     Set<String> labelKeys,
     boolean forGpus,
     List<Requirement> requirements,
-    List<Node> nodes) {
+    List<Node> nodes,
+    String hash) {
   public static final String LABEL = "karpenter.sh/nodepool";
 
   /** The labels that hold the name of a node's pool, under Karpenter or another autoscaler. */
@@ -53,6 +55,11 @@ public record NodePool(
   /** Returns the key of the label that names the node's pool, if an autoscaler may manage it. */
   public static Optional<String> nameLabelOf(Node node) {
     return NAME_LABELS.stream().filter(node.labels()::containsKey).findFirst();
+  }
+
+  /** Returns whether the pool's template is known to have changed since it launched the node. */
+  public boolean hasChangedSince(Node node) {
+    return !hash.isEmpty() && !node.poolHash().isEmpty() && !hash.equals(node.poolHash());
   }
 
   /** Returns whether the pool's template says which driver branch its nodes have. */
@@ -85,7 +92,7 @@ public record NodePool(
   /** Karpenter ignores a pod if any term of its required affinity names nodes. */
   private static boolean namesNodes(SelectorTerm term) {
     return !term.fields().isEmpty()
-        || term.expressions().stream().anyMatch(it -> it.key().equals("kubernetes.io/hostname"));
+        || term.expressions().stream().anyMatch(it -> it.key().equals(Node.HOSTNAME_LABEL));
   }
 
   private boolean canMeet(Requirement wanted, List<Requirement> all, Map<String, String> labels) {

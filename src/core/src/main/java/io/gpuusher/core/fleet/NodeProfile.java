@@ -29,11 +29,7 @@ public record NodeProfile(GpuFacts facts, Map<String, String> labels, String lin
 
   /** The further keys by which the webhook excludes particular nodes and pools. */
   private static final Set<String> NAMING_KEYS =
-      Set.of(
-          "nvidia.com/gpu.product",
-          "kubernetes.io/hostname",
-          Requirement.NODE_NAME,
-          NodePool.LABEL);
+      Set.of(DiscoveryLabels.PRODUCT, Node.HOSTNAME_LABEL, Requirement.NODE_NAME, NodePool.LABEL);
 
   public static NodeProfile of(Node node, Catalogue catalogue) {
     Map<String, String> labels = new HashMap<>(node.labels());

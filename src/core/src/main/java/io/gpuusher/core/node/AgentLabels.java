@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * Usher itself judges a node by the agent's annotations.
  */
 public final class AgentLabels {
-  /** Holds {@code ok} or {@link #FAULTY}. */
+  /** Holds {@link #HEALTHY} or {@link #FAULTY}. */
   public static final String HEALTH = "gpu-usher.io/health";
 
   /** Holds the strictest {@link Interconnect} that some pair of the node's GPUs meets. */
@@ -28,6 +28,7 @@ public final class AgentLabels {
   public static final String DRIVER = "gpu-usher.io/driver";
 
   public static final List<String> KEYS = List.of(HEALTH, LINKS, DRIVER);
+  public static final String HEALTHY = "ok";
   public static final String FAULTY = "faulty";
 
   private static final String NO_LINKS = "none";
@@ -40,7 +41,7 @@ public final class AgentLabels {
       return Map.of();
     }
     Map<String, String> labels = new HashMap<>();
-    labels.put(HEALTH, node.fault().isEmpty() ? "ok" : FAULTY);
+    labels.put(HEALTH, node.fault().isEmpty() ? HEALTHY : FAULTY);
     node.devices().stream()
         .flatMap(device -> Stream.ofNullable(device.facts().driver()))
         .findFirst()

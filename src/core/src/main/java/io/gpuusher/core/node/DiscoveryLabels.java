@@ -17,6 +17,7 @@ import java.util.stream.Stream;
  * spelling.
  */
 public record DiscoveryLabels(Map<String, String> labels) {
+  public static final String PRODUCT = "nvidia.com/gpu.product";
   public static final String CAPABILITY_MAJOR = "nvidia.com/gpu.compute.major";
   public static final String CAPABILITY_MINOR = "nvidia.com/gpu.compute.minor";
   public static final String DRIVER_BRANCH = "nvidia.com/cuda.driver-version.major";
@@ -24,7 +25,7 @@ public record DiscoveryLabels(Map<String, String> labels) {
   public static final String MEMORY_SUFFIX = ".memory";
   public static final String SHARING_SUFFIX = ".sharing-strategy";
 
-  private static final String PRODUCT = "nvidia.com/gpu.product";
+  private static final String SLICED_PRODUCT = "-MIG-";
   private static final String SHARED_PRODUCT = "-SHARED";
 
   /**
@@ -43,6 +44,13 @@ public record DiscoveryLabels(Map<String, String> labels) {
           "validation-required",
           "uncordon-required",
           "upgrade-failed");
+
+  /**
+   * Returns whether a value of {@link #PRODUCT} names a whole card, and no share or slice of one.
+   */
+  public static boolean isWholeCard(String product) {
+    return !product.endsWith(SHARED_PRODUCT) && !product.contains(SLICED_PRODUCT);
+  }
 
   public StatedFacts facts() {
     String product = label(PRODUCT);
@@ -113,7 +121,7 @@ public record DiscoveryLabels(Map<String, String> labels) {
    * mig.strategy=single} without using MIG, so only the product label can tell.
    */
   boolean isSliced() {
-    return label(PRODUCT).contains("-MIG-");
+    return label(PRODUCT).contains(SLICED_PRODUCT);
   }
 
   /** Returns whether the resource is shared by time-slicing or by MPS, or nothing if by neither. */

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param findings messages for people about what is wrong with the node's labels or annotations
  * @param setup a digest that changes when the node reboots, or changes its driver or container
  *     runtime. A lesson about the node ends with such a change.
+ * @param poolHash the hash of the NodePool template from which Karpenter launched the node; empty
+ *     for any other node
  */
 public record Node(
     String name,
@@ -30,8 +32,40 @@ public record Node(
     @Nullable Topology topology,
     List<Device> devices,
     List<String> findings,
-    String setup) {
+    String setup,
+    String poolHash) {
   public static final String ARCHITECTURE_LABEL = "kubernetes.io/arch";
+  public static final String HOSTNAME_LABEL = "kubernetes.io/hostname";
+
+  /** Creates a node that Karpenter has not launched. */
+  public Node(
+      String name,
+      String uid,
+      String resourceVersion,
+      @Nullable Instant created,
+      Map<String, String> labels,
+      List<Taint> taints,
+      Resources allocatable,
+      GpuFacts facts,
+      @Nullable Topology topology,
+      List<Device> devices,
+      List<String> findings,
+      String setup) {
+    this(
+        name,
+        uid,
+        resourceVersion,
+        created,
+        labels,
+        taints,
+        allocatable,
+        facts,
+        topology,
+        devices,
+        findings,
+        setup,
+        "");
+  }
 
   /**
    * Returns whether the node has GPUs for containers, even while its device plugin is down and
@@ -72,7 +106,8 @@ public record Node(
         topology,
         devices,
         findings,
-        setup);
+        setup,
+        poolHash);
   }
 
   /** Returns the same node with a later resource version, such as that of its deletion. */
@@ -89,7 +124,8 @@ public record Node(
         topology,
         devices,
         findings,
-        setup);
+        setup,
+        poolHash);
   }
 
   /**

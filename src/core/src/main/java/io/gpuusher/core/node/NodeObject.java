@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The decoded fields of a Node object, from which {@link NodeReader} derives a {@link Node}.
  *
- * @param annotations only the annotations that describe GPUs
+ * @param annotations only the annotations that describe GPUs, and Karpenter's hash of the pool
  * @param withdrawn the GPU units that are in the node's capacity but not in its allocatable
  * @param runtimeHandlers empty if the node lists none
  * @param devices the agent's report; empty without an agent
@@ -37,6 +37,7 @@ public record NodeObject(
   public static final String TOPOLOGY_ANNOTATION = "gpu-usher.io/topology";
   public static final String DEVICES_ANNOTATION = "gpu-usher.io/devices";
   public static final String HAMI_ANNOTATION = "hami.io/node-nvidia-register";
+  public static final String POOL_HASH_ANNOTATION = "karpenter.sh/nodepool-hash";
   public static final String GKE_DRIVER_PREFIX = "cloud.google.com/cuda.driver-version.";
 
   /**

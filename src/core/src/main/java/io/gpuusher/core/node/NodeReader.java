@@ -79,7 +79,8 @@ public final class NodeReader {
                 node.bootId(),
                 String.valueOf(known.driver()),
                 node.runtimeVersion(),
-                new TreeSet<>(node.runtimeHandlers()).toString())));
+                new TreeSet<>(node.runtimeHandlers()).toString())),
+        node.annotations().getOrDefault(NodeObject.POOL_HASH_ANNOTATION, ""));
   }
 
   /** Returns the node with these lessons in place of its present ones. */

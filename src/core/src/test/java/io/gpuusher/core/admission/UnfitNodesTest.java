@@ -98,7 +98,7 @@ class UnfitNodesTest {
   @Test
   void staysBoundedAndSaysWhatIsLeft() {
     List<Node> nodes =
-        IntStream.range(0, UnfitNodes.MAX_NAMES + 3)
+        IntStream.range(0, LabelExclusion.MAX_VALUES + 3)
             .mapToObj(at -> reported("n" + at, "7.5").build())
             .toList();
 

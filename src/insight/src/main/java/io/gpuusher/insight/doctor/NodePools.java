@@ -12,12 +12,13 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The doctor's check for node pools whose template has no driver label. An autoscaler matches a
- * pod's affinity against the pool's template, so it may start a node whose driver turns out to be
- * too old for the pod.
+ * The doctor's check for node pools whose template has no driver label, or a wrong one. An
+ * autoscaler matches a pod's affinity against the pool's template, so it may start a node whose
+ * driver turns out to be too old for the pod.
  */
 final class NodePools {
   private record Pool(String label, String name) {}
@@ -56,6 +57,8 @@ final class NodePools {
         (pool, nodes) -> {
           if (!declares(pool, karpenter, nodes)) {
             findings.add(finding(pool, nodes));
+          } else if (pool.label().equals(NodePool.LABEL) && karpenter.containsKey(pool.name())) {
+            contradiction(karpenter.get(pool.name()), nodes).ifPresent(findings::add);
           }
         });
   }
@@ -69,6 +72,35 @@ final class NodePools {
     return template != null
         ? template.declaresDriver()
         : nodes.stream().allMatch(NodePools::namesDriver);
+  }
+
+  /** Reports a pool whose newest node has another driver than the template that launched it. */
+  private static Optional<Finding> contradiction(NodePool pool, List<Node> nodes) {
+    String declared = pool.labels().get(DiscoveryLabels.DRIVER_BRANCH);
+    return nodes.stream()
+        .filter(node -> declared != null && !pool.hasChangedSince(node))
+        .max(Comparator.comparing(Node::created, Comparator.nullsFirst(Comparator.naturalOrder())))
+        .flatMap(
+            node ->
+                Optional.ofNullable(node.facts().driver())
+                    .map(driver -> String.valueOf(driver.major()))
+                    .filter(branch -> !branch.equals(declared))
+                    .map(
+                        branch ->
+                            Finding.of(
+                                Code.POOL_DRIVER_UNDECLARED,
+                                Severity.WARNING,
+                                "pool %s declares driver %s, but its newest node has %s"
+                                    .formatted(
+                                        Text.plain(pool.name(), 63),
+                                        Text.plain(String.valueOf(declared), 63),
+                                        branch),
+                                "set "
+                                    + DiscoveryLabels.DRIVER_BRANCH
+                                    + "="
+                                    + branch
+                                    + " in the pool's template, or change its node image",
+                                List.of(node.name()))));
   }
 
   private static Finding finding(Pool pool, List<Node> nodes) {

@@ -23,6 +23,7 @@ import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Device;
+import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.format.json.Field;
@@ -65,6 +66,15 @@ class DoctorTest {
 
   private static Arguments row(String name, Fixtures.PodBuilder pod, String... findings) {
     return row(name, fleet(List.of(sound("a")), pod), findings);
+  }
+
+  /** Returns a fleet with one node of driver 550, in a Karpenter pool. */
+  private static Fleet inPoolThatDeclares(String branch) {
+    Map<String, String> labels = Map.of(DiscoveryLabels.DRIVER_BRANCH, branch);
+    var pool = new NodePool("gpu", labels, labels.keySet(), true, List.of(), List.of(), "");
+    return Fixtures.fleet(
+        fleet(List.of()).cluster().withPool("gpu", pool),
+        List.of(sound("a").label(NodePool.LABEL, "gpu").build()));
   }
 
   static Stream<Arguments> fleets() {
@@ -169,6 +179,11 @@ class DoctorTest {
                 .label("cloud.google.com/gke-nodepool", "l4")
                 .taint("sku", "gpu", "NoSchedule"),
             "WARNING LabelsMissing [a]",
+            "WARNING PoolDriverUndeclared [a]"),
+        row("a pool with the right driver", inPoolThatDeclares("550")),
+        row(
+            "a pool with a wrong driver",
+            inPoolThatDeclares("580"),
             "WARNING PoolDriverUndeclared [a]"),
         row(
             "a devel image",

@@ -3,6 +3,7 @@ package io.gpuusher.core.admission.affinity;
 import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.core.pod.SelectorTerm;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,8 +33,31 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
 
   /** Returns this plan with further requirements added to every alternative. */
   public AffinityPlan and(List<Requirement> more) {
+    if (more.isEmpty()) {
+      return this;
+    }
     UnaryOperator<List<Requirement>> extend =
         ours -> Stream.concat(ours.stream(), more.stream()).toList();
+    return new AffinityPlan(alternatives.stream().map(extend).toList(), extend.apply(coarse));
+  }
+
+  /**
+   * Returns this plan with one more label value excluded. Successive values of one key share a
+   * requirement, which keeps the pod small.
+   */
+  public AffinityPlan without(String key, String value) {
+    UnaryOperator<List<Requirement>> extend =
+        ours -> {
+          List<Requirement> extended = new ArrayList<>(ours);
+          List<String> values = new ArrayList<>();
+          int last = ours.size() - 1;
+          if (last >= 0 && ours.get(last).key().equals(key) && !ours.get(last).values().isEmpty()) {
+            values.addAll(extended.remove(last).values());
+          }
+          values.add(value);
+          extended.add(Requirement.notIn(key, values));
+          return List.copyOf(extended);
+        };
     return new AffinityPlan(alternatives.stream().map(extend).toList(), extend.apply(coarse));
   }
 

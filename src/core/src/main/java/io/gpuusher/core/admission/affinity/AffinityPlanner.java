@@ -53,7 +53,7 @@ public final class AffinityPlanner {
   private record Known(
       Fleet fleet,
       CloudProfile platform,
-      KarpenterPools pools,
+      List<KarpenterPool> pools,
       Map<PodRequirements, Plans> plans) {}
 
   private final Catalogue catalogue;
@@ -116,14 +116,18 @@ public final class AffinityPlanner {
     return mode == AffinityMode.ALWAYS && seen == Autoscaler.NONE ? Autoscaler.OTHER : seen;
   }
 
+  /** Returns the guard for a pod's plan. {@link RunawayGuard} describes the parameters. */
+  public RunawayGuard guard(
+      AffinityPlan ofNeeds, Predicate<String> isSelected, Fleet fleet, boolean hasExtender) {
+    return new RunawayGuard(knownOf(fleet).pools(), ofNeeds, isSelected, hasExtender, fleet);
+  }
+
   /**
    * Makes a plan safe for Karpenter, and adds the terms that exclude faulty nodes. The caller must
-   * not afterwards exclude a value of a label that is written after a node's boot, or Karpenter
-   * could buy node after node; see {@link KarpenterPools}.
+   * add nothing afterwards, since the guard would not cover it.
    */
-  public AffinityPlan complete(AffinityPlan plan, Fleet fleet, boolean hasExtender) {
-    return HealthTerms.addTo(
-        knownOf(fleet).pools().guard(plan, hasExtender), autoscaler(fleet), fleet);
+  public AffinityPlan complete(AffinityPlan plan, RunawayGuard guard, Fleet fleet) {
+    return HealthTerms.addTo(guard.apply(plan), autoscaler(fleet), fleet);
   }
 
   /** Returns the expressions of a preferred term that avoids the highly doubted kinds of node. */
@@ -137,7 +141,7 @@ public final class AffinityPlanner {
    * a new node.
    */
   public boolean mayPrefer(String key, Fleet fleet) {
-    return !knownOf(fleet).pools().maySurprise(key);
+    return knownOf(fleet).pools().stream().noneMatch(pool -> pool.maySurprise(key));
   }
 
   /** Google advises against any other hard selector beside a compute class. */
@@ -168,7 +172,7 @@ public final class AffinityPlanner {
         new Known(
             fleet,
             platform,
-            new KarpenterPools(fleet),
+            KarpenterPool.allOf(fleet),
             last != null && plansHold ? last.plans() : new ConcurrentHashMap<>());
     known = next;
     return next;
@@ -224,7 +228,7 @@ public final class AffinityPlanner {
             .restrictedTo(
                 (key, value) ->
                     platform.autoscaler() == Autoscaler.KARPENTER
-                        ? !KarpenterPools.isLate(key) && platform.mayHave(key, value)
+                        ? !KarpenterPool.isLate(key) && platform.mayHave(key, value)
                         : size.isOnANode(key, value));
     return size.withoutImpliedInstanceTypes(avoided)
         .restrictedTo(

@@ -2,6 +2,7 @@ package io.gpuusher.core.admission.affinity;
 
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.AgentLabels;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Requirement;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
 final class HealthTerms {
   private static final Requirement NOT_FAULTY =
       Requirement.notIn(AgentLabels.HEALTH, List.of(AgentLabels.FAULTY));
-  private static final String HOSTNAME = "kubernetes.io/hostname";
+
   private static final int MAX_NAMES = 8;
 
   private HealthTerms() {}
@@ -54,11 +55,12 @@ final class HealthTerms {
             .gpuNodes()
             .map(state -> state.node().labels())
             .filter(labels -> !NOT_FAULTY.matches(labels))
-            .flatMap(labels -> Stream.ofNullable(labels.get(HOSTNAME)))
+            .flatMap(labels -> Stream.ofNullable(labels.get(Node.HOSTNAME_LABEL)))
             .limit(MAX_NAMES)
             .toList();
     return names.isEmpty()
         ? plan
-        : plan.and(List.of(NOT_FAULTY)).or(plan.and(List.of(Requirement.notIn(HOSTNAME, names))));
+        : plan.and(List.of(NOT_FAULTY))
+            .or(plan.and(List.of(Requirement.notIn(Node.HOSTNAME_LABEL, names))));
   }
 }

@@ -79,11 +79,11 @@ record PlanSize(CloudProfile platform, Set<NodeProfile> seen, Catalogue catalogu
     if (!platform.poolsKnown()) {
       return SMALL_BYTES;
     }
-    // KarpenterPools may repeat such a plan in a second term.
+    // RunawayGuard may repeat such a plan in a second term.
     boolean mayBeSplit =
         plan.alternatives().stream()
             .flatMap(List::stream)
-            .anyMatch(it -> KarpenterPools.isLate(it.key()));
+            .anyMatch(it -> KarpenterPool.isLate(it.key()));
     return mayBeSplit ? SMALL_BYTES_UNDER_KARPENTER / 2 : SMALL_BYTES_UNDER_KARPENTER;
   }
 

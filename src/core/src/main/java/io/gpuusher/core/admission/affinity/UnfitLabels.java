@@ -16,6 +16,7 @@ import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
@@ -42,7 +43,7 @@ final class UnfitLabels {
   static final List<String> DRIVER_KEYS =
       List.of(DiscoveryLabels.DRIVER_BRANCH, DiscoveryLabels.OLD_DRIVER_BRANCH, AgentLabels.DRIVER);
 
-  private static final Comparator<String> NUMERIC =
+  static final Comparator<String> NUMERIC =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
   private final PodRequirements requirements;
@@ -126,13 +127,14 @@ final class UnfitLabels {
    */
   List<Requirement> exclusions() {
     List<Requirement> exclusions = new ArrayList<>();
+    List<GpuModel> models = catalogue.models().stream().filter(this::maySuit).toList();
     List<String> branches =
         Stream.concat(
                 DriverBranches.known().stream().map(String::valueOf),
                 DRIVER_KEYS.stream().flatMap(this::seenValues))
             .distinct()
             .sorted(NUMERIC)
-            .filter(this::unfitBranch)
+            .filter(branch -> unfitBranch(branch, models))
             .toList();
     DRIVER_KEYS.forEach(key -> exclude(key, branches.stream(), exclusions));
     if (promise != null) {
@@ -187,15 +189,21 @@ final class UnfitLabels {
     }
   }
 
+  /** Returns false for a model that is unfit whatever its driver. */
+  private boolean maySuit(GpuModel model) {
+    return !provesUnfit(
+        new StatedFacts(
+            model.name(), model.capability(), MemoryRange.exactly(model.memoryMiB()), null, null));
+  }
+
   /**
    * A branch is unfit only if it is so with every GPU. An old driver may do on a data centre card,
    * or on a card for which the image has compiled kernels, and such a node may join later.
    */
-  private boolean unfitBranch(String branch) {
+  private boolean unfitBranch(String branch, List<GpuModel> models) {
     return Version.driver(branch)
         .filter(driver -> provesUnfit(new StatedFacts(null, null, null, driver, null)))
-        .filter(
-            driver -> catalogue.models().stream().allMatch(it -> unfit(GpuFacts.of(it, driver))))
+        .filter(driver -> models.stream().allMatch(it -> unfit(GpuFacts.of(it, driver))))
         .isPresent();
   }
 

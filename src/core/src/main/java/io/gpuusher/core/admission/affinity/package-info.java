@@ -17,7 +17,7 @@
  *       and so may take several terms.
  *   <li>{@code AffinityPlanner} drops the labels that no node of this cluster can have, as {@code
  *       CloudProfile} tells, and {@code PlanSize} shortens a plan that is still long.
- *   <li>{@code AffinityPlanner.complete} lets {@code KarpenterPools} split the plan, so that
+ *   <li>{@code AffinityPlanner.complete} lets {@code RunawayGuard} split the plan, so that
  *       Karpenter cannot buy node after node for the pod. {@code HealthTerms} then excludes the
  *       faulty nodes.
  *   <li>{@code AffinityPlan.into} ANDs the plan into each of the pod's own terms. The result is a
@@ -31,11 +31,11 @@
  *       affinity cannot be changed, so a wrong exclusion would last as long as the pod. A plan may
  *       allow an unfit node, which the extender then refuses.
  *   <li>Every exclusion comes from asking {@code Rules}, with two exceptions. Links and health go
- *       by the catalogue and by the agent's labels. And {@code KarpenterPools} excludes a whole
- *       pool whose newest node is unfit, if no extender will see the pod.
+ *       by the catalogue and by the agent's labels. And if no extender will see the pod, {@code
+ *       RunawayGuard} keeps it from the unlabelled nodes of a pool that has an unfit one.
  *   <li>A plan uses {@code NotIn}, so a node without labels matches, as the template of an empty
- *       node pool must. Only {@code unlabelledNodes: refuse} adds {@code Exists}, and only {@code
- *       KarpenterPools} adds {@code In}.
+ *       node pool must. Only {@code unlabelledNodes: refuse} and {@code RunawayGuard} add other
+ *       operators.
  *   <li>The pod's own terms are only ever narrowed, and a second review of the same pod adds
  *       nothing.
  *   <li>A pod gets at most {@code AffinityPlan.MAX_TERMS} terms.
@@ -57,7 +57,7 @@
  * in {@code cloud-signs.txt}. Any other new label goes into {@code UnfitLabels.exclusions}. The
  * parent package, starting at {@code AffinityChoice}, builds the preferred terms and adds two
  * further kinds of exclusion to a plan: today's nodes whose labels do not show that they are unfit,
- * and Kueue's flavors.
+ * and Kueue's flavors. It adds both before step 4.
  */
 @NullMarked
 package io.gpuusher.core.admission.affinity;

@@ -1,0 +1,88 @@
+package io.gpuusher.core.admission.affinity;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodePool;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.node.AgentLabels;
+import io.gpuusher.core.node.DiscoveryLabels;
+import io.gpuusher.core.node.Node;
+import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.pod.GpuResources;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
+
+/**
+ * A Karpenter pool that may add GPU nodes, with what can be foreseen of their labels. {@link
+ * RunawayGuard} decides from this which labels a pod may exclude in the pool.
+ *
+ * @param current the pool's GPU nodes, from the newest
+ * @param predictable whether its instance types tell the model and memory that a node will report
+ */
+record KarpenterPool(NodePool template, List<Node> current, boolean predictable) {
+  private static final String MIG_CONFIG = "nvidia.com/mig.config";
+
+  private static final Comparator<Node> NEWEST_FIRST =
+      Comparator.comparing((Node node) -> requireNonNullElse(node.created(), Instant.EPOCH))
+          .reversed();
+
+  /** Returns the cluster's GPU pools, in order of name. */
+  static List<KarpenterPool> allOf(Fleet fleet) {
+    List<KarpenterPool> pools = new ArrayList<>();
+    for (NodePool template : new TreeMap<>(fleet.cluster().pools()).values()) {
+      List<Node> current =
+          fleet
+              .gpuNodes()
+              .map(NodeState::node)
+              .filter(node -> template.name().equals(node.labels().get(NodePool.LABEL)))
+              .sorted(NEWEST_FIRST)
+              .toList();
+      boolean sliced =
+          template.labelKeys().contains(MIG_CONFIG)
+              || current.stream()
+                  .anyMatch(node -> node.facts().sharingOf(GpuResources.WHOLE) == Sharing.MIG);
+      if (template.forGpus() || !template.nodes().isEmpty() || !current.isEmpty()) {
+        pools.add(new KarpenterPool(template, current, !template.nodes().isEmpty() && !sliced));
+      }
+    }
+    return List.copyOf(pools);
+  }
+
+  /**
+   * Returns whether the label is written after a node has booted, and is alike on a pool's nodes.
+   * Health is not alike: the node that replaces a faulty one is likely to work.
+   */
+  static boolean isLate(String key) {
+    return key.startsWith("nvidia.com/")
+        || key.equals(AgentLabels.LINKS)
+        || key.equals(AgentLabels.DRIVER);
+  }
+
+  String name() {
+    return template.name();
+  }
+
+  /** Returns whether Karpenter knows this label of a new node before it launches the node. */
+  boolean knowsBeforeLaunch(String key) {
+    return !isLate(key)
+        || (UnfitLabels.DRIVER_KEYS.contains(key)
+            ? template.declaresDriver()
+            : template.labelKeys().contains(key));
+  }
+
+  /**
+   * Returns whether a new node may get a value of this label that follows neither from the pool's
+   * template nor from the node's instance type.
+   */
+  boolean maySurprise(String key) {
+    return !knowsBeforeLaunch(key)
+        && (!predictable
+            || UnfitLabels.DRIVER_KEYS.contains(key)
+            || key.equals(AgentLabels.LINKS)
+            || key.endsWith(DiscoveryLabels.SHARING_SUFFIX));
+  }
+}
