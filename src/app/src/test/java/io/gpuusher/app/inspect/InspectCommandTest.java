@@ -220,7 +220,7 @@ class InspectCommandTest {
             .filter(line -> line.matches(" +(- match|needs):.*"))
             .collect(joining("\n", "\n", "\n")));
 
-    assertThat(explain("")).contains("NoKernelImage", "images.rules");
+    assertThat(explain(" --all")).contains("NoKernelImage", "images.rules");
   }
 
   @Test

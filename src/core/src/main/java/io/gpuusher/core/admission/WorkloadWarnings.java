@@ -80,14 +80,17 @@ public final class WorkloadWarnings {
       return Stream.empty();
     }
     Advisor advisor = requireNonNull(Diagnosis.of(admitted, fleet, filter).advisor());
+    String fix =
+        template.isOfDaemonSet()
+            ? "give the DaemonSet a nodeSelector for the nodes that fit"
+            : "run at most " + Phrases.count(replicas.fitting(), "pod") + ", or add nodes";
     return Stream.concat(
         Stream.of(
             Warning.of(
                 "fits only in part: even when empty, the nodes have "
                     + replicas.describe(template)
-                    + ". Fix: run at most "
-                    + Phrases.count(replicas.fitting(), "pod")
-                    + ", or add nodes")),
+                    + ". Fix: "
+                    + fix)),
         FitWarnings.advised("no other node fits", advisor.forRefusedNodes(), mode).limit(1));
   }
 }
