@@ -10,6 +10,7 @@ import io.gpuusher.app.cli.Exit;
 import io.gpuusher.app.cli.Logs;
 import io.gpuusher.app.cli.Spinner;
 import io.gpuusher.app.cli.Terminal;
+import io.gpuusher.app.defrag.DefragCommand;
 import io.gpuusher.app.doctor.DoctorCommand;
 import io.gpuusher.app.events.EventsCommand;
 import io.gpuusher.app.explain.ExplainCommand;
@@ -55,6 +56,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ExplainCommand.class,
       InspectCommand.class,
       DoctorCommand.class,
+      DefragCommand.class,
       FailuresCommand.class,
       TopologyCommand.class,
       SimulateCommand.class,

@@ -113,7 +113,7 @@ class ManualTest {
   @Test
   void everyCommandHasHelpWithAnExampleThatParses() {
     assertThat(Main.commandLine().getSubcommands())
-        .hasSize(10)
+        .hasSize(11)
         .allSatisfy(
             (name, command) -> {
               String help = command.getUsageMessage(CommandLine.Help.Ansi.OFF);

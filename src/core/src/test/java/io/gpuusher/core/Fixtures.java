@@ -235,7 +235,8 @@ public final class Fixtures {
               constraints,
               gated,
               "",
-              hasClaims ? List.of(new PodClaim("nic", "", "nic", List.of(), null)) : List.of());
+              hasClaims ? List.of(new PodClaim("nic", "", "nic", List.of(), null)) : List.of(),
+              List.of());
       return new Pod(
           namespace,
           name,

@@ -10,6 +10,7 @@ import io.gpuusher.core.admission.Routing;
 import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.WorkloadWarnings;
 import io.gpuusher.core.admission.affinity.AffinityMode;
+import io.gpuusher.core.filter.Blockers;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Notice;
@@ -104,7 +105,11 @@ record Messages(Admission admission, List<Node> nodes, Manifest parsed) {
   Optional<String> event() {
     TrackedPod waiting = waiting();
     Fleet fleet = Fixtures.fleet(nodes, waiting);
-    return Notice.about(waiting, fleet, () -> Diagnosis.of(waiting, fleet, new NodeFilter()))
+    return Notice.about(
+            waiting,
+            fleet,
+            () -> Diagnosis.of(waiting, fleet, new NodeFilter()),
+            () -> Blockers.of(waiting, fleet, new NodeFilter()))
         .map(Notice::message);
   }
 

@@ -10,6 +10,7 @@ import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.affinity.AffinityCase;
+import io.gpuusher.core.filter.Blockers;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Notice;
@@ -123,7 +124,13 @@ class OneVerdictTest {
                 .map(it -> it.split(":", 2)[0]))
         .as("doctor")
         .containsExactlyInAnyOrderElementsOf(codes);
-    assertThat(Notice.about(pod, fleet, () -> Diagnosis.of(pod, fleet, new NodeFilter())).isEmpty())
+    assertThat(
+            Notice.about(
+                    pod,
+                    fleet,
+                    () -> Diagnosis.of(pod, fleet, new NodeFilter()),
+                    () -> Blockers.of(pod, fleet, new NodeFilter()))
+                .isEmpty())
         .as("the Event")
         .isEqualTo(fits);
     Trace trace = Trace.of(fleet);

@@ -12,6 +12,7 @@ import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
+import io.gpuusher.insight.doctor.AddedNodes;
 import io.gpuusher.insight.doctor.Checkup;
 import io.gpuusher.insight.doctor.Doctor;
 import io.gpuusher.insight.doctor.DormantWorkloads;
@@ -52,6 +53,7 @@ import picocli.CommandLine.Spec;
       "  usher doctor",
       "  usher doctor --nodes cluster.yaml --ignore TaintMissing,DriverDrift",
       "  usher doctor --what-if-driver 570 --on pool=canary",
+      "  usher doctor --what-if-nodes 2xp5.48xlarge",
       "  usher doctor --probe --on pool=canary",
       "",
       "Exit status: 0 nothing worse than a note, 1 a warning or an error, 2 bad input."
@@ -70,6 +72,14 @@ public final class DoctorCommand implements Callable<Integer> {
   private @Nullable String driver;
 
   @Option(
+      names = "--what-if-nodes",
+      paramLabel = "COUNTxNAME",
+      split = ",",
+      description =
+          "List only the waiting pods that more copies of a node, or nodes of an instance type, would take.")
+  private List<String> addedNodes = new ArrayList<>();
+
+  @Option(
       names = "--on",
       paramLabel = "LABEL=VALUE",
       split = ",",
@@ -85,6 +95,9 @@ public final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
+    if (!addedNodes.isEmpty() && (probe != null || driver != null)) {
+      throw new BadInput("--what-if-nodes takes neither --probe nor --what-if-driver");
+    }
     if (probe != null) {
       if (driver != null || !options.nodeFiles().isEmpty()) {
         throw new BadInput(
@@ -105,6 +118,7 @@ public final class DoctorCommand implements Callable<Integer> {
   }
 
   private Checkup examine(Optional<DriverChange> change) {
+    AddedNodes added = AddedNodes.parse(addedNodes);
     try (CommandContext connections =
         CommandContext.open(options, options.looksUp(), this::note, this::note)) {
       Settings settings = connections.settings();
@@ -118,6 +132,10 @@ public final class DoctorCommand implements Callable<Integer> {
       if (clusterSource.hasOnlyNodes()) {
         note("the files hold only nodes, so no pod or RuntimeClass is checked");
       }
+      if (!added.orders().isEmpty()) {
+        return added.check(
+            fleet, connections.readers(), settings.admissionSettings().tolerations());
+      }
       Inventory inventory = clusterSource.inventory(this::note);
       NeedsResolver resolver = connections.readers().resolver();
       var dormant =
@@ -129,7 +147,7 @@ public final class DoctorCommand implements Callable<Integer> {
         return doctor.whatIf(fleet, change.get()).and(dormant.whatIf(change.get(), resolver));
       }
       return doctor
-          .examine(fleet, clusterSource.time())
+          .examine(fleet, () -> clusterSource.details(fleet, this::note), clusterSource.time())
           .and(dormant.check())
           .and(UnrequestedGpus.check(inventory, fleet, settings.admissionSettings().runtimeClass()))
           .and(

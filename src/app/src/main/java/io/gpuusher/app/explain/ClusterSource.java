@@ -1,6 +1,7 @@
 package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.reference.Reference;
+import io.gpuusher.core.defrag.ClusterDetails;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.insight.manifest.GpuQuota;
@@ -48,6 +49,12 @@ public interface ClusterSource {
    * read.
    */
   Inventory inventory(Consumer<String> note);
+
+  /**
+   * Reads what a plan of moves needs beyond the fleet, and sends {@code note} a message for each
+   * kind that cannot be read.
+   */
+  ClusterDetails details(Fleet fleet, Consumer<String> note);
 
   /** Returns a pod's JSON, or throws {@link BadInput} if there is no such pod. */
   JsonNode pod(String namespace, String name);

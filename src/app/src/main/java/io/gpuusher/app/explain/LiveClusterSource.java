@@ -11,9 +11,11 @@ import io.gpuusher.cluster.client.ApiResponse;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.core.defrag.ClusterDetails;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
+import io.gpuusher.insight.manifest.DetailsReader;
 import io.gpuusher.insight.manifest.GpuQuota;
 import io.gpuusher.insight.manifest.Inventory;
 import java.net.HttpURLConnection;
@@ -84,6 +86,19 @@ record LiveClusterSource(KubernetesClient client, Settings settings, Decoders re
         .forEach((kind, group) -> list.accept(kind, "/apis/" + group));
     list.accept("Pod", "/api");
     return inventory;
+  }
+
+  @Override
+  public ClusterDetails details(Fleet fleet, Consumer<String> note) {
+    var reader = new DetailsReader(readers.resources());
+    new TreeMap<>(DetailsReader.COLLECTIONS)
+        .forEach(
+            (kind, path) -> {
+              if (!new ApiClient(client).listIfAllowed(path, it -> reader.add(kind, it))) {
+                note.accept("you may not list " + kind + "s, so moves are planned without them");
+              }
+            });
+    return reader.details(fleet);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.gpuusher.app.explain;
 
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.reference.Reference;
+import io.gpuusher.core.defrag.ClusterDetails;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.yaml.TextFiles;
@@ -80,6 +81,11 @@ record SavedClusterSource(SavedCluster saved, String schedulerLease, Instant tim
   @Override
   public Inventory inventory(Consumer<String> note) {
     return saved.inventory();
+  }
+
+  @Override
+  public ClusterDetails details(Fleet fleet, Consumer<String> note) {
+    return saved.details(fleet);
   }
 
   @Override

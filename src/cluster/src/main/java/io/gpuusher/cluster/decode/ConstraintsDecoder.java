@@ -29,7 +29,7 @@ public final class ConstraintsDecoder {
   private static final String CLAIM = "persistentVolumeClaim";
 
   /** The other kinds of volume that only some nodes can mount, or of which a node takes few. */
-  private static final List<String> ATTACHED_VOLUMES =
+  static final List<String> ATTACHED_VOLUMES =
       List.of(
           "ephemeral",
           "awsElasticBlockStore",
@@ -87,7 +87,7 @@ public final class ConstraintsDecoder {
         term.get("namespaceSelector").isPresent());
   }
 
-  private static List<String> volumeClaims(Field spec) {
+  static List<String> volumeClaims(Field spec) {
     return spec.get("volumes").items().stream()
         .map(volume -> volume.get(CLAIM))
         .filter(Field::isPresent)
@@ -157,7 +157,7 @@ public final class ConstraintsDecoder {
         .toList();
   }
 
-  private static boolean hasRequired(Field affinity, String kind) {
+  static boolean hasRequired(Field affinity, String kind) {
     return !affinity.get(kind).get(REQUIRED).items().isEmpty();
   }
 

@@ -1,6 +1,7 @@
 package io.gpuusher.cluster.decode;
 
 import io.gpuusher.core.needs.Declaration;
+import io.gpuusher.core.pod.EvictionMarks;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSpec;
@@ -73,6 +74,7 @@ public record PodDecoder(GpuResources resources) {
     return Declaration.isOurs(annotation)
         || annotation.equals(NeedsJson.ANNOTATION)
         || annotation.equals(Pod.MIRROR_ANNOTATION)
+        || EvictionMarks.isMark(annotation)
         || (annotation.equals(Nomination.ANNOTATION) && spec.nodeName().isEmpty())
         || GROUP_ANNOTATIONS.stream().anyMatch(annotation::startsWith);
   }

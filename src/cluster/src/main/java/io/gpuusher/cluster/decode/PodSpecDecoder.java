@@ -40,6 +40,7 @@ final class PodSpecDecoder {
               "resourceClaims",
               "schedulingGroup",
               "workloadRef")
+          .and("volumes", Fields.of("name", "emptyDir", "hostPath", "ephemeral"))
           .and("schedulingGates", Fields.of("name"))
           .and("ephemeralContainers", Fields.of("name").and("env", Fields.of("name")))
           .and("containers", CONTAINER)
@@ -109,7 +110,8 @@ final class PodSpecDecoder {
             : NodeConstraints.NONE,
         !spec.get("schedulingGates").items().isEmpty(),
         podGroup(spec),
-        claims);
+        claims,
+        gpuPod ? SharedValues.of(localVolumes(spec)) : List.of());
   }
 
   /**
@@ -125,6 +127,23 @@ final class PodSpecDecoder {
             workload.get("podGroup").text(),
             workload.get("podGroupReplicaKey").text())
         : spec.get("schedulingGroup").get("podGroupName").text();
+  }
+
+  /**
+   * Returns the names of the volumes that stay on the node or end with the pod. An emptyDir in
+   * memory, which most GPU pods mount at /dev/shm, holds no more than the pod's own memory does.
+   */
+  private static List<String> localVolumes(Field spec) {
+    List<String> names = new ArrayList<>();
+    for (Field volume : spec.get("volumes").items()) {
+      Field emptyDir = volume.get("emptyDir");
+      if (volume.get("hostPath").isPresent()
+          || volume.get("ephemeral").isPresent()
+          || (emptyDir.isPresent() && !emptyDir.get("medium").text().equals("Memory"))) {
+        names.add(volume.get("name").text());
+      }
+    }
+    return List.copyOf(names);
   }
 
   private void add(Field container, Container.Kind kind, int index) {

@@ -2,6 +2,7 @@ package io.gpuusher.controllers.notice;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.gpuusher.cluster.client.RepeatingThread;
+import io.gpuusher.core.filter.Blockers;
 import io.gpuusher.core.filter.Diagnosis;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.Notice;
@@ -106,6 +107,7 @@ public final class PodNotices implements FleetListener, AutoCloseable {
       posted.keySet().removeIf(uid -> fleet.pod(uid).isEmpty());
     }
     Map<Object, Diagnosis> answers = new HashMap<>();
+    Map<Object, Blockers> blockers = new HashMap<>();
     int posts = 0;
     for (Iterator<String> each = due.iterator(); each.hasNext() && posts < POSTS_PER_SECOND; ) {
       String uid = each.next();
@@ -122,7 +124,11 @@ public final class PodNotices implements FleetListener, AutoCloseable {
                       () ->
                           answers.computeIfAbsent(
                               pod.equivalenceKey(fleet.cluster()),
-                              alike -> Diagnosis.of(pod, fleet, filter)))
+                              alike -> Diagnosis.of(pod, fleet, filter)),
+                      () ->
+                          blockers.computeIfAbsent(
+                              pod.equivalenceKey(fleet.cluster()),
+                              alike -> Blockers.of(pod, fleet, filter)))
                   .orElse(null);
       if (pod != null && notice != null && needsPosting(uid, notice, now)) {
         posts++;

@@ -41,7 +41,7 @@ public final class Defragmenter {
   private static final int MOST_EXPLAINED = 20;
 
   /** The scheduler's own order: the highest priority first, and then the oldest pod. */
-  private static final Comparator<TrackedPod> QUEUE_ORDER =
+  public static final Comparator<TrackedPod> QUEUE_ORDER =
       Comparator.comparing(
           TrackedPod::pod,
           Comparator.<Pod>comparingLong(it -> -(long) it.spec().priority())

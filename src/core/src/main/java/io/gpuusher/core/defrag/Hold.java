@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
  * @param pod the start of the waiting pod's UID
  */
 public record Hold(String pod, Instant until) {
-  public static final String KEY = "gpu-usher.io/defrag";
+  public static final String KEY = Taint.DEFRAG_KEY;
 
   /** Tolerates every hold. Plans ignore holds, because those end before or with the plan. */
   static final Toleration ANY = new Toleration(KEY, true, "", "", null);

@@ -79,7 +79,7 @@ public final class PlanReview {
   /**
    * Returns why the pod that a controller would really create cannot stand in for the one that
    * moves. The two differ if the template, or what admission does to it, has changed since the pod
-   * was made.
+   * was made. The successor must have its predecessor's name, under which its details are known.
    */
   public Optional<String> objection(Plan.Move move, TrackedPod successor) {
     PodSpec before = move.pod().spec();
@@ -92,12 +92,13 @@ public final class PlanReview {
         || !imagesOf(after).equals(imagesOf(before))) {
       return Optional.of("its successor would have other requests, images or another priority");
     }
-    Optional<String> stays = layout.rules().whyItStays(successor);
+    TrackedPod inPlace = boundTo(move.from(), successor);
+    Optional<String> stays = layout.rules().whyItStays(inPlace);
     if (stays.isPresent()) {
       return stays;
     }
     int to = fleet.indexOf(move.to());
-    return to >= 0 && layout.suits(layout.candidate(boundTo(move.from(), successor)), to)
+    return to >= 0 && layout.suits(layout.candidate(inPlace), to)
         ? Optional.empty()
         : Optional.of("its successor, as it would be admitted today, does not suit " + move.to());
   }
@@ -106,26 +107,23 @@ public final class PlanReview {
    * Returns the nodes that a stock scheduler could choose for the pod's successor, although Usher
    * refuses or doubts them. Without the extender, nothing else would keep the successor away.
    */
-  public List<String> unsafeNodes(Plan.Move move) {
-    Candidate pod = candidateOf(move);
+  public List<String> unsafeNodes(Plan.Move move, TrackedPod successor) {
+    Candidate pod = layout.candidate(fleet.pod(move.pod().uid()).orElseThrow());
+    Candidate next = layout.candidate(successor);
     return IntStream.range(0, layout.size())
-        .filter(node -> layout.isOpenTo(pod, node) && !layout.fits(pod, node))
+        .filter(node -> layout.isOpenTo(next, node) && !layout.suits(pod, node))
         .mapToObj(node -> layout.state(node).name())
         .filter(node -> !node.equals(move.from()))
         .toList();
   }
 
-  /** Returns those of the nodes that a scheduler could choose for the pod's successor. */
-  public List<String> openTo(Plan.Move move, Stream<String> nodes) {
-    Candidate pod = candidateOf(move);
+  /** Returns those of the nodes that a scheduler could choose for a successor. */
+  public List<String> openTo(TrackedPod successor, Stream<String> nodes) {
+    Candidate pod = layout.candidate(successor);
     return nodes
         .distinct()
         .filter(node -> fleet.indexOf(node) >= 0 && layout.isOpenTo(pod, fleet.indexOf(node)))
         .toList();
-  }
-
-  private Candidate candidateOf(Plan.Move move) {
-    return layout.candidate(fleet.pod(move.pod().uid()).orElseThrow());
   }
 
   private boolean fits(Candidate pod, String node) {

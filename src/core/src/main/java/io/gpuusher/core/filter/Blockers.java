@@ -27,8 +27,15 @@ import java.util.function.UnaryOperator;
 public record Blockers(List<NearNode> nearest, long freeGpus, int nodesWithFreeGpus) {
   public static final Blockers NONE = new Blockers(List.of(), 0, 0);
 
+  /** The advice for a pod whose GPUs {@link #areScatteredFor are scattered}. */
+  public static final String FIX =
+      "an administrator can run usher defrag, which looks for pods to move";
+
   private static final int NEAREST = 3;
   private static final int NAMES_A_LINE = 4;
+  private static final Comparator<NearNode> NEAREST_FIRST =
+      Comparator.<NearNode>comparingInt(it -> it.holders().size())
+          .thenComparingLong(NearNode::heldGpus);
 
   /**
    * A node that would take the waiting pod once its {@code holders} have left.
@@ -67,26 +74,32 @@ public record Blockers(List<NearNode> nearest, long freeGpus, int nodesWithFreeG
       long free = Math.max(0, state.free().gpus(pod.resource()));
       freeGpus += free;
       nodesWithFreeGpus += free > 0 ? 1 : 0;
-      List<Holder> holders = holders(pod, state, fleet, filter);
+      List<Holder> holders =
+          holders(
+              pod,
+              state,
+              near.size() < NEAREST ? Integer.MAX_VALUE : near.get(NEAREST - 1).holders().size(),
+              fleet,
+              filter);
       if (!holders.isEmpty()) {
         near.add(new NearNode(state.name(), free, holders));
+        near = new ArrayList<>(near.stream().sorted(NEAREST_FIRST).limit(NEAREST).toList());
       }
     }
-    near.sort(
-        Comparator.<NearNode>comparingInt(it -> it.holders().size())
-            .thenComparingLong(NearNode::heldGpus));
-    return new Blockers(near.stream().limit(NEAREST).toList(), freeGpus, nodesWithFreeGpus);
+
+    return new Blockers(List.copyOf(near), freeGpus, nodesWithFreeGpus);
   }
 
   /**
    * Takes GPU pods off the node until the waiting pod fits, each time the smallest that frees the
-   * missing GPUs, or else the largest. The result is empty if pods without GPUs are in the way too.
+   * missing GPUs, or else the largest. The result is empty if that takes more than {@code most}
+   * pods, or if pods without GPUs are in the way too.
    */
   private static List<Holder> holders(
-      PodInfo pod, NodeState state, Fleet fleet, NodeFilter filter) {
+      PodInfo pod, NodeState state, int most, Fleet fleet, NodeFilter filter) {
     List<Holder> holders = new ArrayList<>();
     NodeState left = state;
-    while (!left.pods().isEmpty()) {
+    while (!left.pods().isEmpty() && holders.size() < most) {
       long missing = pod.amounts().gpus(pod.resource()) - left.free().gpus(pod.resource());
       Pod next = Collections.min(left.pods(), byUseIn(missing, pod.resource())).pod();
       holders.add(new Holder(next.key(), next.demand().total()));
@@ -106,12 +119,15 @@ public record Blockers(List<NearNode> nearest, long freeGpus, int nodesWithFreeG
         .thenComparing(it -> it.pod().name());
   }
 
-  private static boolean hasRoom(PodInfo pod, NodeState state, Fleet fleet, NodeFilter filter) {
-    // A pod that already holds its DRA devices needs no free ones, so only the filter can judge it.
+  /** Returns whether the pod fits the node now, whatever the scheduler's last message said. */
+  public static boolean hasRoom(PodInfo pod, NodeState state, Fleet fleet, NodeFilter filter) {
+    // A pod that already holds its DRA devices needs no free ones, so only the filter can tell.
     return (state.free().holds(pod.amounts()) || !pod.pod().spec().claims().isEmpty())
         && filter.check(pod, state, fleet).reasons().stream()
             .noneMatch(
-                it -> it.effect() == Effect.WAITS && !it.code().equals(ReasonCode.SCHEDULER_WAITS));
+                it ->
+                    it.effect().compareTo(Effect.WAITS) >= 0
+                        && !it.code().equals(ReasonCode.SCHEDULER_WAITS));
   }
 
   public boolean isEmpty() {
@@ -140,7 +156,7 @@ public record Blockers(List<NearNode> nearest, long freeGpus, int nodesWithFreeG
         nodesWithFreeGpus);
   }
 
-  /** Returns one sentence for each of the nearest nodes, with the names of its holders. */
+  /** Returns one clause for each of the nearest nodes, with the names of its holders. */
   public List<String> lines() {
     return nearest.stream().map(Blockers::line).toList();
   }
@@ -162,7 +178,7 @@ public record Blockers(List<NearNode> nearest, long freeGpus, int nodesWithFreeG
               + (hidden == 1 ? " of another namespace" : " of other namespaces"));
     }
     return Text.plain(
-        "Node %s has %s free, and would have room without %s."
+        "%s has %s free, and would have room without %s"
             .formatted(
                 near.node(), Phrases.count(near.freeGpus(), "GPU"), String.join(" and ", parts)),
         800);
@@ -174,10 +190,9 @@ public record Blockers(List<NearNode> nearest, long freeGpus, int nodesWithFreeG
    */
   public String counts() {
     NearNode near = nearest.get(0);
-    return "%s free on %s that could run the pod, and the nearest node would have room without %s (%s)"
+    return "the nodes that could run the pod have %s free, and the nearest would have room without %s (%s)"
         .formatted(
-            Phrases.count(freeGpus, "GPU") + (freeGpus == 1 ? " is" : " are"),
-            Phrases.count(nodesWithFreeGpus, "node"),
+            Phrases.count(freeGpus, "GPU"),
             Phrases.count(near.holders().size(), "pod"),
             Phrases.count(near.heldGpus(), "GPU"));
   }

@@ -239,6 +239,14 @@ final class NodeSelection {
           "been cordoned",
           "run kubectl uncordon NODE once its maintenance is over");
     }
+    if (taint.key().equals(Taint.DEFRAG_KEY)) {
+      return new Reason(
+          ReasonCode.unfit("TaintNotTolerated"),
+          Effect.WAITS,
+          "needs a node that takes new pods",
+          "the taint " + Taint.DEFRAG_KEY + ", while pods are moved",
+          "wait for usher defrag --apply to end; if it has, run usher defrag --release");
+    }
     return Reason.refusal(
         ReasonCode.unfit("TaintNotTolerated"),
         "does not tolerate " + Text.plain(taint.toString(), 200),

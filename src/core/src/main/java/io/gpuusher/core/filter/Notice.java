@@ -27,15 +27,16 @@ public record Notice(String reason, String message, String identity) {
   /** The API server refuses a longer note. */
   private static final int MAX_MESSAGE = 1000;
 
+  private static final String SCATTERED = "enough GPUs are free, but not on one node";
   private static final String UNMUTATED =
       "the pod was created without GPU Usher's webhook, so it got no runtime class, tolerations or node affinity; create it again to get them";
 
   /**
-   * Returns the notice for a pod, if there is anything to say. {@code diagnosis} is costly, and is
-   * called only for a pod that a scheduler has marked unschedulable.
+   * Returns the notice for a pod, if there is anything to say. {@code diagnosis} and {@code
+   * blockers} are costly, and are called only for a pod that a scheduler has marked unschedulable.
    */
   public static Optional<Notice> about(
-      TrackedPod tracked, Fleet fleet, Supplier<Diagnosis> diagnosis) {
+      TrackedPod tracked, Fleet fleet, Supplier<Diagnosis> diagnosis, Supplier<Blockers> blockers) {
     Pod pod = tracked.pod();
     if (pod.isMirror() || pod.status().finished() || pod.status().deletion() != null) {
       return Optional.empty();
@@ -55,6 +56,11 @@ public record Notice(String reason, String message, String identity) {
               Optional.of(flavor.get().fix())));
     }
     if (tracked.mutated()) {
+      Blockers inTheWay =
+          pod.status().unschedulable() && pod.demand().total() > 1 ? blockers.get() : Blockers.NONE;
+      if (inTheWay.areScatteredFor(pod)) {
+        return Optional.of(scattered(inTheWay, why));
+      }
       // The scheduler's own Event already reports nodes that are merely full.
       boolean news =
           !why.reasons(
@@ -75,6 +81,18 @@ public record Notice(String reason, String message, String identity) {
             Stream.concat(Stream.of(UNMUTATED), misplaced).toList(),
             why,
             fixOf(why)));
+  }
+
+  /**
+   * Everybody in the namespace can read an Event, so this counts the pods in the way and names
+   * none. The counts are no part of the identity, because they change with every pod that comes or
+   * goes.
+   */
+  private static Notice scattered(Blockers inTheWay, Diagnosis why) {
+    Optional<String> fix = fixOf(why).map(otherwise -> Blockers.FIX + "; or " + otherwise);
+    Notice counted = of("GpuNeedsUnmet", List.of(SCATTERED + ": " + inTheWay.counts()), why, fix);
+    return new Notice(
+        counted.reason(), counted.message(), counted.identity().replace(inTheWay.counts(), ""));
   }
 
   /** If some node that fits is merely busy, the fix for that node comes before the others'. */

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name may be empty at admission and in a template, as may {@code uid} and {@code
  *     resourceVersion}
- * @param annotations only Usher's own annotations, and those that mark a pod group or a mirror pod
+ * @param annotations only Usher's own annotations, the {@link EvictionMarks}, and those that mark a
+ *     pod group or a mirror pod
  */
 public record Pod(
     String namespace,

@@ -30,36 +30,6 @@ public record PodSpec(
     List<String> localVolumes) {
   public static final String DEFAULT_SCHEDULER = "default-scheduler";
 
-  /** Creates the spec of a pod without local volumes. */
-  public PodSpec(
-      List<Container> containers,
-      GpuDemand demand,
-      long cpuMilli,
-      long memoryBytes,
-      int priority,
-      String nodeName,
-      String schedulerName,
-      String runtimeClassName,
-      NodeConstraints constraints,
-      boolean gated,
-      String podGroup,
-      List<PodClaim> claims) {
-    this(
-        containers,
-        demand,
-        cpuMilli,
-        memoryBytes,
-        priority,
-        nodeName,
-        schedulerName,
-        runtimeClassName,
-        constraints,
-        gated,
-        podGroup,
-        claims,
-        List.of());
-  }
-
   /** Returns a spec in which every other field is unset. */
   public static PodSpec of(
       List<Container> containers, long cpuMilli, long memoryBytes, NodeConstraints constraints) {

@@ -8,6 +8,9 @@ public record Taint(String key, String value, String effect) {
   public static final Taint UNREACHABLE =
       new Taint("node.kubernetes.io/unreachable", "", "NoSchedule");
 
+  /** The key of the taint with which {@code usher defrag --apply} holds a node for a while. */
+  public static final String DEFRAG_KEY = "gpu-usher.io/defrag";
+
   public boolean repels() {
     return effect.equals("NoSchedule") || effect.equals("NoExecute");
   }

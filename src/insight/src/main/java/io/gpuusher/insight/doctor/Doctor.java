@@ -1,6 +1,9 @@
 package io.gpuusher.insight.doctor;
 
 import io.gpuusher.core.admission.AdmissionSettings;
+import io.gpuusher.core.defrag.ClusterDetails;
+import io.gpuusher.core.defrag.Defragmenter;
+import io.gpuusher.core.defrag.Hold;
 import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
@@ -22,6 +25,7 @@ import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -33,7 +37,13 @@ import java.util.stream.Stream;
 public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLookups lookups) {
   private static final Pattern DEVEL = Pattern.compile("(?:^|[-_.])devel(?:$|[-_.])");
 
+  /** Runs the checks without the details that only a command reads. */
   public Checkup examine(Fleet fleet, Instant now) {
+    return examine(fleet, () -> ClusterDetails.NONE, now);
+  }
+
+  /** Runs the checks. {@code details} is costly, and is called only if some pod waits for room. */
+  public Checkup examine(Fleet fleet, Supplier<ClusterDetails> details, Instant now) {
     FindingCollector findings = new FindingCollector();
     List<Node> nodes = fleet.gpuNodes().map(NodeState::node).toList();
     String handler = fleet.cluster().handlerOf(settings.runtimeClass());
@@ -75,6 +85,10 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
     fleet.pods().forEach(tracked -> unsizedModels(tracked, enforcement, findings));
     new StuckPods(fleet, findings).check(settings.routing().schedulerName(), now);
     WrongFlavors.checkWaitingPods(fleet, findings);
+    WaitingDemand.findings(
+            fleet, () -> new Defragmenter(fleet, resolver, details.get()).plan(fleet.waiting()))
+        .forEach(findings::add);
+    nodes.forEach(node -> expiredHolds(node, now, findings));
     UnreadImages unread = new UnreadImages(resolver, lookups, findings);
     active(fleet)
         .forEach(
@@ -125,6 +139,21 @@ public record Doctor(NeedsResolver resolver, AdmissionSettings settings, ImageLo
                     "a container that %s: %s (cause: %s, blame: %s)"
                         .formatted(it.state(), it.what(), it.cause(), it.blame()),
                     it.fix()));
+  }
+
+  private static void expiredHolds(Node node, Instant now, FindingCollector findings) {
+    if (node.taints().stream()
+        .flatMap(it -> Hold.of(it).stream())
+        .anyMatch(it -> it.hasExpired(now))) {
+      findings.add(
+          Code.DEFRAG_HOLD_LEFT,
+          Severity.ERROR,
+          node,
+          "the taint "
+              + Hold.KEY
+              + " of a usher defrag --apply that has ended, which keeps new pods off",
+          "run usher defrag --release");
+    }
   }
 
   private static void modeLabels(ClusterFacts cluster, FindingCollector findings) {

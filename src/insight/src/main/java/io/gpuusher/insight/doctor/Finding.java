@@ -57,6 +57,9 @@ public record Finding(
     AGENT_GONE,
     POD_FITS_NOWHERE,
     CLAIM_MISSING,
+    DEFRAG_HOLD_LEFT,
+    FLEET_FRAGMENTED,
+    GPU_DEMAND_WAITING,
     POD_AWAITS_NEW_NODE,
     WORKLOAD_FITS_NOWHERE,
     WRONG_FLAVOR,
@@ -87,7 +90,8 @@ public record Finding(
     DEVEL_IMAGE,
     DRIVER_LACKS_GPU,
     DRIVER_WOULD_BREAK,
-    DRIVER_WOULD_FREE;
+    DRIVER_WOULD_FREE,
+    NODES_WOULD_PLACE;
 
     /** Returns the code as users see it, such as {@code DriverDrift}. */
     public String spelling() {

@@ -3,6 +3,7 @@ package io.gpuusher.insight.doctor;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.cluster.patch.PodPatch;
+import io.gpuusher.core.defrag.Hold;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.needs.Declaration;
 import io.gpuusher.core.node.AgentLabels;
@@ -24,7 +25,7 @@ import java.util.stream.Stream;
  */
 record NodeSetup(Node node, FindingCollector findings) {
   private static final List<String> TRANSIENT_TAINTS =
-      List.of("node.kubernetes.io/", "karpenter.sh/", "ToBeDeletedByClusterAutoscaler");
+      List.of("node.kubernetes.io/", "karpenter.sh/", "ToBeDeletedByClusterAutoscaler", Hold.KEY);
 
   /**
    * Returns whether the cluster has more than one worker node. The doctor must not suggest tainting
@@ -88,7 +89,10 @@ record NodeSetup(Node node, FindingCollector findings) {
     }
   }
 
-  private static boolean keepsPodsOut(Taint taint) {
+  /**
+   * Returns whether the taint repels pods for good, and not only while its node is in some state.
+   */
+  static boolean keepsPodsOut(Taint taint) {
     return taint.repels() && TRANSIENT_TAINTS.stream().noneMatch(taint.key()::startsWith);
   }
 

@@ -137,7 +137,9 @@ record BriefText(Report report, Page page) {
               .filter(it -> it.verdict().fitsWhenEmpty())
               .map(Scored::name)
               .toList();
-      item("busy nodes", Phrases.some(names, Detail.BRIEF.names()));
+      if (report.blockers().isEmpty()) {
+        item("busy nodes", Phrases.some(names, Detail.BRIEF.names()));
+      }
       // Free room does not help a pod that lacks its volume, so the scheduler's reason comes first.
       List<Diagnosis.Count> causes =
           busy.stream()
@@ -148,11 +150,12 @@ record BriefText(Report report, Page page) {
                               && it.reason().code().equals(ReasonCode.SCHEDULER_WAITS))))
               .toList();
       problems("why", causes);
-      item("fix", causes.get(0).reason().fix());
+      report.blockers().lines().forEach(line -> item("in the way", line));
+      item("fix", report.fixForRoom(causes.get(0).reason().fix()));
     }
     if (report.fitsToday()) {
-      tally("ruled out", diagnosis.refusals());
-      tally("enforce would rule out", diagnosis.reasons(it -> it.effect() == Effect.UNENFORCED));
+      tally("ruled out", diagnosis, Effect.REFUSES);
+      tally("enforce would rule out", diagnosis, Effect.UNENFORCED);
       return;
     }
     problems("ruled out", diagnosis.refusals());
@@ -163,9 +166,17 @@ record BriefText(Report report, Page page) {
   }
 
   /** A pod that fits needs no more than the codes. A node can count under several. */
-  private void tally(String label, List<Diagnosis.Count> counts) {
+  private void tally(String label, Diagnosis diagnosis, Effect effect) {
     Map<ReasonCode, Integer> nodes = new LinkedHashMap<>();
-    counts.forEach(it -> nodes.merge(it.reason().code(), it.nodes(), Integer::sum));
+    for (Diagnosis.Count count : diagnosis.reasons(it -> it.effect() == effect)) {
+      nodes.computeIfAbsent(
+          count.reason().code(),
+          code ->
+              diagnosis.nodes(
+                  verdict ->
+                      verdict.reasons().stream()
+                          .anyMatch(it -> it.effect() == effect && it.code().equals(code))));
+    }
     if (!nodes.isEmpty()) {
       item(
           label,

@@ -188,7 +188,9 @@ public final class ExplainService implements AutoCloseable {
   private static Reply print(Explanation explanation, Request request) {
     return new Reply(
         RenderedReport.of(
-            explanation,
+            new Explanation(
+                explanation.workloads().stream().map(Report::forTenant).toList(),
+                explanation.notes()),
             request.json(),
             request.all() ? Detail.PAGE : Detail.BRIEF,
             MAX_NODES_IN_JSON),

@@ -9,6 +9,7 @@ import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
 import io.gpuusher.core.admission.Warning;
 import io.gpuusher.core.admission.affinity.DeviceSelectors;
+import io.gpuusher.core.filter.Blockers;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.filter.PoolGrowth;
@@ -110,7 +111,8 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
         room.obstacle(),
         PoolGrowth.poolsFor(mutated, fleet, new NodeFilter()),
         selector(mutated, fleet),
-        null);
+        null,
+        blockers(mutated, nodes, fleet));
   }
 
   /**
@@ -152,7 +154,8 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
             "",
             PoolGrowth.poolsFor(tracked, fleet, new NodeFilter()),
             selector(tracked, fleet),
-            CrashingPod.of(pod, fleet, now).orElse(null));
+            CrashingPod.of(pod, fleet, now).orElse(null),
+            blockers(tracked, nodes, fleet));
     return new Explanation(List.of(report), List.of());
   }
 
@@ -216,6 +219,12 @@ public record Explainer(Decoders readers, Admission admission, PlacementSettings
    */
   private static List<String> unknownMemory(TrackedPod tracked, Resolution resolution) {
     return tracked.needs().of(MinMemory.class).isEmpty() ? resolution.unknownMemory() : List.of();
+  }
+
+  private static Blockers blockers(TrackedPod pod, List<Scored> nodes, Fleet fleet) {
+    return nodes.stream().anyMatch(Scored::fits)
+        ? Blockers.NONE
+        : Blockers.of(pod, fleet, new NodeFilter());
   }
 
   private static String selector(TrackedPod pod, Fleet fleet) {

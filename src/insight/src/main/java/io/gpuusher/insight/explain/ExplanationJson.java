@@ -1,6 +1,7 @@
 package io.gpuusher.insight.explain;
 
 import io.gpuusher.cluster.decode.NeedsJson;
+import io.gpuusher.core.filter.Blockers;
 import io.gpuusher.core.filter.Remedies;
 import io.gpuusher.core.learning.CrashingPod;
 import io.gpuusher.core.scheduling.NodeScores.Scored;
@@ -89,6 +90,10 @@ final class ExplanationJson {
         .flatMap(it -> it.lines("").stream())
         .forEach(entry.putArray("warnings")::add);
     report.unknown().forEach(entry.putArray("unknown")::add);
+    report
+        .blockers()
+        .nearest()
+        .forEach(near -> entry.withArrayProperty("inTheWay").add(json(near)));
     CrashingPod crashing = report.crashing();
     if (crashing != null) {
       entry
@@ -100,6 +105,17 @@ final class ExplanationJson {
     return report.deviceSelector().isEmpty()
         ? entry
         : entry.put("deviceSelector", report.deviceSelector());
+  }
+
+  private static ObjectNode json(Blockers.NearNode near) {
+    ObjectNode json = Json.object().put("node", near.node()).put("freeGpus", near.freeGpus());
+    ArrayNode pods = json.putArray("pods");
+    for (Blockers.Holder holder : near.holders()) {
+      pods.addObject()
+          .put("pod", holder.name().isEmpty() ? null : holder.name())
+          .put("gpus", holder.gpus());
+    }
+    return json;
   }
 
   private static ObjectNode group(Report report, List<Scored> group, Detail detail) {

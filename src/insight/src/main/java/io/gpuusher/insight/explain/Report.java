@@ -3,6 +3,7 @@ package io.gpuusher.insight.explain;
 import static java.util.stream.Collectors.joining;
 
 import io.gpuusher.core.admission.Warning;
+import io.gpuusher.core.filter.Blockers;
 import io.gpuusher.core.filter.Remedies;
 import io.gpuusher.core.filter.Replicas;
 import io.gpuusher.core.fleet.NodeState;
@@ -37,6 +38,7 @@ import tools.jackson.databind.node.ArrayNode;
  * @param deviceSelector the CEL selector for the pod's DRA claims; empty if the pod has no claims
  *     or any GPU will do
  * @param crashing why the pod does not run on its node; null if it runs or has no node
+ * @param blockers who is in the way, if the pod waits for room
  */
 public record Report(
     String kind,
@@ -52,7 +54,36 @@ public record Report(
     String obstacle,
     List<String> pools,
     String deviceSelector,
-    @Nullable CrashingPod crashing) {
+    @Nullable CrashingPod crashing,
+    Blockers blockers) {
+  /** Returns the report without the names of other namespaces' pods. */
+  Report forTenant() {
+    return new Report(
+        kind,
+        place,
+        pod,
+        needs,
+        patch,
+        changes,
+        warnings,
+        unknown,
+        nodes,
+        replicas,
+        obstacle,
+        pools,
+        deviceSelector,
+        crashing,
+        blockers.visibleTo(pod.namespace()));
+  }
+
+  /**
+   * Returns the advice for a pod that waits for room, which begins with moving pods if that may
+   * help.
+   */
+  String fixForRoom(String otherwise) {
+    return blockers.areScatteredFor(pod) ? Blockers.FIX + "; or " + otherwise : otherwise;
+  }
+
   public boolean fits() {
     return obstacle.isEmpty() && (fitsToday() || !pools.isEmpty());
   }

@@ -52,6 +52,7 @@ record ReportText(Report report, Detail detail, Page page) {
             .collect(Collectors.partitioningBy(group -> group.get(0).fits()));
     fitting(groups.getOrDefault(true, List.of()));
     unfit(groups.getOrDefault(false, List.of()));
+    list("In the way", report.blockers().lines());
     list("Patch", report.changes());
     if (!report.deviceSelector().isEmpty()) {
       page.heading(

@@ -7,6 +7,7 @@ import io.gpuusher.cluster.decode.ResourceSlice;
 import io.gpuusher.cluster.fleet.FleetAssembler;
 import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.workload.BuiltInWorkload;
+import io.gpuusher.core.defrag.ClusterDetails;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.NodeObject;
 import io.gpuusher.core.node.Resources;
@@ -43,6 +44,10 @@ public final class SavedCluster {
           "coordination.k8s.io",
           "NodePool",
           "karpenter.sh",
+          "PodDisruptionBudget",
+          "policy",
+          "CSINode",
+          "storage.k8s.io",
           "ResourceSlice",
           DRA,
           "DeviceClass",
@@ -62,6 +67,7 @@ public final class SavedCluster {
   private final Decoders readers;
   private final String podName;
   private final Inventory inventory;
+  private final DetailsReader details;
   private final Map<String, NodeObject> nodes = new LinkedHashMap<>();
   private final Map<String, Pod> pods = new LinkedHashMap<>();
   private final Map<String, JsonNode> gpuPodJson = new HashMap<>();
@@ -79,6 +85,7 @@ public final class SavedCluster {
     this.readers = readers;
     this.podName = podName;
     this.inventory = new Inventory(readers.pods());
+    this.details = new DetailsReader(readers.resources());
   }
 
   /**
@@ -120,6 +127,7 @@ public final class SavedCluster {
       return;
     }
     inventory.add(object.kind(), field);
+    details.add(object.kind(), field);
     switch (object.kind()) {
       case "Node" ->
           nodes.put(object.name(), withDefaultCpuAndMemory(readers.nodes().decode(field)));
@@ -196,6 +204,10 @@ public final class SavedCluster {
   /** Returns when the cluster was saved, estimated from the latest renewal of a kubelet's Lease. */
   public Optional<Instant> time() {
     return Optional.ofNullable(lastHeartbeat);
+  }
+
+  public ClusterDetails details(Fleet fleet) {
+    return details.details(fleet);
   }
 
   public Inventory inventory() {

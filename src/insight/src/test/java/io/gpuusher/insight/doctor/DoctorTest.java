@@ -206,7 +206,8 @@ class DoctorTest {
         row(
             "one that fits nowhere",
             pod("p").needs("features", "bf16"),
-            "ERROR PodFitsNowhere [default/p]"),
+            "ERROR PodFitsNowhere [default/p]",
+            "NOTE GpuDemandWaiting [default/p]"),
         row(
             "one that no node is large enough for",
             pod("p").gpus(3),

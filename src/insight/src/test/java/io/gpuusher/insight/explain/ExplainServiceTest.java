@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ExplainServiceTest {
@@ -52,6 +53,19 @@ class ExplainServiceTest {
     assertThat(service.answer("mine", request(posing)).join())
         .contains("Pod mine/p does not fit")
         .doesNotContain("theirs", "other/");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"mine, 1 pod of another namespace, theirs", "other, other/theirs (1 GPU), another"})
+  void namesOnlyTheAskersOwnPodsAsBeingInTheWay(String namespace, String said, String unsaid) {
+    looked.complete(null);
+    String text = request(Explaining.pod("", "nvidia.com/gpu: 1", ""));
+    String json = text.replace("\"json\":false", "\"json\":true");
+
+    assertThat(service.answer(namespace, text).join())
+        .contains("would have room without " + said)
+        .doesNotContain(unsaid);
+    assertThat(service.answer(namespace, json).join()).contains("inTheWay").doesNotContain(unsaid);
   }
 
   @ParameterizedTest
