@@ -6,7 +6,7 @@ import io.gpuusher.cluster.decode.ClaimDecoder;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.cluster.patch.PodPatch;
 import io.gpuusher.cluster.reference.Reference;
-import io.gpuusher.cluster.reference.ReferenceReader;
+import io.gpuusher.cluster.reference.ReferenceSource;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.admission.Admission;
@@ -37,6 +37,10 @@ import tools.jackson.databind.node.ArrayNode;
 /**
  * Answers a review: it gathers what the decision needs, asks core for the decision, and builds the
  * reply. Any thread may call this class.
+ *
+ * <p>The API server of a managed cluster shows a webhook no credentials, so any pod that reaches
+ * the port can name any namespace in a review. A reply therefore quotes no value of the objects
+ * that the service reads for it.
  */
 public final class Reviewer {
   private static final Logger LOG = LoggerFactory.getLogger(Reviewer.class);
@@ -50,7 +54,7 @@ public final class Reviewer {
   private final BiFunction<Pod, Fleet, CompletableFuture<Void>> lookUp;
 
   private final BiFunction<String, String, CompletableFuture<String>> explain;
-  private final @Nullable ReferenceReader reader;
+  private final @Nullable ReferenceSource reader;
 
   /**
    * Creates a reviewer that reads no ConfigMaps.
@@ -79,7 +83,7 @@ public final class Reviewer {
       FleetView view,
       BiFunction<Pod, Fleet, CompletableFuture<Void>> lookUp,
       BiFunction<String, String, CompletableFuture<String>> explain,
-      @Nullable ReferenceReader reader) {
+      @Nullable ReferenceSource reader) {
     this.reader = reader;
     this.explain = explain;
     this.decoder = decoder;
@@ -176,7 +180,7 @@ public final class Reviewer {
   private Future<GpuTemplate> completed(ReviewRequest review, GpuTemplate template, Vertx vertx) {
     Field json = template.set().template();
     return referencesOf(review, template.pod(), json, vertx)
-        .map(objects -> objects.applyTo(template.pod(), json.node()))
+        .map(objects -> objects.applyPrivatelyTo(template.pod(), json.node()))
         .compose(pod -> lookedUp(review, pod, vertx).map(new GpuTemplate(template.set(), pod)));
   }
 
@@ -209,7 +213,7 @@ public final class Reviewer {
     return referencesOf(review, read, json, vertx)
         .compose(
             objects -> {
-              Pod pod = objects.applyTo(read, json.node());
+              Pod pod = objects.applyPrivatelyTo(read, json.node());
               return decide(
                   review, pod, vertx, (decision, fleet) -> respond(pod, json, objects, decision));
             });

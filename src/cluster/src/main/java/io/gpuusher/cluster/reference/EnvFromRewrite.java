@@ -24,6 +24,13 @@ final class EnvFromRewrite {
    */
   private static final int MAX_VARIABLES = 1000;
 
+  /**
+   * The patch shows a ConfigMap's keys to the webhook's caller. With a longer prefix than this, the
+   * caller could list the keys of an unrelated ConfigMap that has a key such as {@code DEVICES}. A
+   * container that sets the variable through such a prefix gets no GPU.
+   */
+  private static final String LONGEST_PREFIX = "NVIDIA_";
+
   private final Function<String, JsonNode> data;
   private final ArrayNode keptSources = Json.array();
   private final ArrayNode variables = Json.array();
@@ -41,7 +48,12 @@ final class EnvFromRewrite {
     }
     container.path("envFrom").forEach(rewrite::add);
     ObjectNode fields = Json.object();
-    if (rewrite.variables.size() > MAX_VARIABLES) {
+    if (rewrite.variables.size() > MAX_VARIABLES
+        || container
+            .path("envFrom")
+            .valueStream()
+            .filter(rewrite::setsVisibleDevices)
+            .anyMatch(source -> !LONGEST_PREFIX.startsWith(source.path("prefix").asString("")))) {
       fields
           .putArray("env")
           .addAll(container.path("env").values())

@@ -21,7 +21,7 @@ import tools.jackson.databind.JsonNode;
  * Gets the objects that a pod refers to from the API server, for the webhook. It never lists or
  * watches them, and keeps none: a ConfigMap that is edited before a rollout counts at once.
  */
-public final class ReferenceReader {
+public final class ReferenceReader implements ReferenceSource {
   private static final Logger LOG = LoggerFactory.getLogger(ReferenceReader.class);
 
   /**
@@ -51,6 +51,7 @@ public final class ReferenceReader {
    * Fetches the objects without blocking. The future never fails, and completes within {@link
    * #PATIENCE} with those that have arrived.
    */
+  @Override
   public CompletableFuture<ReferencedObjects> read(String namespace, List<Reference> references) {
     Map<String, JsonNode> found = new ConcurrentHashMap<>();
     CompletableFuture<?>[] requests =

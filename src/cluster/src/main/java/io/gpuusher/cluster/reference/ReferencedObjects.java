@@ -51,7 +51,8 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
         reference -> {
           asked.add(reference);
           return MissingNode.getInstance();
-        });
+        },
+        false);
     return asked.stream().filter(Reference::hasValidName).limit(MAX_REFERENCES).toList();
   }
 
@@ -65,9 +66,20 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
     return new ReferencedObjects(Map.copyOf(found));
   }
 
-  /** The pod with the command lines that its GPU containers will really have. */
+  /**
+   * Returns the pod with the command lines that its GPU containers will really have. Its needs may
+   * quote the objects, so this is for objects that the user has supplied or read.
+   */
   public Pod applyTo(Pod pod, JsonNode json) {
-    return resolve(pod, json, this::get);
+    return resolve(pod, json, this::get, false);
+  }
+
+  /**
+   * Does the same as {@link #applyTo} for objects that were read with the service's rights. The pod
+   * gets the same needs, but they name the objects and quote no value from them.
+   */
+  public Pod applyPrivatelyTo(Pod pod, JsonNode json) {
+    return resolve(pod, json, this::get, true);
   }
 
   /**
@@ -128,27 +140,43 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
     return get(new Reference(Reference.Kind.CONFIG_MAP, configMap)).path("data");
   }
 
-  private static Pod resolve(Pod pod, JsonNode json, Function<Reference, JsonNode> objects) {
-    Optional<Launch> rayServer =
-        RayServeConfig.serviceOf(pod)
-            .flatMap(
-                name ->
-                    RayServeConfig.serverIn(
-                        objects.apply(new Reference(Reference.Kind.RAY_SERVICE, name))));
+  private static Pod resolve(
+      Pod pod, JsonNode json, Function<Reference, JsonNode> objects, boolean privately) {
+    Optional<Reference> rayService =
+        RayServeConfig.serviceOf(pod).map(name -> new Reference(Reference.Kind.RAY_SERVICE, name));
+    Optional<Launch> rayServer = rayService.map(objects).flatMap(RayServeConfig::serverIn);
     String modelSource = json.path("metadata").path("annotations").path(KSERVE_SOURCE).asString("");
     List<Container> containers = new ArrayList<>(pod.spec().containers());
     int resolved = 0;
     for (int index = 0; index < containers.size() && resolved < Needs.MAX; index++) {
       Container container = containers.get(index);
       if (container.mayUseGpus()) {
-        var configMaps =
-            new ContainerConfigMaps(
-                json.path("spec"),
-                json.at(pathOf(container)),
-                name -> objects.apply(new Reference(Reference.Kind.CONFIG_MAP, name)).path("data"));
-        Launch launch = launchOf(container, configMaps);
+        Set<String> origins = new LinkedHashSet<>();
+        Launch launch =
+            launchOf(
+                container,
+                json,
+                reference -> {
+                  JsonNode object = objects.apply(reference);
+                  if (!object.isMissingNode()) {
+                    origins.add(reference.key());
+                  }
+                  return object;
+                });
+        // A value can reach a flag through any expansion or script. Comparing the launch with the
+        // one that the pod gives alone finds every such path.
+        if (!origins.isEmpty() && launch.equals(launchOf(container, json, NONE::get))) {
+          origins.clear();
+        }
         launch = modelSource.isEmpty() ? launch : launch.withModelSource(modelSource);
-        containers.set(index, container.withLaunch(rayServer.map(launch::hosting).orElse(launch)));
+        if (rayServer.isPresent()) {
+          launch = launch.hosting(rayServer.get());
+          origins.add(rayService.orElseThrow().key());
+        }
+        if (!origins.isEmpty()) {
+          launch = launch.dependingOnObjects(privately ? String.join(", ", origins) : "");
+        }
+        containers.set(index, container.withLaunch(launch));
         resolved++;
       }
     }
@@ -157,7 +185,13 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
         : pod.withSpec(pod.spec().withContainers(containers));
   }
 
-  private static Launch launchOf(Container container, ContainerConfigMaps configMaps) {
+  private static Launch launchOf(
+      Container container, JsonNode pod, Function<Reference, JsonNode> objects) {
+    var configMaps =
+        new ContainerConfigMaps(
+            pod.path("spec"),
+            pod.at(pathOf(container)),
+            name -> objects.apply(new Reference(Reference.Kind.CONFIG_MAP, name)).path("data"));
     Launch plain = container.launch();
     if (!configMaps.hasVariables() && !plain.flags().containsKey(Flag.HIDDEN)) {
       return plain;

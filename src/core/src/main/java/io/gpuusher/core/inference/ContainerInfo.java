@@ -164,8 +164,14 @@ record ContainerInfo(
     return value;
   }
 
-  /** Returns the source to record for a need that was found in the command line. */
+  /**
+   * Returns the source to record for a need that was found in the command line. A source is the
+   * only part of a need that quotes the command line, so this is where private values are left out.
+   */
   Source argument(String detail) {
+    if (!launch.privateOrigin().isEmpty()) {
+      return Source.settingsIn(launch.privateOrigin());
+    }
     return new Source(
         launch.trust() == Launch.Trust.CONFIG_MAP ? Source.Kind.CONFIGMAP : Source.Kind.ARGUMENT,
         detail);

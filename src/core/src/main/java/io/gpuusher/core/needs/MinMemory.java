@@ -113,6 +113,11 @@ public record MinMemory(MemorySize size, Estimate estimate, @Nullable TensorSpli
     if (!isOfModel()) {
       return source.toString();
     }
+    if (source.namesOnlyObjects()) {
+      return (estimate.bytesPerToken() > 0 ? "weights and KV cache" : "weights")
+          + ", by the "
+          + source;
+    }
     return (estimate.bytesPerToken() > 0 ? "weights and KV cache of " : "model ")
         + source.detail().split(" ", 2)[0]
         + (source.kind() == Source.Kind.CONFIGMAP ? ", from a ConfigMap" : "");

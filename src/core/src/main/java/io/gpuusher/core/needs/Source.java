@@ -9,6 +9,7 @@ import io.gpuusher.core.text.Words;
  */
 public record Source(Kind kind, String detail) {
   private static final int MAX_DETAIL = 160;
+  private static final String SETTINGS_IN = "settings in ";
   private static final Source ANONYMOUS = new Source(Kind.IMAGE, "");
 
   /**
@@ -33,6 +34,16 @@ public record Source(Kind kind, String detail) {
     detail = Text.plain(detail, MAX_DETAIL).replace('%', '?');
   }
 
+  /** Returns a source that names ConfigMaps or a RayService, and quotes nothing from them. */
+  public static Source settingsIn(String objects) {
+    return new Source(Kind.CONFIGMAP, SETTINGS_IN + objects);
+  }
+
+  /** Returns whether {@link #settingsIn} made this source, which then names no model. */
+  boolean namesOnlyObjects() {
+    return kind == Kind.CONFIGMAP && detail.startsWith(SETTINGS_IN);
+  }
+
   /**
    * Returns a source that keeps only what affects a verdict, which is whether it is a ConfigMap.
    */
@@ -51,7 +62,7 @@ public record Source(Kind kind, String detail) {
       case RULE -> "images.rules " + detail;
       case TAG -> "image " + detail;
       case HISTORY -> "history";
-      default -> Words.of(kind) + " " + detail;
+      default -> namesOnlyObjects() ? detail : Words.of(kind) + " " + detail;
     };
   }
 }

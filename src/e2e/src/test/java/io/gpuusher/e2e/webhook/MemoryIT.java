@@ -82,7 +82,8 @@ class MemoryIT {
                 .at("/metadata/annotations")
                 .path(NeedsJson.ANNOTATION)
                 .asString())
-        .contains("Qwen3-8B as published", "\"from\":\"configmap\"");
+        .contains("settings in ConfigMap/model", "\"from\":\"configmap\"")
+        .doesNotContain("Qwen");
   }
 
   @Test

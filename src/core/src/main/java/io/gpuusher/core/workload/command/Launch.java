@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param encoders the video encoders that the command names
  * @param ownEnvironment whether Python runs from a virtual environment, which may hold another
  *     framework build than the image's
+ * @param privateOrigin the names of the objects that supplied values which no message may quote,
+ *     such as {@code ConfigMap/settings}; empty if every value may be quoted
  */
 public record Launch(
     @Nullable Engine engine,
@@ -32,10 +34,11 @@ public record Launch(
     List<Install> installs,
     Set<String> encoders,
     Trust trust,
-    boolean ownEnvironment) {
+    boolean ownEnvironment,
+    String privateOrigin) {
   public static final String UNKNOWN = Variables.UNKNOWN;
   public static final Launch NONE =
-      new Launch(null, true, Map.of(), Map.of(), List.of(), Set.of(), Trust.CERTAIN, false);
+      new Launch(null, true, Map.of(), Map.of(), List.of(), Set.of(), Trust.CERTAIN, false, "");
 
   private static final Pattern RUN = Pattern.compile("^(?:RUN )?(?:\\|\\d+ )?");
   private static final Pattern SHELL_OPTION = Pattern.compile(" -c ");
@@ -94,7 +97,25 @@ public record Launch(
         installs,
         encoders,
         trust,
-        ownEnvironment);
+        ownEnvironment,
+        privateOrigin);
+  }
+
+  /**
+   * Returns this launch as one that depends on other objects, which may change before the container
+   * starts.
+   */
+  public Launch dependingOnObjects(String privateOrigin) {
+    return new Launch(
+        engine,
+        usesEntrypoint,
+        flags,
+        variables,
+        installs,
+        encoders,
+        Trust.CONFIG_MAP,
+        ownEnvironment,
+        privateOrigin);
   }
 
   /** Returns this launch for a container in which a controller later starts {@code server}. */
@@ -109,7 +130,8 @@ public record Launch(
         installs,
         encoders,
         Trust.CONFIG_MAP,
-        ownEnvironment);
+        ownEnvironment,
+        privateOrigin);
   }
 
   /** Returns the launch that results when these arguments follow an image's entrypoint. */
@@ -124,7 +146,8 @@ public record Launch(
         installs,
         encoders,
         trust,
-        ownEnvironment);
+        ownEnvironment,
+        privateOrigin);
   }
 
   /**

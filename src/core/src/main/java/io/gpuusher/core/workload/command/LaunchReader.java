@@ -78,7 +78,8 @@ final class LaunchReader {
         List.copyOf(installs.subList(Math.max(0, installs.size() - MAX_INSTALLS), installs.size())),
         Set.copyOf(encoders),
         arguments.trust(),
-        shell.usesOwnEnvironment());
+        shell.usesOwnEnvironment(),
+        "");
   }
 
   /**
