@@ -18,6 +18,7 @@ import io.gpuusher.core.needs.Source;
 import io.gpuusher.core.node.CardUse;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Device;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.node.UseReport;
 import io.gpuusher.core.pod.Pod;
@@ -25,10 +26,12 @@ import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Tests when a measured peak lowers the GPU memory that history asks for, and when it must not. */
@@ -51,8 +54,11 @@ class PeakHistoryTest {
   }
 
   private void report(String node, String holder, UseReport use) {
-    var device =
-        new Device(
+    builder.putNode(node(node).a100().devices(device(holder, use)).build());
+  }
+
+  private static Device device(String holder, UseReport use) {
+    return new Device(
             0,
             "GPU-0",
             holder.isEmpty() ? "" : "team/" + holder,
@@ -61,8 +67,8 @@ class PeakHistoryTest {
             false,
             "",
             null,
-            StatedFacts.NONE);
-    builder.putNode(node(node).a100().devices(device.withUse(use)).build());
+            StatedFacts.NONE)
+        .withUse(use);
   }
 
   private void run(PodYaml yaml, String node, CardUse use) {
@@ -184,25 +190,50 @@ class PeakHistoryTest {
     assertThat(askedBy(stored.updatedBy(history(), MONTH, now), web("next"))).isEqualTo(WHOLE_CARD);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "8192, 8192, 11Gi, false",
+    "8192, 14848, 20Gi, true",
+    "30720, 8192, 39Gi, true",
+    "71680, 8192, 76185Mi, true"
+  })
+  void aServerThatStaysReadyLeavesTheSmallerGpuOnceAPeakOutgrowsIt(
+      long onLargeMiB, long onSmallMiB, String asked, boolean doubted) {
+    run(web("p").readySince(HOUR_AGO), "a", SMALL);
+    assertThat(asked()).isEqualTo("11Gi");
+
+    put(web("q").on("t4").readySince(HOUR_AGO));
+    Node small =
+        node("t4").t4().devices(device("q", new UseReport(typical(onSmallMiB), "", "", 0))).build();
+    builder.putNode(small);
+    report("a", "p", new UseReport(typical(onLargeMiB), "", "", 0));
+
+    assertThat(asked()).isEqualTo(asked);
+    assertThat(effectsOn(small)).isEqualTo(doubted ? List.of(Effect.MEDIUM_DOUBT) : List.of());
+    assertThat(effectsOn(node("h100").h100().build())).isEmpty();
+  }
+
+  @Test
+  void aPeakRaisesNothingForAWorkloadThatOnlyRanOnOneSize() {
+    run(web("p").readySince(HOUR_AGO), "a", typical(79_872));
+
+    assertThat(asked()).isEqualTo(WHOLE_CARD);
+  }
+
+  private List<Effect> effectsOn(Node node) {
+    Pod next = web("next").read();
+    Needs needs = NeedsResolver.DEFAULT.resolve(next, null, history().of(next)).needs();
+    return new NodeFilter()
+        .checkFacts(new PodRequirements(needs, next.demand(), ""), node.facts()).reasons().stream()
+            .map(Reason::effect)
+            .toList();
+  }
+
   @Test
   void theLoweredSizeOnlyDoubtsAndOnlyTheGpusBelowIt() {
     run(web("p").readySince(HOUR_AGO), "a", typical(12_288));
-    Pod next = web("next").read();
-    var requirements =
-        new PodRequirements(
-            NeedsResolver.DEFAULT.resolve(next, null, history().of(next)).needs(),
-            next.demand(),
-            "");
 
-    assertThat(new NodeFilter().checkFacts(requirements, node("t4").t4().build().facts()).reasons())
-        .extracting(Reason::effect)
-        .containsExactly(Effect.MEDIUM_DOUBT);
-    assertThat(
-            new NodeFilter()
-                .checkFacts(
-                    requirements,
-                    node("l4").product("NVIDIA-L4").driver("550.54.15").build().facts())
-                .reasons())
-        .isEmpty();
+    assertThat(effectsOn(node("t4").t4().build())).containsExactly(Effect.MEDIUM_DOUBT);
+    assertThat(effectsOn(node("l4").product("NVIDIA-L4").driver("550.54.15").build())).isEmpty();
   }
 }

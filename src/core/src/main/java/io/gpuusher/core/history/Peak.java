@@ -47,7 +47,21 @@ public record Peak(long mib, boolean trusted) {
     if (!trusted || mib == 0 || mib >= FILLS_THE_GPU * cardMiB) {
       return Optional.empty();
     }
-    long gib = (long) Math.ceil((mib * HEADROOM + RESERVE_MIB) / 1024);
-    return Optional.of(MemorySize.parse(gib + "Gi")).filter(size -> size.mib() < cardMiB);
+    return Optional.of(withMargin()).filter(size -> size.mib() < cardMiB);
+  }
+
+  /**
+   * Returns the GPU memory that is enough for this peak, if the peak leaves no margin on a GPU of
+   * {@code smallMiB} but fits one of {@code largeMiB}. A server that catches its out-of-memory
+   * errors stays ready, so such a peak is the only sign that the small GPU is too small.
+   */
+  public Optional<MemorySize> enoughAbove(long smallMiB, long largeMiB) {
+    return trusted && mib > 0 && mib < largeMiB
+        ? Optional.of(withMargin()).filter(size -> size.mib() > smallMiB)
+        : Optional.empty();
+  }
+
+  private MemorySize withMargin() {
+    return MemorySize.parse((long) Math.ceil((mib * HEADROOM + RESERVE_MIB) / 1024) + "Gi");
   }
 }

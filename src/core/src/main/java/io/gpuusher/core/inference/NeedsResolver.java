@@ -116,7 +116,7 @@ public record NeedsResolver(
   /**
    * Makes a workload prefer the size of GPU on which it has run well, unless its memory is
    * declared. A past run is better evidence than the large GPU that an unsized model prefers, and
-   * replaces that. A measured peak lowers the size.
+   * replaces that. A measured peak corrects the size.
    */
   private void addHistory(Pod pod, PodHistory history, List<Need> needs, Set<String> warnings) {
     boolean declared =
@@ -128,11 +128,8 @@ public record NeedsResolver(
               it.condition() instanceof PreferredMemory preferred
                   && preferred.basis() == PreferredMemory.Basis.UNKNOWN);
       PreferredMemory memory =
-          history
-              .peak()
-              .enoughBelow(history.smallestMemoryMiB())
-              .filter(size -> isSizedByPeak(pod))
-              .map(size -> new PreferredMemory(size, PreferredMemory.Basis.PEAK))
+          PreferredMemory.ofPeak(history)
+              .filter(it -> isSizedByPeak(pod))
               .orElseGet(
                   () ->
                       new PreferredMemory(

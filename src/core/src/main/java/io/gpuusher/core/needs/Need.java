@@ -56,13 +56,16 @@ public record Need(Condition condition, Source source, Certainty certainty) {
   /**
    * Returns whether this need is disproved on a GPU model on which the same container has run well.
    * A past run does not overrule a declared need, says nothing about another node's CPU or whether
-   * it shares its GPUs, and may have used other contents of a ConfigMap.
+   * it shares its GPUs, and may have used other contents of a ConfigMap. Nor does it overrule a
+   * measured peak, since a server may stay ready while its large requests fail.
    */
   boolean yieldsToHistory() {
     return certainty != Certainty.DECLARED
         && kind() != NeedKind.SEPARATE_GPUS
         && kind() != NeedKind.CPU_ARCHITECTURE
-        && source.kind() != Source.Kind.CONFIGMAP;
+        && source.kind() != Source.Kind.CONFIGMAP
+        && !(condition instanceof PreferredMemory memory
+            && memory.basis() == PreferredMemory.Basis.PEAK);
   }
 
   public Need asLikely() {

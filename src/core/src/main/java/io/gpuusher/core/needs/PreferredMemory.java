@@ -1,6 +1,8 @@
 package io.gpuusher.core.needs;
 
 import io.gpuusher.core.gpu.cuda.MemorySize;
+import io.gpuusher.core.history.Peak;
+import io.gpuusher.core.history.PodHistory;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.pod.GpuDemand;
@@ -34,6 +36,25 @@ public record PreferredMemory(MemorySize size, Basis basis) implements Condition
      * The pod's model takes this much, unless it is offloaded to the CPU or spread over other pods.
      */
     ESTIMATE
+  }
+
+  /**
+   * Returns the size that a pod's measured peak calls for, or empty if the smallest GPU on which
+   * its workload ran well stands. The peak can lower that size, and can raise it again, but never
+   * beyond the largest GPU on which the same containers ran well.
+   */
+  public static Optional<PreferredMemory> ofPeak(PodHistory history) {
+    long smallestMiB = history.smallestMemoryMiB();
+    long largestMiB = history.ranWellOn().values().stream().max(Long::compare).orElse(0L);
+    long mostMiB = (long) (largestMiB * SAME_CARD);
+    Peak peak = history.peak();
+    return peak.enoughBelow(smallestMiB)
+        .or(
+            () ->
+                peak.enoughAbove(smallestMiB, largestMiB)
+                    .filter(size -> mostMiB > smallestMiB)
+                    .map(size -> size.mib() > mostMiB ? MemorySize.parse(mostMiB + "Mi") : size))
+        .map(size -> new PreferredMemory(size, Basis.PEAK));
   }
 
   static PreferredMemory read(String value, Map<String, String> options) {
