@@ -234,6 +234,22 @@ class UsageTest {
         .endsWith("had no agent: 2.0000");
   }
 
+  /** Two replicas may have seen the agent's last report and the pod's end in different orders. */
+  @Test
+  void aDuplicateReleaseWithOtherIdleTimeChangesNoBill() {
+    String released = event("released", "a", "lab", "A100", GPU, 2, 0, 120);
+    var lines = new UsageLines(List.of(Dimension.parse("namespace")), null, NOON, Instant.MAX);
+
+    Usage usage =
+        tally(lines.withIdle(), idleFor(3600, 14_400, released), idleFor(4200, 14_400, released))
+            .total(null);
+
+    assertThat(text(UsageFormats::csv, usage).lines())
+        .containsExactly(
+            "namespace,pods,gpuHours,gpuSeconds,idleGpuHours,idleGpuSeconds",
+            "lab,1,4.0000,14400,1.0000,3600");
+  }
+
   private static String idleFor(long idleSeconds, long gpuSeconds, String released) {
     ObjectNode event = (ObjectNode) JsonTrees.parse(released);
     event

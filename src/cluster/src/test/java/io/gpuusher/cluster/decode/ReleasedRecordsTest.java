@@ -2,8 +2,11 @@ package io.gpuusher.cluster.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.gpuusher.core.learning.StoredLessons;
+import io.gpuusher.core.node.Device;
+import io.gpuusher.core.node.UseReport;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
@@ -48,6 +51,27 @@ class ReleasedRecordsTest {
         .containsEntry("sha256:2/arm64", "");
     assertThat(migrated.inspector()).isEqualTo("usher-0");
     assertThat(migrated.inspectorUntil()).isEqualTo("2026-03-01T12:00:00Z");
+  }
+
+  /** An old agent keeps writing this form until it is replaced. That of 0.1.0 has no boot ID. */
+  @ParameterizedTest
+  @ValueSource(strings = {"", ",\"bootId\":\"b1\""})
+  void theReportOfAReleasedAgentKeepsItsHoldersAndFaultsAndShowsNoUse(String bootId) {
+    DevicesDecoder.Report report =
+        DevicesDecoder.decode(
+            """
+            [{"index":0,"uuid":"GPU-a","pod":"ml/a","podUid":"u1","healthy":true,"model":"A100",\
+            "computeCapability":"8.0","memoryMiB":40960,"persistenceMode":false,\
+            "driver":"535.54.03"%1$s},\
+            {"index":1,"uuid":"","healthy":false,"problem":"gone","lost":true%1$s}]"""
+                .formatted(bootId));
+
+    assertThat(report.bootId()).isEqualTo(bootId.isEmpty() ? "" : "b1");
+    assertThat(report.devices())
+        .extracting(Device::pod, Device::podUid, Device::healthy, Device::lost, Device::use)
+        .containsExactly(
+            tuple("ml/a", "u1", true, false, UseReport.NONE),
+            tuple("", "", false, true, UseReport.NONE));
   }
 
   private static String released(String file) throws IOException {

@@ -161,6 +161,28 @@ class BillIT {
   }
 
   @Test
+  void theIdleTimeThatANodeReportsReachesTheBill() {
+    String pods = namespace("idle", "");
+    String uid = Records.uidOf(api.create(pods, on("idle", 1, "t4").json()));
+    topic.await(uid, "placed");
+    Instant placed = Instant.now();
+    api.patch(
+        Api.NODES + "/t4",
+        """
+        metadata: {annotations: {gpu-usher.io/devices:
+          '[{"index":0,"pod":"idle/idle","peakMemoryMiB":512,"idleSeconds":1}]'}}""");
+    topic.await(uid, "allocated");
+    Wait.until("it has run for a second", () -> Instant.now().isAfter(placed.plusSeconds(1)));
+    api.send("DELETE", pods + "/idle?gracePeriodSeconds=0", null).orThrow();
+    topic.await(uid, "released");
+    api.patch(Api.NODES + "/t4", "metadata: {annotations: {gpu-usher.io/devices: null}}");
+
+    assertThat(events("--usage;--idle;-n;idle;--by;namespace;-o;csv").out())
+        .startsWith(csv("namespace,pods,gpuHours,gpuSeconds,idleGpuHours,idleGpuSeconds"))
+        .containsPattern("\nidle,1,[\\d.]+,\\d+,0.0003,1\r");
+  }
+
+  @Test
   void aGpuThatIsAskedForByItsDeviceClassIsBilled() {
     String pods = namespace("class", "");
     PodJson pod =
