@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +24,16 @@ import picocli.CommandLine;
 /** Checks that the manual agrees with the code. */
 class ManualTest {
   private static final String INDEX = "README.md";
+  private static final Pattern RELEASE = Pattern.compile("(?m)^## (\\d+\\.\\d+\\.\\d+)");
+  private static final Pattern TEST_CLASS = Pattern.compile("\\b[A-Z]\\w*[a-z](?:Test|IT)\\b");
+
+  /** The usual wordings of a diary. No pattern can find them all, so a review still has to look. */
+  private static final Pattern PAST_RUN =
+      Pattern.compile(
+          "(?i)\\b(?:earlier|previous|older) (?:measurement|benchmark|commit|code|jar)s?\\b"
+              + "|\\bbefore (?:this|that|the) (?:fix|release)\\b"
+              + "|\\b(?:not|were|was) (?:run|measured) again\\b");
+
   private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)(?:#([^)]+))?\\)");
   private static final Pattern FENCED_CODE = Pattern.compile("(?ms)^ *```.*?^ *```");
   private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.+)$");
@@ -107,6 +118,62 @@ class ManualTest {
         .results()
         .map(heading -> heading.group(1).toLowerCase(Locale.ROOT))
         .map(heading -> heading.replaceAll("[^a-z0-9_ -]", "").replace(' ', '-'))
+        .toList();
+  }
+
+  @Test
+  void onlyTheChangelogSpeaksOfOlderReleases() throws IOException {
+    // The changelog begins with the present release, and has no heading for the first.
+    Stream<String> older =
+        Stream.concat(
+            RELEASE
+                .matcher(Manual.page("../CHANGELOG.md"))
+                .results()
+                .skip(1)
+                .map(it -> it.group(1)),
+            Stream.of("0.1.0"));
+    // The look-behind spares the versions in image tags, such as vllm-openai:v0.2.0.
+    String mention = older.map(Pattern::quote).collect(joining("|", "(?<![\\w.:])(?:", ")\\b"));
+    List<String> pages = new ArrayList<>(Manual.pages());
+    pages.add("../README.md");
+
+    assertThat(matchesIn(pages, Pattern.compile(mention))).isEmpty();
+  }
+
+  @Test
+  void noPageForUsersNamesATestClass() throws IOException {
+    assertThat(matchesIn(pagesForUsers(), TEST_CLASS)).isEmpty();
+  }
+
+  @Test
+  void noPageForUsersComparesWithAPastRun() throws IOException {
+    assertThat(matchesIn(pagesForUsers(), PAST_RUN)).isEmpty();
+  }
+
+  @Test
+  void eachPageExplainsModelLabelledWhereItFirstUsesIt() throws IOException {
+    for (String page : pagesForUsers()) {
+      Arrays.stream(Manual.page(page).toLowerCase(Locale.ROOT).split("\n\n", -1))
+          .filter(paragraph -> paragraph.contains("model-labelled"))
+          .findFirst()
+          .ifPresent(
+              paragraph ->
+                  assertThat(paragraph).as(page).containsIgnoringWhitespaces("language model"));
+    }
+  }
+
+  private static List<String> pagesForUsers() throws IOException {
+    List<String> pages = new ArrayList<>(Manual.pages());
+    pages.removeIf(page -> page.startsWith("contributing/"));
+    pages.add("../README.md");
+    return pages;
+  }
+
+  private static List<String> matchesIn(List<String> pages, Pattern pattern) {
+    return pages.stream()
+        .flatMap(
+            page ->
+                pattern.matcher(Manual.page(page)).results().map(it -> page + ": " + it.group()))
         .toList();
   }
 
