@@ -28,7 +28,9 @@ import io.gpuusher.format.yaml.Documents;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,9 +68,16 @@ class AutoscalerAffinityTest {
       spec: {template: {metadata: {labels: {%s}},
         spec: {requirements: [{key: karpenter.k8s.aws/instance-gpu-count, operator: Exists}]}}}""";
 
+  /**
+   * The mutation of each pod in each cluster. Deciding is most of this class's time, and several
+   * tests check the same decisions.
+   */
+  private static final Map<List<Object>, Mutation> MUTATIONS = new ConcurrentHashMap<>();
+
   private final FleetAssembler cluster = new FleetAssembler(DECODERS, "");
   private final Admission admission =
       new Admission(AdmissionSettings.DEFAULT, NeedsResolver.DEFAULT, Catalogue.BUILT_IN);
+  private String platform;
 
   private static Field yaml(String text) {
     return Documents.parse(text).get(0).root();
@@ -117,6 +126,7 @@ class AutoscalerAffinityTest {
 
   /** Adds a T4 and an A100 with feature discovery, on the named platform. */
   private void populate(String platform) {
+    this.platform = platform;
     Map<String, List<String>> types =
         Map.of(
             "eks", List.of(InstanceType.LABEL, "g4dn.xlarge", "p4de.24xlarge"),
@@ -141,8 +151,11 @@ class AutoscalerAffinityTest {
   }
 
   private Mutation mutationOf(Field pod) {
-    return ((Decision.Admitted) admission.decide(DECODERS.pods().decode(pod), cluster.snapshot()))
-        .mutation();
+    Fleet fleet = cluster.snapshot();
+    return MUTATIONS.computeIfAbsent(
+        List.of(platform, Set.copyOf(fleet.cluster().pools().keySet()), pod.node()),
+        key ->
+            ((Decision.Admitted) admission.decide(DECODERS.pods().decode(pod), fleet)).mutation());
   }
 
   private TrackedPod admit(Field pod) {
