@@ -17,7 +17,8 @@ import tools.jackson.databind.node.ObjectNode;
  */
 final class Throughput {
   private static final Duration LIMIT = Duration.ofMinutes(3);
-  private static final String SERVICE = "service";
+  private static final String API_SERVER = "API server";
+ private static final String SERVICE = "service";
   private static final String STOCK =
       "clientConnection: {qps: %1$d, burst: %1$d}".formatted(Install.QPS);
 
@@ -63,7 +64,7 @@ final class Throughput {
       double service = millis.getOrDefault(SERVICE, 0.0);
       double allCores = Runtime.getRuntime().availableProcessors() * 1000 / rate;
       withFreeService.add(rate * allCores / (allCores - service));
-      Rounds.progress("%s: %.1f, with %.1f ms in the service".formatted(title(), rate, service));
+      Rounds.progress("%s: %.1f; CPU ms a pod: API server %.1f, service %.1f".formatted(title(), rate, millis.get(API_SERVER), service));
     }
 
     String title() {
@@ -174,7 +175,7 @@ final class Throughput {
   /** Returns the CPU time that each process of the contender's side has used so far. */
   private Map<String, Duration> cpuTimes(Contender contender) {
     Map<String, Duration> times = new LinkedHashMap<>();
-    times.put("API server", apiServer.cpu());
+    times.put(API_SERVER, apiServer.cpu());
     times.put("stock scheduler", stock.cpu());
     if (contender.usher()) {
       times.put("Usher's scheduler", install.scheduler.cpu());
