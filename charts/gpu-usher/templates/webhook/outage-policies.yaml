@@ -5,7 +5,9 @@
     resourceRules:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
     namespaceSelector: {{ include "usher.namespaceSelector" . }}
-    objectSelector: {{ include "usher.podSelector" . }}
+    # The webhook has answered for a pod with this label. A selector costs the API server far less than CEL.
+    {{- $unlabelled := dict "key" "status.gpu-usher.io/runtime-class" "operator" "DoesNotExist" }}
+    objectSelector: {{ include "usher.narrowed" (list .Values.webhook.objectSelector (list $unlabelled)) }}
   matchConditions:
     - name: asks-for-a-gpu
       expression: |-
