@@ -18,7 +18,9 @@ import io.gpuusher.controllers.failure.RegistryTags;
 import io.gpuusher.controllers.inspection.InspectionController;
 import io.gpuusher.controllers.notice.PodNotices;
 import io.gpuusher.core.admission.Admission;
+import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.inference.NeedsResolver;
+import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.scheduling.Placement;
 import io.gpuusher.core.workload.image.InspectedImages;
 import io.gpuusher.core.workload.model.ModelHub;
@@ -47,6 +49,7 @@ import io.vertx.micrometer.MicrometerMetricsFactory;
 import io.vertx.micrometer.MicrometerMetricsOptions;
 import java.time.Clock;
 import java.util.EnumSet;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -209,15 +212,34 @@ final class Service {
   private void startWatch() {
     watch.addListener(lookups);
     lifecycle.onStop(watch);
-    var unused =
-        watch
-            .start()
-            .thenAccept(
-                fleet ->
-                    LOG.atInfo()
-                        .addKeyValue("nodes", fleet.nodes().size())
-                        .addKeyValue("gpuPods", fleet.pods().size())
-                        .log("ready"));
+    var warmUp = new WarmUp(watch, this::rehearsal);
+    lifecycle.onStop(warmUp);
+    var unused = watch.start().thenAccept(fleet -> onReady(fleet, warmUp));
+  }
+
+  private void onReady(Fleet fleet, WarmUp warmUp) {
+    LOG.atInfo()
+        .addKeyValue("nodes", fleet.nodes().size())
+        .addKeyValue("gpuPods", fleet.pods().size())
+        .log("ready");
+    if (fleet.gpuNodes().count() >= WarmUp.LEAST_GPU_NODES
+        && settings.resources().includes(GpuResources.WHOLE)) {
+      warmUp.start();
+    }
+  }
+
+  /** The rehearsal's webhook looks nothing up, since its pods are made up. */
+  private Rehearsal rehearsal(Fleet fleet) {
+    var reviewer =
+        new Reviewer(
+            decoders.pods(),
+            admission::decide,
+            admission::confinesEphemeralContainers,
+            watch,
+            (pod, current) -> CompletableFuture.completedFuture(null),
+            (namespace, question) -> CompletableFuture.completedFuture(""));
+    return new Rehearsal(
+        fleet, decoders, reviewer, settings.extender().placement(), settings.webhookTls());
   }
 
   private void startOps() {

@@ -33,6 +33,8 @@ final class Install {
   /** The API server looks for changed policies once a second. */
   private static final Duration POLICY_DELAY = Duration.ofMillis(1200);
 
+  private static final Duration WARM_UP_LIMIT = Duration.ofMinutes(2);
+
   final Server scheduler;
 
   private final Rig rig;
@@ -60,6 +62,7 @@ final class Install {
     this.api = rig.stage.api();
     this.schedulerName = settings.path("schedulerName").asString();
     this.service = rig.startUsher(settings.toString());
+    awaitWarmUp();
 
     ObjectNode configuration = Api.yaml(files.path("scheduler.yaml").asString());
     // The scheduler is suspended between its turns, and must not lose its Lease meanwhile.
@@ -100,6 +103,7 @@ final class Install {
   void coolDown() {
     if (used) {
       service = rig.restartUsher(service);
+      awaitWarmUp();
       service.freeze();
     }
   }
@@ -130,6 +134,18 @@ final class Install {
     Wait.until("the webhook is no longer called", () -> !routes());
     service.settle();
     Stream.of(service, scheduler).forEach(Server::freeze);
+  }
+
+  /** A new service compiles its code in the background, as it would long before a real burst. */
+  private void awaitWarmUp() {
+    long start = System.nanoTime();
+    Duration before = service.cpu();
+    service.settle(WARM_UP_LIMIT);
+    Rounds.progress(
+        "the new service is idle after %d s, and %d s of CPU"
+            .formatted(
+                Duration.ofNanos(System.nanoTime() - start).toSeconds(),
+                service.cpu().minus(before).toSeconds()));
   }
 
   private boolean routes() {

@@ -1,12 +1,7 @@
 package io.gpuusher.e2e.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
+import io.gpuusher.core.text.DataFile;
 import io.gpuusher.e2e.stage.Api;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -124,13 +119,9 @@ enum PodMix {
   }
 
   private static List<String> publicSpecs() {
-    try (InputStream file = PodMix.class.getResourceAsStream("public-like-pods.yaml")) {
-      List<String> documents =
-          List.of(new String(requireNonNull(file).readAllBytes(), UTF_8).split("\n---\n"));
-      // The file begins with a comment about itself.
-      return documents.subList(1, documents.size());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    List<String> documents =
+        List.of(DataFile.text(PodMix.class, "public-like-pods.yaml").split("\n---\n"));
+    // The file begins with a comment about itself.
+    return documents.subList(1, documents.size());
   }
 }

@@ -8,7 +8,7 @@ import javax.net.SocketFactory;
 record Server(ChildProcess process, int extenderPort, int webhookPort) {
   private static final Duration SAMPLE = Duration.ofMillis(250);
   private static final Duration IDLE = Duration.ofMillis(40);
-  private static final int MOST_SAMPLES = 24;
+  private static final Duration PATIENCE = Duration.ofSeconds(6);
 
   Wire extender() {
     return new Wire(SocketFactory.getDefault(), extenderPort);
@@ -25,7 +25,11 @@ record Server(ChildProcess process, int extenderPort, int webhookPort) {
    * turn.
    */
   void settle() {
-    for (int sample = 0; sample < MOST_SAMPLES; sample++) {
+    settle(PATIENCE);
+  }
+
+  void settle(Duration patience) {
+    for (int sample = 0; sample < patience.dividedBy(SAMPLE); sample++) {
       Duration before = cpu();
       Rounds.pause(SAMPLE);
       if (cpu().minus(before).compareTo(IDLE) <= 0) {

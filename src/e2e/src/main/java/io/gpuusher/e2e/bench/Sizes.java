@@ -40,6 +40,9 @@ final class Sizes {
       description = "throughput: the pods for a service that has been warmed up.")
   List<PodMix> warm = new ArrayList<>(List.of(PodMix.PLAIN));
 
+  @Option(names = "--only-cold", description = "throughput: leave out the warm service.")
+  boolean onlyCold;
+
   @Option(
       names = "--rounds",
       paramLabel = "N",

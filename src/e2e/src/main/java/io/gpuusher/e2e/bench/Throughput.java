@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Throughput {
   private static final Duration LIMIT = Duration.ofMinutes(3);
   private static final String API_SERVER = "API server";
- private static final String SERVICE = "service";
+  private static final String SERVICE = "service";
   private static final String STOCK =
       "clientConnection: {qps: %1$d, burst: %1$d}".formatted(Install.QPS);
 
@@ -64,7 +64,9 @@ final class Throughput {
       double service = millis.getOrDefault(SERVICE, 0.0);
       double allCores = Runtime.getRuntime().availableProcessors() * 1000 / rate;
       withFreeService.add(rate * allCores / (allCores - service));
-      Rounds.progress("%s: %.1f; CPU ms a pod: API server %.1f, service %.1f".formatted(title(), rate, millis.get(API_SERVER), service));
+      Rounds.progress(
+          "%s: %.1f; CPU ms a pod: API server %.1f, service %.1f"
+              .formatted(title(), rate, millis.get(API_SERVER), service));
     }
 
     String title() {
@@ -109,7 +111,7 @@ final class Throughput {
     // The API server's first turn is slow, and must count for neither side.
     turn(new Contender(false, Load.WARM_BURST, PodMix.PLAIN));
     sizes.cold.forEach(mix -> compare(Load.COLD_BACKLOG, mix, report));
-    for (PodMix mix : sizes.warm) {
+    for (PodMix mix : sizes.onlyCold ? List.<PodMix>of() : sizes.warm) {
       var uncounted = new Contender(true, Load.WARM_BURST, mix);
       Rounds.interleave("warming up", sizes.warmUp, List.of(uncounted), this::turn);
       compare(Load.WARM_BACKLOG, mix, report);
