@@ -3,6 +3,7 @@ package io.gpuusher.extender;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.PodDecoder;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
@@ -47,7 +48,7 @@ record CallDecoder(Decoders decoders) {
           continue;
         }
         switch (key.toLowerCase(Locale.ROOT)) {
-          case "pod" -> pod = pod(parser, key, hold);
+          case "pod" -> pod = pod(parser, key, fleet, hold);
           case "nodenames" -> nodes = lists.names();
           case "nodes" -> {
             OfferedNodes whole = lists.nodes(fleet, decoders);
@@ -81,11 +82,22 @@ record CallDecoder(Decoders decoders) {
     return Field.root(Json.object().set(key, value)).get(key);
   }
 
-  private Pod pod(JsonParser parser, String key, LongConsumer hold) {
+  /**
+   * Returns the snapshot's pod if the watch has already decoded this version, as it usually has.
+   * The snapshot's pod has its claims resolved, so a pod with claims is always decoded.
+   */
+  private Pod pod(JsonParser parser, String key, Fleet fleet, LongConsumer hold) {
     Field field = under(key, PodDecoder.FIELDS.read(parser));
     hold.accept(field.heapBytes());
     field.get("spec").required();
-    return decoders.pods().decode(field);
+    Field metadata = field.get("metadata");
+    String version = metadata.get("resourceVersion").text();
+    return fleet
+        .pod(metadata.get("uid").text())
+        .map(TrackedPod::pod)
+        .filter(pod -> !version.isEmpty() && pod.resourceVersion().equals(version))
+        .filter(pod -> pod.spec().claims().isEmpty())
+        .orElseGet(() -> decoders.pods().decode(field));
   }
 
   private static Map<String, Call.Victims> victims(

@@ -100,7 +100,7 @@ public final class PodStatusPatcher implements PodStatusWriter {
     String path =
         ApiClient.namespaced(
             pod.namespace(), "pods/" + pod.name() + "/status?fieldValidation=Ignore");
-    api.sendAsync(ApiRequest.strategicPatch(path, patch).metadataOnly())
+    api.sendAsync(ApiRequest.strategicPatch(path, patch).statusOnly())
         .whenComplete(
             (response, failure) -> {
               if (failure != null) {

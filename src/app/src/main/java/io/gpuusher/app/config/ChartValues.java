@@ -1,5 +1,6 @@
 package io.gpuusher.app.config;
 
+import io.gpuusher.core.scheduling.cache.WaitBudget;
 import io.gpuusher.core.text.Spelling;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Field;
@@ -108,7 +109,7 @@ final class ChartValues {
         ObjectNode extender = section(values, "extender");
         extender.putIfAbsent("alwaysPack", BooleanNode.TRUE);
         if (scheduler.get("httpTimeout").text().isEmpty() && !extender.has("maxWaitMillis")) {
-          extender.put("maxWaitMillis", 4_000);
+          extender.put("maxWaitMillis", WaitBudget.IN_ALL_MILLIS);
         }
       }
       case "none" -> config.putIfAbsent("extenderSchedulers", Json.array());

@@ -1,6 +1,7 @@
 package io.gpuusher.app.config;
 
 import io.gpuusher.core.scheduling.PlacementSettings;
+import io.gpuusher.core.scheduling.cache.WaitBudget;
 import io.gpuusher.core.text.KubernetesNames;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.http.Endpoint;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record ExtenderConfig(
     Endpoint endpoint, @Nullable TlsFiles tls, PlacementSettings placement) {
   private static final int MAX_SHORTLIST = 10_000;
-  private static final int MAX_WAIT_MILLIS = 4_000;
+  private static final int MAX_WAIT_MILLIS = WaitBudget.IN_ALL_MILLIS;
 
   public static ExtenderConfig read(Section root) {
     Section extender = root.section("extender");

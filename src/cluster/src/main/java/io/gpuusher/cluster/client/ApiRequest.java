@@ -53,6 +53,18 @@ public record ApiRequest(
     return answeredAs("PartialObjectMetadataList");
   }
 
+  /**
+   * Asks for the answer that costs the API server least, for a caller that reads only its status.
+   */
+  public ApiRequest statusOnly() {
+    return new ApiRequest(
+        method,
+        path,
+        contentType,
+        body,
+        "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON);
+  }
+
   private ApiRequest answeredAs(String kind) {
     return new ApiRequest(
         method, path, contentType, body, JSON + ";as=" + kind + ";g=meta.k8s.io;v=v1," + JSON);

@@ -90,9 +90,12 @@ final class CycleState {
     return onClass(nodeClass).verdict;
   }
 
-  /** Returns whether the pod fits beside the pods that are bound to the node or expected there. */
-  boolean hasRoom(NodeInfo nodeInfo) {
-    return request.copiesIn(prices.classOf(nodeInfo).key().capacity().free()) > 0;
+  /**
+   * Returns whether the pod fits beside the pods that are bound to such a node or expected there.
+   */
+  boolean hasRoom(NodeClass nodeClass) {
+    return request.copiesIn(nodeClass.key().capacity().free()) > 0
+        && nodeClass.key().facts().slices().canServe(request.pod().demand());
   }
 
   private NodeClassVerdict onClass(NodeClass nodeClass) {

@@ -10,6 +10,7 @@ import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.scheduling.cache.AssumedPods;
+import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.scheduling.cache.SelectedNodes;
 import io.gpuusher.core.scheduling.score.Ranking;
@@ -17,6 +18,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -236,25 +238,31 @@ final class Nominator {
   private @Nullable NodeInfo best(
       PodInfo request, Fleet fleet, Set<NodeInfo> beingCleared, long now) {
     CycleState cycle = new CycleState(cache, fleet, request, now);
+    var guard = new Guard(cache, fleet, request, cycle, now);
+    int mostOfAClass = guard.isIdle() ? nodesNeededOfAClass(request) : Integer.MAX_VALUE;
+    var stillWanted = new IdentityHashMap<NodeClass, int[]>();
     BitSet selected = selectedNodes.of(request.pod(), fleet);
     List<NodeInfo> passed = new ArrayList<>();
     for (int at = selected.nextSetBit(0); at >= 0; at = selected.nextSetBit(at + 1)) {
       NodeInfo nodeInfo = cache.nodeInfos()[at];
-      if (cycle.hasRoom(nodeInfo)
-          && nodeInfo.state().node().facts().slices().canServe(request.pod().demand())
+      NodeClass nodeClass = cache.prices.classOf(nodeInfo);
+      int[] wanted = stillWanted.get(nodeClass);
+      if (wanted == null) {
+        wanted = new int[] {cycle.hasRoom(nodeClass) ? mostOfAClass : 0};
+        stillWanted.put(nodeClass, wanted);
+      }
+      if (wanted[0] > 0
           && cycle.rejection(nodeInfo) == null
-          && !starting.holdsBack(request, nodeInfo, now)) {
+          && !starting.holdsBack(request, nodeInfo, now)
+          && !beingCleared.contains(nodeInfo)) {
         passed.add(nodeInfo);
+        wanted[0]--;
       }
     }
-    if (!beingCleared.isEmpty()) {
-      passed.removeAll(beingCleared);
-    }
-    var guard = new Guard(cache, fleet, request, cycle, now);
     if (!guard.isIdle()) {
       passed.removeIf(guard.nodesToAvoid(passed).orElse(nodeInfo -> true));
     }
-    if (passed.isEmpty() || mayLoseItsRoom(request.pod(), passed.size())) {
+    if (passed.size() < leastNodesWithRoom(request.pod())) {
       return null;
     }
     Ranking ranking = cycle.rank(passed);
@@ -267,11 +275,23 @@ final class Nominator {
   }
 
   /**
-   * Returns whether the pod could be left without a node if the scheduler refused its nomination.
-   * That happens on a node that can attach no more volumes, which Usher does not count. The pods
-   * that were nominated after this one must then be too few to take all its other nodes.
+   * Returns how many nodes of one class must be ranked. Such nodes rank alike and the name breaks
+   * the tie, so the first wins, or the second if the first has all the pod's other replicas.
+   * Preferences and nearness to a group differ from node to node.
    */
-  private static boolean mayLoseItsRoom(Pod pod, int nodesWithRoom) {
-    return !pod.spec().constraints().volumeClaims().isEmpty() && nodesWithRoom <= 2 * PODS_AHEAD;
+  private static int nodesNeededOfAClass(PodInfo request) {
+    if (request.hasPreferences() || request.group() != null) {
+      return Integer.MAX_VALUE;
+    }
+    return Math.max(2, leastNodesWithRoom(request.pod()));
+  }
+
+  /**
+   * Returns how many nodes must have room for the pod to be nominated. The scheduler refuses a node
+   * that can attach no more volumes, which Usher does not count. The pods that were nominated after
+   * this one must then be too few to take all its other nodes.
+   */
+  private static int leastNodesWithRoom(Pod pod) {
+    return pod.spec().constraints().volumeClaims().isEmpty() ? 1 : 2 * PODS_AHEAD + 1;
   }
 }

@@ -16,7 +16,7 @@ import java.util.Map;
  */
 public final class WaitBudget {
 
-  private static final long IN_ALL_MILLIS = 4_000;
+  public static final int IN_ALL_MILLIS = 4_000;
 
   /**
    * A pod that found no node, and is tried again after this long, was not held up by Usher's waits
