@@ -5,7 +5,6 @@ import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.GpuFacts;
-import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Requirement;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -27,14 +26,16 @@ final class LessonPreference {
         && fleet.cluster().lessons().closingToAll().isEmpty()) {
       return List.of();
     }
-    List<Node> nodes =
+    List<List<NodeState>> kinds =
         Stream.concat(
-                fleet.gpuNodes().map(NodeState::node),
-                fleet.cluster().pools().values().stream().flatMap(pool -> pool.nodes().stream()))
+                DoubtedNodes.gpuNodesByKind(fleet),
+                fleet.cluster().pools().values().stream()
+                    .flatMap(pool -> pool.nodes().stream())
+                    .map(node -> List.of(NodeState.empty(node))))
             .toList();
     var covered = new IdentityHashMap<GpuFacts, Boolean>();
     return DoubtedNodes.avoiding(
-        nodes,
+        kinds,
         usableKey,
         node ->
             covered.computeIfAbsent(

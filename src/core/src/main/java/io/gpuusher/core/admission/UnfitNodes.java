@@ -25,6 +25,7 @@ import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -92,7 +93,12 @@ final class UnfitNodes {
         };
     if (verdicts.pod().promise() != null
         || fleet.profiles().stream().anyMatch(it -> isRefusedAndAllowed(it, plan))) {
-      fleet.gpuNodes().forEach(state -> examine(state.node(), plan));
+      fleet
+          .kindsBy(Set.of())
+          .filter(kind -> mayBeRefused(kind.roomiest().node()))
+          .flatMap(kind -> kind.nodes().stream())
+          .forEach(state -> examine(state.node(), plan));
+      unfit.sort(Comparator.comparing(Node::name));
     }
   }
 
@@ -100,6 +106,12 @@ final class UnfitNodes {
   private boolean isRefusedAndAllowed(NodeProfile kind, AffinityPlan plan) {
     return plan.allows(kind.labels())
         && !filter.checkFacts(verdicts.pod().requirements(), kind.facts()).fitsNow();
+  }
+
+  /** Links differ between the nodes of one kind, while everything else that is judged does not. */
+  private boolean mayBeRefused(Node sample) {
+    return sample.isGpuNode()
+        && (verdicts.pod().promise() != null || !verdicts.whenEmpty(sample).objections().isEmpty());
   }
 
   private void examine(Node node, AffinityPlan plan) {

@@ -75,7 +75,7 @@ public record Diagnosis(
     PodInfo pod = PodInfo.of(fleet, tracked);
     var advisor = new Advisor(tracked.pod(), tracked.needs());
     Map<Verdict, Integer> distinct = new LinkedHashMap<>();
-    for (NodeFilter.Judged judged : filter.checkAll(pod, fleet)) {
+    for (NodeFilter.Judged judged : filter.checkAllDecisively(pod, fleet)) {
       if (judged.first().node().isGpuNode()) {
         advisor.add(judged.first().node(), judged.verdict(), judged.nodes().size());
         distinct.merge(judged.verdict(), judged.nodes().size(), Integer::sum);

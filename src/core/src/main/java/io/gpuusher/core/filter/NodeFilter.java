@@ -11,6 +11,7 @@ import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.verdict.Effect;
 import io.gpuusher.core.verdict.Reason;
 import io.gpuusher.core.verdict.ReasonCode;
+import io.gpuusher.core.verdict.ReasonCode.Distance;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,6 +21,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -137,12 +139,34 @@ public final class NodeFilter {
    * check serves all that have room for the same.
    */
   public List<Judged> checkAll(PodInfo pod, Fleet fleet) {
+    return checkAll(pod, fleet, kind -> false);
+  }
+
+  /**
+   * Like {@link #checkAll}, but exact only in the {@link Verdict#decisive} reasons. It does not
+   * matter which of the nodes that refuse the pod are also busy, so their room is not looked at.
+   */
+  List<Judged> checkAllDecisively(PodInfo pod, Fleet fleet) {
+    return checkAll(
+        pod,
+        fleet,
+        kind -> {
+          long asked = pod.amounts().memoryBytes();
+          boolean alikeInMemory =
+              asked <= kind.leastMemoryBytes()
+                  || asked > kind.roomiest().node().allocatable().memoryBytes();
+          Verdict verdict = check(pod, kind.roomiest(), fleet);
+          return alikeInMemory && !verdict.fitsWhenEmpty() && verdict.distance() != Distance.BUSY;
+        });
+  }
+
+  private List<Judged> checkAll(PodInfo pod, Fleet fleet, Predicate<NodeKinds.Kind> ignoresRoom) {
     List<Judged> judged = new ArrayList<>();
     for (NodeKinds.Kind kind : fleet.kindsFor(pod.pod().spec().constraints()).toList()) {
       Collection<List<NodeState>> groups =
           dependsOnTheVeryNode(pod, kind)
               ? kind.nodes().stream().map(List::of).toList()
-              : byRoom(pod, kind.nodes());
+              : ignoresRoom.test(kind) ? List.of(kind.nodes()) : byRoom(pod, kind.nodes());
       groups.forEach(nodes -> judged.add(new Judged(check(pod, nodes.get(0), fleet), nodes)));
     }
     judged.sort(Comparator.comparingInt(it -> fleet.indexOf(it.first().name())));

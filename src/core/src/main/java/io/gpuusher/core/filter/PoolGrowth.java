@@ -61,7 +61,10 @@ public final class PoolGrowth {
     boolean karpenter = !fleet.cluster().pools().isEmpty();
     Predicate<NodeState> isAutoscaled =
         state -> karpenter || NodePool.nameLabelOf(state.node()).isPresent();
-    if (NodeFilter.representatives(pod, fleet).noneMatch(isAutoscaled)) {
+    // Admission's affinity usually excludes all that the extender refuses, and then no node's room
+    // matters.
+    if (NodeFilter.representatives(pod, fleet)
+        .noneMatch(isAutoscaled.and(it -> it.node().admits(pod.pod().spec().constraints())))) {
       return Optional.empty();
     }
     return filter.checkAll(pod, fleet).stream()

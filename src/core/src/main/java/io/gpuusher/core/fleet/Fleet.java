@@ -73,7 +73,12 @@ public final class Fleet {
 
   /** Returns all nodes, grouped into the kinds that a pod with these constraints can tell apart. */
   public Stream<NodeKinds.Kind> kindsFor(NodeConstraints pod) {
-    return kinds.of(nodes, pod);
+    return kindsBy(NodeKinds.keysOf(pod));
+  }
+
+  /** Returns all nodes, grouped into kinds that also agree in these labels. */
+  public Stream<NodeKinds.Kind> kindsBy(Set<String> labelKeys) {
+    return kinds.of(nodes, labelKeys);
   }
 
   /** Returns the node's index in {@link #nodes}, or -1 for an unknown node. */

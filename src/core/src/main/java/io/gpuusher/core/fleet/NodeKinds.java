@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
@@ -35,10 +36,11 @@ public final class NodeKinds {
    *
    * @param roomiest the node with the most allocatable memory. That amount differs by a few pages
    *     between machines of one type, so it would split every kind.
+   * @param leastMemoryBytes the allocatable memory of the smallest node
    */
-  public record Kind(List<NodeState> nodes, NodeState roomiest) {}
+  public record Kind(List<NodeState> nodes, NodeState roomiest, long leastMemoryBytes) {}
 
-  private record Members(List<Integer> indexes, int roomiest) {}
+  private record Members(List<Integer> indexes, int roomiest, long leastMemoryBytes) {}
 
   private record Traits(
       GpuFacts facts,
@@ -53,16 +55,21 @@ public final class NodeKinds {
 
   NodeKinds() {}
 
-  /** Returns the kinds of {@code nodes} for a pod, in the order of their first nodes. */
-  Stream<Kind> of(List<NodeState> nodes, NodeConstraints pod) {
+  /** Returns the kinds of {@code nodes} under these labels, in the order of their first nodes. */
+  Stream<Kind> of(List<NodeState> nodes, Set<String> labelKeys) {
     if (byLabelKeys.size() > MAX_GROUPINGS) {
       byLabelKeys.clear();
     }
-    return byLabelKeys.computeIfAbsent(keysOf(pod), keys -> group(nodes, keys)).stream()
-        .map(members -> new Kind(view(nodes, members.indexes()), nodes.get(members.roomiest())));
+    return byLabelKeys.computeIfAbsent(labelKeys, keys -> group(nodes, keys)).stream()
+        .map(
+            members ->
+                new Kind(
+                    view(nodes, members.indexes()),
+                    nodes.get(members.roomiest()),
+                    members.leastMemoryBytes()));
   }
 
-  private static Set<String> keysOf(NodeConstraints pod) {
+  static Set<String> keysOf(NodeConstraints pod) {
     Set<String> keys = new HashSet<>(pod.selector().keySet());
     for (SelectorTerm term : pod.terms()) {
       term.expressions().forEach(it -> keys.add(it.key()));
@@ -78,10 +85,14 @@ public final class NodeKinds {
           .computeIfAbsent(traitsOf(nodes.get(index).node(), keys), traits -> new ArrayList<>())
           .add(index);
     }
-    Comparator<Integer> byMemory =
-        Comparator.comparingLong(index -> nodes.get(index).node().allocatable().memoryBytes());
+    ToLongFunction<Integer> memory = index -> nodes.get(index).node().allocatable().memoryBytes();
     return groups.values().stream()
-        .map(indexes -> new Members(indexes, Collections.max(indexes, byMemory)))
+        .map(
+            indexes ->
+                new Members(
+                    indexes,
+                    Collections.max(indexes, Comparator.comparingLong(memory)),
+                    indexes.stream().mapToLong(memory).min().orElse(0)))
         .toList();
   }
 

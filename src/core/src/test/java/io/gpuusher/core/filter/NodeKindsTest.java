@@ -91,6 +91,11 @@ class NodeKindsTest {
           .isEqualTo(
               fleet.nodes().stream()
                   .collect(Collectors.toMap(NodeState::name, it -> filter.check(pod, it, fleet))));
+      for (NodeFilter.Judged judged : filter.checkAllDecisively(pod, fleet)) {
+        assertThat(judged.nodes())
+            .allMatch(
+                it -> filter.check(pod, it, fleet).decisive().equals(judged.verdict().decisive()));
+      }
       Predicate<NodeState> fits = it -> filter.fitsWhenEmpty(pod, it, fleet);
       assertThat(NodeFilter.representatives(pod, fleet).anyMatch(fits))
           .as("round " + round)

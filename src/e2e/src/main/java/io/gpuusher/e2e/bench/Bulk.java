@@ -56,6 +56,23 @@ final class Bulk {
     wire.call("DELETE", Api.PODS + "/" + pod + "?gracePeriodSeconds=0", new byte[0]);
   }
 
+  /**
+   * Lists a collection as JSON and drops the answer, which is the least that a first sync takes.
+   */
+  void listAndDiscard(String collection) {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create(plane.url() + collection))
+            .header("Authorization", "Bearer " + plane.adminToken())
+            .build();
+    int status =
+        client().sendAsync(request, HttpResponse.BodyHandlers.discarding()).join().statusCode();
+    Sizes.require(status == 200, "listing " + collection + " gave the status " + status);
+  }
+
+  private HttpClient client() {
+    return HttpClient.newBuilder().sslContext(tls).version(HttpClient.Version.HTTP_1_1).build();
+  }
+
   /** Starts a watch now, and returns a stream with one line for each pod that is bound. */
   Stream<String> bindings(Duration limit) {
     String query =
@@ -66,10 +83,7 @@ final class Bulk {
             .header("Authorization", "Bearer " + plane.adminToken())
             .header("Accept", METADATA_ONLY)
             .build();
-    return HttpClient.newBuilder()
-        .sslContext(tls)
-        .version(HttpClient.Version.HTTP_1_1)
-        .build()
+    return client()
         .sendAsync(request, HttpResponse.BodyHandlers.ofLines())
         .join()
         .body()

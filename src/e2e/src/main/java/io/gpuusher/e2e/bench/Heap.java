@@ -5,11 +5,15 @@ import io.gpuusher.format.json.Json;
 import io.gpuusher.sandbox.Command;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Measures whether a large cluster fits a 512 MiB heap, and whether deleted pods leak memory. */
+/**
+ * Measures how long a replica takes to become ready in a large cluster, whether that cluster fits a
+ * 512 MiB heap, and whether deleted pods leak memory.
+ */
 final class Heap {
   private static final int SAMPLES = 5;
   private static final int OFFERED_NODES = 50;
@@ -26,12 +30,23 @@ final class Heap {
 
   Report run() {
     int pods = rig.populate(sizes.nodes, sizes.heapPods);
+    var apiServer = new Server(rig.stage.plane().apiServer(), 0, 0);
+    Rounds.progress("listing without Usher");
+    Duration idle = apiServer.cpu();
+    long listing = System.nanoTime();
+    List.of(Api.NODES, "/api/v1/pods").forEach(rig.bulk::listAndDiscard);
+    double floorSeconds = (System.nanoTime() - listing) / 1e9;
+    Duration listed = apiServer.cpu();
     Rounds.progress("first sync");
     long start = System.nanoTime();
     Server usher = rig.startUsher();
     Report report =
         new Report("A 512 MiB heap, %,d nodes and %,d pods".formatted(sizes.nodes, pods))
             .row("seconds from start to ready", (System.nanoTime() - start) / 1e9)
+            .row("  CPU seconds of the service", usher.cpu().toMillis() / 1e3)
+            .row("  CPU seconds of the API server", apiServer.cpu().minus(listed).toMillis() / 1e3)
+            .row("seconds to list nodes and pods, and read nothing", floorSeconds)
+            .row("  CPU seconds of the API server", listed.minus(idle).toMillis() / 1e3)
             .row("live MiB after the first sync", liveMiB(usher))
             .row("resident MiB", Resident.mebibytes(usher.process()));
     int batch = sizes.lifetimes / SAMPLES;
