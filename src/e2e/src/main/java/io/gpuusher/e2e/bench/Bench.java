@@ -35,13 +35,14 @@ public final class Bench implements Callable<Integer> {
     INSPECT,
     SLICES,
     CLAIMS,
+    DEFRAG,
     SOAK
   }
 
   @Parameters(
       paramLabel = "MEASURE",
       description =
-          "Any of throughput, latency, admission, steps, heap, resident, differential, commands, usage, inspect, slices, claims and soak; without any, the first seven.")
+          "Any of throughput, latency, admission, steps, heap, resident, differential, commands, usage, inspect, slices, claims, defrag and soak; without any, the first seven.")
   private List<Measure> measures = new ArrayList<>();
 
   @Mixin private Sizes sizes;
@@ -111,6 +112,12 @@ public final class Bench implements Callable<Integer> {
     }
     if (chosen.contains(Measure.CLAIMS)) {
       ClaimsBenchmark.burst(sizes).print(System.out);
+    }
+    if (chosen.contains(Measure.DEFRAG)) {
+      DefragBenchmark.speed(sizes).print(System.out);
+      for (String list : List.of("gpuspec33", "multigpu50")) {
+        DefragBenchmark.gain(sizes, list).print(System.out);
+      }
     }
     return Math.max(chosen.contains(Measure.SOAK) ? soak() : 0, rulesHeld ? 0 : 1);
   }

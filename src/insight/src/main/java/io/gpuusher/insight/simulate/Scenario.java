@@ -43,31 +43,7 @@ public enum Scenario {
   CHURN {
     @Override
     public RunResult run(Trace trace, Policy policy, long seed) {
-      var random = new Random(seed);
-      var arrivals = new PodArrivals(trace, random);
-      var cluster = new SimulatedCluster(trace, policy, seed);
-      List<TrackedPod> present = new ArrayList<>();
-      long gpus = trace.gpus();
-      long warmUp = Math.max(MEASURED_ARRIVALS, gpus);
-      long demand = 0;
-      double shares = 0;
-      for (long arrival = -warmUp; arrival < MEASURED_ARRIVALS; arrival++) {
-        TrackedPod pod = arrivals.next();
-        demand += pod.pod().demand().total();
-        while (demand > LOAD * gpus && !present.isEmpty()) {
-          Collections.swap(present, random.nextInt(present.size()), present.size() - 1);
-          TrackedPod leaver = present.remove(present.size() - 1);
-          demand -= leaver.pod().demand().total();
-          cluster.depart(leaver);
-        }
-        if (arrival == 0) {
-          cluster.resetPodCounts();
-        }
-        present.add(pod);
-        cluster.offer(pod);
-        shares += arrival < 0 ? 0 : cluster.allocatedShare();
-      }
-      return cluster.outcome(shares / MEASURED_ARRIVALS);
+      return churn(trace, new SimulatedCluster(trace, policy, seed), seed);
     }
   };
 
@@ -75,4 +51,31 @@ public enum Scenario {
   private static final double LOAD = 0.95;
 
   public abstract RunResult run(Trace trace, Policy policy, long seed);
+
+  static RunResult churn(Trace trace, SimulatedCluster cluster, long seed) {
+    var random = new Random(seed);
+    var arrivals = new PodArrivals(trace, random);
+    List<TrackedPod> present = new ArrayList<>();
+    long gpus = trace.gpus();
+    long warmUp = Math.max(MEASURED_ARRIVALS, gpus);
+    long demand = 0;
+    double shares = 0;
+    for (long arrival = -warmUp; arrival < MEASURED_ARRIVALS; arrival++) {
+      TrackedPod pod = arrivals.next();
+      demand += pod.pod().demand().total();
+      while (demand > LOAD * gpus && !present.isEmpty()) {
+        Collections.swap(present, random.nextInt(present.size()), present.size() - 1);
+        TrackedPod leaver = present.remove(present.size() - 1);
+        demand -= leaver.pod().demand().total();
+        cluster.depart(leaver);
+      }
+      if (arrival == 0) {
+        cluster.resetPodCounts();
+      }
+      present.add(pod);
+      cluster.offer(pod);
+      shares += arrival < 0 ? 0 : cluster.allocatedShare();
+    }
+    return cluster.outcome(shares / MEASURED_ARRIVALS);
+  }
 }

@@ -1,13 +1,18 @@
 package io.gpuusher.insight.simulate;
 
+import io.gpuusher.core.defrag.ClusterDetails;
+import io.gpuusher.core.defrag.Defragmenter;
+import io.gpuusher.core.defrag.Plan;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.FleetBuilder;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.pod.PodSpec;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.Candidates;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Random;
 
 /**
@@ -24,12 +29,25 @@ final class SimulatedCluster {
   private long allocated;
   private int largePods;
   private int largePodsPlaced;
+  private boolean defragments;
+  private int moves;
 
   SimulatedCluster(Trace trace, Policy policy, long seed) {
     trace.nodes().forEach(builder::putNode);
     eligibility = new Eligibility(builder.snapshot());
     chooser = policy.chooser(eligibility, new Random(seed));
     gpus = trace.gpus();
+  }
+
+  /**
+   * From now on, makes the moves of {@code usher defrag} for each pod of 8 GPUs that finds no node.
+   */
+  void defragment() {
+    defragments = true;
+  }
+
+  int moves() {
+    return moves;
   }
 
   void enqueue(TrackedPod pod) {
@@ -50,12 +68,57 @@ final class SimulatedCluster {
     int chosen = chooser.choose(pod, candidates);
     long demand = pod.pod().demand().total();
     largePods += demand == LARGE_POD_GPUS ? 1 : 0;
-    if (chosen >= 0) {
-      PodSpec bound = pod.pod().spec().withNodeName(candidates.name(chosen));
-      builder.putPod(new TrackedPod(pod.pod().withSpec(bound), pod.needs(), true));
+    String node = chosen >= 0 ? candidates.name(chosen) : "";
+    if (node.isEmpty() && defragments && demand == LARGE_POD_GPUS) {
+      node = makeRoom(pod);
+    }
+    if (!node.isEmpty()) {
+      bind(pod, node);
       allocated += demand;
       largePodsPlaced += demand == LARGE_POD_GPUS ? 1 : 0;
     }
+  }
+
+  /** Makes the moves of a plan for the pod, and returns the pod's node or an empty string. */
+  private String makeRoom(TrackedPod pod) {
+    builder.putPod(pod);
+    Fleet fleet = builder.snapshot();
+    builder.removePod(pod.uid());
+    List<Plan> plans =
+        new Defragmenter(fleet, NeedsResolver.DEFAULT, ClusterDetails.NONE)
+            .plan(List.of(pod))
+            .plans();
+    if (plans.isEmpty()) {
+      return "";
+    }
+    for (Plan.Move move : plans.get(0).moves()) {
+      bind(fleet.pod(move.pod().uid()).orElseThrow(), move.to());
+      moves++;
+    }
+    return plans.get(0).node();
+  }
+
+  /**
+   * A trace has no owners. So that pods can move, each is taken to have a ReplicaSet of its own.
+   */
+  private void bind(TrackedPod tracked, String node) {
+    Pod pod = tracked.pod();
+    Pod.Owner owner =
+        defragments ? new Pod.Owner("ReplicaSet", pod.name(), pod.uid()) : pod.owner();
+    builder.putPod(
+        new TrackedPod(
+            new Pod(
+                pod.namespace(),
+                pod.name(),
+                pod.uid(),
+                pod.resourceVersion(),
+                pod.labels(),
+                pod.annotations(),
+                owner,
+                pod.spec().withNodeName(node),
+                pod.status()),
+            tracked.needs(),
+            true));
   }
 
   void depart(TrackedPod pod) {
@@ -69,6 +132,7 @@ final class SimulatedCluster {
   }
 
   void resetPodCounts() {
+    moves = 0;
     largePods = 0;
     largePodsPlaced = 0;
   }
