@@ -73,6 +73,7 @@ public final class Console implements AutoCloseable {
     cachedRoute(router, "/api/alive", views::alive);
     cachedRoute(router, "/api/fleet", views::fleet);
     cachedRoute(router, "/api/waiting", views::waiting);
+    cachedRoute(router, "/api/capacity", views::capacity);
     cachedRoute(router, "/api/doctor", views::doctor);
     cachedRoute(router, "/api/events", views::events);
     router

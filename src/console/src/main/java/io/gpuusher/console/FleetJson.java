@@ -3,7 +3,9 @@ package io.gpuusher.console;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounter;
 import io.gpuusher.core.fleet.GpuCounts;
+import io.gpuusher.core.fleet.IdleGpus;
 import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.learning.CrashingPod;
 import io.gpuusher.core.node.Availability;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
@@ -11,7 +13,10 @@ import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.format.json.Json;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Objects;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -25,15 +30,17 @@ final class FleetJson {
 
   private FleetJson() {}
 
-  static ObjectNode of(Fleet fleet, GpuCounter counter) {
+  static ObjectNode of(Fleet fleet, GpuCounter counter, Instant now) {
 
     var usual = new UsualDrivers(fleet);
     var kindNumbers = new HashMap<GpuFacts, Integer>();
-    ObjectNode json = Json.object().put("waiting", fleet.waiting().size());
+    ObjectNode json = Json.object().put("waiting", WaitingJson.podsIn(fleet).count());
     ArrayNode kinds = json.putArray("kinds");
     ArrayNode nodes = json.putArray("nodes");
     GpuCounts total = GpuCounts.NONE;
     var largest = new Largest();
+    List<CrashingPod> crashes = new ArrayList<>();
+    long idle = 0;
     for (NodeState state : fleet.gpuNodes().toList()) {
       GpuCounts counts = counter.count(state);
       total = total.plus(counts);
@@ -41,8 +48,13 @@ final class FleetJson {
       int kind =
           kindNumbers.computeIfAbsent(
               state.node().facts(), facts -> kinds.add(kind(facts, usual)).size() - 1);
-      nodes.add(node(state.node(), counts, counter).put("kind", kind));
+      List<CrashingPod> crashing = CrashingPod.on(state, fleet, now).toList();
+      crashes.addAll(crashing);
+      ObjectNode node = node(state, counts, counter, now).put("kind", kind);
+      idle += node.path("idle").asLong(0);
+      nodes.add(crashing.isEmpty() ? node : node.put("crashing", crashing.size()));
     }
+    json.put("idle", idle).set("crashes", CrashJson.byCause(crashes));
     return json.set("gpus", json(total)).set("largest", largest.json());
   }
 
@@ -54,8 +66,13 @@ final class FleetJson {
         .put("usualBranch", usual.usualBranchIfDifferent(facts).orElse(null));
   }
 
-  static ObjectNode node(Node node, GpuCounts counts, GpuCounter counter) {
+  static ObjectNode node(NodeState state, GpuCounts counts, GpuCounter counter, Instant now) {
+    Node node = state.node();
     ObjectNode json = json(counts).put("name", node.name());
+    long idle = IdleGpus.on(state, now).stream().mapToLong(IdleGpus::gpus).sum();
+    if (idle > 0) {
+      json.put("idle", idle);
+    }
     if (node.labels().containsKey(CLIQUE)) {
       json.put("clique", node.labels().get(CLIQUE));
     }

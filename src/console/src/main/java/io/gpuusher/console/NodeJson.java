@@ -2,19 +2,26 @@ package io.gpuusher.console;
 
 import static java.util.stream.Collectors.joining;
 
+import io.gpuusher.core.failure.Lesson;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounter;
+import io.gpuusher.core.fleet.IdleGpus;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.gpu.topology.Topology;
-import io.gpuusher.core.node.Device;
+import io.gpuusher.core.learning.CrashingPod;
+import io.gpuusher.core.node.Availability;
 import io.gpuusher.core.node.GpuFacts;
+import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.format.json.Json;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -25,23 +32,26 @@ import tools.jackson.databind.node.ObjectNode;
 final class NodeJson {
   private NodeJson() {}
 
-  static ObjectNode of(NodeState state, Fleet fleet, GpuCounter counter) {
+  static ObjectNode of(NodeState state, Fleet fleet, GpuCounter counter, Instant now) {
     Node node = state.node();
     GpuFacts facts = node.facts();
     ObjectNode json =
-        FleetJson.node(node, counter.count(state), counter)
+        FleetJson.node(state, counter.count(state), counter, now)
             .setAll(FleetJson.kind(facts, new UsualDrivers(fleet)))
             .put(
                 "capability",
                 facts.capabilities().stream().map(String::valueOf).collect(joining(", ")))
-            .put("memory", Objects.toString(facts.memory(), null))
-            .put("problem", facts.unhealthy())
+            .put("memory", memory(node))
+            .put("problem", problem(node, counter))
             .put("freeCpuMilli", state.free().cpuMilli())
             .put("freeMemoryBytes", state.free().memoryBytes());
     node.findings().forEach(json.putArray("findings")::add);
     json.putArray("resources").addAll(resources(state));
-    json.putArray("devices").addAll(node.devices().stream().map(it -> device(it, state)).toList());
-    json.putArray("pods").addAll(state.pods().stream().map(it -> pod(it.pod(), node)).toList());
+    json.putArray("devices")
+        .addAll(node.devices().stream().map(it -> DeviceJson.of(it, state, now)).toList());
+    json.putArray("pods")
+        .addAll(state.pods().stream().map(it -> pod(it.pod(), node, fleet, now)).toList());
+    json.set("crashes", CrashJson.byCause(CrashingPod.on(state, fleet, now).toList()));
     return node.topology() == null ? json : json.set("topology", topology(node.topology()));
   }
 
@@ -58,17 +68,45 @@ final class NodeJson {
             .toList();
   }
 
-  private static ObjectNode device(Device device, NodeState state) {
-    return Json.object()
-        .put("index", device.index())
-        .put("uuid", device.uuid())
-        .put("healthy", device.healthy())
-        .put("problem", device.problem())
-        .put("pod", state.holderOf(device).map(holder -> holder.pod().key()).orElse(null));
+  /**
+   * Lists the memory of each kind of card. The node's own fact is that of its smallest card, since
+   * a pod may be given any of them.
+   */
+  private static String memory(Node node) {
+    List<MemoryRange> sizes =
+        node.devices().stream()
+            .flatMap(device -> Stream.ofNullable(device.facts().memory()))
+            .distinct()
+            .sorted(Comparator.comparingLong(MemoryRange::leastMiB))
+            .toList();
+    return sizes.size() > 1
+        ? sizes.stream().map(String::valueOf).collect(joining(", "))
+        : Objects.toString(node.facts().memory(), "");
   }
 
-  private static ObjectNode pod(Pod pod, Node node) {
-    ObjectNode json = Json.object().put("name", pod.key()).put("gpus", pod.demand().total());
+  /** Says why the node takes no GPU pod, where its {@link Availability} alone does not. */
+  private static String problem(Node node, GpuCounter counter) {
+    return switch (counter.availability(node)) {
+      case CLOSED -> Availability.closingLesson(node).map(NodeJson::closure).orElseThrow();
+      case TAINTED -> "none tolerates its taint " + counter.closingTaint(node).orElseThrow();
+      default -> node.facts().unhealthy();
+    };
+  }
+
+  private static String closure(Lesson lesson) {
+    String whom =
+        lesson.scope() == Lesson.Scope.CLUSTER ? "" : " to the namespace " + lesson.namespace();
+    return "closed%s, because %s. Fix: %s".formatted(whom, lesson.cause().what(), lesson.advice());
+  }
+
+  private static ObjectNode pod(Pod pod, Node node, Fleet fleet, Instant now) {
+    ObjectNode json =
+        Json.object()
+            .put("name", pod.key())
+            .put("gpus", pod.demand().total())
+            .put("phase", pod.status().deletion() == null ? pod.status().phase() : "Terminating");
+    CrashingPod.of(pod, fleet, now).ifPresent(it -> json.set("crash", CrashJson.of(it)));
+    IdleGpus.ofPod(pod, node, now).ifPresent(it -> json.set("idle", CapacityJson.idle(it)));
     ArrayNode indexes = json.putArray("devices");
     node.devices().stream().filter(it -> it.isHeldBy(pod)).forEach(it -> indexes.add(it.index()));
     return json;

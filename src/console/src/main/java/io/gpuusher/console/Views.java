@@ -1,8 +1,12 @@
 package io.gpuusher.console;
 
+import io.gpuusher.core.fleet.ClusterFacts;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.GpuCounter;
+import io.gpuusher.core.fleet.MissingClaims;
+import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.text.Text;
 import io.gpuusher.format.json.BadInput;
 import io.gpuusher.format.json.Json;
@@ -12,8 +16,8 @@ import io.gpuusher.insight.report.Detail;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Computes the JSON behind each of the console's API routes, from the latest snapshot of the
@@ -24,54 +28,63 @@ record Views(Sources sources) {
   static final int MAX_WORKLOADS = 20;
 
   /**
-   * Returns a hash of the nodes' revision and free GPUs. When the hash changes, the page knows that
-   * an earlier result of {@link #explain} may be stale.
+   * Returns a hash of what the result of {@link #explain} depends on. When the hash changes, the
+   * page marks an earlier result as stale.
    */
   JsonNode alive() {
-    return Json.object()
-        .put(
-            "state",
-            sources
-                .fleet()
-                .current()
-                .map(
-                    fleet ->
-                        Objects.hash(
-                            fleet.nodesRevision(),
-                            fleet.gpuNodes().map(it -> it.free().gpus()).toList()))
-                .orElse(0));
+    return Json.object().put("state", sources.fleet().current().map(Views::stateOf).orElse(0));
+  }
+
+  private static int stateOf(Fleet fleet) {
+    ClusterFacts cluster = fleet.cluster();
+    return Objects.hash(
+        fleet.nodesRevision(),
+        fleet.gpuNodes().map(NodeState::free).toList(),
+        cluster.lessons().all(),
+        cluster.runtimeClasses(),
+        cluster.namespaceLabels(),
+        cluster.claims().templates(),
+        cluster.pools(),
+        cluster.queues());
   }
 
   JsonNode fleet() {
     Fleet fleet = current();
-    return FleetJson.of(fleet, counter(fleet));
+    return FleetJson.of(fleet, counter(fleet), now());
   }
 
   JsonNode node(String name) {
     Fleet fleet = current();
     return fleet
         .node(name)
-        .map(state -> NodeJson.of(state, fleet, counter(fleet)))
+        .map(state -> NodeJson.of(state, fleet, counter(fleet), now()))
         .orElseThrow(() -> new UnavailableView(404, "there is no node " + Text.quote(name)));
   }
 
   JsonNode waiting() {
     Fleet fleet = current();
-    return WaitingJson.of(fleet, pod -> report(pod, fleet));
+    return WaitingJson.of(fleet, podPage(fleet)::of);
   }
 
   JsonNode pod(String key) {
     Fleet fleet = current();
-    TrackedPod pod =
-        fleet.pods().stream()
-            .filter(tracked -> tracked.pod().key().equals(key))
+    Pod pod =
+        Stream.concat(
+                fleet.pods().stream().map(TrackedPod::pod),
+                MissingClaims.in(fleet).map(MissingClaims::pod))
+            .filter(it -> it.key().equals(key))
             .findFirst()
             .orElseThrow(() -> new UnavailableView(404, "there is no GPU pod " + Text.quote(key)));
-    return report(pod, fleet).put("node", pod.pod().spec().nodeName());
+    return podPage(fleet).of(pod);
+  }
+
+  JsonNode capacity() {
+    return new CapacityJson(sources.doctor(), current(), now()).encode();
   }
 
   JsonNode doctor() {
-    return sources.doctor().examine(current(), now()).json(Detail.PAGE);
+    Fleet fleet = current();
+    return DoctorJson.of(sources.doctor().examine(fleet, now()), fleet);
   }
 
   JsonNode events() {
@@ -93,13 +106,8 @@ record Views(Sources sources) {
     return sources.explainer().explain(manifest, current(), now()).groupedJson(Detail.PAGE);
   }
 
-  private ObjectNode report(TrackedPod pod, Fleet fleet) {
-    return (ObjectNode)
-        sources
-            .explainer()
-            .explain(pod, null, false, fleet, now())
-            .groupedJson(Detail.PAGE)
-            .at("/workloads/0");
+  private PodPageJson podPage(Fleet fleet) {
+    return new PodPageJson(sources.explainer(), fleet, now());
   }
 
   private GpuCounter counter(Fleet fleet) {

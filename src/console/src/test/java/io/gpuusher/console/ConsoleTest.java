@@ -116,6 +116,7 @@ class ConsoleTest {
           /api/waiting        | 200 | ComputeCapabilityTooLow
           /api/pods/default/w | 200 | ComputeCapabilityTooLow
           /api/pods/other/w   | 404 | there is no GPU pod "other/w"
+          /api/capacity       | 200 | "plans":[]
           /api/doctor         | 200 | RuntimeClassMissing
           /api/events         | 200 | [{"id":2},{"id":1}]
           /Console.class      | 404 | no such route

@@ -20,6 +20,7 @@ import io.gpuusher.core.pod.NodeConstraints;
 import io.gpuusher.core.pod.Taint;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.format.json.Json;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -47,7 +48,8 @@ class FleetJsonTest {
   }
 
   private static JsonNode map(Fleet fleet) {
-    return FleetJson.of(fleet, new GpuCounter(fleet, AdmissionSettings.DEFAULT.tolerations()));
+    return FleetJson.of(
+        fleet, new GpuCounter(fleet, AdmissionSettings.DEFAULT.tolerations()), Instant.EPOCH);
   }
 
   private static TrackedPod tolerating(String key) {
@@ -178,7 +180,7 @@ class FleetJsonTest {
     JsonNode groups = WaitingJson.of(fleet, pod -> Json.object()).get("groups");
 
     assertThat(groups).hasSize(21);
-    assertThat(groups.get(0).get("count").asInt()).isEqualTo(50);
-    assertThat(groups.findValues("report")).hasSize(WaitingJson.MAX_EXPLAINED);
+    assertThat(groups.get(0).get("pods")).hasSize(50);
+    assertThat(groups.findValues("why")).hasSize(WaitingJson.MAX_EXPLAINED);
   }
 }

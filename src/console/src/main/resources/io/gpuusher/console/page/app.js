@@ -5,14 +5,16 @@
 import { address, empty, h, patch } from "./dom.js";
 import { clock } from "./words.js";
 import "./keys.js";
+import { capacity } from "./capacity.js";
 import { doctor } from "./doctor.js";
 import { events } from "./events.js";
 import { explain } from "./explain.js";
 import { fleet } from "./fleet.js";
 import { node } from "./node.js";
-import { pod, waiting } from "./waiting.js";
+import { pod } from "./pod.js";
+import { waiting } from "./waiting.js";
 
-const VIEWS = new Map(Object.entries({ fleet, node, waiting, pod, doctor, events, explain }));
+const VIEWS = new Map(Object.entries({ fleet, node, waiting, pod, capacity, doctor, events, explain }));
 const POLL_MILLIS = 1500;
 const PATIENCE_MILLIS = 10_000;
 const main = document.querySelector("main");

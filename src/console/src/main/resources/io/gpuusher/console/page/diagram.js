@@ -74,10 +74,10 @@ const shorten = (text) => (text.length > 18 ? `${text.slice(0, 8)}…${text.slic
 function drawGpu(gpu, place, top) {
   const x = centre(place);
   return svg("g", { class: `gpu ${gpu.state}` },
-    svg("title", {}, [`GPU ${gpu.index}`, gpu.state, gpu.pod, gpu.problem].filter(Boolean).join(" · ")),
+    svg("title", {}, [`GPU ${gpu.index}`, gpu.state, gpu.pod ?? gpu.claim, gpu.problem].filter(Boolean).join(" · ")),
     svg("rect", { x: x - BOX.width / 2, y: top, ...BOX, rx: 8 }),
     svg("text", { class: "index", x, y: top + 24 }, `${gpu.state === "unhealthy" ? "✕ " : ""}GPU ${gpu.index}`),
-    svg("text", { x, y: top + 45 }, shorten(gpu.state === "held" ? gpu.pod.split("/")[1] : gpu.state)),
+    svg("text", { x, y: top + 45 }, shorten(gpu.state === "held" ? (gpu.pod ?? gpu.claim).split("/")[1] : gpu.state)),
     gpu.numa !== null && svg("text", { class: "numa", x, y: top + 65 }, `NUMA ${gpu.numa}`));
 }
 

@@ -2,7 +2,8 @@
 import { badge, empty, h, nodeLink, podLink, table } from "./dom.js";
 import { count, number, some } from "./words.js";
 
-const subject = (name) => (name.includes("/") ? podLink(name) : nodeLink(name));
+/** A subject can also be a namespace, a workload, a claim or a deleted pod, and none of those has a page. */
+const subject = ({ name, kind }) => (kind === "pod" ? podLink(name) : kind === "node" ? nodeLink(name) : name);
 
 const finding = (each) =>
   h("section", { class: `card finding ${each.severity}` },

@@ -52,11 +52,12 @@ export function address(path, parameters = {}) {
 export const nodeLink = (name) => h("a", { href: address(["node", name]) }, name);
 export const podLink = (key) => h("a", { href: address(["pod", ...key.split("/")]) }, key);
 
+/** Builds a table. On a phone each row becomes a stack of cells, which their `data-label` then names. */
 export const table = (headings, rows) =>
   h("div", { class: "scroll" },
     h("table", {},
       h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)))),
-      h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)))))));
+      h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell, at) => h("td", { "data-label": headings[at] }, h("div", {}, cell))))))));
 
 const SIGNS = { good: "✓", note: "i", warning: "▲", error: "✕" };
 

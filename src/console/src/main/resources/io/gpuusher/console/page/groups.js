@@ -14,9 +14,10 @@ export const GROUPINGS = new Map([
   ["clique", { group: (node) => node.clique ?? "No clique", row: (node) => `${modelOf(node)} · ${driverOf(node)}` }],
 ]);
 
-export const sum = (nodes, state) => nodes.reduce((total, node) => total + node[state], 0);
+export const sum = (nodes, state) => nodes.reduce((total, node) => total + (node[state] ?? 0), 0);
 
-const urgency = (node) => (node.usualBranch ? 4 : 0) + (node.unhealthy ? 2 : 0) + (node.closed ? 1 : 0);
+const urgency = (node) =>
+  (node.usualBranch ? 8 : 0) + (node.unhealthy || node.crashing ? 4 : 0) + (node.closed ? 2 : 0) + (node.idle ? 1 : 0);
 
 function split(nodes, nameOf) {
   return [...Map.groupBy(nodes, nameOf)]

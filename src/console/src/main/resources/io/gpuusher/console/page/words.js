@@ -14,6 +14,11 @@ export function duration(seconds) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
+/** Returns the time that has passed since an ISO timestamp, such as "3 h". */
+export const since = (time) => duration((Date.now() - Date.parse(time)) / 1000);
+
+export const gib = (mib) => `${number(Math.round(mib / 102.4) / 10)} GiB`;
+
 /** Lists the items in `shown` with commas, and says how many of `total` are left out. */
 export const some = (shown, total) =>
   h("span", { class: "names" },

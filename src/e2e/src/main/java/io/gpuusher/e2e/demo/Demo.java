@@ -18,6 +18,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -35,7 +37,8 @@ import picocli.CommandLine.Option;
 public final class Demo implements Callable<Integer> {
   @Option(
       names = "--keep",
-      description = "Stay up until Ctrl-C, to explore with kubectl and the console.")
+      description =
+          "Add scattered, idle and crashing pods, and stay up until Ctrl-C, to explore with kubectl and the console.")
   private boolean keep;
 
   @Option(
@@ -62,7 +65,7 @@ public final class Demo implements Callable<Integer> {
       progress("Starting etcd, kube-apiserver and Kafka on loopback");
       CompletableFuture<Kafka> starting = CompletableFuture.supplyAsync(sandbox::startKafka);
       Stage stage = new Stage(sandbox, "");
-      stage.plane().startControllers("resourceclaim-controller");
+      stage.plane().startControllers("resourceclaim-controller", "replicaset-controller");
       stage.api().createAll(Api.NODES, DemoCluster.nodes());
       DraJson.install(stage.api());
       stage.api().create(DraJson.SLICES, DemoCluster.slice());
@@ -144,6 +147,9 @@ public final class Demo implements Callable<Integer> {
   }
 
   private static void stayUp(Stage stage, String kafka) throws InterruptedException {
+    progress("Adding scattered GPUs, an idle GPU and a crash");
+    var dayTwo = new DayTwo(stage);
+    dayTwo.setUp();
     System.out.printf(
         """
 
@@ -152,6 +158,9 @@ public final class Demo implements Callable<Integer> {
           export KUBECONFIG=%s
           %s describe pod llama-70b
           ./usher doctor --config %s
+          ./usher defrag --config %<s
+
+        The pod pretrain waits for 8 GPUs while 12 are free, jupyter holds an idle GPU, and whisper crashes.
 
         Console: %s
         Kafka:   %s
@@ -161,6 +170,10 @@ public final class Demo implements Callable<Integer> {
         stage.usher().configFile(),
         stage.usher().url("console"),
         kafka);
+    // The task ends quietly with its first failure, which comes when Ctrl-C stops the API server.
+    var unused =
+        Executors.newSingleThreadScheduledExecutor()
+            .scheduleWithFixedDelay(dayTwo::startBoundPods, 1, 1, TimeUnit.SECONDS);
     Thread.currentThread().join();
   }
 

@@ -29,7 +29,7 @@ import org.openqa.selenium.remote.RemoteWebDriver;
 import tools.jackson.databind.JsonNode;
 
 /** Headless Chromium, through the chromedriver on the PATH. It can resolve no name. */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
   private static final String FLAGS =
       "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
           + " --disable-component-update --disable-sync --disable-dev-shm-usage --no-proxy-server"
@@ -40,7 +40,7 @@ final class Browser implements AutoCloseable {
   private final String driverUrl;
   private final RemoteWebDriver driver;
 
-  Browser(Sandbox sandbox) throws IOException {
+  public Browser(Sandbox sandbox) throws IOException {
     int port = Loopback.freePort();
     sandbox
         .start("chromedriver", Command.of("chromedriver", "--port=" + port))
@@ -60,64 +60,76 @@ final class Browser implements AutoCloseable {
   }
 
   /** Loads the page anew, and waits for its first data. */
-  void open(String url) {
+  public void open(String url) {
     driver.get("about:blank");
     errors();
     driver.get(url);
+    // The router sets the title at once, unless a script could not be loaded.
+    assertThat(driver.getTitle()).as(() -> errors().toString()).contains("·");
     awaitText("#pulse", "Live");
   }
 
-  String url() {
+  public String url() {
     return driver.getCurrentUrl();
   }
 
-  WebElement find(String selector) {
+  public WebElement find(String selector) {
     return driver.findElement(By.cssSelector(selector));
   }
 
-  void follow(String linkText) {
+  public void follow(String linkText) {
     driver.findElement(By.linkText(linkText)).click();
   }
 
-  void press(CharSequence... keys) {
+  public void press(CharSequence... keys) {
     new Actions(driver).sendKeys(keys).perform();
   }
 
-  Object evaluate(String expression, Object... arguments) {
+  public Object evaluate(String expression, Object... arguments) {
     return driver.executeScript("return " + expression, arguments);
   }
 
-  List<String> texts(String selector) {
+  public List<String> texts(String selector) {
     String all = "[...document.querySelectorAll(arguments[0])].map(it => it.textContent)";
     return ((List<?>) evaluate(all, selector)).stream().map(String::valueOf).toList();
   }
 
-  void awaitText(String selector, String... parts) {
+  public void awaitText(String selector, String... parts) {
     await()
         .atMost(Duration.ofSeconds(30))
         .pollInterval(Duration.ofMillis(50))
         .untilAsserted(() -> assertThat(String.join("\n", texts(selector))).contains(parts));
   }
 
+  /**
+   * Returns the text of each element that is wider than the window or has to be scrolled sideways.
+   */
+  public List<String> overflowing() {
+    String wide =
+        "[...document.querySelectorAll('html, .card, .scroll:not(:has(svg))')]"
+            + ".filter(it => it.scrollWidth > it.clientWidth).map(it => it.textContent)";
+    return ((List<?>) evaluate(wide)).stream().map(String::valueOf).toList();
+  }
+
   /** What the page has logged since the last call: exceptions, failed loads and policy breaches. */
-  List<String> errors() {
+  public List<String> errors() {
     return call("se/log", "type: browser").findValuesAsString("message");
   }
 
-  void resize(int width, int height) {
+  public void resize(int width, int height) {
     devTools(
         "Emulation.setDeviceMetricsOverride",
         "{width: %d, height: %d, deviceScaleFactor: 1, mobile: false}".formatted(width, height));
   }
 
-  void prefer(String scheme) {
+  public void prefer(String scheme) {
     devTools(
         "Emulation.setEmulatedMedia",
         "{features: [{name: prefers-color-scheme, value: " + scheme + "}]}");
   }
 
   /** Saves a screenshot in {@code target/screenshots}, for a person to look at. */
-  void screenshot(String name) {
+  public void screenshot(String name) {
     try {
       Path folder = Files.createDirectories(Path.of("target", "screenshots"));
       Files.write(folder.resolve(name + ".png"), driver.getScreenshotAs(OutputType.BYTES));

@@ -107,7 +107,8 @@ class ConsoleIT {
   @Test
   void theMapLeadsToANodeByKeyboard() {
     browser.open(page);
-    assertThat(browser.texts(".figure strong")).containsExactly("110 of 194", "5", "8 GPUs", "3");
+    assertThat(browser.texts(".figure strong"))
+        .containsExactly("110 of 194", "0", "5", "8 GPUs", "3");
     assertThat(browser.texts(".row").get(0)).contains(Fleets.OLD_DRIVER, "5 nodes", "Odd driver");
     assertThat(browser.texts(".tile i")).hasSize(194);
     browser.screenshot("fleet");
@@ -196,10 +197,18 @@ class ConsoleIT {
         "DriverTooOld",
         "NotEnoughGpus");
     assertThat(browser.texts("section h2")).containsExactly("ml/llama-0");
+    browser.press("/", "llama-2 drivertooold");
+    assertThat(browser.texts("section h2")).containsExactly("ml/llama-2");
     browser.screenshot("waiting");
+    browser.resize(360, 800);
+    List<String> cutOff = browser.overflowing();
+    browser.screenshot("waiting-narrow");
+    browser.resize(1280, 800);
+    assertThat(cutOff).isEmpty();
 
     browser.follow("Doctor");
     browser.awaitText(".finding h2", "GpuUnhealthy", "DriverDrift");
+    assertThat(browser.texts(".finding a[href^='#/node/']")).contains("a100-faulty");
     browser.screenshot("doctor");
 
     browser.follow("Explain");
@@ -261,13 +270,11 @@ class ConsoleIT {
     events = IntStream.range(0, 200).mapToObj(at -> event.formatted(at, at == 7 ? 8 : 1)).toList();
     browser.resize(360, 800);
     browser.open(page + "#/events");
-    Object overflow =
-        browser.evaluate(
-            "(it => it.scrollWidth - it.clientWidth)(document.querySelector('.scroll'))");
+    List<String> cutOff = browser.overflowing();
     browser.screenshot("events-narrow");
     browser.resize(1280, 800);
 
-    assertThat(overflow).isEqualTo(0L);
+    assertThat(cutOff).isEmpty();
     browser.press("/", "gpus");
     assertThat(browser.texts("tbody tr")).singleElement().asString().contains("8 GPUs on");
     browser.press(" hidden");
@@ -354,6 +361,8 @@ class ConsoleIT {
     browser.follow("Waiting");
     browser.awaitText(
         "main", "2,000 GPU pods waiting", "ComputeCapabilityTooLow", "And 1,700 more");
+    browser.press("/", "job-999");
+    assertThat(browser.texts("main a[href^='#/pod/']")).containsExactly("default/job-999");
   }
 
   @Test

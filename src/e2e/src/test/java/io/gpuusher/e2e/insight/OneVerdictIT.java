@@ -278,7 +278,7 @@ class OneVerdictIT {
   private static Set<String> consoleCodes(Case given) {
     String page = stage.usher().get("console", "/api/pods/default/" + given.name()).body();
     return Set.copyOf(
-        Json.MAPPER.readTree(page).at("/groups/0/reasons").findValuesAsString("code"));
+        Json.MAPPER.readTree(page).at("/report/groups/0/reasons").findValuesAsString("code"));
   }
 
   private static List<JsonNode> notices() {

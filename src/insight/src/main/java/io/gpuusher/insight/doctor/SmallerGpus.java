@@ -102,6 +102,10 @@ final class SmallerGpus {
                 .orElse(0L);
     var current = new Doubts(filter.checkFacts(requirements, successor.current()));
     return nodesByFacts.entrySet().stream()
+        .flatMap(
+            kind ->
+                gpusOf(kind.getKey(), requirements.demand())
+                    .map(gpu -> Map.entry(gpu, kind.getValue())))
         .filter(kind -> memory.applyAsLong(kind.getKey()) > 0)
         .filter(
             kind ->
@@ -110,11 +114,22 @@ final class SmallerGpus {
         .filter(
             kind ->
                 new Doubts(filter.checkFacts(requirements, kind.getKey())).compareTo(current) <= 0)
+        .filter(kind -> filter.checkFacts(requirements, kind.getKey()).fitsNow())
         .filter(kind -> kind.getValue().stream().anyMatch(node -> takes(node, successor)))
         .map(Map.Entry::getKey)
         .min(
             Comparator.comparingLong(memory)
                 .thenComparing(facts -> Phrases.orUnknown(facts.model())));
+  }
+
+  /**
+   * Returns each kind of GPU that a node could give the pod. The facts of a node with mixed DRA
+   * devices have the memory of its smallest card, while its verdict may be that of the largest.
+   */
+  private static Stream<GpuFacts> gpusOf(GpuFacts node, GpuDemand demand) {
+    return node.slices().isEmpty()
+        ? Stream.of(node)
+        : node.slices().acceptedBy(demand).stream().map(node::ofDevice).distinct();
   }
 
   private boolean takes(Node node, Successor successor) {
