@@ -53,6 +53,13 @@ public record Replicas(int wanted, int fitting) {
     return new Replicas(wanted, fitting);
   }
 
+  /** Words the change to a workload after which it wants only the pods that fit. */
+  public String wantFewer(Pod template) {
+    return template.isOfDaemonSet()
+        ? "give the DaemonSet a nodeSelector for the nodes that fit"
+        : "run at most " + Phrases.count(fitting, "pod");
+  }
+
   private static int copies(PodInfo pod, NodeState node, int most, NodeFilter filter) {
     long sharedMiB = SharedMemory.takenMiB(pod.tracked(), node.node().facts());
     Resources free = filter.freeFor(pod, node).minus(pod.amounts());

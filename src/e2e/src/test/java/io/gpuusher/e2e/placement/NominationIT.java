@@ -17,6 +17,7 @@ import io.gpuusher.sandbox.Sandbox;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -119,6 +120,58 @@ class NominationIT {
     assertThat(calls("prioritize"))
         .as("only the pod that is drawn to other pods")
         .isEqualTo(scored + 1);
+  }
+
+  @Test
+  void replicasWithAVolumeAndAnAntiAffinityAreNominatedApartInTheVolumesZone() {
+    stage.addNodes(
+        IntStream.range(0, 60)
+            .mapToObj(at -> NodeJson.a100("n" + at, 4).label("zone", at < 8 ? "a" : "b"))
+            .toArray(NodeJson[]::new));
+    stage
+        .api()
+        .create(
+            "/api/v1/persistentvolumes",
+            Api.yaml(
+                """
+        metadata: {name: disk}
+        spec:
+          accessModes: [ReadOnlyMany]
+          capacity: {storage: 1Gi}
+          nfs: {server: nfs.example.test, path: /models}
+          nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}
+        """));
+    String claims = Api.NAMESPACES + "/default/persistentvolumeclaims";
+    stage
+        .api()
+        .create(
+            claims,
+            Api.yaml(
+                """
+        metadata: {name: models, annotations: {pv.kubernetes.io/bind-completed: "yes"}}
+        spec: {accessModes: [ReadOnlyMany], resources: {requests: {storage: 1Gi}}, volumeName: disk}
+        """));
+    stage.api().patch(claims + "/models/status", "status: {phase: Bound}");
+    String spec =
+        """
+        volumes: [{name: models, persistentVolumeClaim: {claimName: models}}]
+        affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1,
+          podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}}]}}""";
+    double scored = calls("prioritize");
+
+    Map<String, String> nominated =
+        queue(
+            3,
+            Stream.of("b", "c", "d")
+                .map(name -> PodJson.of(name, 1).label("app", "web").spec(spec))
+                .toArray(PodJson[]::new));
+    try (var scheduler = startScheduler()) {
+      Pods.settled(stage);
+    }
+
+    assertThat(nominated).isEqualTo(Map.of("b", "n10", "c", "n11", "d", "n12"));
+    assertThat(byPod("/spec/nodeName")).containsAllEntriesOf(nominated);
+    assertThat(calls("prioritize")).as("no pod needed a search").isEqualTo(scored);
   }
 
   /** The nominations become wrong when a pod that repels all others starts on their node. */

@@ -160,8 +160,10 @@ record BriefText(Report report, Page page) {
     }
     problems("ruled out", diagnosis.refusals());
     if (someFit && report.obstacle().isEmpty()) {
-      String fewer = "run at most " + Phrases.count(report.replicas().fitting(), "pod");
-      item("fix", fewer + ", or " + Advice.fixOf(advisor.forRefusedNodes()).orElse("add nodes"));
+      String otherwise =
+          Advice.fixOf(advisor.forRefusedNodes())
+              .orElse(report.pod().isOfDaemonSet() ? "free the other nodes' GPUs" : "add nodes");
+      item("fix", report.replicas().wantFewer(report.pod()) + ", or " + otherwise);
     }
   }
 
