@@ -13,7 +13,6 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.Pod;
-import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.verdict.Verdict;
 import java.util.List;
 import java.util.stream.Stream;
@@ -80,10 +79,7 @@ public final class WorkloadWarnings {
       return Stream.empty();
     }
     Advisor advisor = requireNonNull(Diagnosis.of(admitted, fleet, filter).advisor());
-    String fix =
-        template.isOfDaemonSet()
-            ? "give the DaemonSet a nodeSelector for the nodes that fit"
-            : "run at most " + Phrases.count(replicas.fitting(), "pod") + ", or add nodes";
+    String fix = replicas.wantFewer(template) + (template.isOfDaemonSet() ? "" : ", or add nodes");
     return Stream.concat(
         Stream.of(
             Warning.of(
