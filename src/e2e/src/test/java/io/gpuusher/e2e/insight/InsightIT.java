@@ -179,7 +179,9 @@ class InsightIT {
             "WARNING ImageUnreadable",
             "default/lost");
     String rules =
-        live.out().substring(live.out().indexOf("  rules:"), live.out().lastIndexOf("\n\n"));
+        live.out()
+            .substring(live.out().indexOf("    rules:"), live.out().lastIndexOf("\n\n"))
+            .indent(-2);
     Command.Result cured =
         stage
             .usher()

@@ -2,6 +2,7 @@ package io.gpuusher.insight.doctor;
 
 import static java.util.stream.Collectors.joining;
 
+import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
 import io.gpuusher.insight.report.Detail;
@@ -10,6 +11,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a {@link Checkup} as text for a terminal: the fleet table, the findings, the suggested
@@ -60,13 +62,21 @@ record CheckupText(Checkup checkup, Detail detail, Page page) {
     return List.of(
         Phrases.orUnknown(kind.model()),
         Phrases.orUnknown(kind.capability()),
-        Phrases.orUnknown(kind.memory()),
+        Phrases.orUnknown(memoryOf(kind)),
         Phrases.orUnknown(kind.driver()),
         Phrases.orUnknown(kind.cuda()),
         kind.sharing(),
         String.valueOf(row.nodes()),
         String.valueOf(row.gpus()),
         String.valueOf(row.free()));
+  }
+
+  /** Returns the memory of a row's cards, from the smallest to the largest. */
+  private static @Nullable MemoryRange memoryOf(NodeGroup.Kind kind) {
+    MemoryRange smallest = kind.memory();
+    return smallest == null
+        ? null
+        : new MemoryRange(smallest.leastMiB(), Math.max(smallest.mostMiB(), kind.largestMiB()));
   }
 
   private void finding(Finding finding) {
@@ -91,10 +101,12 @@ record CheckupText(Checkup checkup, Detail detail, Page page) {
             .sorted()
             .toList();
     if (!rules.isEmpty()) {
-      page.heading("# These rules keep the running pods where they are. Put them before your own.");
-      page.line(0, "images:");
-      page.line(2, "rules:");
-      rules.forEach(rule -> page.line(4, "- " + rule));
+      page.heading(
+          "# These rules keep the running pods where they are. Put them in your Helm values, before your own.");
+      page.line(0, "config:");
+      page.line(2, "images:");
+      page.line(4, "rules:");
+      rules.forEach(rule -> page.line(6, "- " + rule));
     }
   }
 

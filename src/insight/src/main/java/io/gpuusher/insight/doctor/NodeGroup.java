@@ -9,10 +9,14 @@ import io.gpuusher.core.fleet.GpuCounts;
 import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.gpu.cuda.Capability;
 import io.gpuusher.core.gpu.cuda.Version;
+import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.MemoryRange;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
 import io.gpuusher.core.node.Sharing;
+import io.gpuusher.core.node.SliceDevice;
+import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.Toleration;
 import io.gpuusher.core.text.Phrases;
 import io.gpuusher.core.text.Words;
@@ -20,6 +24,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,12 +45,15 @@ public record NodeGroup(Kind kind, int nodes, long gpus, long free, int pods) {
   /**
    * What the nodes of one row have in common. A null component is unknown.
    *
+   * @param memory the memory of the node's smallest card
+   * @param largestMiB the memory of the largest card on a node of mixed models, and otherwise 0
    * @param sharing how the GPUs are shared or partitioned, in words; empty for whole GPUs
    */
   public record Kind(
       @Nullable String model,
       @Nullable Capability capability,
       @Nullable MemoryRange memory,
+      long largestMiB,
       @Nullable Version driver,
       @Nullable Version cuda,
       String sharing) {}
@@ -77,6 +85,7 @@ public record NodeGroup(Kind kind, int nodes, long gpus, long free, int pods) {
             facts.model(),
             facts.capabilities().isEmpty() ? null : facts.capabilities().get(0),
             facts.memory(),
+            largestMiB(state.node()),
             facts.driver(),
             facts.cuda(),
             sharing),
@@ -84,6 +93,24 @@ public record NodeGroup(Kind kind, int nodes, long gpus, long free, int pods) {
         offered.totalGpus(),
         counts.free(),
         state.pods().size());
+  }
+
+  private static long largestMiB(Node node) {
+    List<StatedFacts> cards =
+        Stream.concat(
+                node.devices().stream().map(Device::facts),
+                node.facts().slices().devices().stream()
+                    .filter(it -> !it.isMig())
+                    .map(SliceDevice::stated))
+            .toList();
+    if (cards.stream().flatMap(card -> Stream.ofNullable(card.model())).distinct().count() < 2) {
+      return 0;
+    }
+    return cards.stream()
+        .flatMap(card -> Stream.ofNullable(card.memory()))
+        .mapToLong(MemoryRange::mostMiB)
+        .max()
+        .orElse(0);
   }
 
   private NodeGroup plus(NodeGroup other) {

@@ -24,6 +24,7 @@ import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.node.Device;
 import io.gpuusher.core.node.DiscoveryLabels;
+import io.gpuusher.core.node.MemoryRange;
 import io.gpuusher.core.node.StatedFacts;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.format.json.Field;
@@ -313,13 +314,30 @@ class DoctorTest {
               b, c
               fix: bring these nodes to 550.54.15; usher doctor --what-if-driver 550.54.15 shows which pods that would affect
 
-            # These rules keep the running pods where they are. Put them before your own.
-            images:
-              rules:
-                - {match: "nvidia/cuda:12.4.1-runtime", needs: {cuda-compatibility: "relaxed"}}
+            # These rules keep the running pods where they are. Put them in your Helm values, before your own.
+            config:
+              images:
+                rules:
+                  - {match: "nvidia/cuda:12.4.1-runtime", needs: {cuda-compatibility: "relaxed"}}
 
             1 error, 1 warning.
             """);
+  }
+
+  @Test
+  void theFleetTableGivesTheSmallestAndLargestMemoryOfAMixedNode() {
+    Fixtures.NodeBuilder mixed =
+        sound("a").devices(card(0, "Tesla T4", 15360), card(1, "NVIDIA L4", 23034));
+
+    Checkup checkup = DOCTOR.examine(fleet(List.of(mixed)), NOW);
+
+    assertThat(checkup.text(Detail.BRIEF)).contains("15360 to 23034 MiB");
+    assertThat(checkup.json(Detail.BRIEF).at("/fleet/0/memoryMiB").asLong()).isEqualTo(15360);
+  }
+
+  private static Device card(int index, String model, long mib) {
+    var facts = new StatedFacts(model, null, MemoryRange.exactly(mib), null, null);
+    return new Device(index, "GPU-" + index, "", "", true, false, "", true, facts);
   }
 
   @Test
