@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuusher.cluster.decode.Decoders;
+import io.gpuusher.cluster.reference.Reference;
 import io.gpuusher.cluster.reference.ReferencedObjects;
 import io.gpuusher.core.Fixtures;
 import io.gpuusher.core.admission.Admission;
@@ -13,6 +14,7 @@ import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.RuntimeClass;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.Catalogue;
+import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
 import io.vertx.core.Vertx;
@@ -156,6 +158,16 @@ class ReferencedValuesTest {
     assertThat(reply("Pod", pod("", container), configMap(Map.of("DEVICES", "all", MARKER, ""))))
         .contains("{\"name\":\"NVIDIA_VISIBLE_DEVICES\",\"value\":\"void\"}")
         .doesNotContain(MARKER);
+  }
+
+  @Test
+  void aConfigMapWithAPrefixIsFetchedIfItCouldSetTheVisibleDevices() {
+    String container =
+        "envFrom: [{prefix: NVIDIA_, configMapRef: {name: m}}, {prefix: APP_, configMapRef: {name: other}}]";
+    Field json = Documents.parse(pod("", container)).get(0).root();
+
+    assertThat(ReferencedObjects.referencesOf(Decoders.defaults().pods().decode(json), json.node()))
+        .containsExactly(new Reference(Reference.Kind.CONFIG_MAP, "m"));
   }
 
   private static ReferencedObjects configMap(Map<String, String> data) {

@@ -3,6 +3,7 @@ package io.gpuusher.cluster.reference;
 import io.gpuusher.core.pod.Container;
 import io.gpuusher.format.json.Json;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -68,10 +69,24 @@ final class EnvFromRewrite {
     return Optional.of(fields);
   }
 
+  /** Returns the names of the ConfigMaps from which the container could get the variable. */
+  static List<String> configMapsToCheck(JsonNode container) {
+    return container
+        .path("envFrom")
+        .valueStream()
+        .filter(EnvFromRewrite::maySetVisibleDevices)
+        .map(source -> source.at("/configMapRef/name").asString(""))
+        .toList();
+  }
+
+  private static boolean maySetVisibleDevices(JsonNode source) {
+    return source.has("configMapRef")
+        && Container.VISIBLE_DEVICES.startsWith(source.path("prefix").asString(""));
+  }
+
   private boolean setsVisibleDevices(JsonNode source) {
     String prefix = source.path("prefix").asString("");
-    return source.has("configMapRef")
-        && Container.VISIBLE_DEVICES.startsWith(prefix)
+    return maySetVisibleDevices(source)
         && dataOf(source).has(Container.VISIBLE_DEVICES.substring(prefix.length()));
   }
 

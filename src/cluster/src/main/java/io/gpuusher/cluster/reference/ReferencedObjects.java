@@ -53,6 +53,11 @@ public record ReferencedObjects(Map<String, JsonNode> byKey) {
           return MissingNode.getInstance();
         },
         false);
+    // A ConfigMap with a prefix can set NVIDIA_VISIBLE_DEVICES although no command line reads it.
+    for (Container container : pod.spec().gpuContainers()) {
+      EnvFromRewrite.configMapsToCheck(json.at(pathOf(container)))
+          .forEach(name -> asked.add(new Reference(Reference.Kind.CONFIG_MAP, name)));
+    }
     return asked.stream().filter(Reference::hasValidName).limit(MAX_REFERENCES).toList();
   }
 
