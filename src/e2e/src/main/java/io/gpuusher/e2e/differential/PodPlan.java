@@ -36,7 +36,11 @@ public final class PodPlan {
     /** The pod has a required node affinity for its planned node. */
     NODE_AFFINITY,
     /** The pod has a preferred node affinity for its planned node. */
-    PREFERENCE;
+    PREFERENCE,
+    /** The pod prefers a node without other pods of this kind. */
+    PREFERRED_ANTI_AFFINITY,
+    /** The pod has a {@code ScheduleAnyway} spread constraint. */
+    SOFT_SPREAD;
 
     /** Whether two pods with these constraints may be kept from sharing a node. */
     boolean excludes(Constraint other) {
@@ -44,7 +48,7 @@ public final class PodPlan {
         case HOST_PORT, ANTI_AFFINITY, SPREAD -> other == this;
         case REPELLING -> other == NONE;
         case NONE -> other == REPELLING;
-        case NODE_AFFINITY, PREFERENCE -> false;
+        case NODE_AFFINITY, PREFERENCE, PREFERRED_ANTI_AFFINITY, SOFT_SPREAD -> false;
       };
     }
   }

@@ -12,11 +12,18 @@ public final class Pools {
   private static final int BURST_PODS = 60;
 
   private final SplittableRandom random;
+
+  /**
+   * Draws which waves prefer to spread, so that this choice changes nothing else in a seed's pool.
+   */
+  private final SplittableRandom spreading;
+
   private final List<Pool.Node> nodes = new ArrayList<>();
   private final List<PodPlan> pods = new ArrayList<>();
 
   private Pools(long seed) {
     random = new SplittableRandom(seed);
+    spreading = new SplittableRandom(seed).split();
   }
 
   /** Nodes of which many are nearly full, some waves of GPU pods, and other schedulers' pods. */
@@ -60,8 +67,8 @@ public final class Pools {
   }
 
   /**
-   * Adds a wave of similar pods, like those of one workload. Some waves have no constraints,
-   * volumes or priority, since Usher nominates nodes only for a run of such pods.
+   * Adds a wave of similar pods, like those of one workload. Some waves have no required
+   * constraints, volumes or priority, since Usher nominates nodes only for a run of such pods.
    */
   private void addWave() {
     long start = random.nextInt(WORKLOAD_MILLIS);
@@ -72,7 +79,7 @@ public final class Pools {
     boolean urgent = !plain && chance(0.5);
     boolean mayPreempt = plain || chance(0.7);
     Volume volume = !plain && chance(0.3) ? Volume.LOCAL : Volume.NONE;
-    Constraint constraint = plain || chance(0.4) ? Constraint.NONE : oneOf(Constraint.values());
+    Constraint constraint = plain ? spreadOrNone() : anyConstraint();
     double missing = oneOf(0.0, 0.0, 0.0, 0.3);
     double gated = oneOf(0.0, 0.0, 0.0, 0.5);
     if (nodes.get(0).pairs() && chance(0.7)) {
@@ -92,6 +99,27 @@ public final class Pools {
       pods.add(pod);
       start += pause;
     }
+  }
+
+  private Constraint spreadOrNone() {
+    return switch (spreading.nextInt(4)) {
+      case 0 -> Constraint.PREFERRED_ANTI_AFFINITY;
+      case 1 -> Constraint.SOFT_SPREAD;
+      default -> Constraint.NONE;
+    };
+  }
+
+  private Constraint anyConstraint() {
+    return chance(0.4)
+        ? Constraint.NONE
+        : oneOf(
+            Constraint.NONE,
+            Constraint.HOST_PORT,
+            Constraint.ANTI_AFFINITY,
+            Constraint.SPREAD,
+            Constraint.REPELLING,
+            Constraint.NODE_AFFINITY,
+            Constraint.PREFERENCE);
   }
 
   /**

@@ -130,6 +130,14 @@ record Twin(Pool pool, boolean usher) {
           pod.spec(
               "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, %s}]"
                   .formatted(peers));
+      case PREFERRED_ANTI_AFFINITY ->
+          pod.spec(
+              "affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100, podAffinityTerm: {%s}}]}}"
+                  .formatted(peers));
+      case SOFT_SPREAD ->
+          pod.spec(
+              "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, %s}]"
+                  .formatted(peers));
       case NODE_AFFINITY ->
           pod.spec(
               "affinity: {nodeAffinity: {%s: {nodeSelectorTerms: [%s]}}}"
