@@ -45,14 +45,30 @@ final class PreferencesDecoder {
         .anyMatch(expression -> expression.key().equals(ConstraintsDecoder.ADDED_MARKER));
   }
 
+  /**
+   * Returns whether Usher counts the term's pods as kube-scheduler does. Of a spread constraint,
+   * only the default node inclusion policies are read, and no empty selector, which matches no pod
+   * there.
+   */
   private static boolean isRead(Field term) {
-    return term.get("labelSelector").isPresent() && !term.get("namespaceSelector").isPresent();
+    Field selector = term.get("labelSelector");
+    if (isConstraint(term)) {
+      return !ConstraintsDecoder.labelSelector(selector).isEmpty()
+          && !term.get("nodeAffinityPolicy").text().equals("Ignore")
+          && !term.get("nodeTaintsPolicy").text().equals("Honor");
+    }
+    return selector.isPresent() && !term.get("namespaceSelector").isPresent();
+  }
+
+  private static boolean isConstraint(Field term) {
+    return term.get("whenUnsatisfiable").isPresent();
   }
 
   private static Preferences.Spread spread(Field term) {
     return new Preferences.Spread(
         term.get("topologyKey").text(),
         ConstraintsDecoder.podSelector(term),
-        term.get("matchLabelKeys").map(Field::text));
+        term.get("matchLabelKeys").map(Field::text),
+        isConstraint(term));
   }
 }

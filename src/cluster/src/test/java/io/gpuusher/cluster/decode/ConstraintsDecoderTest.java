@@ -56,7 +56,7 @@ class ConstraintsDecoderTest {
   }
 
   @Test
-  void readsAnAntiAffinityAndASpreadConstraintAlike() {
+  void readsAnAntiAffinityAndASpreadConstraint() {
     Pod pod =
         decode(
             """
@@ -69,9 +69,27 @@ class ConstraintsDecoderTest {
     assertThat(pod.spec().constraints().preferences().spreads())
         .containsExactly(
             new Preferences.Spread(
-                "host", new PodSelector(List.of(), List.of("a"), false), List.of()),
+                "host", new PodSelector(List.of(), List.of("a"), false), List.of(), false),
             new Preferences.Spread(
-                "zone", new PodSelector(web, List.of(), false), List.of("hash")));
+                "zone", new PodSelector(web, List.of(), false), List.of("hash"), true));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          labelSelector: {}
+          labelSelector: {matchLabels: {app: web}}, nodeAffinityPolicy: Ignore
+          labelSelector: {matchLabels: {app: web}}, nodeTaintsPolicy: Honor
+          """)
+  void leavesASpreadThatCountsByOtherRulesToTheScheduler(String fields) {
+    Pod pod =
+        decode(
+            "topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway, %s}]"
+                .formatted(fields));
+
+    assertThat(pod.spec().constraints().preferences()).isEqualTo(Preferences.UNREAD);
   }
 
   @ParameterizedTest

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class NominationIndex {
   private record BoundPod(
-      String node, int priority, String namespace, Map<String, String> labels) {}
+      String node, int priority, String namespace, PodsByLabels.Traits traits) {}
 
   private final Map<String, BoundPod> boundByUid = new HashMap<>();
   private final Map<String, List<AntiAffinities.Term>> termsByUid = new HashMap<>();
@@ -36,7 +36,10 @@ final class NominationIndex {
         pod.uid(),
         pod.holdsResources()
             ? new BoundPod(
-                pod.spec().nodeName(), pod.spec().priority(), pod.namespace(), pod.labels())
+                pod.spec().nodeName(),
+                pod.spec().priority(),
+                pod.namespace(),
+                new PodsByLabels.Traits(pod.labels(), pod.status().deletion() != null))
             : null);
   }
 
@@ -72,7 +75,7 @@ final class NominationIndex {
     if (pod != null) {
       priorityCounts.merge(
           pod.priority(), change, (old, more) -> old + more == 0 ? null : old + more);
-      boundPods = boundPods.plus(pod.namespace(), pod.labels(), pod.node(), change);
+      boundPods = boundPods.plus(pod.namespace(), pod.traits(), pod.node(), change);
     }
   }
 }

@@ -13,29 +13,38 @@ import org.pcollections.PMap;
 public final class PodsByLabels {
   static final PodsByLabels NONE = new PodsByLabels(HashTreePMap.empty());
 
-  private final PMap<String, PMap<Map<String, String>, PMap<String, Integer>>> byNamespace;
+  /** What a pod is selected by, within its namespace. */
+  record Traits(Map<String, String> labels, boolean terminating) {}
 
-  private PodsByLabels(PMap<String, PMap<Map<String, String>, PMap<String, Integer>>> byNamespace) {
+  private final PMap<String, PMap<Traits, PMap<String, Integer>>> byNamespace;
+
+  private PodsByLabels(PMap<String, PMap<Traits, PMap<String, Integer>>> byNamespace) {
     this.byNamespace = byNamespace;
   }
 
-  PodsByLabels plus(String namespace, Map<String, String> labels, String node, int change) {
+  PodsByLabels plus(String namespace, Traits traits, String node, int change) {
     return new PodsByLabels(
         Counts.within(
             byNamespace,
             namespace,
-            byLabels ->
-                Counts.within(byLabels, labels, nodes -> Counts.plus(nodes, node, change))));
+            byTraits ->
+                Counts.within(byTraits, traits, nodes -> Counts.plus(nodes, node, change))));
   }
 
-  /** Gives {@code action} each node that has pods with such labels, and their number there. */
+  /**
+   * Gives {@code action} each node that has pods with such labels, and their number there. A node
+   * may be given several times.
+   */
   public void forEachNode(
-      String namespace, Predicate<Map<String, String>> labels, BiConsumer<String, Integer> action) {
+      String namespace,
+      Predicate<Map<String, String>> labels,
+      boolean withTerminating,
+      BiConsumer<String, Integer> action) {
     byNamespace
         .getOrDefault(namespace, HashTreePMap.empty())
         .forEach(
-            (podLabels, nodes) -> {
-              if (labels.test(podLabels)) {
+            (traits, nodes) -> {
+              if ((withTerminating || !traits.terminating()) && labels.test(traits.labels())) {
                 nodes.forEach(action);
               }
             });

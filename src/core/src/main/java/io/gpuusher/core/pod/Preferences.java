@@ -24,8 +24,11 @@ public record Preferences(List<NodeTerm> nodes, List<Spread> spreads, boolean ha
    * A preference for the topology domain that has the fewest of some pods.
    *
    * @param matchLabelKeys the labels whose values those pods must share with this pod
+   * @param isConstraint true for a spread constraint, and false for a term of an anti-affinity.
+   *     kube-scheduler counts the pods differently for the two.
    */
-  public record Spread(String topologyKey, PodSelector pods, List<String> matchLabelKeys) {
+  public record Spread(
+      String topologyKey, PodSelector pods, List<String> matchLabelKeys, boolean isConstraint) {
     /** Returns whether a pod with the labels {@code other} counts for one with {@code own}. */
     public boolean counts(Map<String, String> other, Map<String, String> own) {
       return pods.matches(other)

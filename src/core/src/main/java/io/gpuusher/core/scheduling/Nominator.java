@@ -13,7 +13,6 @@ import io.gpuusher.core.scheduling.cache.AssumedPods;
 import io.gpuusher.core.scheduling.cache.NodeClass;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.scheduling.cache.SelectedNodes;
-import io.gpuusher.core.scheduling.score.Ranking;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -73,11 +72,11 @@ final class Nominator {
   private final StartingNodes starting;
   private final SelectedNodes selectedNodes = new SelectedNodes();
 
-  /**
-   * When each pod was nominated, by UID and in order. An entry stays until the scheduler has tried
-   * the pod.
-   */
-  private final Map<String, Long> entries = new LinkedHashMap<>();
+  /** The node that was chosen for a queued pod, and when. */
+  private record Choice(String node, long millis) {}
+
+  /** The choices by pod UID, in order. An entry stays until the scheduler has tried the pod. */
+  private final Map<String, Choice> entries = new LinkedHashMap<>();
 
   /** Whether the last scan of the queue ended at a pod that cannot be nominated. */
   private boolean stopped;
@@ -102,27 +101,49 @@ final class Nominator {
     List<Nomination> nominations = new ArrayList<>();
     for (TrackedPod pod : next(current, fleet, wanted)) {
       PodInfo request = PodInfo.of(fleet, pod);
-      NodeInfo best =
-          isOursToChoose(pod)
-                  && !fleet.mayBeRepelled(pod.pod())
-                  && !mayCauseEviction(pod.pod(), fleet)
-              ? best(request, fleet, beingCleared, now)
-              : null;
+      NodeInfo best = isOursToChoose(pod, fleet) ? best(request, fleet, beingCleared, now) : null;
       if (best == null) {
         stopped = true;
         break;
       }
       // The first pod is only expected on its node, because the scheduler takes it up before a
-      // nomination could arrive.
-      if (entries.isEmpty()) {
-        cache.assumed.expect(request, best, now);
-      } else {
-        cache.assumed.expectUnscored(request, best, now);
+      // nomination could arrive. After its search, chooseAmong holds it to that node.
+      cache.assumed.expectUnscored(request, best, now);
+      if (!entries.isEmpty()) {
         nominations.add(new Nomination(pod.pod(), best.name()));
       }
-      entries.put(pod.uid(), now);
+      entries.put(pod.uid(), new Choice(best.name(), now));
     }
     return nominations;
+  }
+
+  /**
+   * Chooses the node of a pod for which the scheduler has searched, where nominations depend on
+   * that node.
+   *
+   * <p>A pod whose node was chosen while it was queued keeps that node, because the pods behind it
+   * were packed around it. A pod with preferences and with others behind it gets the node that a
+   * nomination would give. The scheduler breaks ties at random and ignores nominated pods when it
+   * scores, so it could otherwise put the pod beside a replica that is nominated next.
+   *
+   * @param passed the nodes that have passed the scheduler's filters and Usher's
+   * @return a position in {@code passed}, or empty if the scheduler is to choose
+   */
+  OptionalInt chooseAmong(List<NodeInfo> passed, PodInfo request, CycleState cycle, Fleet fleet) {
+    Choice earlier = entries.get(request.uid());
+    for (int at = 0; earlier != null && at < passed.size(); at++) {
+      if (passed.get(at).name().equals(earlier.node())) {
+        return OptionalInt.of(at);
+      }
+    }
+    // After a failed binding, the scheduler must be free to try another node.
+    return request.hasPreferences()
+            && fleet.waiting().size() > 1
+            && !request.pod().status().hasSchedulerError()
+            && isOursToChoose(request.tracked(), fleet)
+            && !selectedNodes.of(request.pod(), fleet).isEmpty()
+        ? bestPreferred(passed, request, cycle, fleet)
+        : OptionalInt.empty();
   }
 
   /**
@@ -136,7 +157,9 @@ final class Nominator {
         .filter(it -> !it.getKey().equals(current.uid()))
         .limit(BATCH)
         .anyMatch(
-            it -> now < it.getValue() + LONGEST_WAIT_MILLIS && isOnItsWay(it.getKey(), fleet));
+            it ->
+                now < it.getValue().millis() + LONGEST_WAIT_MILLIS
+                    && isOnItsWay(it.getKey(), fleet));
   }
 
   /**
@@ -154,11 +177,11 @@ final class Nominator {
   void forgetSettled(Fleet fleet, long now) {
     Map.copyOf(entries)
         .forEach(
-            (uid, sentMillis) -> {
+            (uid, choice) -> {
               Pod pod = fleet.pod(uid).map(TrackedPod::pod).filter(Pod::isWaiting).orElse(null);
               if (pod == null
                   || pod.status().unschedulable()
-                  || now >= sentMillis + Leftovers.LIMIT_MILLIS) {
+                  || now >= choice.millis() + Leftovers.LIMIT_MILLIS) {
                 cache.assumed.forget(uid);
                 entries.remove(uid);
               }
@@ -227,12 +250,14 @@ final class Nominator {
    * Returns whether Usher can choose the pod's node alone. Only the scheduler can evaluate a pod's
    * affinity to other pods, or count its host ports.
    */
-  private static boolean isOursToChoose(TrackedPod pod) {
+  private static boolean isOursToChoose(TrackedPod pod, Fleet fleet) {
     NodeConstraints own = pod.pod().spec().constraints();
     return pod.needs().mode() != Mode.AUDIT
         && !own.preferences().hasOthers()
         && !own.dependsOnOtherPods()
-        && !own.preventsNomination();
+        && !own.preventsNomination()
+        && !fleet.mayBeRepelled(pod.pod())
+        && !mayCauseEviction(pod.pod(), fleet);
   }
 
   private @Nullable NodeInfo best(
@@ -265,13 +290,23 @@ final class Nominator {
     if (passed.size() < leastNodesWithRoom(request.pod())) {
       return null;
     }
-    Ranking ranking = cycle.rank(passed);
     if (!request.hasPreferences()) {
-      return passed.get(ranking.winner());
+      return passed.get(cycle.rank(passed).winner());
     }
-    OptionalInt best =
-        ranking.bestOf(PreferredNodes.among(passed, request.pod(), fleet, cache.assumed));
+    // A node that is full only by a guess may have room after all, and be the one that the pod
+    // prefers.
+    if (cache.assumed.guessedNodes().anyMatch(it -> !cycle.hasRoom(cache.prices.classOf(it)))) {
+      return null;
+    }
+    OptionalInt best = bestPreferred(passed, request, cycle, fleet);
     return best.isPresent() ? passed.get(best.getAsInt()) : null;
+  }
+
+  private OptionalInt bestPreferred(
+      List<NodeInfo> passed, PodInfo request, CycleState cycle, Fleet fleet) {
+    return cycle
+        .rank(passed)
+        .bestOf(PreferredNodes.among(passed, request.pod(), fleet, cache.assumed));
   }
 
   /**

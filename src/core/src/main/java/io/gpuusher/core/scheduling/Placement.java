@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * Makes the extender's decisions: filter, prioritize, preempt, and the nominations and retries
@@ -142,6 +143,13 @@ public final class Placement {
 
     // 5. Narrow the result to the best nodes where needed, and record the pod as in flight.
     cache.unschedulable.remove(pod.uid());
+    if (filtered.passedCount() > 1 && nominatesIn(fleet)) {
+      int[] passed = filtered.passedPositions();
+      nominator
+          .chooseAmong(
+              Arrays.stream(passed).mapToObj(nodeInfos::get).toList(), request, cycle, fleet)
+          .ifPresent(chosen -> filtered.keepOnly(IntStream.of(passed[chosen])));
+    }
     nominator.handOver(pod.uid());
     var narrowing = new FilterNarrowing(cache, request, candidates, nodeInfos, filtered);
     narrowing.narrow(settings.shortlist(), cycle);
@@ -198,13 +206,16 @@ public final class Placement {
    * none until filter or prioritize has settled this pod's own node.
    */
   public List<Nomination> nominateAfter(Pod pod, Fleet fleet) {
-    if (fleet.nodes().size() < settings.nominationMinNodes()
-        || !cache.assumed.isExpected(pod.uid())) {
+    if (!nominatesIn(fleet) || !cache.assumed.isExpected(pod.uid())) {
       return List.of();
     }
     long now = clock.millis();
     cache.update(fleet, now);
     return nominator.after(pod, fleet, now);
+  }
+
+  private boolean nominatesIn(Fleet fleet) {
+    return fleet.nodes().size() >= settings.nominationMinNodes();
   }
 
   /** Returns the stale nominations to withdraw, whichever replica wrote them. */

@@ -1,6 +1,7 @@
 package io.gpuusher.core.scheduling;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.Preferences;
@@ -11,6 +12,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -18,9 +20,10 @@ import java.util.function.ToLongFunction;
 /**
  * Finds the nodes that satisfy a pod's own {@link Preferences} best, for {@link Nominator}.
  *
- * <p>A node is preferred only if no candidate does better by any single preference. Each of
- * kube-scheduler's score plugins then gives that node its highest score, whatever the weights of
- * the plugins are. Where the preferences disagree, no node is preferred and the scheduler decides.
+ * <p>A node is preferred only if no candidate does better by any single preference. Each of the
+ * pod's terms then gives that node its highest score, whatever the weights of the terms and of
+ * kube-scheduler's plugins are. Where the preferences disagree, no node is preferred and the
+ * scheduler decides.
  */
 final class PreferredNodes {
   private final Pod pod;
@@ -57,50 +60,80 @@ final class PreferredNodes {
   }
 
   /**
-   * A node without the topology key is the best for an anti-affinity, and the worst for a spread
-   * constraint. So such a node is never preferred, and beside one only an empty domain is.
+   * Keeps the candidates whose domain has the fewest of the selected pods. A node without the
+   * topology key counts as empty for an anti-affinity. For spread constraints, a node that lacks
+   * the key of any of them is the worst.
    */
   private void keepEmptiestDomains(Preferences.Spread spread) {
-    Map<String, Integer> podsByDomain = podsByDomain(spread);
-    var withoutKey = new BitSet();
-    var pods = new long[candidates.size()];
-    for (int at = 0; at < pods.length; at++) {
-      String domain = candidates.get(at).state().node().labels().get(spread.topologyKey());
-      withoutKey.set(at, domain == null);
-      pods[at] = domain == null ? 0 : podsByDomain.getOrDefault(domain, 0);
+    Predicate<Pod> isSelected =
+        other ->
+            spread.pods().namespacesFrom(pod.namespace()).contains(other.namespace())
+                && spread.counts(other.labels(), pod.labels());
+    if (assumed.anyUnpredictable(isSelected)) {
+      // The scheduler knows which node such a pod has got, and Usher does not yet.
+      preferred.clear();
+      return;
     }
-    keepLeast(pods);
-    if (withoutKey.cardinality() < pods.length) {
-      preferred.andNot(withoutKey);
-    }
+    Map<String, Integer> podsByDomain = podsByDomain(spread, isSelected);
+    keepLeast(
+        node -> {
+          if (spread.isConstraint() && !hasKeysOfAllConstraints(node)) {
+            return Long.MAX_VALUE;
+          }
+          String domain = node.labels().get(spread.topologyKey());
+          return domain == null ? 0 : podsByDomain.getOrDefault(domain, 0);
+        });
   }
 
-  /** Counts the pods that the term selects, whether they are bound or on their way to a node. */
-  private Map<String, Integer> podsByDomain(Preferences.Spread spread) {
+  /**
+   * Counts the pods that the term selects, whether they are bound or on their way to a node. As in
+   * kube-scheduler, an anti-affinity counts them all. A spread constraint leaves out terminating
+   * pods, and the pods on nodes that the pod's own selector or affinity rules out.
+   */
+  private Map<String, Integer> podsByDomain(Preferences.Spread spread, Predicate<Pod> isSelected) {
     Map<String, Integer> counts = new HashMap<>();
     BiConsumer<String, Integer> count =
-        (node, pods) ->
+        (name, pods) ->
             fleet
-                .node(node)
-                .map(state -> state.node().labels().get(spread.topologyKey()))
+                .node(name)
+                .map(NodeState::node)
+                .filter(node -> !spread.isConstraint() || countsForConstraints(node))
+                .map(node -> node.labels().get(spread.topologyKey()))
                 .ifPresent(domain -> counts.merge(domain, pods, Integer::sum));
-    Predicate<Map<String, String>> isSelected = labels -> spread.counts(labels, pod.labels());
-    List<String> namespaces = spread.pods().namespacesFrom(pod.namespace());
-    namespaces.forEach(namespace -> fleet.boundPods().forEachNode(namespace, isSelected, count));
+    for (String namespace : Set.copyOf(spread.pods().namespacesFrom(pod.namespace()))) {
+      fleet
+          .boundPods()
+          .forEachNode(
+              namespace,
+              labels -> spread.counts(labels, pod.labels()),
+              !spread.isConstraint(),
+              count);
+    }
     assumed.forEachExpected(
         (other, nodeInfo) -> {
-          if (namespaces.contains(other.namespace()) && isSelected.test(other.labels())) {
+          if (isSelected.test(other)) {
             count.accept(nodeInfo.name(), 1);
           }
         });
     return counts;
   }
 
-  private void keepLeast(ToLongFunction<Node> cost) {
-    keepLeast(candidates.stream().map(it -> it.state().node()).mapToLong(cost).toArray());
+  private boolean countsForConstraints(Node node) {
+    return hasKeysOfAllConstraints(node)
+        && pod.spec().constraints().selects(node.name(), node.labels());
   }
 
-  private void keepLeast(long[] costs) {
+  private boolean hasKeysOfAllConstraints(Node node) {
+    for (Preferences.Spread spread : pod.spec().constraints().preferences().spreads()) {
+      if (spread.isConstraint() && !node.labels().containsKey(spread.topologyKey())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void keepLeast(ToLongFunction<Node> cost) {
+    long[] costs = candidates.stream().map(it -> it.state().node()).mapToLong(cost).toArray();
     long least = Arrays.stream(costs).min().orElse(0);
     for (int at = 0; at < costs.length; at++) {
       if (costs[at] > least) {

@@ -13,8 +13,11 @@
  *
  * <p>In a large cluster, Usher also <em>nominates</em> nodes for queued pods in {@code
  * status.nominatedNodeName}, which saves the scheduler its search. A pod has <em>preferences</em>
- * if its spec has a preferred affinity, anti-affinity or spread. The scheduler's own scores then
- * choose among Usher's best nodes, so the pod may not go where it is expected.
+ * if its spec has a preferred affinity, anti-affinity or spread. In a search, the scheduler's own
+ * scores then choose among Usher's best nodes, so the pod may not go where it is expected. No score
+ * counts for a nominated pod, so {@code PreferredNodes} evaluates the preferences itself, and Usher
+ * nominates only a node that is the best by every one of them. While Usher is nominating, filter
+ * also narrows a search to that node, because the later nominations must know where the pod went.
  *
  * <h2>Invariants</h2>
  *
@@ -61,8 +64,8 @@
  *       in {@code NodeClass.Key}, since nodes of one class share a rank. A criterion that differs
  *       between such nodes, as nearness to a group does, goes into {@code Ranking.relate}.
  *   <li>State between calls: a class in {@code cache}, updated from {@code SchedulerCache}.
- *   <li>Other schedulers: {@code Guard}. Nominations: {@code Nominator}. Victims: {@code
- *       Preemption}.
+ *   <li>Other schedulers: {@code Guard}. Nominations: {@code Nominator}, and {@code PreferredNodes}
+ *       for a pod's preferences. Victims: {@code Preemption}.
  * </ul>
  */
 @NullMarked

@@ -150,7 +150,9 @@ class NominatorTest {
   private static Preferences spreadOver(String... keys) {
     return new Preferences(
         List.of(),
-        Stream.of(keys).map(key -> new Preferences.Spread(key, ofApp("web"), List.of())).toList(),
+        Stream.of(keys)
+            .map(key -> new Preferences.Spread(key, ofApp("web"), List.of(), true))
+            .toList(),
         false);
   }
 

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,6 +98,10 @@ public final class AssumedPods {
       return !watched.status().unschedulable() || now - sinceMillis > WATCH_LAG.toMillis();
     }
 
+    boolean isUnpredictable() {
+      return expectedNode == null || !predictable;
+    }
+
     void count(int gpus) {
       for (int at = uneven.nextSetBit(0); at >= 0; at = uneven.nextSetBit(at + 1)) {
         nodeInfos[at].assumedGpus += gpus;
@@ -126,9 +132,24 @@ public final class AssumedPods {
    */
   public Resources unpredictable() {
     return entries.values().stream()
-        .filter(it -> it.expectedNode == null || !it.predictable)
+        .filter(AssumedPod::isUnpredictable)
         .map(it -> it.request.amounts())
         .reduce(Resources.NONE, Resources::plus);
+  }
+
+  /** Returns whether such a pod is in flight to a node that Usher cannot predict. */
+  public boolean anyUnpredictable(Predicate<Pod> which) {
+    return entries.values().stream()
+        .anyMatch(it -> it.isUnpredictable() && which.test(it.request.pod()));
+  }
+
+  /**
+   * Returns the nodes on which a pod is expected although the scheduler may have chosen another.
+   */
+  public Stream<NodeInfo> guessedNodes() {
+    return entries.values().stream()
+        .filter(AssumedPod::isUnpredictable)
+        .flatMap(it -> Stream.ofNullable(it.expectedNode));
   }
 
   /** Returns whether another replica has just passed filter, and its node is not known yet. */
