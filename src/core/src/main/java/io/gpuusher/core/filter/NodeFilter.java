@@ -188,6 +188,19 @@ public final class NodeFilter {
                     : Stream.of(kind.roomiest()));
   }
 
+  /**
+   * Returns the GPU nodes without the kinds that would refuse the pod even if they were empty. A
+   * search for a node with room need look at no others.
+   */
+  public Stream<NodeState> candidates(PodInfo pod, Fleet fleet) {
+    return fleet
+        .kindsFor(pod.pod().spec().constraints())
+        .filter(kind -> kind.roomiest().node().isGpuNode())
+        .filter(
+            kind -> dependsOnTheVeryNode(pod, kind) || fitsWhenEmpty(pod, kind.roomiest(), fleet))
+        .flatMap(kind -> kind.nodes().stream());
+  }
+
   /** Returns whether the verdict also depends on a node's name, links, devices or other pods. */
   private static boolean dependsOnTheVeryNode(PodInfo pod, NodeKinds.Kind kind) {
     GpuFacts facts = kind.roomiest().node().facts();

@@ -123,7 +123,9 @@ public final class WaitingDemand {
   }
 
   private boolean fitsNowhereNow(PodInfo pod) {
-    return fleet.gpuNodes().noneMatch(node -> Blockers.hasRoom(pod, node, fleet, filter));
+    return filter
+        .candidates(pod, fleet)
+        .noneMatch(node -> Blockers.hasRoom(pod, node, fleet, filter));
   }
 
   private static Finding fragmented(Defragmentation answer) {
@@ -171,8 +173,7 @@ public final class WaitingDemand {
 
   /** Returns the smallest model of the nodes that would take the pod if they were empty. */
   private Optional<Offer> ofFleet(PodInfo pod) {
-    return fleet
-        .gpuNodes()
+    return NodeFilter.representatives(pod, fleet)
         .filter(
             state -> filter.fitsWhenEmpty(pod, state, fleet) && serves(pod, state.node().facts()))
         .map(NodeState::node)
