@@ -9,10 +9,12 @@ import io.gpuusher.core.admission.Admission;
 import io.gpuusher.core.admission.AdmissionSettings;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.admission.Mutation;
+import io.gpuusher.core.admission.Routing;
 import io.gpuusher.core.filter.LastingVerdicts;
 import io.gpuusher.core.filter.NodeFilter;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodePool;
+import io.gpuusher.core.fleet.NodeState;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.inference.NeedsResolver;
 import io.gpuusher.core.node.Catalogue;
@@ -21,19 +23,23 @@ import io.gpuusher.core.node.GpuModel;
 import io.gpuusher.core.node.InstanceType;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.Requirement;
 import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Json;
 import io.gpuusher.format.yaml.Documents;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -244,16 +250,71 @@ class AutoscalerAffinityTest {
 
     pods()
         .forEach(
-            given -> {
-              ObjectNode affinity = Json.object();
-              for (JsonNode operation : PodPatch.of(given.node(), mutationOf(given))) {
-                if (operation.path("path").asString().startsWith("/spec/affinity")) {
-                  affinity.withArrayProperty("values").add(operation.get("value"));
-                }
-              }
-              sizes.put(given.node().toString(), affinity.toString().length());
-            });
+            given ->
+                sizes.put(given.node().toString(), affinityOf(given, mutationOf(given)).length()));
 
     assertThat(sizes.entrySet()).filteredOn(it -> it.getValue() >= 1500).isEmpty();
+  }
+
+  /** A pod without the extender keeps every exclusion that could matter for a later node. */
+  @ParameterizedTest
+  @CsvSource({"true, 1500", "false, 2000"})
+  void poolsOfSeveralSortsLeaveTheAffinitySmallAndExact(boolean hasExtender, int limit) {
+    var random = new Random(1);
+    var routing = hasExtender ? Routing.to("") : new Routing("", false, List.of());
+    var settings = new AdmissionSettings("", List.of(), routing, true, false);
+    List<Field> pods = pods().toList();
+    for (int round = 0; round < 5; round++) {
+      Fleet fleet = fleetWithPools(random);
+      var deciding = new Admission(settings, NeedsResolver.DEFAULT, Catalogue.BUILT_IN);
+      for (int draw = 0; draw < 3; draw++) {
+        Field given = pods.get(random.nextInt(pods.size()));
+        Pod pod = DECODERS.pods().decode(given);
+        Mutation mutation = ((Decision.Admitted) deciding.decide(pod, fleet)).mutation();
+        TrackedPod admitted = mutation.admitted(pod, fleet);
+        var verdicts = new LastingVerdicts(admitted, fleet, new NodeFilter());
+
+        assertThat(affinityOf(given, mutation)).hasSizeLessThan(limit);
+        assertThat(fleet.gpuNodes().map(NodeState::node))
+            .as("%s", given.node())
+            .filteredOn(node -> !hasExtender || verdicts.refusals(node).isEmpty())
+            .allMatch(
+                node ->
+                    node.admits(admitted.pod().spec().constraints())
+                        == verdicts.refusals(node).isEmpty());
+      }
+    }
+  }
+
+  /** Returns three or four pools, each of which declares its driver rightly, wrongly or not. */
+  private static Fleet fleetWithPools(Random random) {
+    var generated = new FleetAssembler(DECODERS, "");
+    List<String> names = List.of("gpu-inference", "gpu-training", "gpu-spot", "gpu-batch");
+    String driver = DiscoveryLabels.DRIVER_BRANCH;
+    List<String> declarations = List.of("", driver + ": '550'", driver + ": '580'");
+    for (String name : names.subList(0, 3 + random.nextInt(2))) {
+      generated.setNodePool(name, yaml(POOL.formatted(name, declarations.get(random.nextInt(3)))));
+      List<Node> offers = requireNonNull(generated.snapshot().cluster().pools().get(name)).nodes();
+      for (int left = random.nextInt(3); left > 0; left--) {
+        Node offer = offers.get(random.nextInt(offers.size()));
+        String branch = random.nextBoolean() ? "550" : "580";
+        Map<String, String> labels = new HashMap<>(offer.labels());
+        labels.put(DiscoveryLabels.OLD_DRIVER_BRANCH, branch);
+        labels.put("nvidia.com/cuda.driver-version.minor", "1");
+        GpuModel model = model(requireNonNull(offer.facts().model()));
+        generated.putNode(DECODERS.nodes().decode(booted(name + left, labels, model, branch)));
+      }
+    }
+    return generated.snapshot();
+  }
+
+  private static String affinityOf(Field pod, Mutation mutation) {
+    ObjectNode affinity = Json.object();
+    for (JsonNode operation : PodPatch.of(pod.node(), mutation)) {
+      if (operation.path("path").asString().startsWith("/spec/affinity")) {
+        affinity.withArrayProperty("values").add(operation.get("value"));
+      }
+    }
+    return affinity.toString();
   }
 }

@@ -259,6 +259,26 @@ class RunawayTest {
   }
 
   @Test
+  void aFitNodeWithOnlyTheFormerDriverLabelStaysOpenBesideAnUnfitOne() {
+    hasExtender = false;
+    setPool("gpu", "", "580");
+    Field json =
+        yaml(
+            """
+        metadata: {name: fit, labels: {karpenter.sh/nodepool: gpu, nvidia.com/gpu.product: NVIDIA-L4,
+          nvidia.com/cuda.driver.major: '580', nvidia.com/cuda.driver.minor: '1'}}
+        status: {allocatable: {nvidia.com/gpu: 1}}""");
+    Node fit = cluster.putNode(DECODERS.nodes().decode(json)).after();
+    setPool("gpu", "", "550");
+    Node unfit = launch("gpu");
+    NodeConstraints pod = admit(CUDA_13);
+
+    assertThat(fit.admits(pod)).isTrue();
+    assertThat(unfit.admits(pod)).isFalse();
+    assertThat(bought(pod)).isEmpty();
+  }
+
+  @Test
   void aPodThatNothingKeepsFromAnUnlabelledNodeIsWarned() {
     String warning = "before that node's driver is known";
     setPool("gpu", "", "580");

@@ -53,14 +53,19 @@ record CloudProfile(
   record Cloud(Pattern labels, Pattern signs) {}
 
   static CloudProfile of(Fleet fleet) {
+    // These labels add nothing on a node that has the driver's present label. The former one may
+    // still be all that a pool at zero declares, unless the pools can be read.
+    Set<String> repeatsDriver =
+        fleet.cluster().pools().isEmpty()
+            ? Set.of(AgentLabels.DRIVER)
+            : Set.of(AgentLabels.DRIVER, DiscoveryLabels.OLD_DRIVER_BRANCH);
     Set<String> labels = new HashSet<>();
     for (NodeState state : fleet.nodes()) {
       Map<String, String> own = state.node().labels();
-      // The agent's label for the driver adds nothing on a node that has feature discovery's.
       boolean discovered = !own.getOrDefault(DiscoveryLabels.DRIVER_BRANCH, "").isEmpty();
       own.forEach(
           (key, value) ->
-              note(key, discovered && key.equals(AgentLabels.DRIVER) ? "" : value, labels));
+              note(key, discovered && repeatsDriver.contains(key) ? "" : value, labels));
     }
     for (NodePool pool : fleet.cluster().pools().values()) {
       labels.addAll(pool.labelKeys());

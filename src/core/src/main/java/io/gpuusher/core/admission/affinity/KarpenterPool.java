@@ -66,6 +66,12 @@ record KarpenterPool(NodePool template, List<Node> current, boolean predictable)
     return template.name();
   }
 
+  /** Returns whether the pool's template may give a new node this value of the label. */
+  boolean mayDeclare(String key, String value) {
+    return template.labelKeys().contains(key)
+        && template.labels().getOrDefault(key, value).equals(value);
+  }
+
   /** Returns whether Karpenter knows this label of a new node before it launches the node. */
   boolean knowsBeforeLaunch(String key) {
     return !isLate(key)

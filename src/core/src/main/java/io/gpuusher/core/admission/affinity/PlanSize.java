@@ -20,7 +20,7 @@ record PlanSize(CloudProfile platform, Set<NodeProfile> seen, Catalogue catalogu
   private static final int SMALL_BYTES = 1000;
 
   /** Karpenter also gets a preferred term for nodes that do not exist yet, which is longer. */
-  private static final int SMALL_BYTES_UNDER_KARPENTER = 800;
+  static final int SMALL_BYTES_UNDER_KARPENTER = 800;
 
   AffinityPlan shorten(AffinityPlan plan) {
     int small = smallBytesFor(plan);

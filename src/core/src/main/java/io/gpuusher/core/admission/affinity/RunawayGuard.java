@@ -2,6 +2,7 @@ package io.gpuusher.core.admission.affinity;
 
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodePool;
+import io.gpuusher.core.fleet.NodeProfile;
 import io.gpuusher.core.node.AgentLabels;
 import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.GpuModel;
@@ -99,13 +100,35 @@ public final class RunawayGuard {
     if (treated.isEmpty()) {
       return plan;
     }
+    AffinityPlan split = split(plan, plan, treated);
+    if (!hasExtender || split.bytes() <= PlanSize.SMALL_BYTES_UNDER_KARPENTER) {
+      return split;
+    }
+    AffinityPlan shorter = withoutUnusedLateValues(plan);
+    // Both sorts of pool are known to fit, so Karpenter need not try one before the other.
+    List<KarpenterPool> declared = treated.get(Treatment.DECLARED_FIT);
+    if (declared != null && forNewNodes(declared, plan).equals(shorter)) {
+      treated.remove(Treatment.DECLARED_FIT);
+    }
+    return treated.isEmpty() ? shorter : split(plan, shorter, treated);
+  }
+
+  /**
+   * Returns the terms for all pools.
+   *
+   * @param forOthers what a node must meet that is in none of the treated pools
+   */
+  private AffinityPlan split(
+      AffinityPlan plan, AffinityPlan forOthers, Map<Treatment, List<KarpenterPool>> treated) {
     List<KarpenterPool> apart = treated.values().stream().flatMap(List::stream).toList();
-    AffinityPlan split = plan.and(List.of(Requirement.notIn(NodePool.LABEL, namesOf(apart))));
+    AffinityPlan split = forOthers.and(List.of(Requirement.notIn(NodePool.LABEL, namesOf(apart))));
     for (Map.Entry<Treatment, List<KarpenterPool>> group : treated.entrySet()) {
       split =
           (group.getKey() == Treatment.LABELLED_NODES
                   ? forLabelledNodes(group.getValue(), plan)
-                  : Stream.of(forNewNodes(group.getValue(), plan)))
+                  : Stream.of(
+                      forNewNodes(group.getValue(), plan)
+                          .and(List.of(selecting(group.getValue())))))
               .reduce(split, AffinityPlan::or);
     }
     return split;
@@ -200,35 +223,80 @@ public final class RunawayGuard {
    */
   private AffinityPlan forNewNodes(List<KarpenterPool> group, AffinityPlan plan) {
     return plan.restrictedTo(
-            (key, value) -> {
-              Requirement exclusion = Requirement.notIn(key, List.of(value));
-              return !isLate(key)
-                  || (!isOfDriver(exclusion)
-                      && fleet.cluster().queues().mayExcludeFlavor(exclusion)
-                      && group.stream().noneMatch(pool -> maySurprise(pool, exclusion, plan)));
-            })
-        .and(List.of(selecting(group)));
+        (key, value) -> {
+          Requirement exclusion = Requirement.notIn(key, List.of(value));
+          return !isLate(key)
+              || (!isOfDriver(exclusion)
+                  && fleet.cluster().queues().mayExcludeFlavor(exclusion)
+                  && group.stream().noneMatch(pool -> maySurprise(pool, exclusion, plan)));
+        });
+  }
+
+  /**
+   * Drops the values of late labels that decide nothing today: no pool or flavor declares them, and
+   * the plan's other labels exclude every node that has them. The extender refuses a later node
+   * with such a value. Since the result only allows more nodes, it cannot cause a runaway.
+   */
+  private AffinityPlan withoutUnusedLateValues(AffinityPlan plan) {
+    AffinityPlan early = plan.restrictedTo((key, value) -> !isLate(key));
+    List<Map<String, String>> nodes =
+        fleet.profiles().stream().map(NodeProfile::labels).filter(early::allows).toList();
+    return plan.restrictedTo(
+        (key, value) -> {
+          Requirement exclusion = Requirement.notIn(key, List.of(value));
+          return !isLate(key)
+              || !isOfNeeds(exclusion)
+              || fleet.cluster().queues().mayExcludeFlavor(exclusion)
+              || pools.stream().anyMatch(pool -> pool.mayDeclare(key, value))
+              || !nodes.stream().allMatch(exclusion::matches);
+        });
   }
 
   /** Returns the terms that open these pools to the pod again, as far as they have been mended. */
   private Stream<AffinityPlan> forLabelledNodes(List<KarpenterPool> group, AffinityPlan plan) {
     Map<Requirement, List<KarpenterPool>> byProof = new HashMap<>();
     for (KarpenterPool pool : group) {
-      proofOfLabels(pool, plan)
-          .ifPresent(proof -> byProof.computeIfAbsent(proof, key -> new ArrayList<>()).add(pool));
+      proofsOfLabels(pool, plan)
+          .forEach(proof -> byProof.computeIfAbsent(proof, key -> new ArrayList<>()).add(pool));
     }
     return byProof.entrySet().stream()
         .sorted(Map.Entry.comparingByKey((one, other) -> one.key().compareTo(other.key())))
-        .map(it -> plan.and(List.of(it.getKey(), selecting(it.getValue()))));
+        .map(
+            it ->
+                beside(it.getKey(), it.getValue(), plan)
+                    .and(List.of(it.getKey(), selecting(it.getValue()))));
   }
 
   /**
-   * Returns a requirement that a new node of the pool does not meet. Where the pool only lacks a
-   * declared driver, this is a bound on the driver's label, so Karpenter buys again once the pool
-   * declares a fit one. {@code Exists} would not do, since Karpenter merges it with the plan's
-   * {@code NotIn} into a plain {@code NotIn}.
+   * Returns what of the plan a term for these pools needs beside its proof. A bound on the driver
+   * replaces the list of unfit drivers, and a pool's instance types imply its hardware labels.
    */
-  private Optional<Requirement> proofOfLabels(KarpenterPool pool, AffinityPlan plan) {
+  private AffinityPlan beside(Requirement proof, List<KarpenterPool> group, AffinityPlan plan) {
+    List<Node> nodes = group.stream().flatMap(pool -> candidatesOf(pool, plan).stream()).toList();
+    return plan.restrictedTo(
+        (key, value) -> {
+          Requirement exclusion = Requirement.notIn(key, List.of(value));
+          if (key.equals(proof.key())) {
+            return proof.matches(Map.of(key, value));
+          }
+          return !isLate(key)
+              || fleet.cluster().queues().mayExcludeFlavor(exclusion)
+              || isOfDriver(exclusion)
+              || group.stream()
+                  .anyMatch(
+                      pool -> maySurprise(pool, exclusion, plan) || pool.mayDeclare(key, value))
+              || nodes.stream().anyMatch(node -> !exclusion.matches(node.labels()));
+        });
+  }
+
+  /**
+   * Returns requirements that a new node of the pool does not meet, each for a term of its own.
+   * Where the pool only lacks a declared driver, this is a bound on the driver's label, so
+   * Karpenter buys again once the pool declares a fit one. {@code Exists} would not do, since
+   * Karpenter merges it with the plan's {@code NotIn} into a plain {@code NotIn}. Nor would a bound
+   * below the newest unfit driver.
+   */
+  private List<Requirement> proofsOfLabels(KarpenterPool pool, AffinityPlan plan) {
     boolean onlyTheDriver =
         !pool.template().declaresDriver()
             && requirementsOf(plan)
@@ -244,12 +312,27 @@ public final class RunawayGuard {
             .flatMap(it -> it.values().stream())
             .max(UnfitLabels.NUMERIC)
             .map(newest -> new Requirement(DiscoveryLabels.DRIVER_BRANCH, "Gt", List.of(newest)));
-    return newerDriver.or(
-        () ->
-            SIGNS_OF_A_REPORT.stream()
-                .filter(sign -> !pool.template().labelKeys().contains(sign.key()))
-                .filter(sign -> pool.current().stream().anyMatch(it -> sign.matches(it.labels())))
-                .findFirst());
+    if (newerDriver.isPresent() && !excludesFitNode(newerDriver.get(), pool, plan)) {
+      return List.of(newerDriver.get());
+    }
+    List<Requirement> proofs = new ArrayList<>(newerDriver.stream().toList());
+    List<Node> uncovered = new ArrayList<>(pool.current());
+    for (Requirement sign : SIGNS_OF_A_REPORT) {
+      if (!pool.template().labelKeys().contains(sign.key())
+          && uncovered.removeIf(node -> sign.matches(node.labels()))) {
+        proofs.add(sign);
+      }
+    }
+    return proofs;
+  }
+
+  /**
+   * A fit node fails a bound on the driver if it has only the former label, or if the pod's image
+   * has compatibility libraries for the node's older branch.
+   */
+  private static boolean excludesFitNode(Requirement bound, KarpenterPool pool, AffinityPlan plan) {
+    return pool.current().stream()
+        .anyMatch(node -> plan.allows(node.labels()) && !bound.matches(node.labels()));
   }
 
   /**
