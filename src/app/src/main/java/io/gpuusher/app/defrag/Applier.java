@@ -1,6 +1,5 @@
 package io.gpuusher.app.defrag;
 
-import io.gpuusher.app.explain.ClusterSource;
 import io.gpuusher.core.defrag.ClusterDetails;
 import io.gpuusher.core.defrag.Defragmentation;
 import io.gpuusher.core.defrag.Defragmenter;
@@ -14,6 +13,7 @@ import io.gpuusher.core.text.Phrases;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -21,12 +21,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * Does the work of {@code usher defrag --apply} around the single plans: it finds plans whose moves
  * all pass their dry runs, and sees to it that no hold outlives its plan.
  */
-record Applier(Rehearsal rehearsal, ClusterSource source, Consumer<String> progress) {
+record Applier(Rehearsal rehearsal, Supplier<PlanRun.Snapshot> cluster, Consumer<String> progress) {
   /** How often the plans are made again without the pods that failed a dry run. */
   private static final int ROUNDS = 10;
 
@@ -74,24 +75,28 @@ record Applier(Rehearsal rehearsal, ClusterSource source, Consumer<String> progr
   /** Carries out the plans in order, each within {@code timeout}. Throws {@link Stopped}. */
   void apply(List<Plan> plans, Duration timeout, List<String> clusterOptions) throws IOException {
     Watchdog watchdog = Watchdog.start(clusterOptions);
+    List<LivePod> successors = new ArrayList<>();
     for (int at = 0; at < plans.size(); at++) {
       Plan plan = plans.get(at);
       Hold hold = Hold.forPod(plan.pod(), Instant.now().plus(timeout));
       watchdog.watch(hold);
+      watchdog.watch(hold.forReturn());
       progress.accept("Making room for " + plan.pod().key() + " on " + plan.node() + ".");
-      run(plan, plans.subList(at + 1, plans.size()), hold);
+      run(plan, plans.subList(at + 1, plans.size()), hold, PlanRun.Pace.LIVE, successors);
     }
-    // After a failure the watchdog is left running, and checks for holds when this process has
-    // ended.
+    // After a failure the watchdog stays, and checks for holds once this process has ended.
     watchdog.dismiss();
   }
 
-  private void run(Plan plan, List<Plan> later, Hold hold) {
+  /**
+   * Carries out one plan, adds its successors to the list, and removes its holds however it ends.
+   */
+  void run(Plan plan, List<Plan> later, Hold hold, PlanRun.Pace pace, List<LivePod> successors) {
     var holds = new NodeHolds(rehearsal.api(), hold);
     var onSignal = new Thread(() -> release(holds), "release-holds");
     Runtime.getRuntime().addShutdownHook(onSignal);
     try {
-      new PlanRun(rehearsal, this::snapshot, holds, hold.until(), progress).run(plan, later);
+      new PlanRun(rehearsal, cluster, holds, pace, successors, progress).run(plan, later);
     } finally {
       release(holds);
       forget(onSignal);
@@ -113,12 +118,5 @@ record Applier(Rehearsal rehearsal, ClusterSource source, Consumer<String> progr
     } catch (IllegalStateException e) {
       // The JVM is shutting down, and the hook has already done its work.
     }
-  }
-
-  private PlanRun.Snapshot snapshot() {
-    Fleet fleet = source.fleet(List.of());
-    ClusterDetails details = source.details(fleet, note -> {});
-    return new PlanRun.Snapshot(
-        fleet, new PlanReview(fleet, rehearsal.readers().resolver(), details));
   }
 }

@@ -12,6 +12,7 @@ import io.gpuusher.core.admission.Routing;
 import io.gpuusher.core.defrag.ClusterDetails;
 import io.gpuusher.core.defrag.Defragmentation;
 import io.gpuusher.core.defrag.Defragmenter;
+import io.gpuusher.core.defrag.PlanReview;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.text.Phrases;
@@ -52,8 +53,8 @@ import picocli.CommandLine.Spec;
       "  usher defrag --nodes cluster.yaml -o json",
       "  usher defrag -n ml train --apply",
       "",
-      "Exit status: 0 every waiting pod has a plan or needs none, 1 some pod has none or",
-      "--apply stopped, 2 bad input."
+      "Exit status: 0 every waiting pod has a plan or needs none, 1 some pod has none, 2 bad",
+      "input. If --apply has plans: 0 it carried them all out, 1 it stopped."
     })
 public final class DefragCommand implements Callable<Integer> {
   private static final Pattern TIMEOUT = Pattern.compile("([1-9]\\d{0,4})([smh])");
@@ -146,6 +147,8 @@ public final class DefragCommand implements Callable<Integer> {
     }
     if (applier != null && !answer.plans().isEmpty()) {
       applier.apply(answer.plans(), limit, clusterOptions());
+      // A pod that no move can help must not make a run look as if it had stopped halfway.
+      return Exit.FINE;
     }
     return report.placesAll() ? Exit.FINE : Exit.FINDING;
   }
@@ -160,7 +163,17 @@ public final class DefragCommand implements Callable<Integer> {
   private Applier applier(CommandContext context, ClusterSource source) {
     var api = new ApiClient(context.client().orElseThrow());
     Routing routing = context.settings().admissionSettings().routing();
-    return new Applier(new Rehearsal(api, context.readers(), routing), source, this::progress);
+    return new Applier(
+        new Rehearsal(api, context.readers(), routing),
+        () -> snapshot(context, source),
+        this::progress);
+  }
+
+  private static PlanRun.Snapshot snapshot(CommandContext context, ClusterSource source) {
+    Fleet fleet = source.fleet(List.of());
+    ClusterDetails details = source.details(fleet, note -> {});
+    return new PlanRun.Snapshot(
+        fleet, new PlanReview(fleet, context.readers().resolver(), details));
   }
 
   /** With JSON output the progress goes to standard error, which leaves one document to parse. */

@@ -94,15 +94,27 @@ record LivePod(JsonNode json) {
         : Optional.empty();
   }
 
-  /** Returns the kubelet's reason if the pod has failed, or cannot start. */
+  /** Returns what is wrong if the pod has failed, cannot start, or has had a container crash. */
   Optional<String> trouble() {
     if (phase().equals("Failed")) {
       return Optional.of(Text.plain(json.at("/status/reason").asString("Failed"), 100));
     }
     return Stream.of("/status/initContainerStatuses", "/status/containerStatuses")
         .flatMap(list -> json.at(list).valueStream())
-        .map(container -> container.at("/state/waiting/reason").asString(""))
-        .filter(STUCK::contains)
+        .flatMap(container -> troubleOf(container).stream())
+        .findFirst();
+  }
+
+  /** A container without a readiness probe is ready between its crashes, so past exits count. */
+  private static Optional<String> troubleOf(JsonNode container) {
+    String reason = container.at("/state/waiting/reason").asString("");
+    if (STUCK.contains(reason)) {
+      return Optional.of(reason);
+    }
+    return Stream.of("/state/terminated/exitCode", "/lastState/terminated/exitCode")
+        .map(field -> container.at(field).asInt(0))
+        .filter(code -> code != 0)
+        .map(code -> "a container exited with code " + code)
         .findFirst();
   }
 

@@ -37,27 +37,42 @@ final class NodeHolds implements AutoCloseable {
           .and("spec", Fields.of("taints"));
 
   private final ApiClient api;
-  private final Taint taint;
+  private final Hold hold;
   private final Set<String> held = new LinkedHashSet<>();
   private boolean closed;
 
   NodeHolds(ApiClient api, Hold hold) {
     this.api = api;
-    this.taint = hold.taint();
+    this.hold = hold;
   }
 
-  /** Holds exactly these nodes, and returns whether that changed anything. */
+  /**
+   * Holds exactly these nodes, and returns whether that changed anything. A taint that somebody has
+   * removed meanwhile is set again.
+   */
   synchronized boolean holdOnly(Collection<String> nodes) {
     requireOpen();
     Set<String> before = Set.copyOf(held);
+    boolean tainted = false;
     for (String node : nodes) {
       // The node is noted first, because a request that times out may still have taken effect.
-      if (held.add(node)) {
-        change(api, node, this::withOwn);
-      }
+      held.add(node);
+      tainted |= change(api, node, taints -> with(hold, taints));
     }
     before.stream().filter(node -> !nodes.contains(node)).forEach(this::release);
-    return !held.equals(before);
+    return tainted || !held.equals(before);
+  }
+
+  /** Gives a held node a hold that no other node has, and returns that for a pod to tolerate. */
+  synchronized Hold singleOut(String node) {
+    requireOpen();
+    change(api, node, taints -> with(hold.forReturn(), taints));
+    return hold.forReturn();
+  }
+
+  /** Returns the hold that {@link #holdOnly} sets. */
+  Hold hold() {
+    return hold;
   }
 
   /** Sends a request that is safe only while the nodes are held, such as an eviction. */
@@ -66,13 +81,13 @@ final class NodeHolds implements AutoCloseable {
     return api.send(request);
   }
 
-  /** Returns a patch that lets a pod onto the held nodes. Tolerations may be added to any pod. */
-  ObjectNode toleratedBy(JsonNode pod) {
+  /** Returns a patch that lets a pod past a hold. Tolerations may be added to any pod. */
+  static ObjectNode toleration(Hold hold, JsonNode pod) {
     ObjectNode patch = Json.object();
     patch.putObject("metadata").set("resourceVersion", pod.at("/metadata/resourceVersion"));
     ArrayNode tolerations = patch.withArray("/spec/tolerations");
     pod.at("/spec/tolerations").forEach(tolerations::add);
-    tolerations.add(json());
+    tolerations.add(json(hold));
     return patch;
   }
 
@@ -131,7 +146,7 @@ final class NodeHolds implements AutoCloseable {
   }
 
   private void release(String node) {
-    remove(api, node, hold -> hold.taint().equals(taint));
+    remove(api, node, this::isOwn);
     held.remove(node);
   }
 
@@ -141,14 +156,26 @@ final class NodeHolds implements AutoCloseable {
     }
   }
 
-  private List<JsonNode> withOwn(List<JsonNode> taints) {
-    if (taints.stream().anyMatch(it -> holdOf(it).isPresent())) {
-      throw new Stopped("another usher defrag --apply holds a node that this plan needs");
-    }
-    return Stream.concat(taints.stream(), Stream.of(json())).toList();
+  private boolean isOwn(Hold other) {
+    return other.equals(hold) || other.equals(hold.forReturn());
   }
 
-  private ObjectNode json() {
+  /** Returns the taints with {@code wanted} as their only hold. */
+  private List<JsonNode> with(Hold wanted, List<JsonNode> taints) {
+    List<Hold> present = taints.stream().flatMap(it -> holdOf(it).stream()).toList();
+    if (present.contains(wanted)) {
+      return taints;
+    }
+    if (!present.stream().allMatch(this::isOwn)) {
+      throw new Stopped("another usher defrag --apply holds a node that this plan needs");
+    }
+    return Stream.concat(
+            taints.stream().filter(it -> holdOf(it).isEmpty()), Stream.of(json(wanted)))
+        .toList();
+  }
+
+  private static ObjectNode json(Hold hold) {
+    Taint taint = hold.taint();
     return Json.object()
         .put("key", taint.key())
         .put("value", taint.value())
@@ -162,18 +189,21 @@ final class NodeHolds implements AutoCloseable {
         taints -> taints.stream().filter(it -> holdOf(it).filter(which).isEmpty()).toList());
   }
 
-  /** Replaces the node's taints. The resource version keeps a concurrent change from being lost. */
-  private static void change(ApiClient api, String node, UnaryOperator<List<JsonNode>> change) {
+  /**
+   * Replaces the node's taints, and returns whether they changed. The resource version keeps a
+   * concurrent change from being lost.
+   */
+  private static boolean change(ApiClient api, String node, UnaryOperator<List<JsonNode>> change) {
     String path = NODES + "/" + node;
     for (int attempt = 1; ; attempt++) {
       ApiResponse read = api.withFields(FIELDS).send(ApiRequest.get(path));
       if (read.status() == HttpURLConnection.HTTP_NOT_FOUND) {
-        return;
+        return false;
       }
       List<JsonNode> before = read.orThrow().body().at("/spec/taints").valueStream().toList();
       List<JsonNode> after = change.apply(before);
       if (after.equals(before)) {
-        return;
+        return false;
       }
       ObjectNode patch = Json.object();
       patch
@@ -182,7 +212,7 @@ final class NodeHolds implements AutoCloseable {
       patch.withArray("/spec/taints").addAll(after);
       ApiResponse answer = api.send(ApiRequest.mergePatch(path, patch).metadataOnly());
       if (answer.isOk()) {
-        return;
+        return true;
       }
       if (answer.status() != HttpURLConnection.HTTP_CONFLICT || attempt == ATTEMPTS) {
         throw new Stopped("the taints of " + node + " cannot be changed: " + answer.message());

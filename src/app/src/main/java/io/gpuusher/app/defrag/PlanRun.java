@@ -3,6 +3,7 @@ package io.gpuusher.app.defrag;
 import io.gpuusher.cluster.client.ApiClient;
 import io.gpuusher.cluster.client.ApiRequest;
 import io.gpuusher.cluster.client.ApiResponse;
+import io.gpuusher.core.defrag.Hold;
 import io.gpuusher.core.defrag.Plan;
 import io.gpuusher.core.defrag.PlanReview;
 import io.gpuusher.core.fleet.Fleet;
@@ -23,7 +24,9 @@ import java.util.stream.Collectors;
  * Carries out one plan, a move at a time, and throws {@link Stopped} as soon as anything is amiss.
  *
  * <ol>
- *   <li>It reads the cluster again, and checks that the rest of the plan still holds.
+ *   <li>It waits until the pod's disruption budget allows an eviction. It then reads the cluster
+ *       again, and checks that the rest of the plan still holds and no earlier successor has
+ *       crashed.
  *   <li>It holds the node that the pod leaves, so that the successor cannot come back. For the
  *       moment of the move it also holds the nodes that later moves need, or that the successor
  *       might fail on.
@@ -33,15 +36,22 @@ import java.util.stream.Collectors;
  * </ol>
  */
 final class PlanRun {
-  private static final Duration POLL = Duration.ofMillis(250);
-
-  /** How long a scheduler is given to see a change of taints, which nothing acknowledges. */
-  private static final Duration TAINT_DELAY = Duration.ofSeconds(1);
-
-  /** How long a controller, a scheduler or a disruption budget may take to do its part. */
-  private static final Duration PATIENCE = Duration.ofSeconds(45);
 
   private static final int TOO_MANY_REQUESTS = 429;
+
+  /**
+   * The times that a run waits.
+   *
+   * @param poll the pause between two readings of a pod
+   * @param settle how long a scheduler is given to see a change of taints, which nothing
+   *     acknowledges
+   * @param patience how long a controller, a scheduler or a disruption budget may take to do its
+   *     part
+   */
+  record Pace(Duration poll, Duration settle, Duration patience) {
+    static final Pace LIVE =
+        new Pace(Duration.ofMillis(250), Duration.ofSeconds(1), Duration.ofSeconds(45));
+  }
 
   /** The cluster as it is at one moment. */
   record Snapshot(Fleet fleet, PlanReview review) {}
@@ -51,19 +61,27 @@ final class PlanRun {
   private final Supplier<Snapshot> cluster;
   private final NodeHolds holds;
   private final Instant deadline;
+  private final Pace pace;
+
+  /** The successors of all moves so far, those of the command's earlier plans included. */
+  private final List<LivePod> successors;
+
   private final Consumer<String> progress;
 
   PlanRun(
       Rehearsal rehearsal,
       Supplier<Snapshot> cluster,
       NodeHolds holds,
-      Instant deadline,
+      Pace pace,
+      List<LivePod> successors,
       Consumer<String> progress) {
     this.api = rehearsal.api();
     this.rehearsal = rehearsal;
     this.cluster = cluster;
     this.holds = holds;
-    this.deadline = deadline;
+    this.deadline = holds.hold().until();
+    this.pace = pace;
+    this.successors = successors;
     this.progress = progress;
   }
 
@@ -88,6 +106,7 @@ final class PlanRun {
   /** Makes the first of the plan's remaining moves. */
   private void move(Plan rest, List<Plan> later) {
     Plan.Move move = rest.moves().get(0);
+    awaitBudget(move.pod());
     Snapshot now = cluster.get();
     Optional<String> mismatch = now.review().mismatch(rest);
     if (mismatch.isPresent()) {
@@ -97,11 +116,15 @@ final class PlanRun {
     Set<String> siblings =
         passed.controller().pods(api).stream().map(LivePod::uid).collect(Collectors.toSet());
     if (holds.holdOnly(nodesToHold(rest, later, passed, now.review()))) {
-      pause(TAINT_DELAY);
+      pause(pace.settle());
     }
+    successors.stream()
+        .flatMap(it -> LivePod.read(api, it.path(), it.uid()).stream())
+        .forEach(PlanRun::requireNoTrouble);
     evict(move.pod());
     progress.accept("Evicted " + move.pod().key() + " from " + move.from() + ".");
     LivePod successor = awaitSuccessor(move, passed.controller(), siblings);
+    successors.add(successor);
     progress.accept("Its successor " + successor.key() + " is on " + successor.node() + ".");
     holds.holdOnly(List.of(rest.node(), move.from()));
     await(move.pod().key() + " to terminate", () -> LivePod.read(api, move.pod()).isEmpty());
@@ -141,25 +164,44 @@ final class PlanRun {
     ApiResponse answer =
         api.send(
             ApiRequest.mergePatch(
-                waiting.path() + "?dryRun=All", holds.toleratedBy(waiting.json())));
+                waiting.path() + "?dryRun=All",
+                NodeHolds.toleration(holds.hold(), waiting.json())));
     if (!answer.isOk() && answer.status() != HttpURLConnection.HTTP_CONFLICT) {
       throw new Stopped(waiting.key() + " cannot be given a toleration: " + answer.message());
     }
   }
 
   /**
-   * Evicts the pod. Its budget may not have counted the previous successor yet, so this retries.
+   * Waits until a dry run of the eviction passes the pod's budget, which may not have counted the
+   * previous successor yet. This comes before the plan is checked, since the cluster may change
+   * while it waits.
    */
+  private void awaitBudget(Pod pod) {
+    Instant limit = Instant.now().plus(pace.patience());
+    await(
+        "the disruption budget of " + pod.key(),
+        () -> {
+          ApiResponse answer = api.send(Rehearsal.eviction(pod, "?dryRun=All"));
+          boolean refused = answer.status() == TOO_MANY_REQUESTS;
+          if (refused && Instant.now().isAfter(limit)) {
+            throw refusal(pod, answer);
+          }
+          return !refused;
+        });
+  }
+
   private void evict(Pod pod) {
-    Instant limit = Instant.now().plus(PATIENCE);
+    if (Instant.now().isAfter(deadline)) {
+      throw new Stopped("--timeout passed before the eviction of " + pod.key());
+    }
     ApiResponse answer = holds.sendWhileHeld(Rehearsal.eviction(pod, ""));
-    while (answer.status() == TOO_MANY_REQUESTS && Instant.now().isBefore(limit)) {
-      pause(TAINT_DELAY);
-      answer = holds.sendWhileHeld(Rehearsal.eviction(pod, ""));
-    }
     if (!answer.isOk()) {
-      throw new Stopped("the eviction of " + pod.key() + " was refused: " + answer.message());
+      throw refusal(pod, answer);
     }
+  }
+
+  private static Stopped refusal(Pod pod, ApiResponse answer) {
+    return new Stopped("the eviction of " + pod.key() + " was refused: " + answer.message());
   }
 
   /**
@@ -167,7 +209,7 @@ final class PlanRun {
    * terminated, so the patience counts from then.
    */
   private LivePod awaitSuccessor(Plan.Move move, PodController controller, Set<String> siblings) {
-    Instant limit = Instant.now().plus(PATIENCE);
+    Instant limit = Instant.now().plus(pace.patience());
     while (true) {
       List<LivePod> pods = controller.pods(api);
       Optional<LivePod> successor =
@@ -181,7 +223,7 @@ final class PlanRun {
         return successor.get();
       }
       if (pods.stream().anyMatch(it -> it.uid().equals(move.pod().uid()))) {
-        limit = Instant.now().plus(PATIENCE);
+        limit = Instant.now().plus(pace.patience());
       }
       if (Instant.now().isAfter(limit) || Instant.now().isAfter(deadline)) {
         throw successor
@@ -194,20 +236,20 @@ final class PlanRun {
                             + "; see the Events of its "
                             + controller.kind()));
       }
-      pause(POLL);
+      pause(pace.poll());
     }
   }
 
   /**
    * Gives a successor that found no node its predecessor's room, before anybody else can take that.
+   * The other held nodes stay closed to it, because it might fail on them.
    */
   private Stopped sendBack(LivePod successor, Plan.Move move) {
     String why =
         successor.key()
             + " found no node"
             + successor.unschedulable().map(it -> " (" + it + ")").orElse("");
-    holds.holdOnly(List.of(move.from()));
-    Optional<String> node = tolerateAndAwait(successor);
+    Optional<String> node = tolerateAndAwait(successor, holds.singleOut(move.from()));
     return new Stopped(
         why + node.map(it -> ", and was let back onto " + it).orElse(", and still waits"));
   }
@@ -215,7 +257,7 @@ final class PlanRun {
   private void letIn(Plan plan) {
     LivePod waiting = waitingPod(plan);
     String node =
-        tolerateAndAwait(waiting)
+        tolerateAndAwait(waiting, holds.hold())
             .orElseThrow(
                 () ->
                     new Stopped(
@@ -225,23 +267,26 @@ final class PlanRun {
     progress.accept(waiting.key() + " is placed on " + node + ".");
   }
 
-  /** Lets a pod onto the held nodes, and returns its node if it is bound in time. */
-  private Optional<String> tolerateAndAwait(LivePod known) {
-    Instant limit = Instant.now().plus(PATIENCE);
+  /** Lets a pod onto the nodes that have this hold, and returns its node if it is bound in time. */
+  private Optional<String> tolerateAndAwait(LivePod known, Hold hold) {
+    Instant limit = Instant.now().plus(pace.patience());
     boolean tolerates = false;
-    while (Instant.now().isBefore(limit)) {
+    for (boolean last = false; ; last = Instant.now().isAfter(limit)) {
       LivePod pod = readAgain(known);
       if (pod.stage() != LivePod.Stage.WAITING) {
         return Optional.of(pod.node());
       }
+      if (last) {
+        return Optional.empty();
+      }
       if (!tolerates) {
         ApiResponse answer =
-            holds.sendWhileHeld(ApiRequest.mergePatch(pod.path(), holds.toleratedBy(pod.json())));
+            holds.sendWhileHeld(
+                ApiRequest.mergePatch(pod.path(), NodeHolds.toleration(hold, pod.json())));
         tolerates = answer.status() != HttpURLConnection.HTTP_CONFLICT && answer.orThrow().isOk();
       }
-      pause(POLL);
+      pause(pace.poll());
     }
-    return Optional.empty();
   }
 
   private void awaitStage(LivePod successor, LivePod.Stage wanted) {
@@ -253,25 +298,28 @@ final class PlanRun {
         successor.key() + " to be " + goal,
         () -> {
           LivePod pod = readAgain(successor);
-          if (pod.trouble().isPresent()) {
-            throw new Stopped(
-                pod.key() + " does not start on " + pod.node() + ": " + pod.trouble().get());
-          }
+          requireNoTrouble(pod);
           return pod.stage().compareTo(wanted) >= 0;
         });
     progress.accept(successor.key() + " is " + goal + ".");
   }
 
+  private static void requireNoTrouble(LivePod pod) {
+    if (pod.trouble().isPresent()) {
+      throw new Stopped(pod.key() + " fails on " + pod.node() + ": " + pod.trouble().get());
+    }
+  }
+
   /** Waits as long as the plan may take, and says what for if that takes more than a moment. */
   private void await(String what, BooleanSupplier done) {
-    Duration pause = POLL;
+    Duration pause = pace.poll();
     for (int polls = 1; !done.getAsBoolean(); polls++) {
       if (Instant.now().isAfter(deadline)) {
         throw new Stopped("--timeout passed while waiting for " + what);
       }
       if (polls == 8) {
         progress.accept("Waiting for " + what + ".");
-        pause = Duration.ofSeconds(1);
+        pause = pace.poll().multipliedBy(4);
       }
       pause(pause);
     }

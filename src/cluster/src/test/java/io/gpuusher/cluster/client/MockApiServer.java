@@ -169,6 +169,8 @@ public final class MockApiServer implements AutoCloseable {
         reply = answer(key, request);
       }
       reply = requireNonNullElse(reply, Reply.error(404));
+      // On a reused connection, Nagle's algorithm would hold back each body for 40 ms.
+      exchange.getResponseHeaders().set("Connection", "close");
       exchange.sendResponseHeaders(reply.status(), 0);
       exchange.getResponseBody().write(reply.body().getBytes(UTF_8));
     } catch (InterruptedException e) {

@@ -52,6 +52,14 @@ public record Hold(String pod, Instant until) {
         .isEmpty();
   }
 
+  /**
+   * Returns the hold that replaces this one on a node to which a successor is sent back. Its taint
+   * has another value, so a toleration of it opens no other node.
+   */
+  public Hold forReturn() {
+    return new Hold(pod + "_back", until);
+  }
+
   public Taint taint() {
     return new Taint(KEY, pod + "-until-" + until.getEpochSecond(), "NoSchedule");
   }

@@ -97,7 +97,8 @@ final class Sizes {
   @Option(
       names = "--trace",
       paramLabel = "FOLDER",
-      description = "claims: the CSV files of Alibaba's GPU trace, in place of a made-up one.")
+      description =
+          "claims and defrag: the CSV files of Alibaba's GPU trace, in place of a made-up one.")
   @Nullable Path trace;
 
   @Option(

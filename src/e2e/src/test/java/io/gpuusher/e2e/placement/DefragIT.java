@@ -95,6 +95,8 @@ class DefragIT {
     api.patch(APPS + "replicasets/serve", "spec: {replicas: 17}");
     awaitReady(17);
     budget("serve", 1);
+    // No move can help this pod, which must not turn the exit status into a failure.
+    stage.submit(PodJson.of("huge", 16));
     assertThat(stage.place(PodJson.of("train", 8))).isEmpty();
 
     Wait.until("the pod has its Event", () -> !notices().isEmpty());
@@ -105,11 +107,14 @@ class DefragIT {
     String out = defrag("--apply").run(LIMIT).orThrow();
 
     assertThat(out)
-        .contains("default/train (8 GPUs) fits h0 after 2 moves", "default/train is placed on h0");
+        .contains("default/train (8 GPUs) fits h0 after 2 moves", "default/train is placed on h0")
+        .contains("default/huge has no plan");
     assertThat(out.lines().filter(line -> line.startsWith("Evicted"))).hasSize(2);
     assertThat(nodesOf("train")).containsExactly("h0");
     assertThat(nodesOf("serve")).hasSize(17).doesNotContain("h0", "");
-    awaitReady(18);
+    assertThat(pods())
+        .filteredOn(pod -> Pods.name(pod).startsWith("serve"))
+        .allMatch(pod -> pod.at("/status/phase").asString().equals("Running"));
     assertThat(heldNodes()).isEmpty();
   }
 
@@ -151,15 +156,16 @@ class DefragIT {
     assertThat(heldNodes()).isEmpty();
   }
 
-  /** The JVM treats SIGTERM as it does Ctrl-C, whose signal a background job would ignore. */
+  /** The JVM treats SIGTERM and SIGHUP as it does SIGINT, which Ctrl-C sends. */
   @ParameterizedTest
-  @ValueSource(strings = {"TERM", "KILL"})
+  @ValueSource(strings = {"INT", "KILL"})
   void leavesNothingBehindWhenItIsEndedBetweenTwoMoves(String signal) {
     twoPodsOnOneNode();
     ChildProcess command = startAndAwaitFirstMove();
 
     command.signal(signal);
-    command.awaitExit(LIMIT);
+
+    assertThat(command.awaitExit(LIMIT)).isEqualTo(signal.equals("INT") ? 130 : 137);
 
     if (signal.equals("KILL")) {
       Wait.until("the watchdog has removed the hold", () -> heldNodes().isEmpty());
@@ -195,7 +201,12 @@ class DefragIT {
 
   private static ChildProcess startAndAwaitFirstMove() {
     kubelet.startsPods(false);
-    ChildProcess command = stage.sandbox().start("defrag", defrag("--apply"));
+    Command apply = defrag("--apply");
+    // A test run that was started as a background job ignores SIGINT, and so would its children.
+    Command interruptible =
+        new Command(List.of("env", "--default-signal=INT"), apply.environment(), apply.directory())
+            .withAll(apply.words());
+    ChildProcess command = stage.sandbox().start("defrag", interruptible);
     command.awaitReady(() -> command.log().contains("Its successor"));
     assertThat(heldNodes()).containsExactly("h0");
     return command;
