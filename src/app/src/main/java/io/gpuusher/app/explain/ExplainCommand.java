@@ -246,6 +246,13 @@ public final class ExplainCommand implements Callable<Integer> {
     }
     Explainer.refuseMissingClaims(read, fleet);
     if (fleet.pod(read.uid()).isEmpty() && !fleet.cluster().claims().resolve(read).isGpuPod()) {
+      if (!fleet.cluster().claims().watched()) {
+        throw new BadInput(
+            "the pod "
+                + read.key()
+                + " names a claim or template, and none was read; create it, or let this command"
+                + " read resourceclaims and resourceclaimtemplates");
+      }
       return untouched(read);
     }
     TrackedPod tracked =

@@ -23,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class ExplainCommandTest {
@@ -94,6 +95,33 @@ class ExplainCommandTest {
     assertThat(Json.read(run.out()).node().findValuesAsString("fits"))
         .containsExactly("true", "false", "false", "false");
     assertThat(run.err()).startsWith("usher: note: pod.yaml: line 12: write \"12.10\" in quotes");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"resourceClaimName", "resourceClaimTemplateName"})
+  void aPodWhoseClaimIsMissingIsBadInput(String field) throws IOException {
+    String otherClaim =
+        "---\n{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: other}}\n";
+    String pod =
+        """
+        ---
+        kind: Pod
+        metadata: {namespace: ml, name: train}
+        spec:
+          resourceClaims: [{name: gpu, %s: absent}]
+          containers: [{name: main, image: app, resources: {claims: [{name: gpu}]}}]
+        """
+            .formatted(field);
+
+    Run run = usher("", NODES + otherClaim + pod, "explain train -n ml");
+    Run withoutClaims = usher("", NODES + pod, "explain train -n ml");
+
+    assertThat(run.status()).as("%s", run).isEqualTo(2);
+    assertThat(run.out()).isEmpty();
+    assertThat(run.err())
+        .contains("the pod ml/train has a claim that cannot be allocated", "absent", "create it");
+    assertThat(withoutClaims.status()).as("%s", withoutClaims).isEqualTo(2);
+    assertThat(withoutClaims.err()).contains("names a claim or template, and none was read");
   }
 
   @Test
