@@ -212,7 +212,7 @@ final class Service {
   private void startWatch() {
     watch.addListener(lookups);
     lifecycle.onStop(watch);
-    var warmUp = new WarmUp(watch, this::rehearsal);
+    var warmUp = new WarmUp(watch, this::warmUpCluster);
     lifecycle.onStop(warmUp);
     var unused = watch.start().thenAccept(fleet -> onReady(fleet, warmUp));
   }
@@ -228,8 +228,8 @@ final class Service {
     }
   }
 
-  /** The rehearsal's webhook looks nothing up, since its pods are made up. */
-  private Rehearsal rehearsal(Fleet fleet) {
+  /** The warm-up's webhook looks nothing up, since its pods are made up. */
+  private WarmUpCluster warmUpCluster(Vertx itsOwn) {
     var reviewer =
         new Reviewer(
             decoders.pods(),
@@ -238,8 +238,13 @@ final class Service {
             watch,
             (pod, current) -> CompletableFuture.completedFuture(null),
             (namespace, question) -> CompletableFuture.completedFuture(""));
-    return new Rehearsal(
-        fleet, decoders, reviewer, settings.extender().placement(), settings.webhookTls());
+    return new WarmUpCluster(
+        itsOwn,
+        watch.current().orElseThrow(),
+        decoders,
+        reviewer,
+        settings.extender().placement(),
+        settings.webhookTls());
   }
 
   private void startOps() {

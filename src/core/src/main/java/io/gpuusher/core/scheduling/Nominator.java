@@ -136,10 +136,12 @@ final class Nominator {
         return OptionalInt.of(at);
       }
     }
-    // After a failed binding, the scheduler must be free to try another node.
+    // After a failed attempt, the scheduler must be free to try another node. The binding may have
+    // failed, or a later extender may have refused the one node.
     return request.hasPreferences()
             && fleet.waiting().size() > 1
             && !request.pod().status().hasSchedulerError()
+            && !request.pod().status().unschedulable()
             && isOursToChoose(request.tracked(), fleet)
             && !selectedNodes.of(request.pod(), fleet).isEmpty()
         ? bestPreferred(passed, request, cycle, fleet)

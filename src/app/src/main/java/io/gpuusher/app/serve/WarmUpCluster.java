@@ -1,6 +1,5 @@
 package io.gpuusher.app.serve;
 
-import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.cluster.decode.NeedsJson;
 import io.gpuusher.cluster.decode.PodDecoder;
@@ -49,7 +48,7 @@ import tools.jackson.databind.node.ObjectNode;
  * webhook and an extender of this class's own, on a loopback port. The extender sees a private copy
  * of some of the cluster's nodes, so no real answer, metric or event is affected.
  */
-final class Rehearsal implements PodStatusWriter, AutoCloseable {
+final class WarmUpCluster implements PodStatusWriter {
   /** The pods that wait behind the scheduler's current pod, so that some get nominations. */
   private static final int QUEUED = 50;
 
@@ -62,7 +61,7 @@ final class Rehearsal implements PodStatusWriter, AutoCloseable {
   private static final String LOOPBACK = "127.0.0.1";
   private static final Endpoint ANY_PORT = new Endpoint(LOOPBACK, 0);
 
-  private final Vertx vertx = Runtimes.small();
+  private final Vertx vertx;
   private final ObjectNode template = template();
   private final Decoders decoders;
   private final FleetBuilder builder;
@@ -70,12 +69,15 @@ final class Rehearsal implements PodStatusWriter, AutoCloseable {
   private final HttpClient client;
   private volatile Fleet fleet;
 
-  Rehearsal(
+  /** The listener and the client run until the caller closes {@code vertx}. */
+  WarmUpCluster(
+      Vertx vertx,
       Fleet cluster,
       Decoders decoders,
       Reviewer reviewer,
       PlacementSettings placement,
       @Nullable TlsFiles tls) {
+    this.vertx = vertx;
     this.cluster = cluster;
     this.decoders = decoders;
     builder = new FleetBuilder(cluster.catalogue());
@@ -164,7 +166,7 @@ final class Rehearsal implements PodStatusWriter, AutoCloseable {
 
   @Override
   public void requestRetry(Pod pod) {
-    // The rehearsal binds every pod, whatever the extender has answered.
+    // Every pod is bound, whatever the extender has answered.
   }
 
   /** Does what the watch does with a changed pod. */
@@ -210,16 +212,11 @@ final class Rehearsal implements PodStatusWriter, AutoCloseable {
   }
 
   private static ObjectNode template() {
-    String yaml = DataFile.text(Rehearsal.class, "warm-up-pod.yaml");
+    String yaml = DataFile.text(WarmUpCluster.class, "warm-up-pod.yaml");
     var pod = (ObjectNode) Documents.parse(yaml).get(0).root().node();
     pod.withObject("/metadata/annotations")
         .put("gpu-usher.io/min-gpu-memory", "8Gi")
         .put(NeedsJson.ANNOTATION, NeedsJson.annotation(new Needs(List.of(), Mode.ENFORCE, "")));
     return pod;
-  }
-
-  @Override
-  public void close() {
-    vertx.close();
   }
 }

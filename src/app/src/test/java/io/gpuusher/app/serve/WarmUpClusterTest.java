@@ -3,6 +3,7 @@ package io.gpuusher.app.serve;
 import static io.gpuusher.core.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.app.cli.Runtimes;
 import io.gpuusher.cluster.decode.Decoders;
 import io.gpuusher.core.admission.Decision;
 import io.gpuusher.core.fleet.Fleet;
@@ -12,6 +13,7 @@ import io.gpuusher.core.node.Catalogue;
 import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.scheduling.PlacementSettings;
 import io.gpuusher.webhook.Reviewer;
+import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class RehearsalTest {
+class WarmUpClusterTest {
   @Test
   void admitsNominatesAndBindsItsPods() {
     var builder = new FleetBuilder(Catalogue.BUILT_IN);
@@ -39,17 +41,21 @@ class RehearsalTest {
             (pod, fleet) -> CompletableFuture.completedFuture(null),
             (namespace, question) -> CompletableFuture.completedFuture(""));
 
-    try (var rehearsal =
-        new Rehearsal(cluster, decoders, reviewer, PlacementSettings.DEFAULT, null)) {
-      IntStream.range(0, 70).forEach(rehearsal::schedule);
+    Vertx vertx = Runtimes.small();
+    try {
+      var madeUp =
+          new WarmUpCluster(vertx, cluster, decoders, reviewer, PlacementSettings.DEFAULT, null);
+      IntStream.range(0, 70).forEach(madeUp::schedule);
 
       assertThat(admitted).hasValue(70);
-      assertThat(rehearsal.fleet().pods())
+      assertThat(madeUp.fleet().pods())
           .map(TrackedPod::pod)
           .filteredOn(Pod::isBound)
           .hasSize(20)
           .filteredOn(pod -> pod.spec().nodeName().equals(pod.status().nominatedNode()))
           .hasSizeGreaterThan(10);
+    } finally {
+      vertx.close();
     }
   }
 }
