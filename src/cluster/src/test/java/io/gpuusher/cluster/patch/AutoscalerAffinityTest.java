@@ -258,7 +258,7 @@ class AutoscalerAffinityTest {
 
   /** A pod without the extender keeps every exclusion that could matter for a later node. */
   @ParameterizedTest
-  @CsvSource({"true, 1500", "false, 2000"})
+  @CsvSource({"true, 1500", "false, 2750"})
   void poolsOfSeveralSortsLeaveTheAffinitySmallAndExact(boolean hasExtender, int limit) {
     var random = new Random(1);
     var routing = hasExtender ? Routing.to("") : new Routing("", false, List.of());
@@ -267,6 +267,13 @@ class AutoscalerAffinityTest {
     for (int round = 0; round < 5; round++) {
       Fleet fleet = fleetWithPools(random);
       var deciding = new Admission(settings, NeedsResolver.DEFAULT, Catalogue.BUILT_IN);
+      // A pod that excludes drivers gets the most terms, so none of those is left to the draw.
+      for (Field given : pods) {
+        if (hasExtender && given.node().toString().contains("min-cuda")) {
+          var admitted = (Decision.Admitted) deciding.decide(DECODERS.pods().decode(given), fleet);
+          assertThat(affinityOf(given, admitted.mutation())).hasSizeLessThan(limit);
+        }
+      }
       for (int draw = 0; draw < 3; draw++) {
         Field given = pods.get(random.nextInt(pods.size()));
         Pod pod = DECODERS.pods().decode(given);
@@ -299,6 +306,7 @@ class AutoscalerAffinityTest {
         Node offer = offers.get(random.nextInt(offers.size()));
         String branch = random.nextBoolean() ? "550" : "580";
         Map<String, String> labels = new HashMap<>(offer.labels());
+        labels.put("karpenter.sh/capacity-type", "on-demand");
         labels.put(DiscoveryLabels.OLD_DRIVER_BRANCH, branch);
         labels.put("nvidia.com/cuda.driver-version.minor", "1");
         GpuModel model = model(requireNonNull(offer.facts().model()));

@@ -103,6 +103,7 @@ class RunawayTest {
     ObjectNode labels = metadata.putObject("labels");
     offer.labels().forEach(labels::put);
     labels
+        .put("karpenter.sh/capacity-type", "on-demand")
         .put(DiscoveryLabels.PRODUCT, isT4 ? "Tesla-T4" : "NVIDIA-L4")
         .put("nvidia.com/gpu.memory", isT4 ? "15360" : "23034")
         .put(DiscoveryLabels.CAPABILITY_MAJOR, isT4 ? "7" : "8")
@@ -172,6 +173,9 @@ class RunawayTest {
 
   /** Returns the nodes that Karpenter buys for the pod, while all older nodes are full. */
   private List<Node> bought(NodeConstraints pod) {
+    assertThat(pod.terms().get(0).expressions())
+        .as("Karpenter ignores a pod whose first term avoids all of its nodes")
+        .noneMatch(it -> it.key().equals(NodePool.LABEL) && it.operator().equals("DoesNotExist"));
     List<Node> idle = new ArrayList<>();
     for (int round = 0; round < POOL_LIMIT; round++) {
       buy(pod, idle).ifPresent(idle::add);
@@ -227,6 +231,39 @@ class RunawayTest {
         .as("only the extender may be left to refuse it")
         .isEqualTo(extender);
     assertThat(old.admits(admit(CUDA_13))).as("once a new node has shown its driver").isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aPoolThatIsCreatedWhileThePodWaitsCostsAtMostOneNode(boolean extender) {
+    hasExtender = extender;
+    setPool("old", DRIVER + ": '550'", "550");
+    NodeConstraints pod = admit(CUDA_13);
+
+    setPool("later", "", "550");
+    assertThat(bought(pod)).hasSize(extender ? 1 : 0);
+
+    setPool("later", "", "580");
+    assertThat(bought(pod)).hasSize(extender ? 1 : 0);
+    assertThat(launch("later").admits(pod)).as("a node that turns out to fit").isTrue();
+
+    setPool("zright", DECLARES_580, "580");
+    assertThat(bought(pod)).map(RunawayTest::poolOf).containsExactly("zright");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"550, false", "580, true"})
+  void aNodeOutsideKarpenterKeepsTheWholePlan(String driver, boolean open) {
+    setPool("gpu", "", "550");
+    Field json =
+        yaml(
+            """
+        metadata: {name: own, labels: {nvidia.com/gpu.product: NVIDIA-L4, %s: '%s'}}
+        status: {allocatable: {nvidia.com/gpu: 1}}"""
+                .formatted(DRIVER, driver));
+    Node own = cluster.putNode(DECODERS.nodes().decode(json)).after();
+
+    assertThat(own.admits(admit(CUDA_13))).isEqualTo(open);
   }
 
   @Test
@@ -345,9 +382,16 @@ class RunawayTest {
       addFlavors(t4Flavors.get(random.nextInt(3)), "karpenter.sh/nodepool: b");
 
       for (int pod = 0; pod < 2; pod++) {
-        List<Node> nodes = bought(admit(random.nextBoolean() ? CUDA_13 : QUEUED + ", " + CUDA_13));
+        NodeConstraints waiting = admit(random.nextBoolean() ? CUDA_13 : QUEUED + ", " + CUDA_13);
+        List<Node> nodes = bought(waiting);
         assertThat(nodes).as("round " + round).hasSizeLessThan(2);
         purchases += nodes.size();
+
+        setPool("0-later", "", "550");
+        List<Node> later = bought(waiting);
+        assertThat(later).as("a later pool in round " + round).hasSizeLessThan(2);
+        later.forEach(node -> cluster.removeNode(node.name()));
+        cluster.setNodePool("0-later", null);
       }
     }
     assertThat(purchases).isGreaterThan(15);

@@ -78,6 +78,11 @@ enum AutoscalerRule {
               return switch (expression.path("operator").asString()) {
                 case "In" -> listed;
                 case "NotIn" -> !listed;
+                case "Exists" -> !label.isMissingNode();
+                case "Gt" ->
+                    !label.isMissingNode()
+                        && Long.parseLong(label.asString())
+                            > Long.parseLong(expression.at("/values/0").asString());
                 case "DoesNotExist" -> label.isMissingNode();
                 default -> throw new AssertionError("unexpected " + expression);
               };

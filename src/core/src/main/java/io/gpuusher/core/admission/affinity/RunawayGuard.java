@@ -1,5 +1,7 @@
 package io.gpuusher.core.admission.affinity;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.fleet.NodePool;
 import io.gpuusher.core.fleet.NodeProfile;
@@ -32,6 +34,9 @@ import java.util.stream.Stream;
  *
  * <p>So the plan's own terms exclude those pools, and further terms select them, as {@link
  * Treatment} describes. Karpenter tries terms in order, so it prefers a pool that is known to fit.
+ *
+ * <p>A pool may also be created while the pod waits. So if the plan excludes drivers, its own terms
+ * select only the nodes outside Karpenter, and {@link #withLaterPools} opens the pools.
  */
 public final class RunawayGuard {
   /** How the pod may use one pool. The terms are written in this order. */
@@ -62,6 +67,12 @@ public final class RunawayGuard {
           Requirement.exists("nvidia.com/cuda.driver.minor"),
           new Requirement(AgentLabels.HEALTH, "In", List.of(AgentLabels.HEALTHY)));
 
+  private static final Requirement NOT_OF_KARPENTER =
+      new Requirement(NodePool.LABEL, "DoesNotExist", List.of());
+
+  /** Karpenter gives this label to each of its nodes. */
+  private static final String CAPACITY_TYPE = "karpenter.sh/capacity-type";
+
   private final List<KarpenterPool> pools;
   private final AffinityPlan ofNeeds;
   private final Predicate<String> isSelected;
@@ -91,13 +102,13 @@ public final class RunawayGuard {
 
   /** Returns the plan, split if some pool could otherwise grow without end. */
   AffinityPlan apply(AffinityPlan given) {
-    if (pools.isEmpty()) {
+    if (fleet.cluster().pools().isEmpty()) {
       return given;
     }
     AffinityPlan plan = withInstanceTypesOfExcludedProducts(given);
     Map<Treatment, List<KarpenterPool>> treated = treatments(plan);
     treated.remove(Treatment.WHOLE_PLAN);
-    if (treated.isEmpty()) {
+    if (treated.isEmpty() && driverBound(plan).isEmpty()) {
       return plan;
     }
     AffinityPlan split = split(plan, plan, treated);
@@ -109,8 +120,12 @@ public final class RunawayGuard {
     List<KarpenterPool> declared = treated.get(Treatment.DECLARED_FIT);
     if (declared != null && forNewNodes(declared, plan).equals(shorter)) {
       treated.remove(Treatment.DECLARED_FIT);
+    } else if (declared != null && !treated.containsKey(Treatment.UNCERTAIN)) {
+      // No pool of today must be tried after these, so they can share the term of later pools.
+      treated.remove(Treatment.DECLARED_FIT);
+      treated.put(Treatment.UNCERTAIN, declared);
     }
-    return treated.isEmpty() ? shorter : split(plan, shorter, treated);
+    return split(plan, shorter, treated);
   }
 
   /**
@@ -121,17 +136,122 @@ public final class RunawayGuard {
   private AffinityPlan split(
       AffinityPlan plan, AffinityPlan forOthers, Map<Treatment, List<KarpenterPool>> treated) {
     List<KarpenterPool> apart = treated.values().stream().flatMap(List::stream).toList();
-    AffinityPlan split = forOthers.and(List.of(Requirement.notIn(NodePool.LABEL, namesOf(apart))));
-    for (Map.Entry<Treatment, List<KarpenterPool>> group : treated.entrySet()) {
-      split =
-          (group.getKey() == Treatment.LABELLED_NODES
-                  ? forLabelledNodes(group.getValue(), plan)
-                  : Stream.of(
-                      forNewNodes(group.getValue(), plan)
-                          .and(List.of(selecting(group.getValue())))))
-              .reduce(split, AffinityPlan::or);
+    if (driverBound(forOthers).isPresent()) {
+      return withLaterPools(plan, forOthers, treated, apart);
     }
-    return split;
+    return termsOf(treated, plan).reduce(outside(apart, forOthers), AffinityPlan::or);
+  }
+
+  private Stream<AffinityPlan> termsOf(
+      Map<Treatment, List<KarpenterPool>> treated, AffinityPlan plan) {
+    return treated.entrySet().stream()
+        .flatMap(
+            group ->
+                group.getKey() == Treatment.LABELLED_NODES
+                    ? forLabelledNodes(group.getValue(), plan)
+                    : Stream.of(
+                        forNewNodes(group.getValue(), plan)
+                            .and(List.of(selecting(group.getValue())))));
+  }
+
+  /**
+   * Returns the terms of a plan that excludes drivers. A pool that does not exist yet can meet the
+   * first term only if it declares a fit driver. Behind the extender, any other such pool shares
+   * the term of the uncertain pools, and so costs one node. Without the extender it adds no node,
+   * since that term would also admit the pod to a node that is known to be unfit.
+   *
+   * <p>The term for the nodes outside Karpenter is never the first, or Karpenter would ignore the
+   * pod. Nor is it the last, the only one that Karpenter also tries without the preferred term.
+   */
+  private AffinityPlan withLaterPools(
+      AffinityPlan plan,
+      AffinityPlan forOthers,
+      Map<Treatment, List<KarpenterPool>> treated,
+      List<KarpenterPool> apart) {
+    Requirement bound = driverBound(plan).orElseThrow();
+    AffinityPlan declaring = forDeclaringPools(forOthers, bound, apart);
+    List<KarpenterPool> others = pools.stream().filter(it -> !apart.contains(it)).toList();
+    List<KarpenterPool> named =
+        others.stream()
+            .filter(
+                pool ->
+                    excludesFitNode(bound, pool, plan)
+                        || (!isRuledOut(pool, plan)
+                            && (apart.isEmpty() || !bound.matches(pool.template().labels()))))
+            .toList();
+
+    Map<Treatment, List<KarpenterPool>> byName = new EnumMap<>(treated);
+    List<KarpenterPool> uncertain = hasExtender ? byName.remove(Treatment.UNCERTAIN) : null;
+    List<AffinityPlan> terms = new ArrayList<>(termsOf(byName, plan).toList());
+    if (hasExtender) {
+      terms.add(inAnyPoolBut(others, forNewNodes(requireNonNullElse(uncertain, List.of()), plan)));
+    }
+    if (!named.isEmpty()) {
+      terms.add(apart.isEmpty() ? terms.size() : 0, forOthers.and(List.of(selecting(named))));
+    }
+    if (terms.isEmpty()) {
+      terms.add(declaring);
+    }
+    return terms.stream().reduce(declaring.or(outsideKarpenter(forOthers)), AffinityPlan::or);
+  }
+
+  /** Returns the plan for the nodes that Karpenter does not manage, which lack its labels. */
+  private AffinityPlan outsideKarpenter(AffinityPlan plan) {
+    return plan.restrictedTo(
+            (key, value) -> !key.startsWith("karpenter.") || mayExcludeFlavor(key, value))
+        .and(List.of(NOT_OF_KARPENTER));
+  }
+
+  /**
+   * Returns the term in which a bound replaces the lists of unfit drivers. It excludes the treated
+   * pools that declare a driver, since Karpenter would buy again if the declaration were wrong.
+   */
+  private AffinityPlan forDeclaringPools(
+      AffinityPlan plan, Requirement bound, List<KarpenterPool> apart) {
+    return outside(
+        apart.stream().filter(pool -> pool.template().declaresDriver()).toList(),
+        plan.restrictedTo(
+                (key, value) ->
+                    !UnfitLabels.DRIVER_KEYS.contains(key)
+                        || (!key.equals(bound.key()) && mayExcludeFlavor(key, value)))
+            .and(List.of(bound)));
+  }
+
+  private boolean mayExcludeFlavor(String key, String value) {
+    return fleet.cluster().queues().mayExcludeFlavor(Requirement.notIn(key, List.of(value)));
+  }
+
+  private static AffinityPlan outside(List<KarpenterPool> excluded, AffinityPlan plan) {
+    return excluded.isEmpty()
+        ? plan
+        : plan.and(List.of(Requirement.notIn(NodePool.LABEL, namesOf(excluded))));
+  }
+
+  /**
+   * Restricts a term to Karpenter's nodes outside these pools. Karpenter merges {@code Exists} and
+   * {@code NotIn} of one key into a plain {@code NotIn}, and would then count on an unfit node that
+   * it does not manage. So beside a {@code NotIn}, another label marks Karpenter's nodes.
+   */
+  private static AffinityPlan inAnyPoolBut(List<KarpenterPool> excluded, AffinityPlan plan) {
+    AffinityPlan term = outside(excluded, plan);
+    boolean namesPools = requirementsOf(term).anyMatch(it -> it.key().equals(NodePool.LABEL));
+    return term.and(List.of(Requirement.exists(namesPools ? CAPACITY_TYPE : NodePool.LABEL)));
+  }
+
+  /** Returns the demand for a driver that is newer than all that the plan excludes, if any. */
+  private Optional<Requirement> driverBound(AffinityPlan plan) {
+    return requirementsOf(plan)
+        .filter(it -> isOfDriver(it) && isLate(it.key()))
+        .flatMap(it -> it.values().stream())
+        .max(UnfitLabels.NUMERIC)
+        .map(newest -> new Requirement(DiscoveryLabels.DRIVER_BRANCH, "Gt", List.of(newest)));
+  }
+
+  /** Karpenter buys nothing from a pool whose declared labels already fail the plan. */
+  private static boolean isRuledOut(KarpenterPool pool, AffinityPlan plan) {
+    return !plan.restrictedTo((key, value) -> KarpenterPool.isLate(key))
+        .withoutDemandedLabels()
+        .allows(pool.template().labels());
   }
 
   /**
@@ -160,13 +280,10 @@ public final class RunawayGuard {
     Map<Treatment, List<KarpenterPool>> treated = new EnumMap<>(Treatment.class);
     List<Requirement> late =
         requirementsOf(plan).filter(it -> isLate(it.key()) && !it.values().isEmpty()).toList();
-    AffinityPlan byLateLabels = plan.restrictedTo((key, value) -> KarpenterPool.isLate(key));
     for (KarpenterPool pool : pools) {
-      // Karpenter buys nothing from a pool whose declared labels already fail the plan.
-      boolean ruledOut = !byLateLabels.withoutDemandedLabels().allows(pool.template().labels());
       treated
           .computeIfAbsent(
-              ruledOut ? Treatment.WHOLE_PLAN : treatmentOf(pool, plan, late),
+              isRuledOut(pool, plan) ? Treatment.WHOLE_PLAN : treatmentOf(pool, plan, late),
               key -> new ArrayList<>())
           .add(pool);
     }
@@ -306,12 +423,7 @@ public final class RunawayGuard {
                         !maySurprise(pool, it, plan)
                             || candidatesOf(pool, plan).stream()
                                 .allMatch(node -> it.matches(node.labels())));
-    Optional<Requirement> newerDriver =
-        requirementsOf(plan)
-            .filter(it -> onlyTheDriver && isOfDriver(it))
-            .flatMap(it -> it.values().stream())
-            .max(UnfitLabels.NUMERIC)
-            .map(newest -> new Requirement(DiscoveryLabels.DRIVER_BRANCH, "Gt", List.of(newest)));
+    Optional<Requirement> newerDriver = onlyTheDriver ? driverBound(plan) : Optional.empty();
     if (newerDriver.isPresent() && !excludesFitNode(newerDriver.get(), pool, plan)) {
       return List.of(newerDriver.get());
     }
