@@ -20,7 +20,7 @@
     -->
     <test.crypto>-Djdk.tls.client.cipherSuites=TLS_CHACHA20_POLY1305_SHA256 -Djdk.tls.server.cipherSuites=TLS_CHACHA20_POLY1305_SHA256 -Dkeystore.pkcs12.keyPbeIterationCount=1</test.crypto>
     <!-- How many test classes run at once. A class spends much of its time waiting for its servers. -->
-    <usher.forks>6</usher.forks>
+    <usher.forks>5</usher.forks>
   </properties>
 
   <dependencies>

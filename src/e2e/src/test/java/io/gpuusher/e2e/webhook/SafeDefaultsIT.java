@@ -114,7 +114,7 @@ class SafeDefaultsIT {
             () ->
                 assertThat(stage.usher().get("console", "/api/doctor").body())
                     .contains(
-                        "TaintNotTolerated", "set tolerations: [{", "\"subjects\":[\"reserved\"]"));
+                        "TaintNotTolerated", "set tolerations: [{", "\"subjects\":[{\"name\":\"reserved\",\"kind\":\"node\"}]"));
   }
 
   @Test
