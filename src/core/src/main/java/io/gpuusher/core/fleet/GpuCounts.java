@@ -1,6 +1,5 @@
 package io.gpuusher.core.fleet;
 
-
 /**
  * The GPUs of a node or of the fleet, as {@link GpuCounter} counts them for metrics and reports.
  * Each GPU is in exactly one state. On a node that shares its cards, the units counted are MIG

@@ -114,7 +114,9 @@ class SafeDefaultsIT {
             () ->
                 assertThat(stage.usher().get("console", "/api/doctor").body())
                     .contains(
-                        "TaintNotTolerated", "set tolerations: [{", "\"subjects\":[{\"name\":\"reserved\",\"kind\":\"node\"}]"));
+                        "TaintNotTolerated",
+                        "set tolerations: [{",
+                        "\"subjects\":[{\"name\":\"reserved\",\"kind\":\"node\"}]"));
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.gpuusher.registry.image;
 
-
 import io.gpuusher.core.workload.image.ImageConfig;
 import io.gpuusher.core.workload.image.ImageRef;
 import io.gpuusher.registry.lookup.GuardedHttp;
