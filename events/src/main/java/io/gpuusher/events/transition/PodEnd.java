@@ -31,8 +31,10 @@ record PodEnd(Instant time, String outcome, boolean estimated) {
     // A watch delivers the very write that finished the pod, so that write's time is the end. A
     // list may show a later write, whose time must not be used.
     Instant written = observation.reconstructed() ? null : status.written();
+    // A list does not show how long before its deletion the pod had finished either.
+    Instant latest = observation.reconstructed() ? lastKnown(observation) : observation.seen();
     for (Instant stated : Arrays.asList(written, status.deletionDeadline())) {
-      if (stated != null && !stated.isAfter(observation.seen()) && isRecent(stated, observation)) {
+      if (stated != null && !stated.isAfter(latest) && isRecent(stated, observation)) {
         return new PodEnd(stated, outcome, false);
       }
     }

@@ -45,6 +45,11 @@ class PodEndTest {
             LATE,
             new PodEnd(at(50), "failed", true)),
         argumentSet(
+            "nor a later deletion that a list shows",
+            status("Failed", null, 800, 800),
+            LATE,
+            new PodEnd(at(50), "deleted", true)),
+        argumentSet(
             "or last seen",
             status("Failed", null, null, null),
             LATE,
