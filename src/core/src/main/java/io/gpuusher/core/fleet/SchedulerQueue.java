@@ -27,21 +27,28 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
    * The resources that a waiting pod requests, and the nodes that it accepts.
    *
    * @param unschedulable the scheduler has found no node, and tries again when the cluster changes
+   * @param joinedAt the pod's resource version when it was first seen in the queue
    */
   public record Entry(
-      String uid, Resources request, NodeConstraints constraints, boolean unschedulable) {}
+      String uid,
+      Resources request,
+      NodeConstraints constraints,
+      boolean unschedulable,
+      String joinedAt) {}
 
   /** A pod that has left the queue because it was bound to this node. */
   public record Binding(Entry pod, String node) {}
 
   SchedulerQueue with(Pod pod) {
+    Entry before = unbound.get(pod.uid());
     var entry =
         new Entry(
             pod.uid(),
             Resources.of(pod.spec()),
             pod.spec().constraints(),
-            pod.status().unschedulable());
-    return entry.equals(unbound.get(pod.uid()))
+            pod.status().unschedulable(),
+            before == null ? pod.resourceVersion() : before.joinedAt());
+    return entry.equals(before)
         ? this
         : new SchedulerQueue(unbound.plus(pod.uid(), entry), lastBound);
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.SchedulerQueue;
 import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.needs.Mode;
 import io.gpuusher.core.pod.NodeConstraints;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -58,15 +60,6 @@ final class Nominator {
    */
   private static final Comparator<Pod> BY_PRIORITY_AND_AGE =
       BY_PRIORITY.thenComparing(pod -> requireNonNullElse(pod.status().created(), Instant.EPOCH));
-
-  /**
-   * A guess at the scheduler's queue, which orders pods of equal priority as its watch delivered
-   * them. A wrong guess costs only time.
-   */
-  private static final Comparator<TrackedPod> QUEUE_ORDER =
-      Comparator.comparing(
-          TrackedPod::pod,
-          BY_PRIORITY.thenComparing(AssumedPods.BY_VERSION).thenComparing(BY_PRIORITY_AND_AGE));
 
   private final SchedulerCache cache;
   private final StartingNodes starting;
@@ -216,7 +209,9 @@ final class Nominator {
   }
 
   private List<TrackedPod> next(Pod current, Fleet fleet, int count) {
-    var lastFirst = new PriorityQueue<TrackedPod>(QUEUE_ORDER.reversed());
+    Comparator<TrackedPod> order =
+        queueOrder(fleet.queues().getOrDefault(current.spec().scheduler(), SchedulerQueue.EMPTY));
+    var lastFirst = new PriorityQueue<TrackedPod>(order.reversed());
     for (TrackedPod tracked : fleet.waiting()) {
       Pod pod = tracked.pod();
       if (!pod.status().unschedulable()
@@ -231,7 +226,24 @@ final class Nominator {
         }
       }
     }
-    return lastFirst.stream().sorted(QUEUE_ORDER).toList();
+    return lastFirst.stream().sorted(order).toList();
+  }
+
+  /**
+   * Returns a guess at the scheduler's queue, which orders pods of equal priority as its watch
+   * first delivered them. A pod that is updated while it waits keeps its place.
+   */
+  private static Comparator<TrackedPod> queueOrder(SchedulerQueue queue) {
+    Function<Pod, String> joinedAt =
+        pod -> {
+          SchedulerQueue.Entry entry = queue.unbound().get(pod.uid());
+          return entry == null ? pod.resourceVersion() : entry.joinedAt();
+        };
+    return Comparator.comparing(
+        TrackedPod::pod,
+        BY_PRIORITY
+            .thenComparing(joinedAt, AssumedPods.VERSION_ORDER)
+            .thenComparing(BY_PRIORITY_AND_AGE));
   }
 
   /**

@@ -9,8 +9,10 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import io.gpuusher.core.Fixtures.NodeBuilder;
 import io.gpuusher.core.Fixtures.PodBuilder;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.TrackedPod;
 import io.gpuusher.core.gpu.topology.Boards;
 import io.gpuusher.core.pod.NodeConstraints;
+import io.gpuusher.core.pod.Pod;
 import io.gpuusher.core.pod.PodSelector;
 import io.gpuusher.core.pod.PodStatus;
 import io.gpuusher.core.pod.Preferences;
@@ -282,6 +284,32 @@ class NominatorTest {
   void theLastRoomGoesByPriorityAndThenByAge() {
     assertThat(nominate(pod("old").gpus(2), pod("new").gpus(2), pod("urgent").gpus(2).priority(1)))
         .containsOnlyKeys("old", "urgent");
+  }
+
+  @Test
+  void aPodThatIsUpdatedWhileItWaitsKeepsItsPlace() {
+    putAtVersion(pod("old").gpus(4), "1000");
+    putAtVersion(pod("young").gpus(4), "1001");
+    putAtVersion(pod("old").gpus(4), "1002");
+
+    assertThat(nominate()).containsOnlyKeys("old");
+  }
+
+  private void putAtVersion(PodBuilder builder, String version) {
+    TrackedPod tracked = builder.status(status(2, "", null)).tracked();
+    Pod pod = tracked.pod();
+    var changed =
+        new Pod(
+            pod.namespace(),
+            pod.name(),
+            pod.uid(),
+            version,
+            pod.labels(),
+            pod.annotations(),
+            pod.owner(),
+            pod.spec(),
+            pod.status());
+    stage.fleet.putPod(new TrackedPod(changed, tracked.needs(), tracked.mutated()));
   }
 
   @Test

@@ -30,10 +30,9 @@ import org.jspecify.annotations.Nullable;
  * that serves packing, nominations and the memory of shared cards.
  */
 public final class AssumedPods {
-  /** Orders pods by when they were last written, taking resource versions as decimal numbers. */
-  public static final Comparator<Pod> BY_VERSION =
-      Comparator.comparingInt((Pod pod) -> pod.resourceVersion().length())
-          .thenComparing(Pod::resourceVersion);
+  /** Orders resource versions, taking them as decimal numbers. */
+  public static final Comparator<String> VERSION_ORDER =
+      Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
   /**
    * The longest that a pod stays in flight. kube-scheduler waits ten minutes for a pod's volumes
@@ -89,7 +88,8 @@ public final class AssumedPods {
       PodStatus.Scheduled condition = watched.status().scheduled();
       if (condition == null
           || condition.equals(lastCondition)
-          || BY_VERSION.compare(watched, request.pod()) < 0) {
+          || VERSION_ORDER.compare(watched.resourceVersion(), request.pod().resourceVersion())
+              < 0) {
         return false;
       }
       lastCondition = condition;
