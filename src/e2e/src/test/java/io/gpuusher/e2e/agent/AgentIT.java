@@ -277,6 +277,9 @@ class AgentIT {
     agent.stop();
     launch();
     assertThat(devices().findValuesAsString("healthy")).containsExactly("true", "false");
+    // The Lease may have expired during the restart, and the replica reviews Leases only twice a
+    // second. That earlier death must not be taken for the next one.
+    Wait.until("the agent is alive", () -> stage.usher().metric("usher_agents_dead") == 0);
 
     agent.kill();
     Wait.until("the agent is dead", () -> stage.usher().metric("usher_agents_dead") == 1);
