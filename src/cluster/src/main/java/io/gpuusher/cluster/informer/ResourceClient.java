@@ -13,6 +13,7 @@ import io.gpuusher.format.json.Field;
 import io.gpuusher.format.json.Fields;
 import io.gpuusher.format.json.Json;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.HttpURLConnection;
 import java.net.URLEncoder;
@@ -157,7 +158,7 @@ public final class ResourceClient {
    * lost its connection to etcd.
    */
   String newestVersion() throws IOException {
-    ResponseStream body = get("limit=1", METADATA_ONLY, SHORT_SILENCE);
+    InputStream body = get("limit=1", METADATA_ONLY, SHORT_SILENCE);
     return page(body, IDENTITY, item -> {}).get("resourceVersion").text();
   }
 
@@ -166,7 +167,7 @@ public final class ResourceClient {
     String query =
         "watch=true&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
             .formatted(timeout.toSeconds(), encode(version));
-    ResponseStream body = get(query, WHOLE, timeout.plus(SHORT_SILENCE));
+    InputStream body = get(query, WHOLE, timeout.plus(SHORT_SILENCE));
     Fields object = fields.plus(STATUS);
     return new Watch(Json.storedParser(body), Fields.of("type").and("object", object));
   }
@@ -211,7 +212,7 @@ public final class ResourceClient {
   }
 
   /** Asks for the same page again after a 429, since starting over would add to the overload. */
-  private ResponseStream getPage(String query, String accept) throws IOException {
+  private InputStream getPage(String query, String accept) throws IOException {
     while (true) {
       try {
         return get(query, accept, LIST_SILENCE);
@@ -222,7 +223,7 @@ public final class ResourceClient {
   }
 
   /** Streams the items of one page to {@code each}, and returns the page's metadata. */
-  private Field page(ResponseStream body, Fields kept, Consumer<Field> each) throws IOException {
+  private Field page(InputStream body, Fields kept, Consumer<Field> each) throws IOException {
     JsonNode metadata = Json.object();
     try (JsonParser parser = Json.storedParser(body)) {
       parser.nextToken();
@@ -245,8 +246,7 @@ public final class ResourceClient {
     return Field.root(metadata);
   }
 
-  private ResponseStream get(String query, String accept, Duration silenceLimit)
-      throws IOException {
+  private InputStream get(String query, String accept, Duration silenceLimit) throws IOException {
     if (connection == null) {
       connection = KubernetesClients.withOwnConnections(client);
     }
@@ -255,15 +255,17 @@ public final class ResourceClient {
         http.newHttpRequestBuilder()
             .uri(URLUtils.join(client.getMasterUrl().toString(), path) + "?" + query)
             .header("Accept", accept)
+            .header("Accept-Encoding", "gzip")
             .forStreaming()
             .build();
     var body = new ResponseStream(http, request, silenceLimit);
     if (body.status() == HttpURLConnection.HTTP_OK) {
       throttled = false;
-      return body;
+      return body.decoded();
     }
     try (body) {
-      throw refusal(body.status(), statusIn(body.readNBytes(1 << 16)), body.header("Retry-After"));
+      throw refusal(
+          body.status(), statusIn(body.decoded().readNBytes(1 << 16)), body.header("Retry-After"));
     }
   }
 

@@ -16,6 +16,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +57,19 @@ final class ResponseStream extends InputStream {
   /** Returns a header's value, or an empty string if the response lacks it. */
   String header(String name) {
     return response.headers(name).stream().findFirst().orElse("");
+  }
+
+  /**
+   * Returns the body without its compression. The API server compresses large lists, whose transfer
+   * over TLS would otherwise cost more than parsing them.
+   */
+  InputStream decoded() throws IOException {
+    return header("Content-Encoding").equals("gzip")
+        ? GzipCompressorInputStream.builder()
+            .setInputStream(this)
+            .setDecompressConcatenated(true)
+            .get()
+        : this;
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -39,6 +40,9 @@ public final class Catalogue {
   private final List<ModelLabel> labels;
   private final Map<String, Map<String, String>> modelsByLabel = new LinkedHashMap<>();
   private final Map<ModelLabel, StatedFacts> factsByLabel = new LinkedHashMap<>();
+
+  /** Thousands of nodes name a few products, and a search reads the whole catalogue. */
+  private final Map<String, ModelMatch> matches = Collections.synchronizedMap(new WeakHashMap<>());
 
   private Catalogue(List<GpuModel> models, List<ModelLabel> labels) {
     this.entries =
@@ -122,6 +126,10 @@ public final class Catalogue {
    * product are kept.
    */
   public ModelMatch match(String product) {
+    return matches.computeIfAbsent(product, this::search);
+  }
+
+  private ModelMatch search(String product) {
     Set<String> words = words(product);
     List<Entry> named =
         best(

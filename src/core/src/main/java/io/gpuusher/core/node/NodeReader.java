@@ -6,10 +6,12 @@ import io.gpuusher.core.pod.GpuResources;
 import io.gpuusher.core.text.Digest;
 import io.gpuusher.core.text.Text;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.WeakHashMap;
 
 /**
  * Derives a {@link Node}, with its GPU facts and topology, from a decoded Node object. Equal facts
@@ -21,6 +23,9 @@ public final class NodeReader {
   private final List<NodeRule> rules;
   private final Interner<GpuFacts> facts = new Interner<>();
   private final Interner<Topology> topologies = new Interner<>();
+
+  /** The nodes of one pool report the same matrix, and report it again with every update. */
+  private final Map<String, Topology> matrices = Collections.synchronizedMap(new WeakHashMap<>());
 
   public NodeReader(Catalogue catalogue, List<NodeRule> rules) {
     this.catalogue = catalogue;
@@ -104,11 +109,11 @@ public final class NodeReader {
     return List.copyOf(devices);
   }
 
-  private static Optional<Topology> pasted(
+  private Optional<Topology> pasted(
       String matrix, NodeObject node, GpuFacts known, List<String> findings) {
     String problem;
     try {
-      Topology topology = Topology.parse(matrix);
+      Topology topology = matrices.computeIfAbsent(matrix, Topology::parse);
       long cards =
           known.sharingOf(GpuResources.WHOLE) == Sharing.NONE
               ? node.allocatable().gpus(GpuResources.WHOLE)
