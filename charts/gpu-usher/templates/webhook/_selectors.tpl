@@ -17,6 +17,15 @@
 {{- include "usher.narrowed" (list .Values.webhook.objectSelector list) -}}
 {{- end -}}
 
+{{/*
+Leaves out the pods whose runtime class Usher added, since the webhook has answered for them.
+A selector costs the API server far less than CEL.
+*/}}
+{{- define "usher.withoutOurClassSelector" -}}
+{{- $unlabelled := dict "key" "status.gpu-usher.io/runtime-class" "operator" "DoesNotExist" -}}
+{{- include "usher.narrowed" (list .Values.webhook.objectSelector (list $unlabelled)) -}}
+{{- end -}}
+
 {{/* Selects those of the webhook's pods whose runtime class Usher added. */}}
 {{- define "usher.ourClassSelector" -}}
 {{- $added := dict "key" "status.gpu-usher.io/runtime-class" "operator" "Exists" -}}

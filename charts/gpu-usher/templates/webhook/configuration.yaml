@@ -45,7 +45,7 @@ webhooks:
     rules:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
     namespaceSelector: {{ $namespaces }}
-    objectSelector: {{ include "usher.podSelector" . }}
+    objectSelector: {{ include "usher.withoutOurClassSelector" . }}
     matchConditions:
       - name: has-only-other-claims
         expression: |-

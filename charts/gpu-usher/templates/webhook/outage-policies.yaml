@@ -5,9 +5,7 @@
     resourceRules:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
     namespaceSelector: {{ include "usher.namespaceSelector" . }}
-    # The webhook has answered for a pod with this label. A selector costs the API server far less than CEL.
-    {{- $unlabelled := dict "key" "status.gpu-usher.io/runtime-class" "operator" "DoesNotExist" }}
-    objectSelector: {{ include "usher.narrowed" (list .Values.webhook.objectSelector (list $unlabelled)) }}
+    objectSelector: {{ include "usher.withoutOurClassSelector" . }}
   matchConditions:
     - name: asks-for-a-gpu
       expression: |-

@@ -255,17 +255,7 @@ final class World implements InstantSource {
 
   private void record(TrackedPod before, PodSpec spec, PodStatus status, boolean deleted) {
     Pod old = before.pod();
-    var pod =
-        new Pod(
-            old.namespace(),
-            old.name(),
-            old.uid(),
-            "" + ++version,
-            old.labels(),
-            old.annotations(),
-            old.owner(),
-            spec,
-            status);
+    Pod pod = old.withVersion(old.uid(), "" + ++version).withSpec(spec).withStatus(status);
     var tracked = new TrackedPod(pod, before.needs(), before.mutated());
     pods.compute(pod.uid(), (uid, known) -> deleted ? null : tracked);
     history.add(new Happening(version, tracked, null, deleted));

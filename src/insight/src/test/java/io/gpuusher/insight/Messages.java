@@ -123,16 +123,7 @@ record Messages(Admission admission, List<Node> nodes, Manifest parsed) {
     Mutation mutation = ((Decision.Admitted) decision()).mutation();
     Pod pod = mutation.applyTo(pod(), ClusterFacts.NONE);
     return new TrackedPod(
-        new Pod(
-            pod.namespace(),
-            pod.name(),
-            "uid",
-            "1",
-            pod.labels(),
-            pod.annotations(),
-            null,
-            pod.spec(),
-            UNSCHEDULABLE),
+        pod.withVersion("uid", "1").withOwner(null).withStatus(UNSCHEDULABLE),
         mutation.needs(),
         true);
   }

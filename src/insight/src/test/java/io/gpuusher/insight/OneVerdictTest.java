@@ -71,16 +71,7 @@ class OneVerdictTest {
   private static TrackedPod waiting(Pod given, Mutation mutation) {
     Pod pod = mutation.applyTo(given, ClusterFacts.NONE);
     return new TrackedPod(
-        new Pod(
-            pod.namespace(),
-            pod.name(),
-            pod.uid(),
-            "1",
-            pod.labels(),
-            pod.annotations(),
-            null,
-            pod.spec(),
-            UNSCHEDULABLE),
+        pod.withVersion(pod.uid(), "1").withOwner(null).withStatus(UNSCHEDULABLE),
         mutation.needs(),
         true);
   }

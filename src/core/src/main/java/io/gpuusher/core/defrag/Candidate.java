@@ -65,17 +65,10 @@ final class Candidate {
       NodeConstraints own = spec.constraints();
       List<Toleration> tolerations =
           Stream.concat(own.tolerations().stream(), Stream.of(Hold.ANY)).toList();
-      var unbound =
-          new Pod(
-              pod.namespace(),
-              pod.name(),
-              pod.uid(),
-              pod.resourceVersion(),
-              pod.labels(),
-              pod.annotations(),
-              pod.owner(),
-              spec.withScheduling(spec.runtimeClassName(), own.with(own.terms(), tolerations)),
-              PodStatus.NEW);
+      Pod unbound =
+          pod.withSpec(
+                  spec.withScheduling(spec.runtimeClassName(), own.with(own.terms(), tolerations)))
+              .withStatus(PodStatus.NEW);
       info = PodInfo.of(fleet, new TrackedPod(unbound, needs(), tracked.mutated()));
     }
     return info;

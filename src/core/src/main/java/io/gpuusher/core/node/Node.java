@@ -37,36 +37,6 @@ public record Node(
   public static final String ARCHITECTURE_LABEL = "kubernetes.io/arch";
   public static final String HOSTNAME_LABEL = "kubernetes.io/hostname";
 
-  /** Creates a node that Karpenter has not launched. */
-  public Node(
-      String name,
-      String uid,
-      String resourceVersion,
-      @Nullable Instant created,
-      Map<String, String> labels,
-      List<Taint> taints,
-      Resources allocatable,
-      GpuFacts facts,
-      @Nullable Topology topology,
-      List<Device> devices,
-      List<String> findings,
-      String setup) {
-    this(
-        name,
-        uid,
-        resourceVersion,
-        created,
-        labels,
-        taints,
-        allocatable,
-        facts,
-        topology,
-        devices,
-        findings,
-        setup,
-        "");
-  }
-
   /**
    * Returns whether the node has GPUs for containers, even while its device plugin is down and
    * offers none. A host that the GPU Operator has set up for virtual machines does not count.

@@ -63,6 +63,26 @@ public record Pod(
     return !isBound() && !status.finished() && status.deletion() == null;
   }
 
+  public Pod withVersion(String changedUid, String changedVersion) {
+    return new Pod(
+        namespace, name, changedUid, changedVersion, labels, annotations, owner, spec, status);
+  }
+
+  public Pod withLabels(Map<String, String> changed) {
+    return new Pod(
+        namespace, name, uid, resourceVersion, changed, annotations, owner, spec, status);
+  }
+
+  public Pod withOwner(@Nullable Owner changed) {
+    return new Pod(
+        namespace, name, uid, resourceVersion, labels, annotations, changed, spec, status);
+  }
+
+  public Pod withStatus(PodStatus changed) {
+    return new Pod(
+        namespace, name, uid, resourceVersion, labels, annotations, owner, spec, changed);
+  }
+
   public Pod withAnnotations(Map<String, String> changed) {
     return new Pod(namespace, name, uid, resourceVersion, labels, changed, owner, spec, status);
   }

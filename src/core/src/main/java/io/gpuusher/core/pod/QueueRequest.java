@@ -66,16 +66,7 @@ public record QueueRequest(
     labels.put(QUEUE_LABEL, localQueue);
     Map<String, String> annotations = new HashMap<>(template.annotations());
     annotations.putIfAbsent(GROUP_SIZE, String.valueOf(pods));
-    return new Pod(
-        template.namespace(),
-        template.name(),
-        template.uid(),
-        template.resourceVersion(),
-        labels,
-        annotations,
-        template.owner(),
-        template.spec(),
-        template.status());
+    return template.withLabels(labels).withAnnotations(annotations);
   }
 
   /** Kueue builds a StatefulSet's Workload from its template, whose owner has no UID here. */

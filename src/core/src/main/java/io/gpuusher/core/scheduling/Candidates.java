@@ -118,6 +118,7 @@ public final class Candidates {
         null,
         List.of(),
         List.of(),
+        "",
         "");
   }
 }

@@ -298,17 +298,7 @@ class NominatorTest {
   private void putAtVersion(PodBuilder builder, String version) {
     TrackedPod tracked = builder.status(status(2, "", null)).tracked();
     Pod pod = tracked.pod();
-    var changed =
-        new Pod(
-            pod.namespace(),
-            pod.name(),
-            pod.uid(),
-            version,
-            pod.labels(),
-            pod.annotations(),
-            pod.owner(),
-            pod.spec(),
-            pod.status());
+    Pod changed = pod.withVersion(pod.uid(), version);
     stage.fleet.putPod(new TrackedPod(changed, tracked.needs(), tracked.mutated()));
   }
 

@@ -224,6 +224,12 @@ final class Throughput {
       long start = System.nanoTime();
       var running = CompletableFuture.runAsync(backlog ? scheduler::thaw : create);
       long bound = bindings.limit(counted).count();
+      // The API server ends a watch that falls behind. A new one starts with all pods bound so far.
+      while (bound < counted && System.nanoTime() - start < LIMIT.toNanos()) {
+        try (Stream<String> again = rig.bulk.bindings(LIMIT)) {
+          bound = again.limit(counted).count();
+        }
+      }
       double perSecond = counted * 1e9 / (System.nanoTime() - start);
       Map<String, Double> millis = new LinkedHashMap<>();
       cpuTimes(contender)

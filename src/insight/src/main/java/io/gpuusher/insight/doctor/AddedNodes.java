@@ -225,6 +225,7 @@ public record AddedNodes(List<Order> orders) {
             node.topology(),
             List.of(),
             List.of(),
+            "",
             "");
     return readers.nodeReader().withLessons(copy, List.of());
   }

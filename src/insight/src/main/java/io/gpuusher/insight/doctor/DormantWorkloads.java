@@ -88,18 +88,7 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
     if (annotations.keySet().stream().noneMatch(Mode.KEY::equalsIgnoreCase)) {
       annotations.put(Mode.KEY, Words.of(Mode.ENFORCE));
     }
-    return admission.decide(
-        new Pod(
-            template.namespace(),
-            template.name(),
-            "",
-            "",
-            template.labels(),
-            annotations,
-            template.owner(),
-            template.spec(),
-            template.status()),
-        fleet);
+    return admission.decide(template.withVersion("", "").withAnnotations(annotations), fleet);
   }
 
   private TrackedPod tracked(Pod template, Decision.Admitted made) {

@@ -156,16 +156,7 @@ public final class SavedCluster {
     field.get("metadata").get("name").required();
     pods.put(
         read.key(),
-        new Pod(
-            read.namespace(),
-            read.name(),
-            read.uid().isEmpty() ? read.key() : read.uid(),
-            read.resourceVersion(),
-            read.labels(),
-            read.annotations(),
-            read.owner(),
-            read.spec(),
-            read.status()));
+        read.uid().isEmpty() ? read.withVersion(read.key(), read.resourceVersion()) : read);
     if (read.mayBeGpuPod() && read.name().equals(podName)) {
       gpuPodJson.put(read.key(), field.node());
     }

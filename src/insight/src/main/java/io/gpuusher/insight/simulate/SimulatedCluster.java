@@ -107,18 +107,7 @@ final class SimulatedCluster {
         defragments ? new Pod.Owner("ReplicaSet", pod.name(), pod.uid()) : pod.owner();
     builder.putPod(
         new TrackedPod(
-            new Pod(
-                pod.namespace(),
-                pod.name(),
-                pod.uid(),
-                pod.resourceVersion(),
-                pod.labels(),
-                pod.annotations(),
-                owner,
-                pod.spec().withNodeName(node),
-                pod.status()),
-            tracked.needs(),
-            true));
+            pod.withOwner(owner).withSpec(pod.spec().withNodeName(node)), tracked.needs(), true));
   }
 
   void depart(TrackedPod pod) {

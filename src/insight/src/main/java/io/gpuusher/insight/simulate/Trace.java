@@ -64,7 +64,7 @@ public record Trace(List<Node> nodes, List<TrackedPod> pods) {
   static Node node(
       String name, Map<String, String> labels, List<Taint> taints, Resources size, GpuFacts facts) {
     return new Node(
-        name, name, "", null, labels, taints, size, facts, null, List.of(), List.of(), "");
+        name, name, "", null, labels, taints, size, facts, null, List.of(), List.of(), "", "");
   }
 
   static TrackedPod pod(String name, PodSpec spec, Needs needs) {
