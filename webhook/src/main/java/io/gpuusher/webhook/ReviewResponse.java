@@ -4,6 +4,7 @@ import io.gpuusher.cluster.workload.DryRunQuestion;
 import io.gpuusher.core.admission.Warning;
 import io.gpuusher.format.json.Json;
 import io.vertx.core.buffer.Buffer;
+import java.util.Base64;
 import java.util.List;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -70,7 +71,9 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
   private static ObjectNode withPatch(ObjectNode response, ArrayNode patch) {
     return patch.isEmpty()
         ? response
-        : response.put("patchType", "JSONPatch").put("patch", Json.MAPPER.writeValueAsBytes(patch));
+        : response
+            .put("patchType", "JSONPatch")
+            .put("patch", Base64.getEncoder().encodeToString(Json.MAPPER.writeValueAsBytes(patch)));
   }
 
   private static ObjectNode allowed(List<String> warnings) {

@@ -53,7 +53,10 @@ public record PodDecoder(GpuResources resources) {
   /** Decodes a pod whose manifest may omit the namespace. */
   public Pod decode(Field pod, String defaultNamespace) {
     Field metadata = pod.get("metadata");
-    PodSpec spec = new PodSpecDecoder(resources).decode(pod.get("spec"), pod.get("status"));
+    String version = metadata.get("resourceVersion").text();
+    PodSpec spec =
+        new PodSpecDecoder(resources, !version.isEmpty())
+            .decode(pod.get("spec"), pod.get("status"));
     // A pod with claims may be a GPU pod. That is decided later, when its claims are resolved.
     boolean gpuPod = spec.demand().total() > 0 || !spec.claims().isEmpty();
     String namespace = metadata.get("namespace").text();
@@ -61,7 +64,7 @@ public record PodDecoder(GpuResources resources) {
         SharedValues.of(namespace.isEmpty() ? defaultNamespace : namespace),
         metadata.get("name").text(),
         metadata.get("uid").text(),
-        metadata.get("resourceVersion").text(),
+        version,
         SharedValues.of(SharedValues.textMap(metadata.get("labels"), key -> true)),
         SharedValues.of(
             SharedValues.textMap(metadata.get("annotations"), key -> gpuPod && isRead(key, spec))),

@@ -53,6 +53,7 @@ final class PodSpecDecoder {
   private static final List<String> NO_DEVICES = List.of("void", "none");
 
   private final GpuResources resources;
+  private final boolean stored;
   private final DeviceClassRequests byClass;
   private final List<Container> containers = new ArrayList<>();
   private final EffectiveRequest cpu = new EffectiveRequest();
@@ -61,8 +62,10 @@ final class PodSpecDecoder {
   private boolean resizeInfeasible;
   private String modelSource = "";
 
-  PodSpecDecoder(GpuResources resources) {
+  /** The parts of a pod that is not {@code stored} yet are dropped too soon to be worth sharing. */
+  PodSpecDecoder(GpuResources resources, boolean stored) {
     this.resources = resources;
+    this.stored = stored;
     this.byClass = new DeviceClassRequests(resources);
   }
 
@@ -95,23 +98,27 @@ final class PodSpecDecoder {
     boolean gpuPod = demand.total() > 0 || !claims.isEmpty();
     String nodeName = spec.get("nodeName").text();
     return new PodSpec(
-        gpuPod ? SharedValues.of(List.copyOf(containers)) : List.of(),
-        SharedValues.of(demand),
+        gpuPod ? shared(List.copyOf(containers)) : List.of(),
+        shared(demand),
         (own.get("cpu").isPresent() ? own.get("cpu").millis() : cpu.total())
             + overhead.get("cpu").millis(),
         (own.get("memory").isPresent() ? own.get("memory").units() : memory.total())
             + overhead.get("memory").units(),
         (int) spec.get("priority").integer(0),
-        SharedValues.of(nodeName),
-        SharedValues.of(spec.get("schedulerName").text()),
-        SharedValues.of(spec.get("runtimeClassName").text()),
+        shared(nodeName),
+        shared(spec.get("schedulerName").text()),
+        shared(spec.get("runtimeClassName").text()),
         gpuPod || nodeName.isEmpty() || ConstraintsDecoder.hasRequiredAntiAffinity(spec)
-            ? SharedValues.of(ConstraintsDecoder.decode(spec, resources))
+            ? shared(ConstraintsDecoder.decode(spec, resources))
             : NodeConstraints.NONE,
         !spec.get("schedulingGates").items().isEmpty(),
         podGroup(spec),
         claims,
-        gpuPod ? SharedValues.of(localVolumes(spec)) : List.of());
+        gpuPod ? shared(localVolumes(spec)) : List.of());
+  }
+
+  private <T> T shared(T value) {
+    return stored ? SharedValues.of(value) : value;
   }
 
   /**

@@ -78,6 +78,6 @@ record PreferredTerms(
   }
 
   private static boolean matches(List<Requirement> term, Node node) {
-    return term.stream().allMatch(it -> it.matches(node.labels()));
+    return Requirement.allMatch(term, node.labels());
   }
 }

@@ -58,7 +58,7 @@ public record ClusterDetails(
       String topologyKey, List<String> namespaces, List<Requirement> selector) {
     boolean selects(Footprint pod) {
       return (namespaces.isEmpty() || namespaces.contains(pod.namespace()))
-          && selector.stream().allMatch(it -> it.matches(pod.labels()));
+          && Requirement.allMatch(selector, pod.labels());
     }
   }
 

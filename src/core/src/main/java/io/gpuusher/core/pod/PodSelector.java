@@ -12,7 +12,7 @@ import java.util.Map;
 public record PodSelector(
     List<Requirement> labels, List<String> namespaces, boolean selectsNamespaces) {
   public boolean matches(Map<String, String> podLabels) {
-    return labels.stream().allMatch(requirement -> requirement.matches(podLabels));
+    return Requirement.allMatch(labels, podLabels);
   }
 
   /** Returns the namespaces that are selected by name, for a term of a pod in {@code own}. */

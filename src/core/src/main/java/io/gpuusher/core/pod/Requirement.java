@@ -24,6 +24,16 @@ public record Requirement(String key, String operator, List<String> values) {
     return new Requirement(key, "Exists", List.of());
   }
 
+  /** Returns whether the labels meet every requirement, as any labels do if there is none. */
+  public static boolean allMatch(List<Requirement> requirements, Map<String, String> labels) {
+    for (Requirement requirement : requirements) {
+      if (!requirement.matches(labels)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   public boolean isField() {
     return key.equals(NODE_NAME);
   }

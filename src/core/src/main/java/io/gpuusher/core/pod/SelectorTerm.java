@@ -15,10 +15,8 @@ public record SelectorTerm(List<Requirement> expressions, List<Requirement> fiel
   }
 
   public boolean matches(String nodeName, Map<String, String> labels) {
-    for (Requirement expression : expressions) {
-      if (!expression.matches(labels)) {
-        return false;
-      }
+    if (!Requirement.allMatch(expressions, labels)) {
+      return false;
     }
     return fields.isEmpty()
         ? !expressions.isEmpty()

@@ -93,7 +93,7 @@ public final class DetailsReader {
   private Optional<String> ofBudgets(Pod pod) {
     List<Budget> covering =
         budgets.getOrDefault(pod.namespace(), List.of()).stream()
-            .filter(budget -> budget.selector().stream().allMatch(it -> it.matches(pod.labels())))
+            .filter(budget -> Requirement.allMatch(budget.selector(), pod.labels()))
             .toList();
     if (covering.size() > 1) {
       return Optional.of(

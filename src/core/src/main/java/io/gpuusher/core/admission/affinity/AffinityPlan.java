@@ -109,7 +109,12 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
   }
 
   public boolean allows(Map<String, String> labels) {
-    return alternatives.stream().anyMatch(ours -> ours.stream().allMatch(it -> it.matches(labels)));
+    for (List<Requirement> term : alternatives) {
+      if (Requirement.allMatch(term, labels)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**

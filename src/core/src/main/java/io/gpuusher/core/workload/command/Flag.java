@@ -2,7 +2,6 @@ package io.gpuusher.core.workload.command;
 
 import io.gpuusher.core.text.DataFile;
 import io.gpuusher.core.text.Words;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -74,7 +73,7 @@ public enum Flag {
   private static final Map<String, Flag> SPELLINGS = new HashMap<>();
   private static final Map<String, Set<Flag>> BEGINNINGS = new HashMap<>();
   private static final Map<String, Flag> VARIABLES = new HashMap<>();
-  private static final Set<String> VARIABLE_NAMES = new HashSet<>();
+  private static final List<String> VARIABLE_NAMES;
 
   static {
     for (List<String> row : DataFile.rows(Flag.class, "flags.txt")) {
@@ -87,9 +86,13 @@ public enum Flag {
       }
       for (String variable : DataFile.words(row.get(2))) {
         VARIABLES.put(variable, meaning);
-        VARIABLE_NAMES.add(variable.substring(variable.indexOf(':') + 1));
       }
     }
+    VARIABLE_NAMES =
+        VARIABLES.keySet().stream()
+            .map(key -> key.substring(key.indexOf(':') + 1))
+            .distinct()
+            .toList();
   }
 
   /**
@@ -108,8 +111,8 @@ public enum Flag {
   }
 
   /** Returns the names of all the environment variables that stand for a flag of some engine. */
-  static Set<String> variableNames() {
-    return Collections.unmodifiableSet(VARIABLE_NAMES);
+  static List<String> variableNames() {
+    return VARIABLE_NAMES;
   }
 
   static Optional<Flag> ofVariable(String engine, String name) {
