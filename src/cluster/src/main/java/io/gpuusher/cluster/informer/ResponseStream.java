@@ -61,7 +61,8 @@ final class ResponseStream extends InputStream {
 
   /**
    * Returns the body without its compression. The API server compresses large lists, whose transfer
-   * over TLS would otherwise cost more than parsing them.
+   * over TLS would otherwise cost more than parsing them. Unlike the JDK's decompressor, this one
+   * reads the response to its end, so that the connection can be used again.
    */
   InputStream decoded() throws IOException {
     return header("Content-Encoding").equals("gzip")

@@ -1,5 +1,7 @@
 package io.gpuusher.cluster.watch;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.zip.GZIPOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -52,6 +54,7 @@ final class FakeApiServer implements AutoCloseable {
   }
 
   final List<Call> calls = new CopyOnWriteArrayList<>();
+  final AtomicInteger compressedPages = new AtomicInteger();
 
   /** The JSON of the objects, by kind. Each object is served as a page of its own. */
   final Map<String, List<String>> objects = new ConcurrentHashMap<>();
@@ -61,6 +64,9 @@ final class FakeApiServer implements AutoCloseable {
 
   /** What each watch sends ten times a second. Lists have the version 10. */
   volatile String watchEvent = "";
+
+  /** Whether pages are sent with gzip, and end a moment after their last byte. */
+  volatile boolean compresses;
 
   private final Vertx vertx = Vertx.vertx();
   private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -116,6 +122,11 @@ final class FakeApiServer implements AutoCloseable {
       if (answer.retryAfterSeconds() > 0) {
         exchange.getResponseHeaders().add("Retry-After", "" + answer.retryAfterSeconds());
       }
+      boolean compressed =
+          compresses && call.verb() != Verb.WATCH && "gzip".equals(exchange.getRequestHeaders().getFirst("Accept-Encoding"));
+      if (compressed) {
+        exchange.getResponseHeaders().add("Content-Encoding", "gzip");
+      }
       exchange.sendResponseHeaders(answer.status(), 0);
       Matcher timeout = TIMEOUT.matcher(query);
       if (answer.status() == 200 && timeout.find()) {
@@ -125,6 +136,13 @@ final class FakeApiServer implements AutoCloseable {
           exchange.getResponseBody().write(watchEvent.getBytes(UTF_8));
           exchange.getResponseBody().flush();
         }
+      } else if (compressed) {
+        var gzip = new GZIPOutputStream(exchange.getResponseBody());
+        gzip.write(page(call, query).getBytes(UTF_8));
+        gzip.finish();
+        gzip.flush();
+        compressedPages.incrementAndGet();
+        Thread.sleep(100);
       } else if (answer.status() == 200) {
         exchange.getResponseBody().write(page(call, query).getBytes(UTF_8));
       }

@@ -83,6 +83,17 @@ class InformerFaultsTest {
   }
 
   @Test
+  void compressedPagesAreReadToTheirEndSoThatTheConnectionIsKept() {
+    server.compresses = true;
+    informer.start();
+    await().until(() -> !server.calls(KIND, Verb.WATCH).isEmpty());
+
+    assertThat(known).containsExactlyInAnyOrder("a", "b");
+    assertThat(server.compressedPages).hasValueGreaterThanOrEqualTo(2);
+    assertThat(server.calls.stream().map(Call::port).distinct()).hasSize(1);
+  }
+
+  @Test
   void watchesThatEndOnTimeConfirmNothingOnAServerWithoutEtcd() {
     informer.start();
     await().until(() -> confirmed.size() >= 2);
