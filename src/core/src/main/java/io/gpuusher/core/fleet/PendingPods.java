@@ -16,6 +16,12 @@ final class PendingPods {
   /** The name of the scheduler of each pod that has been in a queue, by UID. */
   private final Map<String, String> schedulers = new HashMap<>();
 
+  /**
+   * The resource version at which each waiting pod was first seen, by UID. kube-scheduler gives a
+   * pod its place in the queue then, even if the pod still has a scheduling gate.
+   */
+  private final Map<String, String> firstVersions = new HashMap<>();
+
   private PMap<String, SchedulerQueue> queues = HashTreePMap.empty();
   private PMap<String, TrackedPod> waiting = HashTreePMap.empty();
   private PMap<String, PMap<String, TrackedPod>> byGroup = HashTreePMap.empty();
@@ -41,9 +47,14 @@ final class PendingPods {
   void put(Pod pod) {
     String scheduler = pod.spec().scheduler();
     SchedulerQueue queue = queues.getOrDefault(scheduler, SchedulerQueue.EMPTY);
+    if (pod.isWaiting()) {
+      firstVersions.putIfAbsent(pod.uid(), pod.resourceVersion());
+    } else {
+      firstVersions.remove(pod.uid());
+    }
     if (pod.isWaiting() && !pod.spec().gated()) {
       arrivals += schedulers.put(pod.uid(), scheduler) == null ? 1 : 0;
-      set(scheduler, queue.with(pod));
+      set(scheduler, queue.with(pod, requireNonNull(firstVersions.get(pod.uid()))));
     } else if (!pod.holdsResources()) {
       dequeue(pod.uid());
     } else if (queue.unbound().containsKey(pod.uid())) {
@@ -65,6 +76,7 @@ final class PendingPods {
   }
 
   void remove(String uid) {
+    firstVersions.remove(uid);
     dequeue(uid);
     removeGpuPod(uid);
   }

@@ -27,7 +27,7 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
    * The resources that a waiting pod requests, and the nodes that it accepts.
    *
    * @param unschedulable the scheduler has found no node, and tries again when the cluster changes
-   * @param joinedAt the pod's resource version when it was first seen in the queue
+   * @param joinedAt the pod's resource version when it was first seen, with or without a gate
    */
   public record Entry(
       String uid,
@@ -39,7 +39,7 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
   /** A pod that has left the queue because it was bound to this node. */
   public record Binding(Entry pod, String node) {}
 
-  SchedulerQueue with(Pod pod) {
+  SchedulerQueue with(Pod pod, String joinedAt) {
     Entry before = unbound.get(pod.uid());
     var entry =
         new Entry(
@@ -47,7 +47,7 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
             Resources.of(pod.spec()),
             pod.spec().constraints(),
             pod.status().unschedulable(),
-            before == null ? pod.resourceVersion() : before.joinedAt());
+            joinedAt);
     return entry.equals(before)
         ? this
         : new SchedulerQueue(unbound.plus(pod.uid(), entry), lastBound);

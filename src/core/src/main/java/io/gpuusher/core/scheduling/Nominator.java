@@ -89,7 +89,10 @@ final class Nominator {
     if (wanted < BATCH) {
       return List.of();
     }
-    stopped = false;
+    stopped = isOvertaken(current, fleet);
+    if (stopped) {
+      return List.of();
+    }
     Set<NodeInfo> beingCleared = beingCleared(fleet);
     List<Nomination> nominations = new ArrayList<>();
     for (TrackedPod pod : next(current, fleet, wanted)) {
@@ -204,6 +207,30 @@ final class Nominator {
     return PODS_AHEAD - (int) entries.keySet().stream().filter(it -> isOnItsWay(it, fleet)).count();
   }
 
+  /**
+   * Returns whether a pod of a higher priority has arrived since the scheduler took up {@code
+   * current}. That pod is next and ignores nominations. It could take the node of an old pod, and
+   * leave the last room to the younger pods that were nominated with it.
+   */
+  private boolean isOvertaken(Pod current, Fleet fleet) {
+    return fleet.waiting().stream()
+        .map(TrackedPod::pod)
+        .anyMatch(
+            pod ->
+                pod.spec().priority() > current.spec().priority()
+                    && !pod.status().hasSchedulerError()
+                    && isQueuedWith(current, pod));
+  }
+
+  /** Returns whether the pod is in the same active queue as {@code current}, with no node yet. */
+  private boolean isQueuedWith(Pod current, Pod pod) {
+    return !pod.status().unschedulable()
+        && pod.status().nominatedNode().isEmpty()
+        && !pod.spec().gated()
+        && pod.spec().scheduler().equals(current.spec().scheduler())
+        && !cache.assumed.has(pod.uid());
+  }
+
   private static boolean isOnItsWay(String uid, Fleet fleet) {
     return fleet.pod(uid).filter(it -> it.pod().status().nominatedNode().isEmpty()).isPresent();
   }
@@ -214,12 +241,7 @@ final class Nominator {
     var lastFirst = new PriorityQueue<TrackedPod>(order.reversed());
     for (TrackedPod tracked : fleet.waiting()) {
       Pod pod = tracked.pod();
-      if (!pod.status().unschedulable()
-          && pod.status().nominatedNode().isEmpty()
-          && !pod.spec().gated()
-          && pod.spec().scheduler().equals(current.spec().scheduler())
-          && BY_PRIORITY_AND_AGE.compare(pod, current) >= 0
-          && !cache.assumed.has(pod.uid())) {
+      if (isQueuedWith(current, pod) && BY_PRIORITY_AND_AGE.compare(pod, current) >= 0) {
         lastFirst.add(tracked);
         if (lastFirst.size() > count) {
           lastFirst.remove();
@@ -231,7 +253,7 @@ final class Nominator {
 
   /**
    * Returns a guess at the scheduler's queue, which orders pods of equal priority as its watch
-   * first delivered them. A pod that is updated while it waits keeps its place.
+   * first delivered them. A pod keeps its place when it is updated or loses its gate.
    */
   private static Comparator<TrackedPod> queueOrder(SchedulerQueue queue) {
     Function<Pod, String> joinedAt =

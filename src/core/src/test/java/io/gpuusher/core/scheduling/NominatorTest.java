@@ -295,6 +295,28 @@ class NominatorTest {
     assertThat(nominate()).containsOnlyKeys("old");
   }
 
+  @Test
+  void aPodKeepsThePlaceThatItGotWhileItWasGated() {
+    putAtVersion(pod("old").gpus(4).gated(), "1000");
+    putAtVersion(pod("young").gpus(4), "1001");
+    putAtVersion(pod("old").gpus(4), "1002");
+
+    assertThat(nominate()).containsOnlyKeys("old");
+  }
+
+  @Test
+  void nominatesNothingBehindAPodThatHasOvertakenTheCurrentOne() {
+    assertThat(nominate(pod("old"), pod("young"), pod("urgent").priority(101))).isEmpty();
+  }
+
+  @Test
+  void aPodOfAHigherPriorityThatIsBackingOffOvertakesNothing() {
+    var failed = new PodStatus.Scheduled(false, "SchedulerError", "", null);
+    stage.put(pod("urgent").priority(101).status(status(0, "", failed)));
+
+    assertThat(nominate(pod("old"))).containsOnlyKeys("old");
+  }
+
   private void putAtVersion(PodBuilder builder, String version) {
     TrackedPod tracked = builder.status(status(2, "", null)).tracked();
     Pod pod = tracked.pod();
