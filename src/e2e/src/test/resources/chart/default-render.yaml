@@ -776,7 +776,7 @@ webhooks:
     rules:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
     namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","usher-system","gpu-operator","gpu-operator-resources","nvidia-gpu-operator","nvidia-device-plugin"]}]}
-    objectSelector: {}
+    objectSelector: {"matchExpressions":[{"key":"status.gpu-usher.io/runtime-class","operator":"DoesNotExist"}]}
     matchConditions:
       - name: has-only-other-claims
         expression: |-
@@ -1045,7 +1045,6 @@ spec:
     resourceRules:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
     namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","usher-system","gpu-operator","gpu-operator-resources","nvidia-gpu-operator","nvidia-device-plugin"]}]}
-    # The webhook has answered for a pod with this label. A selector costs the API server far less than CEL.
     objectSelector: {"matchExpressions":[{"key":"status.gpu-usher.io/runtime-class","operator":"DoesNotExist"}]}
   matchConditions:
     - name: asks-for-a-gpu

@@ -67,6 +67,10 @@ final class Rules {
     for (PodPlan pod : twin.pods(Role.GPU)) {
       List<Version> all = versionsOf(pod);
       Version last = all.isEmpty() ? null : all.get(all.size() - 1);
+      // Either scheduler may evict a pod that holds a node while it waits for its volume.
+      if (last != null && last.deleted()) {
+        continue;
+      }
       if (last == null || !last.isDecided()) {
         found.add(twin.nameOf(pod) + " is neither bound nor refused");
       } else if (last.isUnschedulable() && !last.nominated().isEmpty()) {
