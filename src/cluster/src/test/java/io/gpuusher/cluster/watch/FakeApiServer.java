@@ -1,7 +1,5 @@
 package io.gpuusher.cluster.watch;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.zip.GZIPOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -22,9 +20,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.GZIPOutputStream;
 
 /** Serves lists and quiet watches of any kind on loopback, with the faults that a test sets. */
 final class FakeApiServer implements AutoCloseable {
@@ -123,7 +123,9 @@ final class FakeApiServer implements AutoCloseable {
         exchange.getResponseHeaders().add("Retry-After", "" + answer.retryAfterSeconds());
       }
       boolean compressed =
-          compresses && call.verb() != Verb.WATCH && "gzip".equals(exchange.getRequestHeaders().getFirst("Accept-Encoding"));
+          compresses
+              && call.verb() != Verb.WATCH
+              && "gzip".equals(exchange.getRequestHeaders().getFirst("Accept-Encoding"));
       if (compressed) {
         exchange.getResponseHeaders().add("Content-Encoding", "gzip");
       }
