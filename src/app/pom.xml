@@ -88,6 +88,13 @@
   <build>
     <plugins>
       <plugin>
+        <!-- The remaining modules wait for these tests, so a core would be idle. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
           <execution>
