@@ -53,6 +53,7 @@ public final class ResourceClient {
   private static final int PAGE = 500;
   private static final Duration LIST_SILENCE = Duration.ofSeconds(60);
   private static final Duration SHORT_SILENCE = Duration.ofSeconds(8);
+  private static final String WATCH = "watch=true";
   private static final String WHOLE = "application/json";
   private static final String METADATA_ONLY =
       "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," + WHOLE;
@@ -165,8 +166,8 @@ public final class ResourceClient {
   /** Opens a watch of the changes after a resource version. The server ends it at the timeout. */
   Watch watch(String version, Duration timeout) throws IOException {
     String query =
-        "watch=true&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
-            .formatted(timeout.toSeconds(), encode(version));
+        "%s&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
+            .formatted(WATCH, timeout.toSeconds(), encode(version));
     InputStream body = get(query, WHOLE, timeout.plus(SHORT_SILENCE));
     Fields object = fields.plus(STATUS);
     return new Watch(Json.storedParser(body), Fields.of("type").and("object", object));
@@ -255,7 +256,8 @@ public final class ResourceClient {
         http.newHttpRequestBuilder()
             .uri(URLUtils.join(client.getMasterUrl().toString(), path) + "?" + query)
             .header("Accept", accept)
-            .header("Accept-Encoding", "gzip")
+            // A proxy might compress a watch too, and its events would then wait in a buffer.
+            .header("Accept-Encoding", query.startsWith(WATCH) ? "identity" : "gzip")
             .forStreaming()
             .build();
     var body = new ResponseStream(http, request, silenceLimit);

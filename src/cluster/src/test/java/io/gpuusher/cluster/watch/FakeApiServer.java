@@ -20,7 +20,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -54,7 +53,7 @@ final class FakeApiServer implements AutoCloseable {
   }
 
   final List<Call> calls = new CopyOnWriteArrayList<>();
-  final AtomicInteger compressedPages = new AtomicInteger();
+  final List<Verb> compressedCalls = new CopyOnWriteArrayList<>();
 
   /** The JSON of the objects, by kind. Each object is served as a page of its own. */
   final Map<String, List<String>> objects = new ConcurrentHashMap<>();
@@ -65,7 +64,7 @@ final class FakeApiServer implements AutoCloseable {
   /** What each watch sends ten times a second. Lists have the version 10. */
   volatile String watchEvent = "";
 
-  /** Whether pages are sent with gzip, and end a moment after their last byte. */
+  /** Whether a client that accepts gzip gets it, in a response that ends after a pause. */
   volatile boolean compresses;
 
   private final Vertx vertx = Vertx.vertx();
@@ -123,10 +122,9 @@ final class FakeApiServer implements AutoCloseable {
         exchange.getResponseHeaders().add("Retry-After", "" + answer.retryAfterSeconds());
       }
       boolean compressed =
-          compresses
-              && call.verb() != Verb.WATCH
-              && "gzip".equals(exchange.getRequestHeaders().getFirst("Accept-Encoding"));
+          compresses && "gzip".equals(exchange.getRequestHeaders().getFirst("Accept-Encoding"));
       if (compressed) {
+        compressedCalls.add(call.verb());
         exchange.getResponseHeaders().add("Content-Encoding", "gzip");
       }
       exchange.sendResponseHeaders(answer.status(), 0);
@@ -143,7 +141,7 @@ final class FakeApiServer implements AutoCloseable {
         gzip.write(page(call, query).getBytes(UTF_8));
         gzip.finish();
         gzip.flush();
-        compressedPages.incrementAndGet();
+
         Thread.sleep(100);
       } else if (answer.status() == 200) {
         exchange.getResponseBody().write(page(call, query).getBytes(UTF_8));

@@ -86,11 +86,14 @@ class InformerFaultsTest {
   void compressedPagesAreReadToTheirEndSoThatTheConnectionIsKept() {
     server.compresses = true;
     informer.start();
-    await().until(() -> !server.calls(KIND, Verb.WATCH).isEmpty());
+    await().until(() -> server.calls(KIND, Verb.WATCH).size() >= 2);
 
     assertThat(known).containsExactlyInAnyOrder("a", "b");
-    assertThat(server.compressedPages).hasValueGreaterThanOrEqualTo(2);
-    assertThat(server.calls.stream().map(Call::port).distinct()).hasSize(1);
+    assertThat(server.compressedCalls)
+        .startsWith(Verb.LIST, Verb.NEXT_PAGE)
+        .doesNotContain(Verb.WATCH);
+    assertThat(server.calls(KIND, Verb.NEXT_PAGE).get(0).port())
+        .isEqualTo(server.calls(KIND, Verb.LIST).get(0).port());
   }
 
   @Test
