@@ -255,7 +255,7 @@ final class World implements InstantSource {
 
   private void record(TrackedPod before, PodSpec spec, PodStatus status, boolean deleted) {
     Pod old = before.pod();
-    Pod pod = old.withVersion(old.uid(), "" + ++version).withSpec(spec).withStatus(status);
+    Pod pod = old.withResourceVersion("" + ++version).withSpec(spec).withStatus(status);
     var tracked = new TrackedPod(pod, before.needs(), before.mutated());
     pods.compute(pod.uid(), (uid, known) -> deleted ? null : tracked);
     history.add(new Happening(version, tracked, null, deleted));

@@ -68,6 +68,7 @@ record ReviewResponse(Outcome outcome, ObjectNode response) {
     return new ReviewResponse(outcome, withPatch(response.deepCopy(), patch.addAll(more)));
   }
 
+  /** The JDK encodes Base64 faster than Jackson does for a binary value. */
   private static ObjectNode withPatch(ObjectNode response, ArrayNode patch) {
     return patch.isEmpty()
         ? response

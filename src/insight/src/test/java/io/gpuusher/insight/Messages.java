@@ -123,7 +123,7 @@ record Messages(Admission admission, List<Node> nodes, Manifest parsed) {
     Mutation mutation = ((Decision.Admitted) decision()).mutation();
     Pod pod = mutation.applyTo(pod(), ClusterFacts.NONE);
     return new TrackedPod(
-        pod.withVersion("uid", "1").withOwner(null).withStatus(UNSCHEDULABLE),
+        pod.withUid("uid").withResourceVersion("1").withOwner(null).withStatus(UNSCHEDULABLE),
         mutation.needs(),
         true);
   }

@@ -71,7 +71,7 @@ class OneVerdictTest {
   private static TrackedPod waiting(Pod given, Mutation mutation) {
     Pod pod = mutation.applyTo(given, ClusterFacts.NONE);
     return new TrackedPod(
-        pod.withVersion(pod.uid(), "1").withOwner(null).withStatus(UNSCHEDULABLE),
+        pod.withResourceVersion("1").withOwner(null).withStatus(UNSCHEDULABLE),
         mutation.needs(),
         true);
   }

@@ -62,7 +62,12 @@ final class PodSpecDecoder {
   private boolean resizeInfeasible;
   private String modelSource = "";
 
-  /** The parts of a pod that is not {@code stored} yet are dropped too soon to be worth sharing. */
+  /**
+   * Creates a decoder for one pod.
+   *
+   * @param stored whether the API server has stored the pod. The watch keeps such a pod, so its
+   *     values are shared with equal pods to save memory. A pod under admission is dropped at once.
+   */
   PodSpecDecoder(GpuResources resources, boolean stored) {
     this.resources = resources;
     this.stored = stored;

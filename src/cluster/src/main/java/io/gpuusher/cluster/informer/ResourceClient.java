@@ -53,7 +53,11 @@ public final class ResourceClient {
   private static final int PAGE = 500;
   private static final Duration LIST_SILENCE = Duration.ofSeconds(60);
   private static final Duration SHORT_SILENCE = Duration.ofSeconds(8);
-  private static final String WATCH = "watch=true";
+  private static final String GZIP = "gzip";
+
+  /** A watch refuses compression, because a proxy that applied it would hold events in a buffer. */
+  private static final String UNCOMPRESSED = "identity";
+
   private static final String WHOLE = "application/json";
   private static final String METADATA_ONLY =
       "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," + WHOLE;
@@ -159,16 +163,16 @@ public final class ResourceClient {
    * lost its connection to etcd.
    */
   String newestVersion() throws IOException {
-    InputStream body = get("limit=1", METADATA_ONLY, SHORT_SILENCE);
+    InputStream body = get("limit=1", METADATA_ONLY, GZIP, SHORT_SILENCE);
     return page(body, IDENTITY, item -> {}).get("resourceVersion").text();
   }
 
   /** Opens a watch of the changes after a resource version. The server ends it at the timeout. */
   Watch watch(String version, Duration timeout) throws IOException {
     String query =
-        "%s&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
-            .formatted(WATCH, timeout.toSeconds(), encode(version));
-    InputStream body = get(query, WHOLE, timeout.plus(SHORT_SILENCE));
+        "watch=true&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
+            .formatted(timeout.toSeconds(), encode(version));
+    InputStream body = get(query, WHOLE, UNCOMPRESSED, timeout.plus(SHORT_SILENCE));
     Fields object = fields.plus(STATUS);
     return new Watch(Json.storedParser(body), Fields.of("type").and("object", object));
   }
@@ -216,7 +220,7 @@ public final class ResourceClient {
   private InputStream getPage(String query, String accept) throws IOException {
     while (true) {
       try {
-        return get(query, accept, LIST_SILENCE);
+        return get(query, accept, GZIP, LIST_SILENCE);
       } catch (Throttled e) {
         waitOut(e);
       }
@@ -247,7 +251,8 @@ public final class ResourceClient {
     return Field.root(metadata);
   }
 
-  private InputStream get(String query, String accept, Duration silenceLimit) throws IOException {
+  private InputStream get(String query, String accept, String encoding, Duration silenceLimit)
+      throws IOException {
     if (connection == null) {
       connection = KubernetesClients.withOwnConnections(client);
     }
@@ -256,8 +261,7 @@ public final class ResourceClient {
         http.newHttpRequestBuilder()
             .uri(URLUtils.join(client.getMasterUrl().toString(), path) + "?" + query)
             .header("Accept", accept)
-            // A proxy might compress a watch too, and its events would then wait in a buffer.
-            .header("Accept-Encoding", query.startsWith(WATCH) ? "identity" : "gzip")
+            .header("Accept-Encoding", encoding)
             .forStreaming()
             .build();
     var body = new ResponseStream(http, request, silenceLimit);

@@ -40,7 +40,6 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
   public record Binding(Entry pod, String node) {}
 
   SchedulerQueue with(Pod pod, String joinedAt) {
-    Entry before = unbound.get(pod.uid());
     var entry =
         new Entry(
             pod.uid(),
@@ -48,7 +47,7 @@ public record SchedulerQueue(PMap<String, Entry> unbound, List<Binding> lastBoun
             pod.spec().constraints(),
             pod.status().unschedulable(),
             joinedAt);
-    return entry.equals(before)
+    return entry.equals(unbound.get(pod.uid()))
         ? this
         : new SchedulerQueue(unbound.plus(pod.uid(), entry), lastBound);
   }

@@ -63,9 +63,13 @@ public record Pod(
     return !isBound() && !status.finished() && status.deletion() == null;
   }
 
-  public Pod withVersion(String changedUid, String changedVersion) {
+  public Pod withUid(String changed) {
     return new Pod(
-        namespace, name, changedUid, changedVersion, labels, annotations, owner, spec, status);
+        namespace, name, changed, resourceVersion, labels, annotations, owner, spec, status);
+  }
+
+  public Pod withResourceVersion(String changed) {
+    return new Pod(namespace, name, uid, changed, labels, annotations, owner, spec, status);
   }
 
   public Pod withLabels(Map<String, String> changed) {

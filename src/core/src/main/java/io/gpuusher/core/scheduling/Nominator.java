@@ -71,7 +71,10 @@ final class Nominator {
   /** The choices by pod UID, in order. An entry stays until the scheduler has tried the pod. */
   private final Map<String, Choice> entries = new LinkedHashMap<>();
 
-  /** Whether the last scan of the queue ended at a pod that cannot be nominated. */
+  /**
+   * Whether the last scan of the queue ended at a pod that cannot be nominated, or at one that has
+   * overtaken the scheduler's current pod.
+   */
   private boolean stopped;
 
   Nominator(SchedulerCache cache, StartingNodes starting) {
@@ -209,8 +212,9 @@ final class Nominator {
 
   /**
    * Returns whether a pod of a higher priority has arrived since the scheduler took up {@code
-   * current}. That pod is next and ignores nominations. It could take the node of an old pod, and
-   * leave the last room to the younger pods that were nominated with it.
+   * current}. The scheduler tries that pod next, and does not keep room from it for pods of a lower
+   * priority. It could therefore take the node that was nominated for an older pod, which would
+   * then wait while younger pods keep their nodes.
    */
   private boolean isOvertaken(Pod current, Fleet fleet) {
     return fleet.waiting().stream()

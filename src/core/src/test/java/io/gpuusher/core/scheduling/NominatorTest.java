@@ -320,7 +320,7 @@ class NominatorTest {
   private void putAtVersion(PodBuilder builder, String version) {
     TrackedPod tracked = builder.status(status(2, "", null)).tracked();
     Pod pod = tracked.pod();
-    Pod changed = pod.withVersion(pod.uid(), version);
+    Pod changed = pod.withResourceVersion(version);
     stage.fleet.putPod(new TrackedPod(changed, tracked.needs(), tracked.mutated()));
   }
 

@@ -88,7 +88,8 @@ public record DormantWorkloads(List<Pod> templates, Admission admission, Fleet f
     if (annotations.keySet().stream().noneMatch(Mode.KEY::equalsIgnoreCase)) {
       annotations.put(Mode.KEY, Words.of(Mode.ENFORCE));
     }
-    return admission.decide(template.withVersion("", "").withAnnotations(annotations), fleet);
+    return admission.decide(
+        template.withUid("").withResourceVersion("").withAnnotations(annotations), fleet);
   }
 
   private TrackedPod tracked(Pod template, Decision.Admitted made) {

@@ -154,9 +154,7 @@ public final class SavedCluster {
   private void addPod(Field field) {
     Pod read = readers.pods().decode(field, "default");
     field.get("metadata").get("name").required();
-    pods.put(
-        read.key(),
-        read.uid().isEmpty() ? read.withVersion(read.key(), read.resourceVersion()) : read);
+    pods.put(read.key(), read.uid().isEmpty() ? read.withUid(read.key()) : read);
     if (read.mayBeGpuPod() && read.name().equals(podName)) {
       gpuPodJson.put(read.key(), field.node());
     }
