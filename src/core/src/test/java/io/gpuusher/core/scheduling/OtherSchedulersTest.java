@@ -18,9 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class OtherSchedulersTest {
@@ -34,6 +36,12 @@ class OtherSchedulersTest {
 
   private static PodBuilder theirs(long cores) {
     return pod("theirs").gpus(0).requests(cores * 1000, 0);
+  }
+
+  /** The pod is queued before its rivals come, so it does not wait for the end of their burst. */
+  @BeforeEach
+  void queueOurPod() {
+    see(ours(24));
   }
 
   private Scheduling see(PodBuilder pod) {
@@ -138,24 +146,29 @@ class OtherSchedulersTest {
     assertThat(waitOf(ours(24))).isZero();
   }
 
-  @Test
-  void anEndlessStreamIsWaitedForOnlyAtItsStart() {
+  /** The GPU node has room for 3 of the stream's pods, and the other node for 100. */
+  @ParameterizedTest(name = "a pod every {0} ms")
+  @CsvSource({"500, PT0S", "25, PT0.6S"})
+  void anEndlessStreamIsWaitedForAtItsStartAndThenOnlyIfItIsFast(int gapMillis, Duration later) {
+    stage.put(node("cpu").gpus(0).allocatable(3_000_000, 1L << 40));
     List<Duration> waits = new ArrayList<>();
-    for (int at = 0; at < 12; at++) {
+    int last = 6_000 / gapMillis;
+    for (int at = 0; at <= last; at++) {
       see(theirs(30).uid("theirs-" + at));
       see(theirs(30).uid("theirs-" + at).on("elsewhere"));
-      if (at == 0 || at == 11) {
+      if (at == 0 || at == last) {
         waits.add(waitOf(ours(90)));
       } else {
-        stage.now = stage.now.plusMillis(500);
+        stage.now = stage.now.plusMillis(gapMillis);
       }
     }
 
-    assertThat(waits).containsExactly(Duration.ofSeconds(1), Duration.ZERO);
+    assertThat(waits).containsExactly(Duration.ofSeconds(1), later);
   }
 
   @Test
   void aQueueIsDelayedByFourSecondsInAllAndLaterPodsAreGuardedAgain() {
+    stage.fleet.removePod("uid-ours");
     List<PodBuilder> queue =
         IntStream.range(0, 20).mapToObj(at -> ours(24).uid("ours-" + at)).toList();
     queue.forEach(stage::put);

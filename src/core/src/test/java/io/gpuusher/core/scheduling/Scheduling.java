@@ -99,6 +99,16 @@ final class Scheduling {
     return Candidates.named(snapshot, snapshot.nodes().stream().map(NodeState::name).toList());
   }
 
+  private Candidates withGpus() {
+    Fleet snapshot = fleet.snapshot();
+    return Candidates.named(
+        snapshot,
+        snapshot.nodes().stream()
+            .filter(it -> it.node().allocatable().totalGpus() > 0)
+            .map(NodeState::name)
+            .toList());
+  }
+
   /** For each node that is not simply dropped: "passes", or its refusal codes. */
   Map<String, String> filter(PodBuilder pod) {
     put(pod);
@@ -122,7 +132,7 @@ final class Scheduling {
     put(pod);
     Instant called = now;
     while (true) {
-      Candidates nodes = all();
+      Candidates nodes = withGpus();
       Optional<FilterResult> filtered =
           placement.filterOrWait(pod.tracked(), nodes, Duration.between(called, now));
       if (filtered.isPresent()) {

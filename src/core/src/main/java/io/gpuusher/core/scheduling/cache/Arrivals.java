@@ -1,49 +1,52 @@
 package io.gpuusher.core.scheduling.cache;
 
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.SchedulerQueue;
 import io.gpuusher.core.pod.Pod;
-import java.time.Instant;
+import java.util.Map;
 
 /**
  * Detects that a burst of pods is still being created, so that filter can wait briefly for its end.
  * The rest of the burst may belong to another scheduler, and the guard can avoid only pods that it
  * has seen.
+ *
+ * <p>Every quiet moment ends a burst, so bursts that follow each other closely are each waited for.
+ * A pod waits only for its own burst, so later pods cannot hold it up again and again.
  */
 public final class Arrivals {
   private static final long QUIET_MILLIS = 100;
 
-  /** Pods that arrive less than this far apart belong to one burst, or to a continuous stream. */
-  private static final long PAUSE_MILLIS = 500;
-
-  /** Filter stops waiting this long after a burst began. */
+  /** Filter stops waiting this long after a burst began, because a stream of pods never ends. */
   private static final long LONGEST_WAIT_MILLIS = 750;
 
-  /**
-   * A pod counts as new for this long. The margin is wide because a creation time has whole
-   * seconds, and comes from the API server's clock.
-   */
-  private static final long NEW_POD_MILLIS = 3_000;
-
   private long seen = -1;
+  private boolean arriving;
   private long firstMillis;
   private long lastMillis = Long.MIN_VALUE;
 
+  /** The schedulers' queues at the last quiet moment. */
+  private Map<String, SchedulerQueue> beforeBurst = Map.of();
+
   public void update(Fleet fleet, long now) {
     if (fleet.arrivals() != seen && seen >= 0) {
-      firstMillis = now < lastMillis + PAUSE_MILLIS ? firstMillis : now;
+      firstMillis = arriving ? firstMillis : now;
       lastMillis = now;
+      arriving = true;
+    } else if (now >= lastMillis + QUIET_MILLIS) {
+      beforeBurst = fleet.queues();
+      arriving = false;
     }
     seen = fleet.arrivals();
   }
 
   /**
-   * Returns whether the pod is new and its burst is still arriving. A continuous stream counts as a
-   * burst only at its start.
+   * Returns whether the burst that brought this pod is still arriving. A continuous stream counts
+   * as a burst only at its start.
    */
   public boolean inBurstOf(Pod pod, long now) {
-    Instant created = pod.status().created();
-    return created != null
-        && now - created.toEpochMilli() < NEW_POD_MILLIS
-        && now < Math.min(lastMillis + QUIET_MILLIS, firstMillis + LONGEST_WAIT_MILLIS);
+    SchedulerQueue before = beforeBurst.getOrDefault(pod.spec().scheduler(), SchedulerQueue.EMPTY);
+    return arriving
+        && now < firstMillis + LONGEST_WAIT_MILLIS
+        && !before.unbound().containsKey(pod.uid());
   }
 }

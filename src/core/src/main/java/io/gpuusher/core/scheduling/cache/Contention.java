@@ -44,7 +44,7 @@ public final class Contention {
      */
     int queued;
 
-    /** The number of pods that are expected next in a continuous stream. */
+    /** The number of pods that a continuous stream is expected to bring in the next second. */
     int streaming;
 
     /**
@@ -125,7 +125,9 @@ public final class Contention {
   /**
    * Returns whether the node would overflow with its share of the rivals, which follows from its
    * share of the room that they have in the cluster. Shares are rounded up once, for the largest
-   * rival, so that a single large pod counts on every node and many different small pods do not.
+   * rival, so that a single large pod counts on every node and many different small pods do not. A
+   * continuous stream's share is rounded down, so it counts only on a node that can expect one of
+   * its pods within a second.
    */
   public boolean isLikely(NodeInfo nodeInfo) {
     Resources demand = Resources.NONE;
@@ -133,7 +135,9 @@ public final class Contention {
     for (Rivals rivals : rivalsFor(nodeInfo)) {
       double before = Math.ceil(shares);
       shares += rivals.queued == 0 ? 0 : rivals.queued * shareOf(rivals, nodeInfo);
-      int pods = (int) (Math.ceil(shares) - before) + retrying(rivals, nodeInfo);
+      int streaming =
+          rivals.streaming == 0 ? 0 : (int) (rivals.streaming * shareOf(rivals, nodeInfo));
+      int pods = (int) (Math.ceil(shares) - before) + streaming + retrying(rivals, nodeInfo);
       demand = pods == 0 ? demand : demand.minus(rivals.request, -pods);
     }
     return overflows(nodeInfo, demand, Resources.NONE);

@@ -31,7 +31,10 @@ public final class OtherSchedulers {
    */
   private static final long BURST_MILLIS = 1_000;
 
-  /** Bindings that go on for longer are a continuous stream, whose end is not worth waiting for. */
+  /**
+   * Bindings that go on for longer are a continuous stream, which may never end. Filter waits for
+   * it only where it is fast enough to make a collision likely.
+   */
   private static final long LONGEST_BURST_MILLIS = 4_000;
 
   /** One scheduler's queue, with the time at which this replica first saw each part of it. */
