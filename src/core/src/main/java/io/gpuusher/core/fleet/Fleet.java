@@ -134,7 +134,7 @@ public final class Fleet {
     return waitingByGroup;
   }
 
-  /** Returns how many pods have joined any scheduler's queue since the service started. */
+  /** Returns how many GPU pods have joined any scheduler's queue since the service started. */
   public long arrivals() {
     return arrivals;
   }

@@ -53,7 +53,8 @@ final class PendingPods {
       firstVersions.remove(pod.uid());
     }
     if (pod.isWaiting() && !pod.spec().gated()) {
-      arrivals += schedulers.put(pod.uid(), scheduler) == null ? 1 : 0;
+      boolean isNew = schedulers.put(pod.uid(), scheduler) == null;
+      arrivals += isNew && pod.isGpuPod() ? 1 : 0;
       set(scheduler, queue.with(pod, requireNonNull(firstVersions.get(pod.uid()))));
     } else if (!pod.holdsResources()) {
       dequeue(pod.uid());

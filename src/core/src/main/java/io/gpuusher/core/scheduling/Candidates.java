@@ -2,6 +2,7 @@ package io.gpuusher.core.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
@@ -89,6 +90,17 @@ public final class Candidates {
   boolean hasUntaintedNode() {
     return IntStream.range(0, size)
         .anyMatch(position -> node(position).taints().stream().noneMatch(Taint::repels));
+  }
+
+  /** Returns whether the candidates together have room for that many such pods. */
+  boolean haveRoomFor(int pods, PodInfo request) {
+    long room = 0;
+    for (int position = 0; position < size && room < pods; position++) {
+      if (indexes[position] >= 0) {
+        room += request.copiesIn(fleet.nodes().get(indexes[position]).free());
+      }
+    }
+    return room >= pods;
   }
 
   /**

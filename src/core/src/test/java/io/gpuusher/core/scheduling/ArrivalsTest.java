@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Tests how long filter waits for the rest of a burst, which may be another scheduler's. */
 class ArrivalsTest {
-  private final Scheduling stage = new Scheduling(node("n").gpus(64));
+  private final Scheduling stage = new Scheduling(node("n").gpus(8));
   private int created;
 
   @BeforeEach
@@ -44,9 +45,28 @@ class ArrivalsTest {
 
   @Test
   void nobodyWaitsWhereEveryNodeHasATaint() {
-    stage.put(node("n").gpus(64).taint("nvidia.com/gpu", "", "NoSchedule"));
+    stage.put(node("n").gpus(8).taint("nvidia.com/gpu", "", "NoSchedule"));
 
     assertThat(waitOf("ours", 100)).isZero();
+  }
+
+  @Test
+  void nobodyWaitsWhileThereIsAmpleRoom() {
+    IntStream.range(0, 7).forEach(at -> stage.put(node("m" + at).gpus(8)));
+    assertThat(waitOf("ours", 0)).isZero();
+
+    stage.put(pod("running").on("n"));
+    assertThat(waitOf("next", 0)).isEqualTo(Duration.ofMillis(100));
+  }
+
+  @Test
+  void aStreamOfCpuPodsHidesNoBurst() {
+    for (int at = 0; at < 20; at++) {
+      stage.fleet.book(pod("cpu-" + at).gpus(0).scheduler("other").requests(100, 0).build());
+      tick();
+    }
+
+    assertThat(waitOf("ours", 2)).isEqualTo(Duration.ofMillis(300));
   }
 
   /** Returns how long the pod waits while up to {@code others} pods follow it, 100 ms apart. */

@@ -38,7 +38,7 @@ class OtherSchedulersTest {
     return pod("theirs").gpus(0).requests(cores * 1000, 0);
   }
 
-  /** The pod is queued before its rivals come, so it does not wait for the end of their burst. */
+  /** The pod is already queued, so it does not wait for the end of its own burst. */
   @BeforeEach
   void queueOurPod() {
     see(ours(24));

@@ -6,9 +6,10 @@ import io.gpuusher.core.pod.Pod;
 import java.util.Map;
 
 /**
- * Detects that a burst of pods is still being created, so that filter can wait briefly for its end.
- * The rest of the burst may belong to another scheduler, and the guard can avoid only pods that it
- * has seen.
+ * Detects that a burst of GPU pods is still being created, so that filter can wait briefly for its
+ * end. Pods of another scheduler may come with the burst, and the guard can avoid only pods that it
+ * has seen. Pods without GPUs do not prolong a burst, since a busy cluster creates them all the
+ * time.
  *
  * <p>Every quiet moment ends a burst, so bursts that follow each other closely are each waited for.
  * A pod waits only for its own burst, so later pods cannot hold it up again and again.
