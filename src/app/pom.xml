@@ -124,7 +124,6 @@
                   <exclude>io.prometheus:prometheus-metrics-exposition-formats</exclude>
                 </excludes>
               </artifactSet>
-              <!-- Bouncy Castle stays whole: fabric8 starts its provider for a kubeconfig with an EC key. -->
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -176,6 +175,17 @@
                   <artifact>org.apache.kafka:kafka-clients</artifact>
                   <excludes>
                     <exclude>common/message/**</exclude>
+                  </excludes>
+                </filter>
+                <!-- Usher builds certificates with Bouncy Castle, but signs them with the JDK. If Netty
+                     found the provider, it would load 600 classes during the first TLS handshake. -->
+                <filter>
+                  <artifact>org.bouncycastle:bcprov-jdk18on</artifact>
+                  <excludes>
+                    <exclude>**/org/bouncycastle/jce/provider/**</exclude>
+                    <exclude>**/org/bouncycastle/pqc/crypto/**</exclude>
+                    <exclude>**/org/bouncycastle/pqc/jcajce/**</exclude>
+                    <exclude>META-INF/services/java.security.Provider</exclude>
                   </excludes>
                 </filter>
                 <!-- Phonetic encoders. -->

@@ -2,10 +2,15 @@ package io.gpuusher.e2e.stage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.sandbox.CertifiedKey;
 import io.gpuusher.sandbox.Command;
+import io.gpuusher.sandbox.ControlPlane;
 import io.gpuusher.sandbox.Loopback;
 import io.gpuusher.sandbox.Sandbox;
 import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,10 +18,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.asn1.sec.ECPrivateKey;
+import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.bouncycastle.util.io.pem.PemWriter;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Tests the shipped jar alone, with an API server and a broker that are unreachable. */
+/** Tests what the shipped jar holds, and how it starts without a scheduler or a broker. */
 class ShippedJarIT {
   private static final Pattern METRIC = Pattern.compile("`(usher_[a-z_]+)");
   private static final Pattern NATIVE_CODE = Pattern.compile("\\.(so|dylib|dll)$");
@@ -124,6 +134,47 @@ class ShippedJarIT {
           .startsWith("usher: ")
           .endsWith("the key belongs to another certificate");
     }
+  }
+
+  /** The jar has no provider of cryptography but the JDK's, and k3s writes such a kubeconfig. */
+  @Test
+  void signsInWithAClientCertificateWhoseKeyIsInSec1Form(@TempDir Path folder) throws IOException {
+    try (Sandbox sandbox = new Sandbox()) {
+      Path authority = sandbox.authority().certFile();
+      ControlPlane plane = sandbox.startControlPlane("--client-ca-file=" + authority);
+      CertifiedKey client = sandbox.authority().client("k3s-user");
+      Path key = Files.writeString(folder.resolve("client.key"), inSec1Form(client.keyPem()));
+      Path kubeconfig =
+          Files.writeString(
+              folder.resolve("kubeconfig"),
+              """
+              current-context: c
+              contexts: [{name: c, context: {cluster: c, user: u}}]
+              clusters: [{name: c, cluster: {server: "%s", certificate-authority: "%s"}}]
+              users: [{name: u, user: {client-certificate: "%s", client-key: "%s"}}]
+              """
+                  .formatted(plane.url(), authority, client.certFile(), key));
+
+      Command.Result result =
+          ShippedJar.command()
+              .with("doctor", "--no-lookups")
+              .env("KUBECONFIG", kubeconfig)
+              .run(Duration.ofMinutes(1));
+
+      // The user has no rights, and the API server's refusal shows whom it has recognised.
+      assertThat(result.err()).contains("User \"k3s-user\" cannot list");
+    }
+  }
+
+  private static String inSec1Form(String pkcs8) throws IOException {
+    var info = (PrivateKeyInfo) new PEMParser(new StringReader(pkcs8)).readObject();
+    BigInteger secret = ECPrivateKey.getInstance(info.parsePrivateKey()).getKey();
+    var key = new ECPrivateKey(256, secret, info.getPrivateKeyAlgorithm().getParameters());
+    var text = new StringWriter();
+    try (var writer = new PemWriter(text)) {
+      writer.writeObject(new PemObject("EC PRIVATE KEY", key.getEncoded()));
+    }
+    return text.toString();
   }
 
   private static Path kubeconfig(Sandbox sandbox) throws IOException {
