@@ -59,17 +59,7 @@ public final class Moves {
 
   private static boolean fitsElsewhere(TrackedPod tracked, Fleet fleet, NodeFilter filter) {
     Pod pod = tracked.pod();
-    var successor =
-        new Pod(
-            pod.namespace(),
-            "",
-            "",
-            "",
-            pod.labels(),
-            pod.annotations(),
-            pod.owner(),
-            pod.spec().unplaced(),
-            PodStatus.NEW);
+    Pod successor = pod.withUid("").withSpec(pod.spec().unplaced()).withStatus(PodStatus.NEW);
     PodInfo info = PodInfo.of(fleet, new TrackedPod(successor, tracked.needs(), true));
     return fleet
         .gpuNodes()

@@ -31,6 +31,11 @@ public record AffinityPlan(List<List<Requirement>> alternatives, List<Requiremen
     return alternatives.stream().anyMatch(List::isEmpty);
   }
 
+  /** Returns the requirements of all terms. */
+  Stream<Requirement> requirements() {
+    return alternatives.stream().flatMap(List::stream);
+  }
+
   /** Returns this plan with further requirements added to every alternative. */
   public AffinityPlan and(List<Requirement> more) {
     if (more.isEmpty()) {

@@ -116,10 +116,11 @@ public final class AffinityPlanner {
     return mode == AffinityMode.ALWAYS && seen == Autoscaler.NONE ? Autoscaler.OTHER : seen;
   }
 
-  /** Returns the guard for a pod's plan. {@link RunawayGuard} describes the parameters. */
+  /** Returns the guard for a pod's plan. {@link LateLabels} describes the first two parameters. */
   public RunawayGuard guard(
       AffinityPlan ofNeeds, Predicate<String> isSelected, Fleet fleet, boolean hasExtender) {
-    return new RunawayGuard(knownOf(fleet).pools(), ofNeeds, isSelected, hasExtender, fleet);
+    return new RunawayGuard(
+        knownOf(fleet).pools(), new LateLabels(ofNeeds, isSelected), hasExtender, fleet);
   }
 
   /**

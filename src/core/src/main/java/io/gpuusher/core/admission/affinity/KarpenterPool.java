@@ -10,6 +10,7 @@ import io.gpuusher.core.node.DiscoveryLabels;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Sharing;
 import io.gpuusher.core.pod.GpuResources;
+import io.gpuusher.core.pod.Requirement;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,6 +25,16 @@ import java.util.TreeMap;
  * @param predictable whether its instance types tell the model and memory that a node will report
  */
 record KarpenterPool(NodePool template, List<Node> current, boolean predictable) {
+  /**
+   * A node matches one of these once feature discovery or the agent has described it. Until then,
+   * its driver's label only repeats what its pool declares.
+   */
+  static final List<Requirement> SIGNS_OF_A_REPORT =
+      List.of(
+          Requirement.exists("nvidia.com/cuda.driver-version.minor"),
+          Requirement.exists("nvidia.com/cuda.driver.minor"),
+          new Requirement(AgentLabels.HEALTH, "In", List.of(AgentLabels.HEALTHY)));
+
   private static final String MIG_CONFIG = "nvidia.com/mig.config";
 
   private static final Comparator<Node> NEWEST_FIRST =
@@ -62,8 +73,40 @@ record KarpenterPool(NodePool template, List<Node> current, boolean predictable)
         || key.equals(AgentLabels.DRIVER);
   }
 
+  static List<String> namesOf(List<KarpenterPool> pools) {
+    return pools.stream().map(KarpenterPool::name).toList();
+  }
+
+  /** Returns the requirement that a node is in one of these pools. */
+  static Requirement selecting(List<KarpenterPool> pools) {
+    return new Requirement(NodePool.LABEL, "In", namesOf(pools));
+  }
+
   String name() {
     return template.name();
+  }
+
+  /** Karpenter buys nothing from a pool whose declared labels already fail the plan. */
+  boolean isRuledOutBy(AffinityPlan plan) {
+    return !plan.restrictedTo((key, value) -> isLate(key))
+        .withoutDemandedLabels()
+        .allows(template.labels());
+  }
+
+  /**
+   * A fit node fails a bound on the driver if it has only the former label, or if the pod's image
+   * has compatibility libraries for the node's older branch.
+   */
+  boolean hasFitNodeThatFails(Requirement bound, AffinityPlan plan) {
+    return current.stream()
+        .anyMatch(node -> plan.allows(node.labels()) && !bound.matches(node.labels()));
+  }
+
+  /** Returns whether the node's driver has been observed, and not merely declared by this pool. */
+  boolean hasReportOn(Node node) {
+    return template.declaresDriver()
+        ? SIGNS_OF_A_REPORT.stream().anyMatch(sign -> sign.matches(node.labels()))
+        : node.facts().driver() != null;
   }
 
   /** Returns whether the pool's template may give a new node this value of the label. */

@@ -18,8 +18,8 @@
  *   <li>{@code AffinityPlanner} drops the labels that no node of this cluster can have, as {@code
  *       CloudProfile} tells, and {@code PlanSize} shortens a plan that is still long.
  *   <li>{@code AffinityPlanner.complete} lets {@code RunawayGuard} split the plan, so that
- *       Karpenter cannot buy node after node for the pod. {@code HealthTerms} then excludes the
- *       faulty nodes.
+ *       Karpenter cannot buy node after node for the pod. {@code PoolTreatment} decides what each
+ *       pool needs. {@code HealthTerms} then excludes the faulty nodes.
  *   <li>{@code AffinityPlan.into} ANDs the plan into each of the pod's own terms. The result is a
  *       {@code TermChanges}, which the webhook writes as a JSON Patch.
  * </ol>

@@ -52,7 +52,7 @@ class CloudProfileTest {
   }
 
   private static Stream<String> keys(AffinityPlan plan) {
-    return plan.alternatives().stream().flatMap(List::stream).map(Requirement::key).distinct();
+    return plan.requirements().map(Requirement::key).distinct();
   }
 
   @Property(seed = "2026", tries = 200)
