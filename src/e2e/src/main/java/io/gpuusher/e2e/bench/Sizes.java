@@ -1,6 +1,7 @@
 package io.gpuusher.e2e.bench;
 
 import io.gpuusher.e2e.differential.Batch;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -118,6 +119,7 @@ final class Sizes {
   }
 
   void check() {
+    require(jfr == null || Files.isDirectory(jfr), "--jfr must be a folder that exists");
     require(nodes >= 100, "--nodes must be at least 100");
     require(
         rounds >= 1 && warmUp >= 1 && seconds >= 1,
