@@ -58,6 +58,11 @@ public record Node(
     return taints.contains(Taint.CORDON);
   }
 
+  /** Returns whether a pod without tolerations may use this node. */
+  public boolean isUntainted() {
+    return taints.stream().noneMatch(Taint::repels);
+  }
+
   /** Returns whether a pod's node selector, required affinity and tolerations allow this node. */
   public boolean admits(NodeConstraints constraints) {
     return constraints.selects(name, labels) && constraints.untolerated(taints).isEmpty();

@@ -47,6 +47,11 @@ public record Resources(long cpuMilli, long memoryBytes, Map<String, Long> gpus)
         : atMost(atMost(count == 1 ? free : free / count, cpuMilli, cpu), memoryBytes, memory);
   }
 
+  /** Returns for how many such pods there is CPU and memory, but no more than {@code most}. */
+  public long copiesByCpuAndMemory(Resources each, long most) {
+    return atMost(atMost(most, cpuMilli, each.cpuMilli), memoryBytes, each.memoryBytes);
+  }
+
   /**
    * Returns {@code min(copies, free / each)}. This is a hot path and most nodes have enough, so a
    * multiplication usually saves the division.

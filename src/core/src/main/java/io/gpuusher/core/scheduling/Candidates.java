@@ -2,12 +2,10 @@ package io.gpuusher.core.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
 import io.gpuusher.core.node.GpuFacts;
 import io.gpuusher.core.node.Node;
 import io.gpuusher.core.node.Resources;
-import io.gpuusher.core.pod.Taint;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -88,19 +86,7 @@ public final class Candidates {
    * it too.
    */
   boolean hasUntaintedNode() {
-    return IntStream.range(0, size)
-        .anyMatch(position -> node(position).taints().stream().noneMatch(Taint::repels));
-  }
-
-  /** Returns whether the candidates together have room for that many such pods. */
-  boolean haveRoomFor(int pods, PodInfo request) {
-    long room = 0;
-    for (int position = 0; position < size && room < pods; position++) {
-      if (indexes[position] >= 0) {
-        room += request.copiesIn(fleet.nodes().get(indexes[position]).free());
-      }
-    }
-    return room >= pods;
+    return IntStream.range(0, size).anyMatch(position -> node(position).isUntainted());
   }
 
   /**

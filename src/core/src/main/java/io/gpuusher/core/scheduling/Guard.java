@@ -2,6 +2,8 @@ package io.gpuusher.core.scheduling;
 
 import io.gpuusher.core.filter.PodInfo;
 import io.gpuusher.core.fleet.Fleet;
+import io.gpuusher.core.fleet.NodeState;
+import io.gpuusher.core.node.Node;
 import io.gpuusher.core.scheduling.cache.Contention;
 import io.gpuusher.core.scheduling.cache.NodeInfo;
 import io.gpuusher.core.scheduling.score.Ranking;
@@ -22,6 +24,9 @@ import java.util.stream.IntStream;
  */
 final class Guard {
 
+  /** This is several times the number of pods that two schedulers have in flight at one moment. */
+  private static final int AMPLE_ROOM_PODS = 64;
+
   private final PodInfo request;
   private final CycleState cycle;
   private final Contention contention;
@@ -38,6 +43,31 @@ final class Guard {
             cache.nodeInfos(),
             cache.assumed::unpredictable,
             now);
+  }
+
+  /**
+   * Returns whether an ordinary pod that is created just after this one could well take the CPU or
+   * memory that this one needs. Schedulers spread such pods over the emptiest nodes without a
+   * taint, so that is unlikely while those nodes have ample room. The candidates alone do not show
+   * that room, because the scheduler offers a nominated pod only one node.
+   */
+  static boolean mayMeetUnseenPods(PodInfo request, Candidates candidates) {
+    if (!candidates.hasUntaintedNode()) {
+      return false;
+    }
+    long room = 0;
+    for (NodeState state : candidates.fleet().nodes()) {
+      Node node = state.node();
+      if (node.isGpuNode()
+          && node.isUntainted()
+          && node.admits(request.pod().spec().constraints())) {
+        room += state.free().copiesByCpuAndMemory(request.amounts(), AMPLE_ROOM_PODS);
+      }
+      if (room >= AMPLE_ROOM_PODS) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /**

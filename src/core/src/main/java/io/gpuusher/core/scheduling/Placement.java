@@ -41,9 +41,6 @@ public final class Placement {
       Rejection.reserved(
           "needs linked GPUs again after a failed binding", "pods that have been waiting for it");
 
-  /** This is several times the number of pods that two schedulers have in flight at one moment. */
-  private static final int AMPLE_ROOM_PODS = 64;
-
   private final PlacementSettings settings;
   private final InstantSource clock;
   private final SchedulerCache cache;
@@ -101,7 +98,7 @@ public final class Placement {
     // 1. Wait if the call comes too early. The rest of a burst may be another scheduler's, which
     // the guard must see first, or the node of the pod's previous replica may not be known yet.
     boolean early =
-        (arrivals.inBurstOf(pod.pod(), now) && mayMeetUnseenPods(request, candidates))
+        (arrivals.inBurstOf(pod.pod(), now) && Guard.mayMeetUnseenPods(request, candidates))
             || (candidates.size() > 1 && cache.awaitsReplica(request, now));
     if (early && tryWait.getAsBoolean()) {
       return Optional.empty();
@@ -158,14 +155,6 @@ public final class Placement {
     narrowing.narrow(settings.shortlist(), cycle);
     narrowing.record(now);
     return Optional.of(filtered);
-  }
-
-  /**
-   * Returns whether a pod that is created just after this one could well want the same room.
-   * Schedulers spread pods over the emptiest nodes, so that is unlikely while much room is left.
-   */
-  private static boolean mayMeetUnseenPods(PodInfo request, Candidates candidates) {
-    return candidates.hasUntaintedNode() && !candidates.haveRoomFor(AMPLE_ROOM_PODS, request);
   }
 
   /**

@@ -4,14 +4,18 @@ import static io.gpuusher.core.Fixtures.node;
 import static io.gpuusher.core.Fixtures.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuusher.core.Fixtures.PodBuilder;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.stream.IntStream;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Tests how long filter waits for the rest of a burst, which may be another scheduler's. */
 class ArrivalsTest {
+  /** A node of the fixtures has the CPU for 32 pods of this size. */
+  private static final long CPU_MILLI = 2_000;
+
   private final Scheduling stage = new Scheduling(node("n").gpus(8));
   private int created;
 
@@ -35,7 +39,7 @@ class ArrivalsTest {
 
   @Test
   void aPodDoesNotWaitForABurstThatBeganAfterItsOwn() {
-    stage.put(pod("queued"));
+    stage.put(gpuPod("queued"));
     tick();
     tick();
     createAnother();
@@ -51,12 +55,23 @@ class ArrivalsTest {
   }
 
   @Test
-  void nobodyWaitsWhileThereIsAmpleRoom() {
-    IntStream.range(0, 7).forEach(at -> stage.put(node("m" + at).gpus(8)));
-    assertThat(waitOf("ours", 0)).isZero();
+  void nobodyWaitsWhileTheNodesWithoutATaintHaveAmpleCpu() {
+    stage.put(node("tainted").gpus(8).taint("nvidia.com/gpu", "", "NoSchedule"));
+    stage.put(node("m").gpus(8).allocatable(31 * CPU_MILLI, 1L << 40));
+    assertThat(waitOf("with-room-for-63", 0)).isEqualTo(Duration.ofMillis(100));
 
-    stage.put(pod("running").on("n"));
-    assertThat(waitOf("next", 0)).isEqualTo(Duration.ofMillis(100));
+    stage.put(node("m").gpus(8).allocatable(32 * CPU_MILLI, 1L << 40));
+    assertThat(waitOf("with-room-for-64", 0)).isZero();
+  }
+
+  @Test
+  void aPodThatIsOfferedOneNodeDoesNotWaitIfOthersHaveAmpleCpu() {
+    stage.put(node("m").gpus(8));
+    PodBuilder nominated = gpuPod("nominated");
+    Candidates offered = Candidates.named(stage.put(nominated).fleet.snapshot(), List.of("n"));
+
+    assertThat(stage.placement.filterOrWait(nominated.tracked(), offered, Duration.ZERO))
+        .isPresent();
   }
 
   @Test
@@ -74,13 +89,17 @@ class ArrivalsTest {
     Instant called = stage.now;
     int last = created + others;
     stage.filterPatiently(
-        pod(name),
+        gpuPod(name),
         () -> {
           if (created < last) {
             createAnother();
           }
         });
     return Duration.between(called, stage.now);
+  }
+
+  private static PodBuilder gpuPod(String name) {
+    return pod(name).requests(CPU_MILLI, 0);
   }
 
   private void createAnother() {

@@ -193,10 +193,7 @@ public final class Contention {
    * node.
    */
   private static double copies(Resources free, Resources each) {
-    long copies = 110;
-    copies = each.cpuMilli() > 0 ? Math.min(copies, free.cpuMilli() / each.cpuMilli()) : copies;
-    copies =
-        each.memoryBytes() > 0 ? Math.min(copies, free.memoryBytes() / each.memoryBytes()) : copies;
+    long copies = free.copiesByCpuAndMemory(each, 110);
     for (Map.Entry<String, Long> gpus : each.gpus().entrySet()) {
       copies = Math.min(copies, free.gpus(gpus.getKey()) / Math.max(1, gpus.getValue()));
     }
