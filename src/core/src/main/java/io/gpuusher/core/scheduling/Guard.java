@@ -24,7 +24,10 @@ import java.util.stream.IntStream;
  */
 final class Guard {
 
-  /** This is several times the number of pods that two schedulers have in flight at one moment. */
+  /**
+   * Nodes have ample room if their free CPU and memory would hold this many copies of the pod. That
+   * is several times the number of pods that two schedulers have in flight at one moment.
+   */
   private static final int AMPLE_ROOM_PODS = 64;
 
   private final PodInfo request;
@@ -58,8 +61,8 @@ final class Guard {
     long room = 0;
     for (NodeState state : candidates.fleet().nodes()) {
       Node node = state.node();
-      if (node.isGpuNode()
-          && node.isUntainted()
+      if (node.isUntainted()
+          && node.isGpuNode()
           && node.admits(request.pod().spec().constraints())) {
         room += state.free().copiesByCpuAndMemory(request.amounts(), AMPLE_ROOM_PODS);
       }

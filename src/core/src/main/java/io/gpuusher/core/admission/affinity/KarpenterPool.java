@@ -86,7 +86,10 @@ record KarpenterPool(NodePool template, List<Node> current, boolean predictable)
     return template.name();
   }
 
-  /** Karpenter buys nothing from a pool whose declared labels already fail the plan. */
+  /**
+   * Returns whether the labels that this pool declares already fail the plan. Karpenter buys
+   * nothing from such a pool.
+   */
   boolean isRuledOutBy(AffinityPlan plan) {
     return !plan.restrictedTo((key, value) -> isLate(key))
         .withoutDemandedLabels()
@@ -94,8 +97,9 @@ record KarpenterPool(NodePool template, List<Node> current, boolean predictable)
   }
 
   /**
-   * A fit node fails a bound on the driver if it has only the former label, or if the pod's image
-   * has compatibility libraries for the node's older branch.
+   * Returns whether one of the pool's nodes suits the plan but fails a lower bound on the driver.
+   * That happens if the node has only the deprecated label for its driver, or if the pod's image
+   * has compatibility libraries for the node's older driver.
    */
   boolean hasFitNodeThatFails(Requirement bound, AffinityPlan plan) {
     return current.stream()

@@ -18,10 +18,12 @@ import java.util.stream.Stream;
  *     only from pools that declare the key, so the key is not late.
  */
 record LateLabels(AffinityPlan ofNeeds, Predicate<String> isSelected) {
+  /** Returns whether the label is late for this pod. A label that Kueue selects by is not. */
   boolean isLate(String key) {
     return KarpenterPool.isLate(key) && !isSelected.test(key);
   }
 
+  /** Returns the part of the plan that Karpenter can check before it buys a node. */
   AffinityPlan removeFrom(AffinityPlan plan) {
     return plan.restrictedTo((key, value) -> !isLate(key));
   }

@@ -31,10 +31,11 @@ enum PoolTreatment {
   static Map<PoolTreatment, List<KarpenterPool>> group(
       List<KarpenterPool> pools, AffinityPlan plan, LateLabels lateLabels, boolean hasExtender) {
     Map<PoolTreatment, List<KarpenterPool>> treated = new EnumMap<>(PoolTreatment.class);
+    List<Requirement> late = lateLabels.exclusionsIn(plan).toList();
     for (KarpenterPool pool : pools) {
       treated
           .computeIfAbsent(
-              pool.isRuledOutBy(plan) ? WHOLE_PLAN : of(pool, plan, lateLabels, hasExtender),
+              pool.isRuledOutBy(plan) ? WHOLE_PLAN : of(pool, plan, late, lateLabels, hasExtender),
               key -> new ArrayList<>())
           .add(pool);
     }
@@ -42,8 +43,11 @@ enum PoolTreatment {
   }
 
   private static PoolTreatment of(
-      KarpenterPool pool, AffinityPlan plan, LateLabels lateLabels, boolean hasExtender) {
-    List<Requirement> late = lateLabels.exclusionsIn(plan).toList();
+      KarpenterPool pool,
+      AffinityPlan plan,
+      List<Requirement> late,
+      LateLabels lateLabels,
+      boolean hasExtender) {
     List<Requirement> surprising =
         late.stream().filter(it -> lateLabels.maySurprise(pool, it, plan)).toList();
     boolean restsOnDeclaration =
