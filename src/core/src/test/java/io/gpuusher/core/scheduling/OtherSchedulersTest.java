@@ -166,6 +166,30 @@ class OtherSchedulersTest {
     assertThat(waits).containsExactly(Duration.ofSeconds(1), later);
   }
 
+  /** The GPU node is the only room in sight, so even a slow stream is expected to land there. */
+  @Test
+  void aSlowStreamThatNeverEndsHoldsAPodOnTheOnlyNodeForAtMostFourSeconds() {
+    Runnable stream =
+        () -> {
+          long millis = Duration.between(Scheduling.START, stage.now).toMillis();
+          assertThat(millis).as("the time for which filter has kept waiting").isLessThan(60_000);
+          if (millis % 500 == 0) {
+            see(theirs(30).uid("theirs-" + millis));
+            see(theirs(30).uid("theirs-" + millis).on("elsewhere"));
+          }
+        };
+    for (int at = 0; at < 12; at++) {
+      stage.now = stage.now.plusMillis(500);
+      stream.run();
+    }
+    Instant called = stage.now;
+
+    assertThat(stage.filterPatiently(ours(90), stream)).containsEntry("n", "passes");
+    assertThat(Duration.between(called, stage.now))
+        .isPositive()
+        .isLessThanOrEqualTo(Duration.ofSeconds(4));
+  }
+
   @Test
   void aQueueIsDelayedByFourSecondsInAllAndLaterPodsAreGuardedAgain() {
     stage.fleet.removePod("uid-ours");
