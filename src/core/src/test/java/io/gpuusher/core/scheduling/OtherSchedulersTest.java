@@ -50,6 +50,11 @@ class OtherSchedulersTest {
     return stage;
   }
 
+  private void seeCreatedAndBoundElsewhere(PodBuilder pod) {
+    see(pod);
+    see(pod.on("elsewhere"));
+  }
+
   static Stream<Arguments> rivals() {
     NodeConstraints elsewhere =
         NodeConstraints.NONE.with(
@@ -154,8 +159,7 @@ class OtherSchedulersTest {
     List<Duration> waits = new ArrayList<>();
     int last = 6_000 / gapMillis;
     for (int at = 0; at <= last; at++) {
-      see(theirs(30).uid("theirs-" + at));
-      see(theirs(30).uid("theirs-" + at).on("elsewhere"));
+      seeCreatedAndBoundElsewhere(theirs(30).uid("theirs-" + at));
       if (at == 0 || at == last) {
         waits.add(waitOf(ours(90)));
       } else {
@@ -166,18 +170,22 @@ class OtherSchedulersTest {
     assertThat(waits).containsExactly(Duration.ofSeconds(1), later);
   }
 
-  /** The GPU node is the only room in sight, so even a slow stream is expected to land there. */
+  /**
+   * Another scheduler binds a CPU pod every 500 ms. The GPU node is the only node that Usher knows,
+   * so filter expects those pods to land there and waits, although they all go elsewhere.
+   */
   @Test
   void aSlowStreamThatNeverEndsHoldsAPodOnTheOnlyNodeForAtMostFourSeconds() {
     Runnable stream =
         () -> {
           long millis = Duration.between(Scheduling.START, stage.now).toMillis();
-          assertThat(millis).as("the time for which filter has kept waiting").isLessThan(60_000);
+          // A filter that never answers must fail this test rather than hang it.
+          assertThat(millis).as("the milliseconds since the stream began").isLessThan(60_000);
           if (millis % 500 == 0) {
-            see(theirs(30).uid("theirs-" + millis));
-            see(theirs(30).uid("theirs-" + millis).on("elsewhere"));
+            seeCreatedAndBoundElsewhere(theirs(30).uid("theirs-" + millis));
           }
         };
+    // The stream first runs for six seconds, so that it no longer counts as a burst.
     for (int at = 0; at < 12; at++) {
       stage.now = stage.now.plusMillis(500);
       stream.run();
