@@ -14,7 +14,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>The JVM compiles a method fully only after thousands of calls, and much of the service runs
  * once for each pod. A replica that sees a burst only now and then would therefore meet every burst
- * with slow code, and with a compiler that competes for the cores. The warm-up costs 15 s or more
+ * with slow code, and with a compiler that competes for the cores. The warm-up costs 10 s or more
  * of CPU, so it is left out in a cluster with few GPU nodes, whose bursts are short anyway.
  */
 final class WarmUp implements AutoCloseable {
