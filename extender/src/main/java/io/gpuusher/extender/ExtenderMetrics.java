@@ -50,7 +50,7 @@ final class ExtenderMetrics {
         Counter.builder("usher.extender.errors")
             .description("Calls that got a status other than 200")
             .register(registry);
-    Gauge.builder("usher.extender.pods.in.flight", inFlight, AtomicInteger::get)
+    Gauge.builder("usher.extender.pods.in.flight", inFlight::get)
         .description("Pods that filter passed and the watch has not yet shown bound")
         .register(registry);
   }

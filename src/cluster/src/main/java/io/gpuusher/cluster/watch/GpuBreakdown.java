@@ -30,6 +30,9 @@ import java.util.stream.Stream;
 /**
  * The gauges of GPUs by model and by namespace. Users choose those names, so the number of series
  * must be bounded: all but the largest {@link #MAX_NAMES} are summed into one.
+ *
+ * <p>The caller must keep this object for as long as the gauges are read. Micrometer's registry
+ * holds the rows of a {@link MultiGauge} weakly, and reports NaN once they have been collected.
  */
 final class GpuBreakdown {
   static final int MAX_NAMES = 50;

@@ -21,9 +21,13 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class GpuBreakdownTest {
+  private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
+
+  /** This is a field because a local variable could be collected before the gauges are read. */
+  private final GpuBreakdown breakdown = new GpuBreakdown(List.of(), meters);
+
   @Test
   void idleGpusAreCountedByReasonAndByNamespace() {
-    var meters = new SimpleMeterRegistry();
     Instant now = Instant.parse("2030-01-01T00:00:00Z");
     var use = new CardUse(512, true, false, now.minusSeconds(7200), now, 0);
     Device card =
@@ -34,7 +38,9 @@ class GpuBreakdownTest {
             List.of(Fixtures.node("n").t4().gpus(1).devices(card).build()),
             Fixtures.pod("p").namespace("lab").on("n").tracked());
 
-    new GpuBreakdown(List.of(), meters).updateIdle(fleet, now);
+    breakdown.updateIdle(fleet, now);
+    // The registry holds the values weakly, so the breakdown must keep them through a collection.
+    System.gc();
 
     assertThat(meters.find("usher.gpus.idle").gauges())
         .map(it -> it.getId().getTag("reason") + " " + it.value())
@@ -45,8 +51,6 @@ class GpuBreakdownTest {
 
   @Test
   void theSmallestNamespacesShareASeriesAndAnEmptyOneHasNone() {
-    var meters = new SimpleMeterRegistry();
-    var breakdown = new GpuBreakdown(List.of(), meters);
     List<Node> nodes = List.of(Fixtures.node("n").t4().gpus(200).build());
     Supplier<Map<String, Double>> held =
         () ->

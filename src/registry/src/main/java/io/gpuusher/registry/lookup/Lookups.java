@@ -81,7 +81,7 @@ public final class Lookups<K, V> {
               .tag("outcome", outcome.tag())
               .register(meters));
     }
-    Gauge.builder("usher." + Text.fold(subject) + "s.cached", store, AnswerStore::size)
+    Gauge.builder("usher." + Text.fold(subject) + "s.cached", store::size)
         .description(subject + "s in memory")
         .register(meters);
   }
