@@ -3,6 +3,7 @@ package io.gpuusher.agent;
 import static java.util.Objects.requireNonNullElse;
 
 import io.gpuusher.cluster.client.KubernetesClients;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -15,7 +16,9 @@ import io.vertx.grpc.common.ServiceName;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -27,11 +30,14 @@ final class KubeletClient {
   private static final int TIMEOUT_SECONDS = 5;
   private static final long MAX_REPLY_BYTES = 4 << 20;
 
+  private final Executor eventLoop;
   private final GrpcClient client;
   private final Path socket;
 
   KubeletClient(Vertx vertx, Path socket) {
     this.socket = socket;
+    Context context = vertx.getOrCreateContext();
+    this.eventLoop = task -> context.runOnContext(ignored -> task.run());
     this.client =
         GrpcClient.client(
             vertx,
@@ -40,16 +46,23 @@ final class KubeletClient {
   }
 
   Set<AssignedDevice> assignedDevices() throws IOException, InterruptedException {
-    Future<Buffer> reply =
-        client
-            .request(SocketAddress.domainSocketAddress(socket.toString()))
-            .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
-            .compose(KubeletClient::list);
+    // The call must start on the event loop. Started from another thread, Vert.x can read from a
+    // new socket before the HTTP/2 decoder is in place. That loses the SETTINGS frame, which a gRPC
+    // server sends as soon as it accepts, and the call fails.
+    CompletableFuture<Buffer> reply =
+        CompletableFuture.supplyAsync(this::call, eventLoop).thenCompose(Future::toCompletionStage);
     try {
-      return PodResources.decode(reply.toCompletionStage().toCompletableFuture().get().getBytes());
+      return PodResources.decode(reply.get().getBytes());
     } catch (ExecutionException e) {
       throw new IOException(socket + ": " + KubernetesClients.explain(e), e);
     }
+  }
+
+  private Future<Buffer> call() {
+    return client
+        .request(SocketAddress.domainSocketAddress(socket.toString()))
+        .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+        .compose(KubeletClient::list);
   }
 
   private static Future<Buffer> list(GrpcClientRequest<Buffer, Buffer> request) {

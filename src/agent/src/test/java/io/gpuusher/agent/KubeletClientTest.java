@@ -53,4 +53,17 @@ class KubeletClientTest {
           .contains(new AssignedDevice("ml/serve", "GPU-1::4999"));
     }
   }
+
+  /** A race while connecting would fail only a few calls in a hundred, so the test makes many. */
+  @Test
+  void theFirstCallOnEveryNewConnectionIsAnswered(@TempDir Path folder) throws Exception {
+    Path socket = folder.resolve("kubelet.sock");
+    try (var server = new FakeKubelet(socket)) {
+      server.allocate(Map.of("ml/train", List.of("GPU-0")));
+      for (int connection = 0; connection < 300; connection++) {
+        assertThat(new KubeletClient(vertx, socket).assignedDevices())
+            .containsExactly(new AssignedDevice("ml/train", "GPU-0"));
+      }
+    }
+  }
 }
