@@ -32,7 +32,8 @@ import java.util.stream.Stream;
  * must be bounded: all but the largest {@link #MAX_NAMES} are summed into one.
  *
  * <p>The caller must keep this object for as long as the gauges are read. Micrometer's registry
- * holds the rows of a {@link MultiGauge} weakly, and reports NaN once they have been collected.
+ * holds the rows of a {@link MultiGauge} weakly, and reports NaN once they have been garbage
+ * collected.
  */
 final class GpuBreakdown {
   static final int MAX_NAMES = 50;

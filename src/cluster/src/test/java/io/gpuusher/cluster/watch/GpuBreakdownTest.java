@@ -23,7 +23,9 @@ import org.junit.jupiter.api.Test;
 class GpuBreakdownTest {
   private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
 
-  /** This is a field because a local variable could be collected before the gauges are read. */
+  /**
+   * This is a field because a local variable could be garbage collected before the gauges are read.
+   */
   private final GpuBreakdown breakdown = new GpuBreakdown(List.of(), meters);
 
   @Test
@@ -39,7 +41,8 @@ class GpuBreakdownTest {
             Fixtures.pod("p").namespace("lab").on("n").tracked());
 
     breakdown.updateIdle(fleet, now);
-    // The registry holds the values weakly, so the breakdown must keep them through a collection.
+    // The registry holds the values weakly, so the breakdown must keep them through a garbage
+    // collection.
     System.gc();
 
     assertThat(meters.find("usher.gpus.idle").gauges())
